@@ -69,7 +69,7 @@ std::unique_ptr<detail::job> job_for(const plain::access& it, detail::grid_kind 
 
 detail::findings analyse(const detail::job& task, long long fuel) {
   detail::progress state{};
-  while (!state.done) state = detail::advance(task, state, fuel);
+  while (!state.done) detail::advance(task, state, fuel);
   return state.found;
 }
 

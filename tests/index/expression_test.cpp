@@ -1,6 +1,7 @@
 // Each expression's value, by both evaluators, against the same formula on plain integers.
 #include <doctest/doctest.h>
 #include <boost/hana/integral_constant.hpp>
+#include <boost/mp11/integral.hpp>
 #include <coalesce/check.hpp>
 
 #include <algorithm>

@@ -111,7 +111,7 @@ constexpr auto best_buffer() {
                                    (moves_single_values<Rest> && ...);
     using others = mp::mp_list<aos<layout>, soa<layout>, aosoa<32, layout>, aosoa<16, layout>, aosoa<8, layout>>;
     using arrangements = without_repeats<
-        mp::mp_push_front<std::conditional_t<may_rearrange, others, mp::mp_list<>>, typename traits::arrangement>>;
+        joined<mp::mp_list<typename traits::arrangement>, std::conditional_t<may_rearrange, others, mp::mp_list<>>>>;
     return best_arrangement<own, choice<own>, families, saturate(bytes + MostExtraBytes), CuresOnly, accesses>(
         arrangements{});
   }
@@ -129,7 +129,7 @@ struct advised<mp::mp_list<Accesses...>, mp::mp_list<restriction<Families, MostE
   using accesses = mp::mp_list<Accesses...>;
   using best = decltype(best_buffer<(every_family & ... & Families), cap(), false, Accesses...>());
   using type = advice<typename best::buffer>;
-  static constexpr standing before = standing_of<buffer_of<mp::mp_first<accesses>>, accesses>;
+  static constexpr standing before = standing_of<buffer_of<first_type<accesses>>, accesses>;
   static constexpr standing after = standing_of<typename best::buffer, accesses>;
   static constexpr type value{after.is_cure(), best::complete, before.cost, after.cost,
                               after.rating.bytes - before.rating.bytes};
@@ -149,7 +149,7 @@ constexpr auto find_advice_mistake(mp::mp_list<Accesses...> /*accesses*/) {
   if constexpr (sizeof...(Accesses) == 0 || !is_fine<first_mistake<mistake_in<Accesses>...>>) {
     return first_mistake_of<mistake_in<Accesses>..., why::advise_takes_at_least_one_access>{};
   } else {
-    using own = buffer_of<mp::mp_first<mp::mp_list<Accesses...>>>;
+    using own = buffer_of<first_type<mp::mp_list<Accesses...>>>;
     return first_mistake_of<unless<std::is_same_v<storage_key<own>, storage_key<buffer_of<Accesses>>>,
                                    why::accesses_name_different_buffers<own, buffer_of<Accesses>>>...>{};
   }

@@ -31,9 +31,9 @@ constexpr bool passes() {
 }
 
 template <class Old, class New>
-struct layout_change : mp::mp_identity<why::use_layout<New>> {};
+struct layout_change : identity<why::use_layout<New>> {};
 template <class Old, long long Padding>
-struct layout_change<Old, padded<Old, Padding>> : mp::mp_identity<why::pad_rows_by<Padding>> {};
+struct layout_change<Old, padded<Old, Padding>> : identity<why::pad_rows_by<Padding>> {};
 
 /// Stands for a search, which runs only if its turn comes.
 template <family... Families>

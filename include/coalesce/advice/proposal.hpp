@@ -42,7 +42,7 @@ struct core_layout {
     out.rank = 1;
     out.has_size = Layout::size != unbounded;
     out.extents[0] = out.has_size ? Layout::size : nominal_size;
-    out.row = mp::mp_size<typename Layout::extents>::value > 1 ? row_of<Layout> : 0;
+    out.row = length_of<typename Layout::extents> > 1 ? row_of<Layout> : 0;
     return out;
   }
   template <class... Coordinates>
@@ -56,7 +56,7 @@ struct core_layout {
 template <bool Reversed, class Dimensions, integer... Extents>
 struct dense_core;
 template <bool Reversed, int... Dimensions, integer... Extents>
-struct dense_core<Reversed, mp::integer_sequence<int, Dimensions...>, Extents...> {
+struct dense_core<Reversed, std::integer_sequence<int, Dimensions...>, Extents...> {
   static constexpr int rank = sizeof...(Extents);
   static constexpr tile_shape shape() {
     tile_shape out{};
@@ -87,10 +87,10 @@ template <std::size_t Rank>
 using if_reorderable = std::enable_if_t<(Rank > 1 && Rank <= max_reordered_rank)>;
 template <long long... Extents>
 struct core_layout<row_major<Extents...>, if_reorderable<sizeof...(Extents)>>
-    : dense_core<false, mp::make_integer_sequence<int, sizeof...(Extents)>, Extents...> {};
+    : dense_core<false, std::make_integer_sequence<int, sizeof...(Extents)>, Extents...> {};
 template <long long... Extents>
 struct core_layout<col_major<Extents...>, if_reorderable<sizeof...(Extents)>>
-    : dense_core<true, mp::make_integer_sequence<int, sizeof...(Extents)>, Extents...> {};
+    : dense_core<true, std::make_integer_sequence<int, sizeof...(Extents)>, Extents...> {};
 
 template <class Traits>
 using core_of = core_layout<typename unwrapped<typename Traits::arrangement::layout>::type>;
@@ -133,7 +133,7 @@ struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_
   static constexpr sample counterexample = sample_at(task, findings_of<rebound<Refuted, Access>>.most_excess);
 
   template <class... Refuted, int... Batches>
-  static constexpr sample_set gather(mp::mp_list<Refuted...> /*buffers*/, mp::integer_sequence<int, Batches...>) {
+  static constexpr sample_set gather(mp::mp_list<Refuted...> /*buffers*/, std::integer_sequence<int, Batches...>) {
     sample_set all{};
     all.task = &task;
     (all.add(counterexample<Refuted>, 1), ...);
@@ -142,8 +142,9 @@ struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_
   }
   /// With all requests at hand, a counterexample is nothing new.
   template <class Refuted>
-  static constexpr sample_set set = gather(std::conditional_t<plan.complete, mp::mp_list<>, Refuted>{},
-                                           mp::make_integer_sequence<int, ceil_divide(plan.size, samples_per_batch)>{});
+  static constexpr sample_set set =
+      gather(std::conditional_t<plan.complete, mp::mp_list<>, Refuted>{},
+             std::make_integer_sequence<int, ceil_divide(plan.size, samples_per_batch)>{});
 };
 
 template <class Job>

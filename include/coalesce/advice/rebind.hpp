@@ -16,7 +16,7 @@ template <long long Bytes, long long Offset>
 struct is_alignment<aligned_to<Bytes, Offset>> : std::true_type {};
 
 template <class Argument>
-using is_no_layout = mp::mp_bool<!is_layout<layout_in<Argument>>>;
+using is_no_layout = std::bool_constant<!is_layout<layout_in<Argument>>>;
 
 template <class Arrangement>
 struct as_written {
@@ -35,12 +35,11 @@ struct buffer_parts<Space<Type, Arguments...>> {
   using facts = kept_if<mp::mp_list<Arguments...>, is_no_layout>;
 
   template <class Arrangement, class Element = typename traits::element>
-  using with = mp::mp_append<
+  using with = appended<
       Space<std::conditional_t<traits::is_const, const Element, Element>, typename as_written<Arrangement>::type>,
       facts>;
   template <class Alignment>
-  using aligned =
-      mp::mp_append<Space<Type>, dropped_if<mp::mp_list<Arguments...>, is_alignment>, mp::mp_list<Alignment>>;
+  using aligned = appended<Space<Type>, dropped_if<mp::mp_list<Arguments...>, is_alignment>, mp::mp_list<Alignment>>;
 };
 
 /// A user may name a buffer by deriving from it.

@@ -38,7 +38,7 @@ template <class Type, class... Changes>
 struct replacement : substitution<Type, Changes...> {};
 template <class Type, class... From, class... To>
 struct replacement<Type, becomes<From, To>...> {
-  using type = typename type_at<mp::mp_list<mp::mp_identity<To>..., substitution<Type, becomes<From, To>...>>,
+  using type = typename type_at<mp::mp_list<identity<To>..., substitution<Type, becomes<From, To>...>>,
                                 index_in<mp::mp_list<From...>, Type>::value>::type;
 };
 template <class Type, class... Changes>
@@ -90,14 +90,14 @@ struct rewriting {
   using place = typename Access::site::place;
   using traits = typename place::traits;
   using buffer = buffer_of<Access>;
-  using how = instruction<Access, place, mp::mp_first<typename Access::targets>>;
+  using how = instruction<Access, place, first_type<typename Access::targets>>;
   static constexpr bool loads_or_stores = Access::site::operation <= op::store;
   /// Renumbering `tx` would not renumber these.
   static constexpr bool counts_threads = mentions<Access, builtin::lane, builtin::warp, builtin::thread_index>;
 
   /// Of the index along which a vector would lie, among the coordinates and steps.
   static constexpr std::size_t position =
-      how::within_element ? traits::rank + mp::mp_size<typename place::steps>::value - 1 : traits::fastest;
+      how::within_element ? traits::rank + length_of<typename place::steps> - 1 : traits::fastest;
   /// The slope of that index, if the symbol decides nothing else.
   template <class Symbol, class Rest = joined<typename place::coordinates, typename place::steps>>
   static constexpr integer stride_of =
@@ -136,7 +136,7 @@ struct rewrites_with<Access, expr<loop_tag<Name, Begin, End, Step>>> : rewrites_
       using aligned = typename buffer_parts<typename it::buffer>::template aligned<aligned_to<Width>>;
       return std::conditional_t<
           (it::traits::base_alignment >= Width), mp::mp_list<rewrite<tag, wide>>,
-          mp::mp_list<rewrite<mp::mp_push_back<tag, aligned_to<Width>>, rebound<aligned, wide>>>>{};
+          mp::mp_list<rewrite<appended<tag, mp::mp_list<aligned_to<Width>>>, rebound<aligned, wide>>>>{};
     }
   }
   using vectors = joined<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
@@ -228,7 +228,7 @@ template <class Access, class It = rewriting<Access>>
 constexpr auto aligned_element() {
   constexpr integer bytes = power_of_two_above(It::how::bytes - 1);
   if constexpr (!It::loads_or_stores || Access::stated_width != 0 || It::traits::arrangement::splits ||
-                !mp::mp_empty<typename It::place::steps>::value || !std::is_class_v<typename It::traits::element> ||
+                length_of<typename It::place::steps> != 0 || !std::is_class_v<typename It::traits::element> ||
                 !std::is_trivially_copyable_v<typename It::traits::element> || It::how::pieces == 1 || bytes > 32) {
     return mp::mp_list<>{};
   } else {

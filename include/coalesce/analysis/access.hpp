@@ -66,8 +66,7 @@ struct target_mistake<Target, std::enable_if_t<std::is_same_v<decltype(Target::r
     : first_mistake_of<> {};
 
 template <class Bytes>
-using width_mistake =
-    unless<is_number<mp::mp_eval_or<void, operand, Bytes>>, why::width_must_be_a_constant_such_as_16_c>;
+using width_mistake = unless<is_number<operand_or<Bytes, void>>, why::width_must_be_a_constant_such_as_16_c>;
 
 template <class Site, integer Width, class Guard, class Blocks, class Grid, class Targets>
 struct access {

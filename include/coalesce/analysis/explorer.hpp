@@ -13,8 +13,9 @@ namespace coalescing::detail {
 
 class explorer {
  public:
-  constexpr explorer(const job& task, progress& state, integer fuel)
-      : task_(task), state_(state), found_(state.found), fuel_(fuel) {
+  // It borrows what is large: nvcc tries to evaluate each constructor call that it parses, and would fill them in vain.
+  constexpr explorer(const job& task, progress& state, integer fuel, interpreter& lanes, symbolic& known)
+      : task_(task), state_(state), found_(state.found), fuel_(fuel), lanes_(lanes), known_(known) {
     lanes_.code = known_.code = &task;
     lanes_.changed = ~0U;
     known_.origin = &lanes_;
@@ -231,16 +232,18 @@ class explorer {
   progress& state_;
   findings& found_;
   integer fuel_;
+  interpreter& lanes_;
+  symbolic& known_;
   integer operations_ = 0;
   variable_set unknowns_ = 0;
-  interpreter lanes_{};
-  symbolic known_{};
 };
 
 /// Goes on for about `fuel` loops over the lanes.
-constexpr progress advance(const job& task, progress state, integer fuel) {
-  if (!state.done) explorer(task, state, fuel).run();
-  return state;
+constexpr void advance(const job& task, progress& state, integer fuel) {
+  if (state.done) return;
+  interpreter lanes{};
+  symbolic known{};
+  explorer(task, state, fuel, lanes, known).run();
 }
 
 }  // namespace coalescing::detail

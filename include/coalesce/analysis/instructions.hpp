@@ -51,7 +51,7 @@ struct instruction {
 
   /// Under AoS a vector that starts at a field takes the bytes after it; otherwise, the same place in the next
   /// elements.
-  static constexpr bool within_element = !traits::arrangement::splits && !mp::mp_empty<typename Place::steps>::value &&
+  static constexpr bool within_element = !traits::arrangement::splits && length_of<typename Place::steps> != 0 &&
                                          bytes != sizeof(typename traits::element);
 
   /// Whether alignment alone shows that the layout keeps a vector whole.

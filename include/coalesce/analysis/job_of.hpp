@@ -14,13 +14,13 @@ struct place_expressions<place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<
   using element_offset = decltype(traits::offset(Coordinates{}...));
   using byte_offset = decltype(traits::place(element_offset{}, Steps{}...));
   using path = detail::path<typename traits::element, Steps...>;
-  using symbols = joined<symbols_in_all<byte_offset>, mp::mp_apply<symbols_in_all, typename traits::extents>>;
+  using symbols = joined<symbols_in_all<byte_offset>, applied<symbols_in_all, typename traits::extents>>;
 
   /// How far the place `Distance` further along a vector lies from this one.
-  template <class Distance, class Dimensions = mp::make_integer_sequence<int, traits::rank>>
+  template <class Distance, class Dimensions = std::make_integer_sequence<int, traits::rank>>
   struct further;
   template <class Distance, int... Dimensions>
-  struct further<Distance, mp::integer_sequence<int, Dimensions...>> {
+  struct further<Distance, std::integer_sequence<int, Dimensions...>> {
     using type = decltype(
         traits::place(traits::offset(std::conditional_t<Dimensions == traits::fastest,
                                                         decltype(Coordinates{} + Distance{}), Coordinates>{}...),
@@ -64,7 +64,7 @@ struct lower_place<Place, true> {
   using traits = typename Place::traits;
   using within = typename offset_in_element<typename Place::path, typename Place::steps>::type;
   using symbols =
-      mp::mp_apply<symbols_in_all, joined<typename Place::coordinates, mp::mp_list<within>, typename traits::extents>>;
+      applied<symbols_in_all, joined<typename Place::coordinates, mp::mp_list<within>, typename traits::extents>>;
 
   template <class Symbols>
   static constexpr void into(job& out, place_nodes& at) {
@@ -116,7 +116,7 @@ struct job_of {
   using symbols = without_repeats<
       joined<typename lower_place<Place>::symbols, typename symbols_at<typename Access::site::other_end>::symbols,
              typename symbols_in<typename Access::guard>::type, extra>>;
-  static constexpr int index_count = traits::rank + mp::mp_size<typename Place::path::indices>::value;
+  static constexpr int index_count = traits::rank + length_of<typename Place::path::indices>;
   using mistake = first_mistake<typename symbol_table<symbols>::mistake, typename how::mistake,
                                 unless<(index_count <= max_indices), why::too_many_indices<why::limit<max_indices>>>>;
 
@@ -140,7 +140,7 @@ struct job_of {
     lower_all<symbols, joined<typename traits::extents, transformed<extent_in, typename Place::path::indices>>>::into(
         out, at.extents);
     if constexpr (Duty == duty::tears) {
-      using distance = mp::mp_first<extra>;
+      using distance = first_type<extra>;
       guard = out.check_tears(
           at, traits::fastest, guard, lower<symbols, distance>::into(out), how::bytes,
           lower<symbols, typename place_expressions<Place>::template further<distance>::type>::into(out));

@@ -35,8 +35,8 @@ inline constexpr report report_for = make_report<Access>();
 
 /// A copy is coalesced at its global end and conflict-free at its shared one.
 template <class Access, space Space>
-using end_in = mp::mp_eval_if_c<!has_two_ends<Access> || Access::site::place::traits::space == Space, Access,
-                                other_end_of, Access>;
+using end_in = std::conditional_t<!has_two_ends<Access> || Access::site::place::traits::space == Space, Access,
+                                  other_end_of<Access>>;
 
 template <class Access>
 inline constexpr bool is_without_excess = findings_of<Access>.has_no_excess();

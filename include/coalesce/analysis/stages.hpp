@@ -25,13 +25,13 @@ constexpr progress first_stage(void (*build)(job&), base_demand of_base) {
   state.found.demand(of_base);
   state.found.flaw = flaw_in(task);
   state.done = state.found.flaw != flaw::none;
-  if (!state.done) explorer(task, state, stage_fuel).run();
+  advance(task, state, stage_fuel);
   return state;
 }
 
-constexpr progress next_stage(void (*build)(job&), const progress& before) {
-  if (before.done) return before;
-  return advance(built_by(build), before, stage_fuel);
+constexpr progress next_stage(void (*build)(job&), progress state) {
+  if (!state.done) advance(built_by(build), state, stage_fuel);
+  return state;
 }
 
 template <class Job, int Stage>
@@ -63,18 +63,18 @@ struct merged<Instead, Part> : Part {};
 template <class... Jobs>
 using in_sequence = merged<false, last_stage<Jobs>...>;
 template <class... Lists>
-using either = merged<true, mp::mp_apply<in_sequence, Lists>...>;
+using either = merged<true, applied<in_sequence, Lists>...>;
 
 /// Of one end, for a copy.
 template <class Access>
-inline constexpr const findings& findings_of = mp::mp_apply<either, alternatives_of<Access>>::found;
+inline constexpr const findings& findings_of = applied<either, alternatives_of<Access>>::found;
 
 template <class Access>
-using all_jobs = mp::mp_apply<joined, alternatives_of<Access>>;
+using all_jobs = applied<joined, alternatives_of<Access>>;
 
 /// The loops and run-time values that the user named.
 template <class Access>
-using named_symbols = kept_if<typename mp::mp_first<all_jobs<Access>>::symbols, is_named>;
+using named_symbols = kept_if<typename first_type<all_jobs<Access>>::symbols, is_named>;
 
 template <class Symbol>
 inline constexpr bool is_hidden = std::is_same_v<std::remove_const_t<decltype(symbol_traits<Symbol>::name)>, hidden>;
@@ -91,9 +91,9 @@ struct whereabouts<Access, Seen, mp::mp_list<Symbols...>> {
                                                 Seen::seen.value_of(symbol_traits<Symbol>::name, Seen::seen.lane)>>>;
   using block = std::conditional_t<Access::grid::kind == grid_kind::unstated, mp::mp_list<>,
                                    mp::mp_list<why::block<Seen::seen.block.x, Seen::seen.block.y, Seen::seen.block.z>>>;
-  using type = mp::mp_rename<joined<block, mp::mp_list<why::warp<Seen::seen.warp>>, value<Symbols>...>, why::at>;
-  using with_lane = mp::mp_rename<
-      joined<block, mp::mp_list<why::warp<Seen::seen.warp>, why::lane<Seen::seen.lane>>, value<Symbols>...>, why::at>;
+  using type = appended<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>>, value<Symbols>...>;
+  using with_lane = appended<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>, why::lane<Seen::seen.lane>>,
+                             value<Symbols>...>;
 };
 
 template <class Access>
@@ -148,10 +148,10 @@ constexpr auto find_mistake() {
     return first_mistake_of<why::not_an_access<Access>>{};
   } else if constexpr (!is_fine<first_mistake<typename Access::blocks::mistake, typename Access::grid::mistake>>) {
     return first_mistake_of<typename Access::blocks::mistake, typename Access::grid::mistake>{};
-  } else if constexpr (!is_fine<typename mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>::type>) {
-    return mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>{};
+  } else if constexpr (!is_fine<typename applied<mistake_of_jobs, typename both_ends<Access>::jobs>::type>) {
+    return applied<mistake_of_jobs, typename both_ends<Access>::jobs>{};
   } else if constexpr (!Analyse) {
-    return mp::mp_apply<flaw_of_jobs, typename both_ends<Access>::jobs>{};
+    return applied<flaw_of_jobs, typename both_ends<Access>::jobs>{};
   } else if constexpr (has_two_ends<Access>) {
     return first_mistake_of<typename decltype(find_flaw<Access>())::type,
                             typename decltype(find_flaw<other_end_of<Access>>())::type>{};

@@ -6,6 +6,7 @@
 #include <coalesce/diagnostics/buffer_views.hpp>
 #include <coalesce/diagnostics/refusal.hpp>
 #include <coalesce/diagnostics/sentence.hpp>
+#include <coalesce/support/algorithms.hpp>
 
 #include <memory>
 #include <string_view>

@@ -71,8 +71,8 @@ struct advice_to_settle<Access, mp::mp_list<Symbols...>> {
 
 /// The figures, then the fix if there is one, then the place.
 template <class Figures, class Check, class At, class Fix = typename Check::template fix<>>
-using with_fix = first_mistake_of<
-    mp::mp_append<Figures, std::conditional_t<std::is_void_v<Fix>, mp::mp_list<At>, mp::mp_list<Fix, At>>>>;
+using with_fix =
+    first_mistake_of<appended<Figures, std::conditional_t<std::is_void_v<Fix>, mp::mp_list<At>, mp::mp_list<Fix, At>>>>;
 
 template <class Access, class Check>
 constexpr auto describe_doubt() {

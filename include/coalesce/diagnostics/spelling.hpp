@@ -3,6 +3,7 @@
 
 #include <coalesce/advice/rebind.hpp>
 #include <coalesce/diagnostics/words.hpp>
+#include <coalesce/support/algorithms.hpp>
 
 #include <initializer_list>
 #include <string>

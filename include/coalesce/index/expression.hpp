@@ -6,6 +6,7 @@
 
 #include <coalesce/index/operation.hpp>
 #include <coalesce/support/annotations.hpp>
+#include <coalesce/support/lists.hpp>
 #include <coalesce/support/why.hpp>
 
 // An `if` would hide its condition from the analysis. clang prints no template arguments for a deleted function.
@@ -114,6 +115,9 @@ struct operand_of<
 
 template <class Type>
 using operand = typename operand_of<Type>::type;
+template <class Type, class Otherwise>
+using operand_or = typename std::conditional_t<is_fine<typename operand_of<Type>::mistake>, operand_of<Type>,
+                                               identity<Otherwise>>::type;
 template <class... Types>
 using operand_mistake = first_mistake<typename operand_of<Types>::mistake...>;
 

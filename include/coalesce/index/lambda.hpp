@@ -38,12 +38,12 @@ using built_in_inputs =
              builtin::block_dim_y, builtin::block_dim_z, builtin::grid_dim_x, builtin::grid_dim_y, builtin::grid_dim_z>;
 
 /// A lambda that takes `Triples` of CUDA's built-in variables and then plain ones. Its inputs are their members.
-template <class Lambda, int Triples, int Variables, class = mp::make_integer_sequence<int, Triples>,
-          class = mp::make_integer_sequence<int, Variables>>
+template <class Lambda, int Triples, int Variables, class = std::make_integer_sequence<int, Triples>,
+          class = std::make_integer_sequence<int, Variables>>
 struct lambda_call;
 template <class Lambda, int Triples, int Variables, int... Triple, int... Variable>
-struct lambda_call<Lambda, Triples, Variables, mp::integer_sequence<int, Triple...>,
-                   mp::integer_sequence<int, Variable...>> {
+struct lambda_call<Lambda, Triples, Variables, std::integer_sequence<int, Triple...>,
+                   std::integer_sequence<int, Variable...>> {
   static constexpr int triples = Triples;
   static constexpr int arity = 3 * Triples + Variables;
   static constexpr interval values{-infinity, infinity};
@@ -88,10 +88,10 @@ struct lambda_call<Lambda, Triples, Variables, mp::integer_sequence<int, Triple.
 /// The call with the fewest built-in variables that the lambda takes, or `void`.
 template <class Lambda, int Variables, int Triples = 0>
 struct fitting_call : std::conditional_t<lambda_call<Lambda, Triples, Variables>::fits,
-                                         mp::mp_identity<lambda_call<Lambda, Triples, Variables>>,
+                                         identity<lambda_call<Lambda, Triples, Variables>>,
                                          fitting_call<Lambda, Variables, Triples + 1>> {};
 template <class Lambda, int Variables>
-struct fitting_call<Lambda, Variables, 5> : mp::mp_identity<void> {};
+struct fitting_call<Lambda, Variables, 5> : identity<void> {};
 
 template <class Call, class = void>
 inline constexpr bool is_traceable = false;
@@ -137,6 +137,11 @@ COALESCE_HOST_DEVICE constexpr auto expression_of(mp::mp_list<BuiltIns...> /*bui
   }
 }
 
+template <class Type>
+concept is_integer_result = requires {
+  typename tracing::plain<Type>;
+};
+
 template <class Lambda, class... Variables>
 constexpr auto find_lambda_mistake() {
   using call = typename fitting_call<Lambda, sizeof...(Variables)>::type;
@@ -146,7 +151,7 @@ constexpr auto find_lambda_mistake() {
     return first_mistake_of<why::lambda_must_not_capture>{};
   } else {
     using result = decltype(call::run(static_cast<tracing::tape*>(nullptr)));
-    return first_mistake_of<unless<mp::mp_valid<tracing::plain, result>::value, why::lambda_must_return_an_integer>,
+    return first_mistake_of<unless<is_integer_result<result>, why::lambda_must_return_an_integer>,
                             operand_mistake<Variables...>>{};
   }
 }

@@ -50,12 +50,12 @@ struct symbols_in<expr<mistaken_tag<Mistake>>> {
 };
 template <auto Name, class Begin, class End, class Step>
 struct symbols_in<expr<range_tag<Name>, Begin, End, Step>> {
-  using type = mp::mp_push_back<symbols_in_all<Begin, End, Step>,
-                                typename without_values<expr<range_tag<Name>, Begin, End, Step>>::type>;
+  using type = joined<symbols_in_all<Begin, End, Step>,
+                      mp::mp_list<typename without_values<expr<range_tag<Name>, Begin, End, Step>>::type>>;
 };
 template <class Callee, class Arguments>
 struct symbols_in<expr<call_tag<Callee>, Arguments>> {
-  using type = mp::mp_push_back<symbols_in_all<Arguments>, call_tag<Callee>>;
+  using type = joined<symbols_in_all<Arguments>, mp::mp_list<call_tag<Callee>>>;
 };
 
 template <class... Expressions>
@@ -233,10 +233,10 @@ struct symbol_traits<mistaken_tag<Mistake>> {
   using mistake = Mistake;
 };
 
-template <class Callee, class Positions = mp::make_integer_sequence<int, Callee::arity>>
+template <class Callee, class Positions = std::make_integer_sequence<int, Callee::arity>>
 struct call_through;
 template <class Callee, int... Positions>
-struct call_through<Callee, mp::integer_sequence<int, Positions...>> {
+struct call_through<Callee, std::integer_sequence<int, Positions...>> {
   static constexpr integer call(const void* /*context*/, [[maybe_unused]] const lane_source* in, lane_mask lanes,
                                 integer* results) {
     integer bits = 0;
@@ -264,7 +264,7 @@ struct symbol_traits<call_tag<Callee>> {
 };
 
 template <class Symbol>
-using is_named = mp::mp_bool<!is_fine<typename symbol_traits<Symbol>::clash>>;
+using is_named = std::bool_constant<!is_fine<typename symbol_traits<Symbol>::clash>>;
 
 template <class Symbols>
 struct symbol_table;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/layout/place.hpp>
+#include <coalesce/support/algorithms.hpp>
 
 namespace coalescing {
 namespace detail {

@@ -36,8 +36,7 @@ template <class Arrangement, class Alignment, class Extents, long long Bytes, lo
 template <class Arrangement, class Alignment, class Extents, class Expression, class... Rest>
 struct buffer_arguments<void, Arrangement, Alignment, Extents, extent_of<Expression>, Rest...>
     : buffer_arguments<operand_mistake<std::remove_cv_t<Expression>>, Arrangement, Alignment,
-                       mp::mp_push_back<Extents, mp::mp_eval_or<number<1>, operand, std::remove_cv_t<Expression>>>,
-                       Rest...> {};
+                       joined<Extents, mp::mp_list<operand_or<std::remove_cv_t<Expression>, number<1>>>>, Rest...> {};
 
 /// An adapter specializes these: for another library's layouts, and for its elements that are packed below a byte.
 template <class Type>
@@ -72,7 +71,7 @@ struct array_shape<Type[Size], Extents...> : array_shape<Type, Extents..., Size>
 /// `float[][33]`, as `extern __shared__` declares it.
 template <class Rows>
 struct open_rows : layout_defaults {
-  using extents = mp::mp_push_front<typename Rows::extents, number<unbounded>>;
+  using extents = joined<numbers<unbounded>, typename Rows::extents>;
   static constexpr bool grows_by_rows = true;
 
   template <class First, class... Rest>
@@ -90,7 +89,7 @@ struct array_shape<Type[]> {
 template <class Done, class Extents, class Stated>
 struct fill_extents {
   using type = joined<Done, Extents>;
-  using mistake = unless<mp::mp_empty<Stated>::value, why::more_extents_than_unbounded_dimensions>;
+  using mistake = unless<length_of<Stated> == 0, why::more_extents_than_unbounded_dimensions>;
 };
 template <class... Done, class Extent, class... Extents, class Next, class... Stated>
 struct fill_extents<mp::mp_list<Done...>, mp::mp_list<Extent, Extents...>, mp::mp_list<Next, Stated...>>
@@ -129,10 +128,10 @@ struct buffer_traits {
  public:
   /// One expression for each dimension; `number<unbounded>` where there is no bound.
   using extents = typename filled::type;
-  static constexpr int rank = mp::mp_size<extents>::value;
+  static constexpr int rank = length_of<extents>;
   static constexpr int fastest = layout::fastest < 0 ? rank - 1 : layout::fastest;
-  static constexpr integer base_alignment = value_of<mp::mp_first<alignment>>;
-  static constexpr integer base_offset = value_of<mp::mp_second<alignment>>;
+  static constexpr integer base_alignment = value_of<first_type<alignment>>;
+  static constexpr integer base_offset = value_of<type_at<alignment, 1>>;
 
   using mistake =
       first_mistake<typename said::mistake, typename layout::mistake, typename arrangement_mistake<arrangement>::type,
@@ -144,13 +143,13 @@ struct buffer_traits {
 
   /// The elements of storage, as an expression; `number<unbounded>` if that is not known.
   COALESCE_HOST_DEVICE static constexpr auto count() {
-    using outer = mp::mp_first<extents>;
+    using outer = first_type<extents>;
     if constexpr (layout::size != unbounded) {
       return number<layout::size>{};
     } else if constexpr (std::is_same_v<outer, number<unbounded>> || !layout::grows_by_rows) {
       return number<unbounded>{};
     } else {
-      return past_the_end(outer{}, mp::mp_pop_front<extents>{});
+      return past_the_end(outer{}, types_after<extents, 1>{});
     }
   }
 
@@ -176,7 +175,7 @@ struct buffer_traits {
  private:
   template <class Outer, class... Inner>
   COALESCE_HOST_DEVICE static constexpr auto past_the_end(Outer /*outer*/, mp::mp_list<Inner...> /*inner*/) {
-    return typename storage_end<layout>::template at<Outer, mp::mp_first<mp::mp_list<number<0>, Inner>>...>{};
+    return typename storage_end<layout>::template at<Outer, first_type<mp::mp_list<number<0>, Inner>>...>{};
   }
 };
 

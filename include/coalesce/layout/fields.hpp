@@ -61,7 +61,7 @@ struct widen_members {
 };
 
 template <class Record, integer Count>
-inline constexpr auto widened_table = with_members<Record>(widen_members<Count>{});
+inline constexpr auto widened_table = coalesce_members(record_key<Record>{}, widen_members<Count>{});
 
 template <class Type, integer Count>
 constexpr footprint widen() {
@@ -136,7 +136,7 @@ constexpr auto step_into_member() {
     return broken_path<
         std::conditional_t<std::is_base_of_v<owner, Record>, why::record_not_declared_with_COALESCE_RECORD<Record>,
                            why::field_is_not_a_member_of<Record>>>{};
-  } else if constexpr (member_number<Record, field_tag<Pointer>>::value == mp::mp_size<member_list<Record>>::value) {
+  } else if constexpr (member_number<Record, field_tag<Pointer>>::value == length_of<member_list<Record>>) {
     return broken_path<why::field_is_not_a_member_of<Record>>{};
   } else {
     return member_path<Record, Pointer, Rest...>{};
@@ -148,7 +148,8 @@ struct path<Record, field_tag<Pointer>, Rest...> : decltype(step_into_member<Rec
 
 template <class Array, class Index, class... Rest>
 struct element_path : path<std::remove_extent_t<Array>, Rest...> {
-  using indices = mp::mp_push_front<typename element_path::path::indices, bounded<Index, number<std::extent_v<Array>>>>;
+  using indices =
+      joined<mp::mp_list<bounded<Index, number<std::extent_v<Array>>>>, typename element_path::path::indices>;
 
   template <integer Count>
   COALESCE_HOST_DEVICE static constexpr auto offset(Index index, Rest... rest) {
@@ -188,7 +189,7 @@ template <class Record, class... Steps>
 struct leaves_of<Record, mp::mp_list<Steps...>, true> {
   template <class Member>
   using below = typename leaves_of<typename Member::type, mp::mp_list<Steps..., typename Member::field>>::type;
-  using type = mp::mp_apply<joined, transformed<below, member_list<Record>>>;
+  using type = applied<joined, transformed<below, member_list<Record>>>;
 };
 
 template <class Type>

@@ -85,7 +85,7 @@ struct nothing_bound {
 
 template <class Traits>
 constexpr auto find_bytes() {
-  using rows = mp::mp_first<typename Traits::extents>;
+  using rows = first_type<typename Traits::extents>;
   if constexpr (Traits::layout::in_bytes && !std::is_same_v<rows, number<unbounded>>) {
     return Traits::offset(rows{}, number<0>{});
   } else if constexpr (std::is_same_v<decltype(Traits::count()), number<unbounded>>) {

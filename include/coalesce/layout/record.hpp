@@ -1,4 +1,4 @@
-// Describing a user's own struct: its members, as a Hana tuple that argument-dependent lookup finds.
+// Describing a user's own struct: a function that argument-dependent lookup finds, and that hands on its members.
 #pragma once
 
 #include <coalesce/index/integer.hpp>
@@ -7,7 +7,9 @@
 #include <coalesce/support/lists.hpp>
 #include <coalesce/support/why.hpp>
 
+#ifndef offsetof  // nvcc has it already
 #include <cstddef>
+#endif
 
 namespace coalescing::detail {
 
@@ -34,23 +36,21 @@ struct member {
 template <class Record>
 struct record_key {};
 
-template <class Type, class = void>
-inline constexpr bool is_record = false;
-template <class Type>
-inline constexpr bool is_record<Type, std::void_t<decltype(coalesce_members(record_key<Type>{}))>> = true;
-
-template <class Record>
-inline constexpr auto members = coalesce_members(record_key<Record>{});
-
-/// `hana::unpack`, without its header, which costs more to include than the tuple's own.
-template <class Record, class Function>
-constexpr auto with_members(Function function) {
-  return hana::unpack_impl<hana::basic_tuple_tag>::apply(members<Record>, function);
-}
+struct list_members {
+  template <class... Members>
+  constexpr mp::mp_list<Members...> operator()(Members... /*each*/) const {
+    return {};
+  }
+};
 
 /// An `mp_list` of `member`, in the order listed.
 template <class Record>
-using member_list = mp::mp_rename<std::remove_const_t<decltype(members<Record>)>, mp::mp_list>;
+using member_list = decltype(coalesce_members(record_key<Record>{}, list_members{}));
+
+template <class Type, class = void>
+inline constexpr bool is_record = false;
+template <class Type>
+inline constexpr bool is_record<Type, std::void_t<member_list<Type>>> = true;
 
 /// Where each member lies and how large it is, under some arrangement.
 template <int Count>
@@ -68,7 +68,7 @@ struct tabulate_members {
 };
 
 template <class Record>
-inline constexpr auto declared_table = with_members<Record>(tabulate_members{});
+inline constexpr auto declared_table = coalesce_members(record_key<Record>{}, tabulate_members{});
 
 /// True if the members, in any order, leave no more room between them than alignment asks for.
 template <int Count>
@@ -131,13 +131,14 @@ constexpr bool lists_every_member() {
   {}
 
 /// Lists every member of a struct, once, in the struct's own namespace: `COALESCE_RECORD(Body, x, y, z);`
-#define COALESCE_RECORD(Record, ...)                                                                               \
-  [[maybe_unused]] constexpr auto coalesce_members(::coalescing::detail::record_key<Record>) {                     \
-    return ::boost::hana::make_basic_tuple(COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_MEMBER, Record, __VA_ARGS__)); \
-  }                                                                                                                \
-  template <class CoalesceRecord>                                                                                  \
-  auto coalesce_takes_one_more(::coalescing::detail::record_key<Record>, CoalesceRecord*)                          \
-      ->decltype(CoalesceRecord{COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_EMPTY, Record, __VA_ARGS__), {}});        \
-  COALESCE_DETAIL_NAME_MEMBERS(Record, __VA_ARGS__)                                                                \
-  static_assert(::coalescing::detail::lists_every_member<Record>(),                                                \
+#define COALESCE_RECORD(Record, ...)                                                                              \
+  template <class CoalesceFunction>                                                                               \
+  constexpr auto coalesce_members(::coalescing::detail::record_key<Record>, CoalesceFunction coalesce_function) { \
+    return coalesce_function(COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_MEMBER, Record, __VA_ARGS__));              \
+  }                                                                                                               \
+  template <class CoalesceRecord>                                                                                 \
+  auto coalesce_takes_one_more(::coalescing::detail::record_key<Record>, CoalesceRecord*)                         \
+      ->decltype(CoalesceRecord{COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_EMPTY, Record, __VA_ARGS__), {}});       \
+  COALESCE_DETAIL_NAME_MEMBERS(Record, __VA_ARGS__)                                                               \
+  static_assert(::coalescing::detail::lists_every_member<Record>(),                                               \
                 "coalesce: COALESCE_RECORD(" #Record ", ...) omits a member, or lists one twice")

@@ -67,7 +67,7 @@ constexpr integer volume(int begin, int end, int padded, integer padding) {
 template <bool RowMajor, integer Padding, class Dimensions, integer... Extents>
 struct dense;
 template <bool RowMajor, integer Padding, int... Dimensions, integer... Extents>
-struct dense<RowMajor, Padding, mp::integer_sequence<int, Dimensions...>, Extents...> : layout_defaults {
+struct dense<RowMajor, Padding, std::integer_sequence<int, Dimensions...>, Extents...> : layout_defaults {
  private:
   static constexpr int rank = sizeof...(Extents);
 
@@ -82,7 +82,7 @@ struct dense<RowMajor, Padding, mp::integer_sequence<int, Dimensions...>, Extent
       numbers<volume<Extents...>(RowMajor ? Dimensions + 1 : 0, RowMajor ? rank : Dimensions, fastest, Padding)...>;
 
   template <integer More>
-  using with_padding = dense<RowMajor, Padding + More, mp::integer_sequence<int, Dimensions...>, Extents...>;
+  using with_padding = dense<RowMajor, Padding + More, std::integer_sequence<int, Dimensions...>, Extents...>;
 
   template <class... Coordinates>
   COALESCE_HOST_DEVICE static constexpr auto offset(Coordinates... at) {
@@ -91,7 +91,7 @@ struct dense<RowMajor, Padding, mp::integer_sequence<int, Dimensions...>, Extent
 };
 
 template <bool RowMajor, integer... Extents>
-using dense_of = dense<RowMajor, 0, mp::make_integer_sequence<int, sizeof...(Extents)>, Extents...>;
+using dense_of = dense<RowMajor, 0, std::make_integer_sequence<int, sizeof...(Extents)>, Extents...>;
 
 /// The last dimension of stride 1, or -1.
 template <integer... Strides>

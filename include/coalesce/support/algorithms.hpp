@@ -6,5 +6,6 @@
 // clang-format off
 #include <coalesce/support/hide_macros.inc>
 #include <boost/mp11/algorithm.hpp>
+#include <boost/mp11/integer_sequence.hpp>
 #include <coalesce/support/restore_macros.inc>
 // clang-format on

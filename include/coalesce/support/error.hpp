@@ -1,7 +1,11 @@
 // The base of the exceptions whose reason is a string literal. It spares their headers <stdexcept> and <string>.
 #pragma once
 
+#if defined(__cpp_exceptions) && !defined(__CUDACC_RTC__)
+#include <new>  // has `std::exception`, as the base of `std::bad_alloc`, and nvcc has parsed it already
+#else
 #include <exception>
+#endif
 
 namespace coalescing::detail {
 

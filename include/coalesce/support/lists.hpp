@@ -1,23 +1,47 @@
-// The few algorithms on `mp_list` that check.hpp needs. Mp11's own header for them is a fifth of what check.hpp would
-// cost nvcc to include, and they are built for lists of hundreds, where these hold two or three.
+// The few algorithms on `mp_list` that check.hpp needs. Mp11's own headers for them are a quarter of what check.hpp
+// would cost nvcc to include, and they are built for lists of hundreds, where these hold two or three.
 #pragma once
 
 #include <coalesce/support/boost.hpp>
 
+#include <type_traits>
+#include <utility>
+
 namespace coalescing::detail {
 
-template <class... Lists>
-struct concatenation;
-template <class... Types>
-struct concatenation<mp::mp_list<Types...>> {
-  using type = mp::mp_list<Types...>;
+template <class Type>
+struct identity {
+  using type = Type;
 };
-template <class... First, class... Second, class... Rest>
-struct concatenation<mp::mp_list<First...>, mp::mp_list<Second...>, Rest...>
-    : concatenation<mp::mp_list<First..., Second...>, Rest...> {};
 
+template <class List>
+inline constexpr int length_of = 0;
+template <class... Types>
+inline constexpr int length_of<mp::mp_list<Types...>> = sizeof...(Types);
+
+/// Adds the types of some lists to the arguments of `Head`, which may be any template of types.
+template <class Head, class... Lists>
+struct concatenation {
+  using type = Head;
+};
+template <template <class...> class Head, class... First, class... Second, class... Rest>
+struct concatenation<Head<First...>, mp::mp_list<Second...>, Rest...>
+    : concatenation<Head<First..., Second...>, Rest...> {};
+
+template <class Head, class... Lists>
+using appended = typename concatenation<Head, Lists...>::type;
 template <class... Lists>
 using joined = typename concatenation<mp::mp_list<>, Lists...>::type;
+
+template <template <class...> class Function, class List>
+struct application;
+template <template <class...> class Function, class... Types>
+struct application<Function, mp::mp_list<Types...>> {
+  using type = Function<Types...>;
+};
+
+template <template <class...> class Function, class List>
+using applied = typename application<Function, List>::type;
 
 template <template <class...> class Function, class List>
 struct transform;
@@ -90,7 +114,17 @@ template <class List, std::size_t Count>
 using first_types = typename cut<List, Count>::front;
 template <class List, std::size_t Count>
 using types_after = typename cut<List, Count>::back;
+
+template <class List>
+struct front;
+template <class First, class... Rest>
+struct front<mp::mp_list<First, Rest...>> {
+  using type = First;
+};
+
+template <class List>
+using first_type = typename front<List>::type;
 template <class List, std::size_t Index>
-using type_at = mp::mp_first<types_after<List, Index>>;
+using type_at = first_type<types_after<List, Index>>;
 
 }  // namespace coalescing::detail

@@ -3,6 +3,7 @@
 
 #include <coalesce/device/view/basic_view.hpp>
 #include <coalesce/device/view/control.hpp>
+#include <coalesce/support/algorithms.hpp>
 
 namespace coalescing {
 namespace detail::views {

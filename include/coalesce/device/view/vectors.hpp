@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/device/view/pack.hpp>
+#include <coalesce/support/algorithms.hpp>
 
 #include <cstring>
 
