@@ -8,5 +8,5 @@
 // The rest.
 #include <coalesce/advice/advise.hpp>
 #include <coalesce/analysis/questions.hpp>
-#include <coalesce/diagnostics/refusal.hpp>
+#include <coalesce/diagnostics/checking.hpp>
 #include <coalesce/index/lambda.hpp>

@@ -5,6 +5,7 @@
 #include <coalesce/device/view/convert.hpp>
 #include <coalesce/device/view/dynamic_shared.hpp>
 #include <coalesce/index/bind.hpp>
+#include <coalesce/layout/offset_of.hpp>
 
 #if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
 #include <coalesce/device/view/convert.cuh>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <coalesce/hardware/targets.hpp>
+#include <coalesce/layout/offset_of.hpp>
 #include <vector>
 
 namespace exhaustive {

@@ -3,6 +3,7 @@
 
 #include "plain_model.hpp"
 
+#include <coalesce/hardware/amd.hpp>
 #include <initializer_list>
 #include <random>
 

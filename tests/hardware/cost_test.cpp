@@ -1,5 +1,6 @@
 // What a cost says besides its count, what is refused, and other generations against their published examples.
 #include <doctest/doctest.h>
+#include <coalesce/hardware/amd.hpp>
 
 #include <climits>
 #include <string>

@@ -1,6 +1,7 @@
 // For every instruction of every kind of target: the fast counts against plain ones, the periods that the analysis
 // relies on, and the bounds for uncertain requests.
 #include <doctest/doctest.h>
+#include <coalesce/hardware/amd.hpp>
 #include <coalesce/hardware/quick_count.hpp>
 
 #include <map>

@@ -3,6 +3,7 @@
 #include <boost/hana/integral_constant.hpp>
 #include <boost/mp11/integral.hpp>
 #include <coalesce/check.hpp>
+#include <coalesce/index/evaluate.hpp>
 
 #include <algorithm>
 #include <array>

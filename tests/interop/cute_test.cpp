@@ -2,6 +2,7 @@
 #include <cute/tensor.hpp>
 
 #include <coalesce/interop/cute.hpp>
+#include <coalesce/layout/offset_of.hpp>
 
 #include <doctest/doctest.h>
 

@@ -1,5 +1,6 @@
 // A lambda's expression against the same lambda run on CUDA's real types.
 #include <coalesce/check.hpp>
+#include <coalesce/index/evaluate.hpp>
 
 #include <doctest/doctest.h>
 

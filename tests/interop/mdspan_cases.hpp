@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/interop/mdspan.hpp>
+#include <coalesce/layout/offset_of.hpp>
 
 #include <doctest/doctest.h>
 

@@ -1,6 +1,7 @@
 // Byte offsets are a stored format. They are held against C++'s own arrays and structs, and against plain formulas.
 #include <doctest/doctest.h>
 #include <coalesce/check.hpp>
+#include <coalesce/layout/offset_of.hpp>
 
 #include <set>
 

@@ -1,3 +1,4 @@
+#include <coalesce/hardware/amd.hpp>
 #include <coalesce/measure.cuh>
 
 namespace co = coalescing;

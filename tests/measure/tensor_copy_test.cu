@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <coalesce/device/measure/arena.cuh>
+#include <coalesce/layout/offset_of.hpp>
 #include <coalesce/layout/place.hpp>
 #include <cstdio>
 #include <cstdlib>

@@ -1,6 +1,4 @@
 // The layouts that advice considers, as plain values, and the order in which they are tried.
-//
-// The larger functions of the search are templates only because a build that never calls them then pays less for them.
 #pragma once
 
 #include <coalesce/layout/wrappers.hpp>
@@ -81,6 +79,7 @@ constexpr spacing spacing_of(const tile_shape& shape, const candidate& it) {
   return spacing_of(shape, it.order, it.every == 0 ? it.gap : 0);
 }
 
+template <class = void>
 constexpr integer storage_bytes(const tile_shape& shape, const candidate& it, const spacing& spaced) {
   const integer size = spaced.size + (it.every == 0 ? 0 : ceil_divide(spaced.size, it.every) * it.gap);
   return ceil_divide(size, shape.block) * shape.block_bytes;

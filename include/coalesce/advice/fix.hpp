@@ -3,7 +3,7 @@
 
 #include <coalesce/advice/advise.hpp>
 #include <coalesce/advice/rewrites.hpp>
-#include <coalesce/analysis/budgets.hpp>
+#include <coalesce/analysis/questions.hpp>
 
 namespace coalescing {
 namespace why {
@@ -14,21 +14,6 @@ template <class> struct use_layout;
 }  // namespace why
 
 namespace detail {
-
-template <class Access, class... Budgets>
-inline constexpr bool end_passes =
-    judge(findings_of<Access>, limits_of<Access::site::place::traits::space, Budgets...>()).failure == failure::none;
-
-template <class Access, class... Budgets>
-constexpr bool passes() {
-  if constexpr (!is_fine<mistake_in<Access>>) {
-    return false;
-  } else if constexpr (has_two_ends<Access>) {
-    return end_passes<Access, Budgets...> && end_passes<other_end_of<Access>, Budgets...>;
-  } else {
-    return end_passes<Access, Budgets...>;
-  }
-}
 
 template <class Old, class New>
 struct layout_change : identity<why::use_layout<New>> {};

@@ -27,6 +27,7 @@ struct standing {
   advice_cost cost;
   bool refuted;
 
+  template <class = void>
   constexpr void add(const findings& found) {
     doubts += (found.is_aligned() ? 0 : 1) + (found.is_in_bounds() ? 0 : 1);
     const totals& total = found.total;

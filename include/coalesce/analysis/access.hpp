@@ -5,7 +5,6 @@
 #include <coalesce/hardware/targets.hpp>
 #include <coalesce/index/lowering.hpp>
 #include <coalesce/layout/place.hpp>
-#include <coalesce/layout/regions.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -164,16 +163,26 @@ template <op Op, int Matrices, class Buffer, class... Arguments>
 using access_mistake =
     first_mistake<place_mistake<Buffer, Arguments...>, typename operation_mistake<Op, Matrices, Buffer>::type>;
 
+/// Has either a `type` or a `mistake`. A signature that names a class costs half as much as one that names aliases.
+template <class Mistake, class Description>
+struct described_or {
+  using mistake = Mistake;
+};
+template <class Description>
+struct described_or<void, Description> : Description {};
+
+template <op Op, int Matrices, class Buffer, class... Arguments>
+struct access_to : described_or<access_mistake<Op, Matrices, Buffer, Arguments...>,
+                                describe_access<Op, Matrices, Buffer, Arguments...>> {};
+
 template <op Op, class To, class From>
 struct describe_copy {
   using mistake = why::copy_async_takes_a_bare_shared_store_and_a_bare_global_load;
 };
 template <op Op, class To, class From>
-struct describe_copy<Op, access<site<op::store, To>>, access<site<op::load, From>>> {
-  using mistake = unless<To::traits::space == space::shared && From::traits::space == space::global,
-                         why::copy_async_takes_a_bare_shared_store_and_a_bare_global_load>;
-  using type = access<site<Op, To, 0, From>>;
-};
+struct describe_copy<Op, access<site<op::store, To>>, access<site<op::load, From>>>
+    : std::conditional_t<To::traits::space == space::shared && From::traits::space == space::global,
+                         identity<access<site<Op, To, 0, From>>>, describe_copy<Op, void, void>> {};
 
 template <class Access>
 inline constexpr bool has_two_ends = !std::is_void_v<typename Access::site::other_end>;
@@ -186,43 +195,41 @@ using other_end_of = typename Access::template at<
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and template parameter lists
-#define COALESCE_DETAIL_ACCESS(name, operation, matrices, ...)                                                     \
-  template <__VA_ARGS__, class... Place,                                                                           \
-            detail::if_fine<detail::access_mistake<op::operation, matrices, Buffer, Place...>> = 0>                \
-  COALESCE_HOST_DEVICE constexpr typename detail::describe_access<op::operation, matrices, Buffer, Place...>::type \
-  name(Place...) {                                                                                                 \
-    return {};                                                                                                     \
-  }                                                                                                                \
-  template <__VA_ARGS__, class... Place,                                                                           \
-            class Why = detail::if_mistaken<detail::access_mistake<op::operation, matrices, Buffer, Place...>>>    \
-  COALESCE_HOST_DEVICE Why name(Place...);                                                                         \
-  template <__VA_ARGS__>                                                                                           \
+#define COALESCE_DETAIL_ACCESS(name, matrices, ...)                                                           \
+  template <__VA_ARGS__, class... Place>                                                                      \
+  COALESCE_HOST_DEVICE constexpr typename detail::access_to<op::name, matrices, Buffer, Place...>::type name( \
+      Place...) {                                                                                             \
+    return {};                                                                                                \
+  }                                                                                                           \
+  template <__VA_ARGS__, class... Place,                                                                      \
+            class Why = typename detail::access_to<op::name, matrices, Buffer, Place...>::mistake>            \
+  COALESCE_HOST_DEVICE Why name(Place...);                                                                    \
+  template <__VA_ARGS__>                                                                                      \
   COALESCE_HOST_DEVICE detail::after_an_error name(...);
 
-#define COALESCE_DETAIL_COPY(name)                                                                                  \
-  template <class To, class From, detail::if_fine<typename detail::describe_copy<op::name, To, From>::mistake> = 0> \
-  COALESCE_HOST_DEVICE constexpr typename detail::describe_copy<op::name, To, From>::type name(To, From) {          \
-    return {};                                                                                                      \
-  }                                                                                                                 \
-  template <class To, class From,                                                                                   \
-            class Why = detail::if_mistaken<typename detail::describe_copy<op::name, To, From>::mistake>>           \
-  COALESCE_HOST_DEVICE Why name(To, From);                                                                          \
+#define COALESCE_DETAIL_COPY(name)                                                                         \
+  template <class To, class From>                                                                          \
+  COALESCE_HOST_DEVICE constexpr typename detail::describe_copy<op::name, To, From>::type name(To, From) { \
+    return {};                                                                                             \
+  }                                                                                                        \
+  template <class To, class From, class Why = typename detail::describe_copy<op::name, To, From>::mistake> \
+  COALESCE_HOST_DEVICE Why name(To, From);                                                                 \
   COALESCE_HOST_DEVICE detail::after_an_error name(...);
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Each takes the buffer's indices, and then a path of fields and array indices.
-COALESCE_DETAIL_ACCESS(load, load, 0, class Buffer)
-COALESCE_DETAIL_ACCESS(store, store, 0, class Buffer)
+COALESCE_DETAIL_ACCESS(load, 0, class Buffer)
+COALESCE_DETAIL_ACCESS(store, 0, class Buffer)
 /// An atomic whose result is used. On floating-point elements it is an add; on 64-bit ones in shared memory, an
 /// exchange.
-COALESCE_DETAIL_ACCESS(atomic, atomic, 0, class Buffer)
+COALESCE_DETAIL_ACCESS(atomic, 0, class Buffer)
 /// An atomic whose result is unused.
-COALESCE_DETAIL_ACCESS(reduction, reduction, 0, class Buffer)
+COALESCE_DETAIL_ACCESS(reduction, 0, class Buffer)
 /// `atomicAdd(p, 1)` with its result unused, as in a histogram.
-COALESCE_DETAIL_ACCESS(increment, increment, 0, class Buffer)
+COALESCE_DETAIL_ACCESS(increment, 0, class Buffer)
 /// `ldmatrix` and `stmatrix`: lanes 8m to 8m + 7 name the 16-byte rows of matrix m.
-COALESCE_DETAIL_ACCESS(load_matrix, load_matrix, Matrices, class Buffer, int Matrices)
-COALESCE_DETAIL_ACCESS(store_matrix, store_matrix, Matrices, class Buffer, int Matrices)
+COALESCE_DETAIL_ACCESS(load_matrix, Matrices, class Buffer, int Matrices)
+COALESCE_DETAIL_ACCESS(store_matrix, Matrices, class Buffer, int Matrices)
 
 /// `cp.async.ca`: `copy_async(store<Tile>(...), load<Matrix>(...))`. Widths, guards and the launch follow on the copy.
 COALESCE_DETAIL_COPY(copy_async)

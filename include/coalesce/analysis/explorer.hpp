@@ -35,7 +35,7 @@ class explorer {
     for (const integer bases = by_base ? task_.variables[task_.base].values.count : 1; state_.base < bases;
          ++state_.base) {
       region all = whole_region(task_);
-      if (by_base) all.narrow({split_kind::singles, task_.base, 0, 0, 0, {}}, state_.base);
+      if (by_base) all.narrow(singles_of(task_.base), state_.base);
       if (!explore(all, 0, 0)) return;
       found_.totals_open = found_.totals_open || (state_.base > 0 && !(state_.settled == found_.total));
       state_.settled.cover(found_.total);
@@ -239,6 +239,7 @@ class explorer {
 };
 
 /// Goes on for about `fuel` loops over the lanes.
+template <class = void>
 constexpr void advance(const job& task, progress& state, integer fuel) {
   if (state.done) return;
   interpreter lanes{};

@@ -187,6 +187,7 @@ struct findings {
   constexpr bool has_no_excess() const { return !may_fault && bound.excess == 0 && feared.excess == 0; }
 
   /// Takes in the faults of another instruction, or of the other end of a copy.
+  template <class = void>
   constexpr void add_faults(const findings& other) {
     may_be_misaligned = may_be_misaligned || other.may_be_misaligned;
     may_be_outside = may_be_outside || other.may_be_outside;
@@ -210,6 +211,7 @@ struct findings {
   }
 
   /// Takes in another instruction that runs as well, or (`instead`) another GPU or block size that may be used.
+  template <class = void>
   constexpr void merge(const findings& other, bool instead) {
     add_faults(other);
     if (other.bound.transactions == 0) {
@@ -233,6 +235,7 @@ struct findings {
   }
 };
 
+template <class = void>
 constexpr report report_of(const findings& all) {
   report out{};
   out.counterexample = all.outside.found ? all.outside : all.misaligned.found ? all.misaligned : all.most_excess;

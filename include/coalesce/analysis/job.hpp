@@ -92,6 +92,7 @@ struct job : lowering {
 
   /// Makes this a job that only checks that the element `further` along a vector lies `gap` bytes on. Returns its
   /// guard.
+  template <class = void>
   constexpr int check_tears(const place_nodes& at, int fastest, int user_guard, int further, integer bytes, int gap) {
     add_check({binary(operation::equal, gap, scale(further, bytes)), overrun::torn, at.indices[fastest], -1, fastest});
     address = number(0);
@@ -102,6 +103,7 @@ struct job : lowering {
   }
 
   /// Finishes this as a job that only checks that all lanes pass the guard, or none.
+  template <class = void>
   constexpr void require_whole_warp(int user_guard) {
     rule.lanes = first_lanes(lanes);
     address = number(0);
@@ -118,6 +120,7 @@ struct job : lowering {
     address = plus(plus(byte_offset, piece), base_address);
   }
 
+  template <class = void>
   constexpr void set_other_end(int byte_offset, integer alignment, integer offset) {
     alignment = most(alignment, rule.width);
     other_end = plus(plus(byte_offset, piece),

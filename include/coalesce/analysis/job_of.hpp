@@ -168,6 +168,7 @@ struct job_of {
   }
 };
 
+template <class = void>
 constexpr job built_by(void (*build)(job&)) {
   job out{};
   build(out);

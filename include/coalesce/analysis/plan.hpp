@@ -83,7 +83,7 @@ struct planner {
 
  private:
   constexpr bool take(const split& how) {
-    if (how.kind == split_kind::none || !allowed.may_split) return false;
+    if (!how || !allowed.may_split) return false;
     result.action = action::split;
     result.how = how;
     return true;
@@ -250,8 +250,7 @@ struct planner {
           on &
           (result.guard.depends |
            (known.valid[task.checks[i].index] == 0 ? 0 : known.forms[task.checks[i].index].counters_in_products()));
-      if (pivots != 0 && box.count[box.smallest(pivots)] <= few_values)
-        return take({split_kind::singles, box.smallest(pivots), 0, 0, 0, {}});
+      if (pivots != 0 && box.count[box.smallest(pivots)] <= few_values) return take(box.singles(pivots));
     }
     return false;
   }
@@ -259,11 +258,11 @@ struct planner {
   constexpr split split_for_distance(const separation& apart) const {
     const split how =
         splitter{known, box}.for_product(apart.lacking, apart.lacking.size == 0 ? 0 : result.guard.may, false);
-    if (how.kind != split_kind::none) return how;
+    if (how) return how;
     const int k = box.smallest(apart.depends);
     if (apart.depends == bit(k) || box.count[k] > few_values || box.points(apart.depends) <= allowed.requests)
       return {};
-    return {split_kind::singles, k, 0, 0, 0, {}};
+    return singles_of(k);
   }
 
   /// A bound treats the lanes of an atom as independent, so it pays to fix those atoms that few values decide.
@@ -274,7 +273,7 @@ struct planner {
       if (box.points(few | on) <= few_values) few |= on;
     }
     if (known.exhausted && box.used != 0 && box.count[box.smallest(box.used)] <= few_values) few = box.used;
-    return few != 0 && take({split_kind::singles, box.smallest(few), 0, 0, 0, {}});
+    return few != 0 && take(box.singles(few));
   }
 
   /// True if the node may leave `allowed` in requests that will not be visited; else it is watched where it might.

@@ -2,12 +2,14 @@
 // only if it is proved for every warp, iteration and permitted value.
 #pragma once
 
+#include <coalesce/analysis/budgets.hpp>
 #include <coalesce/analysis/stages.hpp>
 
 namespace coalescing {
 namespace detail {
 
 /// The figures are one end's, but a copy is only as good as both.
+template <class = void>
 constexpr report with_other_end(report own, const report& other) {
   own.aligned = own.aligned && other.aligned;
   own.in_bounds = own.in_bounds && other.in_bounds;
@@ -40,6 +42,22 @@ using end_in = std::conditional_t<!has_two_ends<Access> || Access::site::place::
 
 template <class Access>
 inline constexpr bool is_without_excess = findings_of<Access>.has_no_excess();
+
+template <class Access, class... Budgets>
+inline constexpr bool end_passes =
+    judge(findings_of<Access>, limits_of<Access::site::place::traits::space, Budgets...>()).failure == failure::none;
+
+/// Whether `check` accepts the access.
+template <class Access, class... Budgets>
+constexpr bool passes() {
+  if constexpr (!is_fine<first_mistake<typename budget_mistake<Budgets>::type..., mistake_in<Access>>>) {
+    return false;
+  } else if constexpr (has_two_ends<Access>) {
+    return end_passes<Access, Budgets...> && end_passes<other_end_of<Access>, Budgets...>;
+  } else {
+    return end_passes<Access, Budgets...>;
+  }
+}
 
 }  // namespace detail
 

@@ -19,6 +19,7 @@ constexpr flaw flaw_in(const job& task) {
 }
 
 /// The job is built anew for each stage: that takes less than storing it as a constant would.
+template <class = void>
 constexpr progress first_stage(void (*build)(job&), base_demand of_base) {
   const job task = built_by(build);
   progress state{};
@@ -29,6 +30,7 @@ constexpr progress first_stage(void (*build)(job&), base_demand of_base) {
   return state;
 }
 
+template <class = void>
 constexpr progress next_stage(void (*build)(job&), progress state) {
   if (!state.done) advance(built_by(build), state, stage_fuel);
   return state;

@@ -3,6 +3,7 @@
 
 #include <coalesce/analysis/job_of.hpp>
 #include <coalesce/diagnostics/account.hpp>
+#include <coalesce/index/evaluate.hpp>
 #include <coalesce/layout/member_tuple.hpp>
 #include <coalesce/support/algorithms.hpp>
 

@@ -1,9 +1,11 @@
-// AMD's local data share, which is its shared memory. docs/hardware.md gives the source of each rule.
+// AMD's GPUs as targets: their local data share, which is shared memory. docs/hardware.md gives the source of each
+// rule.
 #pragma once
 
 #include <coalesce/hardware/architecture.hpp>
 
-namespace coalescing::detail {
+namespace coalescing {
+namespace detail {
 
 constexpr lane_mask lanes_from(int first, int last) { return first_lanes(last + 1) & ~first_lanes(first); }
 
@@ -53,4 +55,21 @@ constexpr architecture rdna(int version) {
   return gpu;
 }
 
-}  // namespace coalescing::detail
+template <int Version>
+struct amd_cdna {
+  static constexpr architecture rules = cdna(Version);
+};
+
+template <int Version>
+struct amd_rdna {
+  static constexpr architecture rules = rdna(Version);
+};
+
+}  // namespace detail
+
+inline constexpr detail::amd_cdna<3> cdna3{};
+inline constexpr detail::amd_cdna<4> cdna4{};
+inline constexpr detail::amd_rdna<3> rdna3{};
+inline constexpr detail::amd_rdna<4> rdna4{};
+
+}  // namespace coalescing

@@ -51,6 +51,7 @@ constexpr cost cost_under(const rule& under, const request& asked, bool explain 
 }
 
 /// As `cost_under`, for a request that nobody has checked yet.
+template <class = void>
 constexpr cost checked_cost(const architecture& gpu, const request& asked) {
   if (widest(gpu, asked.space, asked.op) == 0) target_lacks_this_instruction();
   if (is_matrix(asked.op) && !is_matrix_count(asked.matrices)) matrices_must_be_1_2_or_4();

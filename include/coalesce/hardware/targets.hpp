@@ -1,9 +1,8 @@
-// The GPUs whose rules are known, and the cost of one request on any of them.
+// NVIDIA's GPUs as targets, and the cost of one request on any target.
 //
 // A target is an empty object whose type has `static constexpr architecture rules`. Anyone can write one.
 #pragma once
 
-#include <coalesce/hardware/amd.hpp>
 #include <coalesce/hardware/bound.hpp>
 #include <coalesce/hardware/cost.hpp>
 #include <coalesce/hardware/nvidia.hpp>
@@ -11,13 +10,16 @@
 namespace coalescing {
 namespace detail {
 
+constexpr char digit_of(int number, int place) { return static_cast<char>('0' + number / place % 10); }
+
+template <int Version, int Top = (Version < 100 ? 10 : 100)>
+inline constexpr char sm_name[] = {
+    's', 'm', '_', digit_of(Version, Top), digit_of(Version, Top / 10), Top == 10 ? '\0' : digit_of(Version, 1), '\0'};
+
 // Templates, so that a build evaluates only the rules that it uses.
 template <int Version>
 struct sm {
-  static constexpr char digit(int place) { return place == 0 ? '\0' : static_cast<char>('0' + Version / place % 10); }
-  static constexpr int top = Version < 100 ? 10 : 100;
-  static constexpr char name[] = {'s', 'm', '_', digit(top), digit(top / 10), digit(top / 100), '\0'};
-  static constexpr architecture rules = nvidia(Version, name);
+  static constexpr architecture rules = nvidia(Version, sm_name<Version>);
 };
 
 template <int Version>
@@ -28,16 +30,6 @@ struct sm_past_l1 {
 template <int Version>
 struct sm_wide_banks {
   static constexpr architecture rules = with_wide_banks(nvidia(Version, "sm_30_wide_banks"));
-};
-
-template <int Version>
-struct amd_cdna {
-  static constexpr architecture rules = cdna(Version);
-};
-
-template <int Version>
-struct amd_rdna {
-  static constexpr architecture rules = rdna(Version);
 };
 
 }  // namespace detail
@@ -66,10 +58,6 @@ inline constexpr detail::sm<120> sm_120{};
 inline constexpr detail::sm<121> sm_121{};
 inline constexpr detail::sm_past_l1<20> sm_20_past_l1{};
 inline constexpr detail::sm_wide_banks<30> sm_30_wide_banks{};
-inline constexpr detail::amd_cdna<3> cdna3{};
-inline constexpr detail::amd_cdna<4> cdna4{};
-inline constexpr detail::amd_rdna<3> rdna3{};
-inline constexpr detail::amd_rdna<4> rdna4{};
 
 /// The cost of one request, at compile time or at run time. Throws `invalid_request` for an instruction or a lane that
 /// the target lacks. A misaligned address, which would fault, is costed as if rounded down.

@@ -103,4 +103,14 @@ COALESCE_HOST_DEVICE constexpr Integer evaluate(Expression expression, const Whe
   return evaluation<Integer, Where>{where}(expression);
 }
 
+/// A plain integer as an expression that only holds it.
+template <class Type>
+COALESCE_HOST_DEVICE constexpr auto held(Type value) {
+  if constexpr (is_plain_integer<Type>) {
+    return expr<holding<integer>, number<0>>{{static_cast<integer>(value)}, {}};
+  } else {
+    return value;
+  }
+}
+
 }  // namespace coalescing::detail

@@ -163,6 +163,7 @@ COALESCE_HOST_DEVICE constexpr combined<Operation, Types...> make(Types... value
 }
 
 /// The value of an integer literal in any base; infinite if it is too large, and -1 if it is no integer.
+template <class = void>
 constexpr integer parse_literal(const char* text) {
   integer base = 10;
   if (text[0] == '0' && text[1] != '\0') {

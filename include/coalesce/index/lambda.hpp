@@ -27,7 +27,9 @@ struct built_in {
   Value x, y, z;
 
   template <class Other>
-  requires requires(Other other) { other.x + other.y + other.z; }
+  requires requires(Other other) {
+    other.x + other.y + other.z;
+  }
   COALESCE_HOST_DEVICE constexpr operator Other() const { return {unsigned{x}, unsigned{y}, unsigned{z}}; }
 };
 

@@ -96,6 +96,7 @@ struct lowering : thread_nodes {
     add_named({name, at, at, -1});
   }
 
+  template <class = void>
   constexpr void add_range(integer name, int begin, int end, int step) {
     const int turn = declare({0, 1, infinity / 2}, role::counted);
     const bool fixed = nodes[step].op == operation::number;
@@ -114,6 +115,7 @@ struct lowering : thread_nodes {
     symbols[symbol_count++] = callee_count++;
   }
 
+  template <class = void>
   constexpr int user_binary(operation op, int a, int b) {
     const bool compares = op == operation::less || (op >= operation::greater && op <= operation::greater_equal) ||
                           op == operation::min || op == operation::max;
@@ -126,6 +128,7 @@ struct lowering : thread_nodes {
   }
 
  private:
+  template <class = void>
   constexpr void suspect(int operand, int of) {
     if (nodes[operand].never_negative || nodes[of].op == operation::number) return;
     if (nodes[of].op == operation::logical_not || nodes[of].op == operation::select) of = nodes[of].a;

@@ -8,22 +8,29 @@ namespace detail {
 
 using plain_int = why::plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param;
 
+/// Has a `type` if both sides are operands. A signature that names a class costs less than one that names aliases.
+template <operation Operation, class Left, class Right, class = void>
+struct binary {};
+template <operation Operation, class Left, class Right>
+struct binary<Operation, Left, Right, std::void_t<operand<Left>, operand<Right>>>
+    : combine<Operation, operand<Left>, operand<Right>> {};
+
 // Naming `expr` in each signature makes these better matches than the catch-all operators of Hana and CuTe.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
-#define COALESCE_DETAIL_BINARY(function, name)                                                                    \
-  template <class... Left, class Right>                                                                           \
-  COALESCE_HOST_DEVICE constexpr combined<operation::name, expr<Left...>, Right> function(expr<Left...> left,     \
-                                                                                          Right right) {          \
-    return make<operation::name>(left, right);                                                                    \
-  }                                                                                                               \
-  template <class Left, class... Right, std::enable_if_t<!is_expression<Left>, int> = 0>                          \
-  COALESCE_HOST_DEVICE constexpr combined<operation::name, Left, expr<Right...>> function(Left left,              \
-                                                                                          expr<Right...> right) { \
-    return make<operation::name>(left, right);                                                                    \
-  }                                                                                                               \
-  template <class... Left, class Right, std::enable_if_t<is_plain_integer<Right>, bool> = true>                   \
-  COALESCE_HOST_DEVICE plain_int function(expr<Left...>, Right);                                                  \
-  template <class Left, class... Right, std::enable_if_t<is_plain_integer<Left>, bool> = true>                    \
+#define COALESCE_DETAIL_BINARY(function, name)                                                          \
+  template <class... Left, class Right>                                                                 \
+  COALESCE_HOST_DEVICE constexpr typename binary<operation::name, expr<Left...>, Right>::type function( \
+      expr<Left...> left, Right right) {                                                                \
+    return make<operation::name>(left, right);                                                          \
+  }                                                                                                     \
+  template <class Left, class... Right, std::enable_if_t<!is_expression<Left>, int> = 0>                \
+  COALESCE_HOST_DEVICE constexpr typename binary<operation::name, Left, expr<Right...>>::type function( \
+      Left left, expr<Right...> right) {                                                                \
+    return make<operation::name>(left, right);                                                          \
+  }                                                                                                     \
+  template <class... Left, class Right, std::enable_if_t<is_plain_integer<Right>, bool> = true>         \
+  COALESCE_HOST_DEVICE plain_int function(expr<Left...>, Right);                                        \
+  template <class Left, class... Right, std::enable_if_t<is_plain_integer<Left>, bool> = true>          \
   COALESCE_HOST_DEVICE plain_int function(Left, expr<Right...>);
 
 #define COALESCE_DETAIL_UNARY(function, name)                                                               \

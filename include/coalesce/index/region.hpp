@@ -34,7 +34,14 @@ struct split {
   integer first, second;
   int shift_size;
   term shift[max_shift_terms];
+
+  constexpr explicit operator bool() const { return kind != split_kind::none; }
 };
+
+constexpr split singles_of(int k) { return {split_kind::singles, k, 0, 0, 0, {}}; }
+constexpr split ranges_of(int k, integer first, integer second) {
+  return {split_kind::ranges, k, first, second, 0, {}};
+}
 
 struct region {
   integer count[max_counters];
@@ -74,6 +81,9 @@ struct region {
       if (count[__builtin_ctzll(counters)] < count[best]) best = __builtin_ctzll(counters);
     return best;
   }
+
+  /// Takes apart the shortest of some counters.
+  constexpr split singles(bit_set counters) const { return singles_of(smallest(counters)); }
 
   constexpr bool contains(const integer (&point)[max_counters]) const {
     for (int i = 0; i < limit_count; ++i) {

@@ -17,7 +17,7 @@ struct splitter {
     if (it.op == operation::logical_not) return for_condition(it.a);
     if (it.op == operation::logical_and) {
       const split left = for_condition(it.a);
-      return left.kind != split_kind::none ? left : for_condition(it.b);
+      return left ? left : for_condition(it.b);
     }
     return for_sign(difference(known.forms[it.a], known.forms[it.b]), open & known.valid[it.a] & known.valid[it.b],
                     it.op == operation::equal);
@@ -27,7 +27,7 @@ struct splitter {
     for (; atoms != 0; atoms &= atoms - 1) {
       const atom& it = known.atoms[__builtin_ctzll(atoms)];
       if ((it.depends & every_counter) == 0) continue;
-      if (const split how = for_node(it.node); how.kind != split_kind::none) return how;
+      if (const split how = for_node(it.node)) return how;
     }
     return {};
   }
@@ -41,7 +41,7 @@ struct splitter {
     const bool at_zero = it.op == operation::divide || it.op == operation::remainder || it.op == operation::step;
     polynomial value = known.forms[operand];
     const lane_mask lanes = known.valid[operand] & known.valid[at];
-    if (const split how = for_product(value, lanes, at_zero); at_zero || how.kind != split_kind::none) return how;
+    if (const split how = for_product(value, lanes, at_zero); at_zero || how) return how;
     value.add_constant(it.op == operation::call ? -known.code->callees[it.value].size : -longest_shift - 1);
     return for_sign(value, lanes, false);
   }
@@ -49,31 +49,30 @@ struct splitter {
   /// Parts in which `value` is negative, is not (with `or_zero`: is positive), and a thin one between.
   constexpr split for_sign(const polynomial& value, lane_mask lanes, bool or_zero) const {
     if (value.overflowed || lanes == 0) return {};
-    if (const split how = for_atoms(value.atoms()); how.kind != split_kind::none) return how;
+    if (const split how = for_atoms(value.atoms())) return how;
     const bit_set inside_atoms = known.depends(value.atoms()) & every_counter;
     if (inside_atoms != 0 && (value.counters() & ~inside_atoms) != 0 && box.points(inside_atoms) <= 4 * few_values)
-      return {split_kind::singles, box.smallest(inside_atoms), 0, 0, 0, {}};
+      return box.singles(inside_atoms);
 
     const lane_parts parts = known.by_lane(value, lanes);
     const edge wanted{parts.rest, atom_table::range_of(parts, lanes), or_zero ? 1 : 0};
     const bit_set linear = value.counters() & ~value.counters_in_products() & ~inside_atoms;
     const split diagonal = best_shear(wanted, linear & box.unknown);
-    const split straight = best_ranges(wanted, diagonal.kind == split_kind::none ? 0 : bit(diagonal.counter));
-    if (straight.kind != split_kind::none) return straight;
-    if (diagonal.kind != split_kind::none) return diagonal;
+    const split straight = best_ranges(wanted, diagonal ? bit(diagonal.counter) : 0);
+    if (straight) return straight;
+    if (diagonal) return diagonal;
     // Points are counted exactly under one flat limit only, so any other is a last resort.
     const bool countable = box.limit_count == 0 && value.counters_in_products() == 0;
     if (box.points(value.counters()) > (countable ? 4 : 128) * few_values)
-      if (const split how = best_shear(wanted, linear); how.kind != split_kind::none) return how;
+      if (const split how = best_shear(wanted, linear)) return how;
     return {};
   }
 
   /// A product is zero along a whole face of the box. Without that face, it has a linear term to cut by.
   constexpr split for_product(const polynomial& value, lane_mask lanes, bool or_zero) const {
-    if (const split how = for_sign(value, lanes, or_zero); how.kind != split_kind::none) return how;
+    if (const split how = for_sign(value, lanes, or_zero)) return how;
     for (bit_set rest = value.counters_in_products() & known.long_counters; rest != 0; rest &= rest - 1)
-      if (const int k = __builtin_ctzll(rest); value.coefficient_of(bit(k)) == 0)
-        return {split_kind::ranges, k, 1, 1, 0, {}};
+      if (const int k = __builtin_ctzll(rest); value.coefficient_of(bit(k)) == 0) return ranges_of(k, 1, 1);
     return {};
   }
 
@@ -93,9 +92,9 @@ struct splitter {
         const int k = __builtin_ctzll(it.counters);
         const integer needed = it.counters == bit(k) ? ceil_divide(short_by, sign * it.coefficient) : 1;
         const integer cut = needed < box.count[k] ? needed : box.count[k] / 2;
-        best = {split_kind::ranges, k, cut, cut, 0, {}};
+        best = ranges_of(k, cut, cut);
       }
-      if (best.kind != split_kind::none) return best;
+      if (best) return best;
     }
     return {};
   }
@@ -144,7 +143,7 @@ struct splitter {
       if (left >= least_left || second == 0 || first == box.count[k] || (curved && second - first > 4 * few_values))
         continue;
       least_left = left;
-      best = {split_kind::ranges, k, first, second, 0, {}};
+      best = ranges_of(k, first, second);
     }
     return best;
   }
@@ -171,7 +170,7 @@ struct splitter {
       }
       if (it.atoms == 0 && (it.counters & (it.counters - 1)) == 0) {
         const split digits = for_period(__builtin_ctzll(it.counters), it.coefficient, magnitude(coefficient));
-        if (digits.kind != split_kind::none) return digits;
+        if (digits) return digits;
       }
       rest = sum(rest, known.range(it));
     }
@@ -196,9 +195,7 @@ struct splitter {
     polynomial low = divide_terms(value, modulus).low;
     for (int i = 0; i < low.size; ++i)
       for (bit_set rest = low.terms[i].counters & every_counter; rest != 0; rest &= rest - 1)
-        if (const split how = for_period(__builtin_ctzll(rest), low.terms[i].coefficient, modulus);
-            how.kind != split_kind::none)
-          return how;
+        if (const split how = for_period(__builtin_ctzll(rest), low.terms[i].coefficient, modulus)) return how;
     const interval quotients = quotient(known.range(low, lanes), modulus);
     const integer edges = quotients.high - quotients.low;
     if (!steps || edges <= 0 || edges > 4 * few_values || edges * 32 > box.points(low.counters())) return {};
@@ -213,18 +210,16 @@ struct splitter {
     const integer beyond = known.range(twice, lanes).high;
     if (beyond > few_values) return {};
     const polynomial& open = beyond >= 0 ? twice : once;
-    if (const split how = for_sign(open, lanes, false); how.kind != split_kind::none) return how;
+    if (const split how = for_sign(open, lanes, false)) return how;
     const bit_set on = open.counters();
-    return on != 0 && box.count[box.smallest(on)] <= few_values
-               ? split{split_kind::singles, box.smallest(on), 0, 0, 0, {}}
-               : split{};
+    return on != 0 && box.count[box.smallest(on)] <= few_values ? box.singles(on) : split{};
   }
 
   constexpr split for_node(int at) const {
     const node& it = known.code->nodes[at];
     if (is_condition(it.op)) return for_condition(at);
     if (it.op == operation::select) {
-      if (const split how = for_condition(it.a); how.kind != split_kind::none) return how;
+      if (const split how = for_condition(it.a)) return how;
       return for_atoms(atoms_of(it.b) | atoms_of(it.c));
     }
     if (it.op == operation::call) {
@@ -235,7 +230,7 @@ struct splitter {
     }
     const lane_mask lanes = known.valid[at] & known.valid[it.a] & known.valid[it.b];
     if (it.op < operation::add || lanes == 0) return {};
-    if (const split how = for_atoms(atoms_of(it.a) | atoms_of(it.b)); how.kind != split_kind::none) return how;
+    if (const split how = for_atoms(atoms_of(it.a) | atoms_of(it.b))) return how;
     return for_arithmetic(it, lanes);
   }
 
@@ -252,8 +247,8 @@ struct splitter {
     if (it.op == operation::divide || it.op == operation::remainder) {
       const interval top = known.range_of_node(it.a, lanes);
       if (top.low < 0 && top.high > 0) how = for_sign(x, lanes, false);
-      if (how.kind == split_kind::none && right.low > 0 && y.size != 0) how = for_wrap(x, y, lanes);
-      if (how.kind == split_kind::none && right.low > 0) how = for_modulus(x, lanes, y.content(), y.size == 0);
+      if (!how && right.low > 0 && y.size != 0) how = for_wrap(x, y, lanes);
+      if (!how && right.low > 0) how = for_modulus(x, lanes, y.content(), y.size == 0);
     } else if (it.op == operation::shift_right && y.size == 0 && contains({0, longest_shift}, y.constant)) {
       how = for_modulus(x, lanes, integer{1} << y.constant, true);
     } else if (it.op >= operation::bit_and && (right.low >= 0 || y.size == 0)) {
@@ -262,9 +257,8 @@ struct splitter {
     }
     // With its right side fixed, the operation may turn linear.
     const bit_set on = known.depends(y);
-    if (how.kind == split_kind::none && on != 0 && box.points(on) <= few_values &&
-        (known.depends(x) & ~on & every_counter) != 0)
-      how = {split_kind::singles, box.smallest(on), 0, 0, 0, {}};
+    if (!how && on != 0 && box.points(on) <= few_values && (known.depends(x) & ~on & every_counter) != 0)
+      how = box.singles(on);
     return how;
   }
 };

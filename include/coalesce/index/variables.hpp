@@ -53,6 +53,7 @@ struct value_facts {
   constexpr void add(same_in_warp /*fact*/) { uniform = true; }
   constexpr void add(...) {}
 
+  template <class = void>
   constexpr void add_congruence(integer by, integer rest) {
     possible = possible && by > 0 && times(factor, by) < infinity && (rest - remainder) % gcd(factor, by) == 0;
     if (!possible) return;
@@ -67,6 +68,7 @@ struct value_facts {
     factor *= by / gcd(factor, by);
   }
 
+  template <class = void>
   constexpr progression values() const {
     const integer from = low == -infinity ? 0 : low;
     const integer first = from + floor_remainder(remainder - from, factor);

@@ -1,6 +1,7 @@
 // A layout as an mdspan's layout policy. It asks nothing of the mdspan but what the standard says.
 #pragma once
 
+#include <coalesce/layout/offset_of.hpp>
 #include <coalesce/layout/place.hpp>
 #include <coalesce/support/algorithms.hpp>
 

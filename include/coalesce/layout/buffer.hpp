@@ -10,6 +10,10 @@ namespace coalescing {
 template <long long Bytes, long long Offset = 0>
 struct aligned_to {};
 
+/// A fact for a region placed by hand: it starts this far into dynamic shared memory, which starts on 16 bytes.
+template <long long Offset>
+using at_byte = aligned_to<16, Offset % 16>;
+
 /// Bounds the next unbounded dimension by an expression of constants and params: `extent_of<decltype(n)>`.
 template <class Expression>
 struct extent_of {};
@@ -98,44 +102,48 @@ struct fill_extents<mp::mp_list<Done...>, mp::mp_list<Extent, Extents...>, mp::m
           fill_extents<mp::mp_list<Done..., Next>, mp::mp_list<Extents...>, mp::mp_list<Stated...>>,
           fill_extents<mp::mp_list<Done..., Extent>, mp::mp_list<Extents...>, mp::mp_list<Next, Stated...>>> {};
 
-template <space Space, class Type, class... Arguments>
-struct buffer_traits {
- private:
-  using said = buffer_arguments<void, void, void, mp::mp_list<>, Arguments...>;
-  using stated = std::conditional_t<is_fine<typename said::arrangement>, aos<>, typename said::arrangement>;
-  // An array type gives the shape, unless a layout does; then the whole array is one element.
-  static constexpr bool shaped = std::is_same_v<typename stated::layout, linear>;
-  using shape = array_shape<std::remove_reference_t<Type>>;
-  using qualified = std::conditional_t<shaped, typename shape::element, std::remove_reference_t<Type>>;
+/// An array type gives the shape, unless a layout does; then the whole array is one element.
+template <class Type, class Arrangement, class Layout = typename Arrangement::layout>
+struct shaped_by {
+  using element = Type;
+  using arrangement = typename Arrangement::template with_layout<Layout>;
+};
+template <class Type, class Arrangement>
+struct shaped_by<Type, Arrangement, linear> {
+  using element = typename array_shape<Type>::element;
+  using arrangement = typename Arrangement::template with_layout<typename array_shape<Type>::layout>;
+};
 
- public:
-  using element = std::remove_cv_t<qualified>;
+/// The steps are parameters, not aliases: nvcc spells each alias out in full, at every use, for the host compiler.
+template <
+    space Space, class Type, class Said,
+    class Shaped =
+        shaped_by<Type, std::conditional_t<is_fine<typename Said::arrangement>, aos<>, typename Said::arrangement>>,
+    class Element = std::remove_cv_t<typename Shaped::element>, class Arrangement = typename Shaped::arrangement,
+    class Layout = std::conditional_t<Arrangement::splits, typename Arrangement::layout,
+                                      typename for_element<typename Arrangement::layout, sizeof(Element)>::type>,
+    class Filled = fill_extents<mp::mp_list<>, typename Layout::extents, typename Said::extents>,
+    class Alignment = std::conditional_t<
+        is_fine<typename Said::alignment>,
+        numbers<Space == space::global ? most(256, alignof(Element)) : alignof(Element), 0>, typename Said::alignment>>
+struct resolved_buffer {
+  using element = Element;
   /// With the layout as the user wrote it.
-  using arrangement = typename stated::template with_layout<
-      std::conditional_t<shaped, typename shape::layout, typename stated::layout>>;
-  using layout = std::conditional_t<arrangement::splits, typename arrangement::layout,
-                                    typename for_element<typename arrangement::layout, sizeof(element)>::type>;
+  using arrangement = Arrangement;
+  using layout = Layout;
   static constexpr coalescing::space space = Space;
-  static constexpr bool is_const = std::is_const_v<qualified>;
+  static constexpr bool is_const = std::is_const_v<typename Shaped::element>;
 
- private:
-  using filled = fill_extents<mp::mp_list<>, typename layout::extents, typename said::extents>;
-  using alignment =
-      std::conditional_t<is_fine<typename said::alignment>,
-                         numbers<Space == space::global ? most(256, alignof(element)) : alignof(element), 0>,
-                         typename said::alignment>;
-
- public:
   /// One expression for each dimension; `number<unbounded>` where there is no bound.
-  using extents = typename filled::type;
+  using extents = typename Filled::type;
   static constexpr int rank = length_of<extents>;
   static constexpr int fastest = layout::fastest < 0 ? rank - 1 : layout::fastest;
-  static constexpr integer base_alignment = value_of<first_type<alignment>>;
-  static constexpr integer base_offset = value_of<type_at<alignment, 1>>;
+  static constexpr integer base_alignment = value_of<first_type<Alignment>>;
+  static constexpr integer base_offset = value_of<type_at<Alignment, 1>>;
 
   using mistake =
-      first_mistake<typename said::mistake, typename layout::mistake, typename arrangement_mistake<arrangement>::type,
-                    typename filled::mistake,
+      first_mistake<typename Said::mistake, typename layout::mistake, typename arrangement_mistake<arrangement>::type,
+                    typename Filled::mistake,
                     unless<!is_packed<element>, why::element_is_under_a_byte_so_describe_its_bytes<element>>,
                     unless<!arrangement::splits || !std::is_class_v<element> || is_record<element>,
                            why::record_not_declared_with_COALESCE_RECORD<element>>,
@@ -178,6 +186,10 @@ struct buffer_traits {
     return typename storage_end<layout>::template at<Outer, first_type<mp::mp_list<number<0>, Inner>>...>{};
   }
 };
+
+template <space Space, class Type, class... Arguments>
+struct buffer_traits : resolved_buffer<Space, std::remove_reference_t<Type>,
+                                       buffer_arguments<void, void, void, mp::mp_list<>, Arguments...>> {};
 
 struct buffer_base {};
 

@@ -1,7 +1,6 @@
 // A place in a buffer: coordinates, then a path into the element.
 #pragma once
 
-#include <coalesce/index/evaluate.hpp>
 #include <coalesce/layout/buffer.hpp>
 
 namespace coalescing {
@@ -64,25 +63,6 @@ constexpr auto find_place_mistake() {
 template <class Buffer, class... Arguments>
 using place_mistake = typename decltype(find_place_mistake<Buffer, Arguments...>())::type;
 
-/// A plain integer as an expression that only holds it.
-template <class Type>
-COALESCE_HOST_DEVICE constexpr auto held(Type value) {
-  if constexpr (is_plain_integer<Type>) {
-    return expr<holding<integer>, number<0>>{{static_cast<integer>(value)}, {}};
-  } else {
-    return value;
-  }
-}
-
-struct nothing_bound {
-  template <class Tag>
-  COALESCE_HOST_DEVICE constexpr integer operator()(Tag /*symbol*/) const {
-    static_assert(sizeof(Tag) == 0,
-                  "coalesce: this offset depends on a run-time value, such as a pitch or the size of an SoA");
-    return 0;
-  }
-};
-
 template <class Traits>
 constexpr auto find_bytes() {
   using rows = first_type<typename Traits::extents>;
@@ -111,22 +91,6 @@ constexpr integer static_bytes() {
 }
 
 }  // namespace detail
-
-/// The byte offset of a place, from plain integers and fields: `offset_of<Bodies>(7, field<&Body::x>)`.
-template <class Buffer, class... Arguments,
-          detail::if_fine<detail::place_mistake<Buffer, decltype(detail::held(Arguments{}))...>> = 0>
-COALESCE_HOST_DEVICE constexpr long long offset_of(Arguments... arguments) {
-  using place = detail::place_of<Buffer, typename detail::step_of<decltype(detail::held(arguments))>::type...>;
-  using target = typename place::path::type;
-  static_assert(!Buffer::traits::arrangement::splits || !(detail::is_record<target> || std::is_array_v<target>),
-                "coalesce: under soa and aosoa, only a leaf has an offset");
-  return detail::evaluate(
-      place::offset(detail::step_of<decltype(detail::held(arguments))>::from(detail::held(arguments))...),
-      detail::nothing_bound{});
-}
-template <class Buffer, class... Arguments,
-          class Why = detail::if_mistaken<detail::place_mistake<Buffer, decltype(detail::held(Arguments{}))...>>>
-COALESCE_HOST_DEVICE Why offset_of(Arguments...);
 
 /// The storage that a buffer of static size takes, padding included.
 template <class Buffer>

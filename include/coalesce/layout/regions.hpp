@@ -3,13 +3,7 @@
 
 #include <coalesce/layout/place.hpp>
 
-namespace coalescing {
-
-/// A fact for a region placed by hand: it starts this far into dynamic shared memory, which starts on 16 bytes.
-template <long long Offset>
-using at_byte = aligned_to<16, Offset % 16>;
-
-namespace detail {
+namespace coalescing::detail {
 
 /// What storage must be aligned to, for all that the buffer promises and its element and layout need.
 template <class Buffer>
@@ -34,5 +28,4 @@ struct carved<End, mp::mp_list<Starts...>, Buffer, Rest...>
     : carved<decltype(start_after<End, Buffer>{} + bytes_expression<Buffer>{}),
              mp::mp_list<Starts..., start_after<End, Buffer>>, Rest...> {};
 
-}  // namespace detail
-}  // namespace coalescing
+}  // namespace coalescing::detail

@@ -155,8 +155,9 @@ namespace detail {
 template <class Mistake>
 inline constexpr bool is_fine = std::is_void_v<Mistake>;
 
+// Here and below without `_t`: each level of alias is substituted again wherever one is named.
 template <bool Holds, class Mistake>
-using unless = std::conditional_t<Holds, void, Mistake>;
+using unless = typename std::conditional<Holds, void, Mistake>::type;
 
 template <class... Mistakes>
 struct first_mistake_of {
@@ -174,9 +175,9 @@ using first_mistake = typename first_mistake_of<Mistakes...>::type;
 
 // These two choose between a function and its refusing twin, which is declared and never defined.
 template <class Mistake, class Result = int>
-using if_fine = std::enable_if_t<is_fine<Mistake>, Result>;
+using if_fine = typename std::enable_if<is_fine<Mistake>, Result>::type;
 template <class Mistake>
-using if_mistaken = std::enable_if_t<!is_fine<Mistake>, Mistake>;
+using if_mistaken = typename std::enable_if<!is_fine<Mistake>, Mistake>::type;
 
 }  // namespace detail
 }  // namespace coalescing

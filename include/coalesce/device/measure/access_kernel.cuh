@@ -3,6 +3,7 @@
 
 #include <coalesce/device/measure/arena.cuh>
 #include <coalesce/device/measure/preparation.hpp>
+#include <coalesce/index/evaluate.hpp>
 #include <coalesce/support/algorithms.hpp>
 
 namespace coalescing::detail {

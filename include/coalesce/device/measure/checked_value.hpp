@@ -3,6 +3,7 @@
 
 #include <coalesce/device/measure/error.hpp>
 #include <coalesce/device/measure/walk.hpp>
+#include <coalesce/index/evaluate.hpp>
 
 namespace coalescing::detail {
 

@@ -3,6 +3,7 @@
 
 #include <coalesce/device/view/matrices.hpp>
 #include <coalesce/device/view/reference.hpp>
+#include <coalesce/index/evaluate.hpp>
 #include <coalesce/support/algorithms.hpp>
 
 namespace coalescing::detail::views {

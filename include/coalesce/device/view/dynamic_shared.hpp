@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/device/view/make_view.hpp>
+#include <coalesce/layout/regions.hpp>
 #include <coalesce/support/algorithms.hpp>
 
 namespace coalescing {

@@ -1,0 +1,92 @@
+// `check`, in the form that makes each compiler give one short error.
+#pragma once
+
+#include <coalesce/analysis/questions.hpp>
+
+// nvcc reads a file three times: for the host, for the device, and then with the host compiler. The device pass sees
+// host code too, so it alone words a failure and looks for a fix. That needs g++ or clang as the host, for
+// `host_check`.
+#if defined(__NVCC__) && defined(__CUDACC__) && !defined(__CUDA_ARCH__) && defined(__GNUC__) && \
+    !defined(__NVCOMPILER) && !defined(__INTEL_COMPILER)
+#define COALESCE_DETAIL_NVCC_HOST_PASS
+#else
+#include <coalesce/diagnostics/refusal.hpp>
+#endif
+
+#if defined(__cpp_static_assert) && __cpp_static_assert >= 202306L && __cplusplus > 202302L && !defined(__NVCC__)
+#define COALESCE_DETAIL_SENTENCES
+#include <coalesce/diagnostics/sentence.hpp>
+#endif
+
+namespace coalescing {
+
+#ifdef COALESCE_DETAIL_NVCC_HOST_PASS
+namespace detail {
+
+/// Catches what an `#if` hides from the device pass. The host compiler instantiates a `used` member with its class;
+/// nvcc's first pass does not, and so evaluates nothing.
+template <class Access, class... Budgets>
+struct host_check {
+  [[gnu::used]] static void verify() {
+    static_assert(
+        passes<Access, Budgets...>(),
+        "coalesce: this check fails. For the reason, move it out of the #if that hides it from nvcc's device pass");
+  }
+};
+
+}  // namespace detail
+
+template <class Access, class... Budgets>
+COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budgets*/) {
+  return sizeof(detail::host_check<Access, Budgets...>) != 0;
+}
+#else
+/// True, or one compile error with the figures. Without budgets, no request may have any excess. No budget excuses an
+/// access that is misaligned or out of bounds.
+template <class Access, class... Budgets, detail::if_fine<detail::refusal_of<Access, Budgets...>> = 0>
+COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budgets*/) {
+  return true;
+}
+
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+// nvcc prints the whole signature, and every alias on the way, ahead of an incomplete result. So there the call fails
+// one step later, on a private member, where the reason is all that there is to print.
+namespace why {
+template <class Because>
+class refused;
+/// Never defined. nvcc overlooks the private member where a call with a run-time argument is a bare statement; ptxas or
+/// the linker then stops here.
+template <class Because>
+COALESCE_HOST_DEVICE void check_failed();
+}  // namespace why
+template <class Access, class... Budgets>
+COALESCE_HOST_DEVICE constexpr why::refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>> check(
+    Access /*access*/, Budgets... /*budgets*/) {
+  if (!__builtin_is_constant_evaluated()) why::check_failed<detail::refusal_of<Access, Budgets...>>();
+  return {};
+}
+
+template <class Because>
+class why::refused {
+  template <class Access, class... Budgets>
+  friend COALESCE_HOST_DEVICE constexpr refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
+  coalescing::check(Access, Budgets...);
+  COALESCE_HOST_DEVICE constexpr operator bool() const { return true; }
+  ~refused() = default;
+};
+#elif defined(COALESCE_DETAIL_SENTENCES)
+// C++26 takes a computed message.
+template <class Access, class... Budgets, class Why = detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
+COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budgets*/) {
+  static_assert(false, detail::message_for<Why>());
+  return true;
+}
+#else
+template <class Access, class... Budgets, class Why = detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
+COALESCE_HOST_DEVICE Why check(Access, Budgets...);
+#endif
+#endif
+
+COALESCE_HOST_DEVICE bool check(detail::after_an_error, ...);
+
+}  // namespace coalescing
