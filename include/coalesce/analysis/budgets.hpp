@@ -72,6 +72,7 @@ struct judgement {
 
 constexpr bool falls_short(int used, int moved, integer percent) { return integer{100} * used < percent * moved; }
 
+COALESCE_DETAIL_LAZY
 constexpr judgement judge(const findings& found, const limits& allowed) {
   if (found.outside.found) return {failure::outside, found.outside};
   if (found.base_must_promise != 0) return {failure::base, found.costliest};

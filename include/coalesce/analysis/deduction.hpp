@@ -5,7 +5,8 @@
 
 namespace coalescing::detail {
 
-struct deduction {
+COALESCE_DETAIL_LAZY_STRUCT(deduction)
+struct lazy_deduction {
   symbolic& known;
   int guard;
   lane_mask lanes;
@@ -45,8 +46,8 @@ struct deduction {
     const node& right = known.code->nodes[b];
     if (left.op == operation::select) {
       const truth taken = known.test(left.a, lanes);
-      return deduction{known, guard, taken.may}.is_below(left.b, b) &&
-             deduction{known, guard, lanes & ~taken.must}.is_below(left.c, b);
+      return lazy_deduction{known, guard, taken.may}.is_below(left.b, b) &&
+             lazy_deduction{known, guard, lanes & ~taken.must}.is_below(left.c, b);
     }
     if (right.op == operation::multiply &&
         (is_within_rows(a, a, right.a, right.b) || is_within_rows(a, a, right.b, right.a)))

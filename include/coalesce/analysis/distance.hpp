@@ -44,6 +44,7 @@ struct separation {
   polynomial lacking;
 };
 
+COALESCE_DETAIL_LAZY
 constexpr separation separation_of(const atom_table& known, const polynomial& address, bit_set free, integer gap) {
   lane_spread spread{};
   separation result{};

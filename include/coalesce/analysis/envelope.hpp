@@ -8,7 +8,8 @@
 
 namespace coalescing::detail {
 
-struct envelope {
+COALESCE_DETAIL_LAZY_STRUCT(envelope)
+struct lazy_envelope {
   const job& task;
   symbolic& known;
 
@@ -22,7 +23,7 @@ struct envelope {
   bool may_be_misaligned = false;
   uncertain_request spread;
 
-  constexpr envelope(const job& of, symbolic& run, const truth& guard)
+  constexpr lazy_envelope(const job& of, symbolic& run, const truth& guard)
       : task(of), known(run), may(guard.may), must(guard.may), shift_step(of.rule.shift_period) {
     if (known.exhausted || guard.may == 0) {
       must = 0;

@@ -11,10 +11,10 @@
 
 namespace coalescing::detail {
 
-class explorer {
- public:
+COALESCE_DETAIL_LAZY_STRUCT(explorer)
+struct lazy_explorer {
   // It borrows what is large: nvcc tries to evaluate each constructor call that it parses, and would fill them in vain.
-  constexpr explorer(const job& task, progress& state, integer fuel, interpreter& lanes, symbolic& known)
+  constexpr lazy_explorer(const job& task, progress& state, integer fuel, interpreter& lanes, symbolic& known)
       : task_(task), state_(state), found_(state.found), fuel_(fuel), lanes_(lanes), known_(known) {
     lanes_.code = known_.code = &task;
     lanes_.changed = ~0U;

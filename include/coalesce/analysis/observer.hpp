@@ -15,7 +15,8 @@ struct watch_list {
 inline constexpr watch_list watch_everything{~0U, ~0U, ~0U};
 inline constexpr interval int_values{-int_max - 1, int_max};
 
-struct observer {
+COALESCE_DETAIL_LAZY_STRUCT(observer)
+struct lazy_observer {
   const job& task;
   interpreter& lanes;
   findings& found;

@@ -36,7 +36,8 @@ struct allowance {
   bool ignore_bounds;  // they are already refuted
 };
 
-struct planner {
+COALESCE_DETAIL_LAZY_STRUCT(planner)
+struct lazy_planner {
   const job& task;
   symbolic& known;
   const region& box;

@@ -11,6 +11,7 @@ inline constexpr int data_patterns = 24;
 inline constexpr int probes_per_region = 64;
 
 /// Spread lanes make many sectors, strides of a power of two meet in a bank, and two levels switch a guard by lane.
+COALESCE_DETAIL_LAZY
 constexpr lane_values data_pattern(const progression& values, int pattern, int lanes) {
   const integer top = least(values.count - 1, integer{1} << 32);
   if (pattern < 9) {
@@ -24,12 +25,14 @@ constexpr lane_values data_pattern(const progression& values, int pattern, int l
 }
 
 /// SplitMix64's finalizer: the same probes on every compiler.
+COALESCE_DETAIL_LAZY
 constexpr integer scramble(unsigned long long seed) {
   seed = (seed ^ seed >> 30) * 0xbf58476d1ce4e5b9;
   seed = (seed ^ seed >> 27) * 0x94d049bb133111eb;
   return static_cast<integer>((seed ^ seed >> 31) >> 3);
 }
 
+COALESCE_DETAIL_LAZY
 constexpr void move_to(interpreter& lanes, const job& task, const region& box, const integer (&point)[max_counters]) {
   for (int i = 0; i < box.variable_count; ++i)
     if (task.variables[i].role != role::data) lanes.set(i, box.variables[i].at(point));
@@ -40,6 +43,7 @@ constexpr void move_to(interpreter& lanes, const job& task, const region& box, c
 inline constexpr int scouts = 8;
 
 /// Sets the interpreter's variables for one probe; false if there is none with this number.
+COALESCE_DETAIL_LAZY
 constexpr bool set_probe(interpreter& lanes, const job& task, const region& box, int number, int best_scout) {
   const bool in_order = number < scouts + data_patterns;
   const int place = in_order && number >= scouts ? best_scout : number;

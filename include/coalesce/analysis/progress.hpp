@@ -43,6 +43,7 @@ struct progress {
 };
 
 /// Of the run-time values that a doubt depends on, the one with the most values; data in the address comes first.
+COALESCE_DETAIL_LAZY
 constexpr obstacle blame(const job& task, const region& box, bit_set on, remedy cure) {
   obstacle blamed{remedy::fix_the_grid, 0};
   integer most_values = 0;
@@ -60,6 +61,7 @@ constexpr obstacle blame(const job& task, const region& box, bit_set on, remedy 
 }
 
 /// Sets the totals as if every request were as bad as the worst.
+COALESCE_DETAIL_LAZY
 constexpr void bound_totals(progress& state, integer requests, bool requests_exact) {
   findings& found = state.found;
   const integer transactions = times(requests, found.bound.transactions);
@@ -69,6 +71,7 @@ constexpr void bound_totals(progress& state, integer requests, bool requests_exa
 }
 
 /// `unknowns` are the variables whose values the totals were not summed for one by one.
+COALESCE_DETAIL_LAZY
 constexpr void conclude(const job& task, progress& state, variable_set unknowns) {
   findings& found = state.found;
   state.done = true;

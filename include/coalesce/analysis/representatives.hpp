@@ -15,7 +15,8 @@ struct weight {
 
 enum class placement { inside, outside, unknown };
 
-struct representatives {
+COALESCE_DETAIL_LAZY_STRUCT(representatives)
+struct lazy_representatives {
   const region& box;
   const plan& planned;
   const polynomial& address;
@@ -56,7 +57,7 @@ struct representatives {
   residue_list residues{};
   integer point[max_counters] = {};
 
-  constexpr representatives(const region& of, const plan& by, const polynomial& form, integer period)
+  constexpr lazy_representatives(const region& of, const plan& by, const polynomial& form, integer period)
       : box(of), planned(by), address(form), modulus(period) {
     if (box.limit_count == 1) {
       const polynomial& edge = box.limits[0].value;

@@ -3,13 +3,8 @@
 
 #include <coalesce/analysis/questions.hpp>
 
-// nvcc reads a file three times: for the host, for the device, and then with the host compiler. The device pass sees
-// host code too, so it alone words a failure and looks for a fix. That needs g++ or clang as the host, for
-// `host_check`.
-#if defined(__NVCC__) && defined(__CUDACC__) && !defined(__CUDA_ARCH__) && defined(__GNUC__) && \
-    !defined(__NVCOMPILER) && !defined(__INTEL_COMPILER)
-#define COALESCE_DETAIL_NVCC_HOST_PASS
-#else
+// nvcc's device pass sees host code too, so it alone words a failure and looks for a fix.
+#ifndef COALESCE_DETAIL_NVCC_HOST_PASS
 #include <coalesce/diagnostics/refusal.hpp>
 #endif
 

@@ -8,6 +8,7 @@ namespace coalescing::detail {
 inline constexpr int widths_to_8 = 1 | 2 | 4 | 8;
 inline constexpr int widths_to_16 = widths_to_8 | 16;
 
+COALESCE_DETAIL_LAZY
 constexpr void set_nvidia_global(int version, architecture& gpu) {
   if (version < 20) {
     gpu.issue_lanes = 16;
@@ -18,6 +19,7 @@ constexpr void set_nvidia_global(int version, architecture& gpu) {
   }
 }
 
+COALESCE_DETAIL_LAZY
 constexpr void set_nvidia_shared(int version, shared_rules& shared) {
   const bool tesla = version < 20;
   const bool kepler = version >= 30 && version < 50;
@@ -33,6 +35,7 @@ constexpr void set_nvidia_shared(int version, shared_rules& shared) {
   shared.merges_increments = version >= 80;
 }
 
+COALESCE_DETAIL_LAZY
 constexpr void add_nvidia_loads_and_stores(int version, architecture& gpu) {
   const basis known = version == 90 ? basis::measured : basis::published;
   const op both[] = {op::load, op::store};
@@ -47,6 +50,7 @@ constexpr void add_nvidia_loads_and_stores(int version, architecture& gpu) {
   if (version != 90) gpu.add(space::constant, op::load, 8, basis::assumed);
 }
 
+COALESCE_DETAIL_LAZY
 constexpr void add_nvidia_atomics(int version, architecture& gpu) {
   const basis known = version == 90 ? basis::measured : basis::assumed;
   const int global = version >= 12 ? 4 | 8 : version == 11 ? 4 : 0;
@@ -66,6 +70,7 @@ constexpr void add_nvidia_atomics(int version, architecture& gpu) {
   }
 }
 
+COALESCE_DETAIL_LAZY
 constexpr void add_nvidia_matrices_and_copies(int version, architecture& gpu) {
   const basis known = version == 90 ? basis::measured : basis::assumed;
   if (version >= 75) gpu.add(space::shared, op::load_matrix, 16, known);
@@ -79,6 +84,7 @@ constexpr void add_nvidia_matrices_and_copies(int version, architecture& gpu) {
 }
 
 /// `version` is ten times the compute capability.
+COALESCE_DETAIL_LAZY
 constexpr architecture nvidia(int version, const char* name) {
   architecture gpu{};
   gpu.name = name;
@@ -91,12 +97,14 @@ constexpr architecture nvidia(int version, const char* name) {
 }
 
 /// 2.x compiled with -dlcm=cg: loads go past L1.
+COALESCE_DETAIL_LAZY
 constexpr architecture past_l1(architecture gpu) {
   gpu.global.load_bytes = 32;
   return gpu;
 }
 
 /// 3.x after cudaSharedMemBankSizeEightByte.
+COALESCE_DETAIL_LAZY
 constexpr architecture with_wide_banks(architecture gpu) {
   gpu.shared.bank_bytes = 8;
   gpu.shared.words_at_once = 1;

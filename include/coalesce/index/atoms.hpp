@@ -26,7 +26,8 @@ struct lane_parts {
   polynomial rest;
 };
 
-struct atom_table {
+COALESCE_DETAIL_LAZY_STRUCT(atom_table)
+struct lazy_atom_table {
   const region* box;
   interpreter* origin;  // stands at the point where all counters are 0
   bool within_limits;   // the origin belongs to the region, so the limits may be assumed

@@ -6,7 +6,7 @@
 
 namespace coalescing::detail {
 
-constexpr void symbolic::derive_arithmetic(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_arithmetic(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   switch (it.op) {
     case operation::add:
@@ -30,7 +30,7 @@ constexpr void symbolic::derive_arithmetic(polynomial& result, int at, lane_mask
   }
 }
 
-constexpr void symbolic::derive_product(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_product(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const polynomial& x = forms[it.a];
   const polynomial& y = forms[it.b];
@@ -44,7 +44,7 @@ constexpr void symbolic::derive_product(polynomial& result, int at, lane_mask la
   ranges[at] = product(range_of_node(it.a, lanes), range_of_node(it.b, lanes));
 }
 
-constexpr void symbolic::derive_shift(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_shift(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const polynomial& x = forms[it.a];
   const polynomial& y = forms[it.b];
@@ -69,8 +69,9 @@ constexpr void symbolic::derive_shift(polynomial& result, int at, lane_mask lane
 }
 
 /// `value / divisor` or `value % divisor`, rounding down, times a sign.
-constexpr void symbolic::derive_floor(polynomial& result, int at, lane_mask lanes, const polynomial& value,
-                                      integer divisor, bool remainder, integer sign) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_floor(polynomial& result, int at, lane_mask lanes,
+                                                          const polynomial& value, integer divisor, bool remainder,
+                                                          integer sign) {
   const division parts = divide_terms(value, divisor);
   const interval quotients = quotient(range(parts.low, lanes), divisor);
   if (!remainder) result.add(parts.high, sign);
@@ -93,7 +94,7 @@ constexpr void symbolic::derive_floor(polynomial& result, int at, lane_mask lane
 }
 
 /// A division whose quotient is 0 or 1, as at a periodic boundary; false if it is not known in each lane which.
-constexpr bool symbolic::derive_wrap(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(bool, symbolic)::derive_wrap(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const bool remainder = it.op == operation::remainder;
   const polynomial& x = forms[it.a];
@@ -116,7 +117,7 @@ constexpr bool symbolic::derive_wrap(polynomial& result, int at, lane_mask lanes
   return true;
 }
 
-constexpr void symbolic::derive_division(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_division(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const polynomial& x = forms[it.a];
   const polynomial& y = forms[it.b];
@@ -150,7 +151,7 @@ constexpr void symbolic::derive_division(polynomial& result, int at, lane_mask l
   add_atom(result, at, lanes, ranges[at], x, y);
 }
 
-constexpr void symbolic::derive_mask(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_mask(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const bool swapped = forms[it.a].size == 0;
   const polynomial& x = forms[swapped ? it.b : it.a];
@@ -181,7 +182,7 @@ constexpr void symbolic::derive_mask(polynomial& result, int at, lane_mask lanes
 }
 
 /// `|`, `^`, and `&` with a negative mask, change only the low bits of one side, so its high terms pass through.
-constexpr void symbolic::derive_bits(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_bits(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const bool clears = it.op == operation::bit_and;
   interval left = range_of_node(it.a, lanes);
@@ -220,7 +221,7 @@ constexpr void symbolic::derive_bits(polynomial& result, int at, lane_mask lanes
   add_atom(result, at, lanes, quotient(widened(range(parts.low, lanes)), both & -both), parts.low, y, both & -both);
 }
 
-constexpr void symbolic::derive_flag(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_flag(polynomial& result, int at, lane_mask lanes) {
   const truth flag = test(at, lanes);
   ranges[at] = {0, 1};
   if (flag.may == 0 || flag.must == lanes) {
@@ -233,7 +234,7 @@ constexpr void symbolic::derive_flag(polynomial& result, int at, lane_mask lanes
   }
 }
 
-constexpr void symbolic::derive_select(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_select(polynomial& result, int at, lane_mask lanes) {
   const node& it = code->nodes[at];
   const truth taken = test(it.a, lanes);
   const lane_mask others = lanes & ~taken.must;
@@ -281,7 +282,7 @@ constexpr void symbolic::derive_select(polynomial& result, int at, lane_mask lan
       create({quotient(values, factor), taken.depends | depends(x_rest) | depends(y_rest), at}, differs, false));
 }
 
-constexpr void symbolic::derive_call(polynomial& result, int at, lane_mask lanes) {
+COALESCE_DETAIL_LAZY_MEMBER(void, symbolic)::derive_call(polynomial& result, int at, lane_mask lanes) {
   const callee& function = code->callees[code->nodes[at].value];
   bit_set on = 0;
   bool differs = false;

@@ -28,7 +28,8 @@ struct lane_view {
   integer reach;  // bounds the magnitude of the value, and of its parts
 };
 
-struct interpreter {
+COALESCE_DETAIL_LAZY_STRUCT(interpreter)
+struct lazy_interpreter {
   const program* code;
   lane_values variables[max_variables];
   variable_set changed;

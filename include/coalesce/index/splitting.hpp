@@ -6,7 +6,8 @@
 
 namespace coalescing::detail {
 
-struct splitter {
+COALESCE_DETAIL_LAZY_STRUCT(splitter)
+struct lazy_splitter {
   const symbolic& known;
   const region& box;
 

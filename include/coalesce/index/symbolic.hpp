@@ -35,7 +35,8 @@ constexpr division divide_terms(const polynomial& value, integer divisor) {
   return parts;
 }
 
-struct symbolic : atom_table {
+COALESCE_DETAIL_LAZY_STRUCT(symbolic)
+struct lazy_symbolic : atom_table {
   const program* code;
   variable_set moving;  // variables that are not constant in the region
   bit_set undecided;    // what the conditions seen so far depend on
