@@ -169,7 +169,7 @@ constexpr sample_batch take_samples(const sampled_job& task, const sampling& pla
       integer step = digits % plan.counts[i];
       digits /= plan.counts[i];
       if (!plan.complete) {  // small values are the likeliest to pass a guard, and large ones to be a guard's bound
-        const integer random = scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(32 * number + i + 1));
+        integer random = scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(32 * number + i + 1));
         const int reach = task.variables[i].role == role::unknown ? 20 : 4 + static_cast<int>(random % 8);
         step = (random >> 8) % least(plan.counts[i], integer{1} << reach);
       }

@@ -49,7 +49,7 @@ constexpr reach reach_of(const uncertain_request& asked, lane_mask lanes, int sh
   for (; lanes != 0; lanes &= lanes - 1) {
     const int lane = __builtin_ctzll(lanes);
     const long long first = asked.low[lane] >> shift;
-    const long long last = highest_address(asked, lane) >> shift;
+    long long last = highest_address(asked, lane) >> shift;
     int i = first > top ? -1 : found.count - 1;
     for (; i >= 0; --i) {
       const reach::progression& part = found.parts[i];
@@ -69,7 +69,7 @@ constexpr int at_most_lanes(long long units, int lanes) { return units < lanes ?
 
 COALESCE_DETAIL_LAZY
 constexpr int most_distinct(const uncertain_request& asked, lane_mask lanes, int shift) {
-  const reach found = reach_of(asked, lanes, shift);
+  reach found = reach_of(asked, lanes, shift);
   int units = 0;
   for (int i = 0; i < found.count; ++i)
     units += at_most_lanes((found.parts[i].last - found.parts[i].first) / found.step + 1, found.parts[i].lanes);
@@ -87,14 +87,14 @@ constexpr int most_global_transactions(const rule& under, const uncertain_reques
   if (under.scheme == scheme::refetched_sectors) return __builtin_popcountll(lanes);
   if (under.scheme == scheme::ordered_segments)
     return asked.step == 0 ? ordered_segments(under, asked.low, lanes).units : 16;
-  const int units = most_distinct(asked, lanes, under.unit_shift);
+  int units = most_distinct(asked, lanes, under.unit_shift);
   if (!under.atomic || never_share_an_address(under, asked, lanes)) return units;
   return asked.step == 0 ? units + repeated_visits(under, asked.low, lanes) : __builtin_popcountll(lanes);
 }
 
 COALESCE_DETAIL_LAZY
 constexpr void add_global_bound(const rule& under, const uncertain_request& asked, lane_mask lanes, cost_bound& total) {
-  const int most = most_global_transactions(under, asked, lanes);
+  int most = most_global_transactions(under, asked, lanes);
   const lane_mask sure = lanes & asked.sure;
   const int sure_count = __builtin_popcountll(sure);
   const int of_sure =
@@ -112,7 +112,7 @@ constexpr void add_global_bound(const rule& under, const uncertain_request& aske
 COALESCE_DETAIL_LAZY
 constexpr int most_ways(const rule& under, const uncertain_request& asked, lane_mask lanes) {
   const bool every_lane_counts = under.atomic || under.scheme == scheme::broadcast_banks;
-  const reach found = reach_of(asked, lanes, under.unit_shift, every_lane_counts);
+  reach found = reach_of(asked, lanes, under.unit_shift, every_lane_counts);
   const long long lowest_bit = found.step & -found.step;
   const int period = lowest_bit >= under.slots ? 1 : under.slots / static_cast<int>(lowest_bit);
   int ways[max_lanes] = {};
@@ -174,7 +174,7 @@ constexpr void allow_for_pairing(const rule& under, const uncertain_request& ask
 COALESCE_DETAIL_LAZY
 constexpr void add_retry_bound(const rule& under, const uncertain_request& asked, cost_bound& total) {
   const lane_mask active = asked.maybe & under.lanes;
-  const bool independent = active_groups(under, active) == 1 || never_share_an_address(under, asked, active);
+  bool independent = active_groups(under, active) == 1 || never_share_an_address(under, asked, active);
   int ways[8] = {};
   for (int group = 0; group < under.groups.count; ++group) {
     ways[group] = most_ways(under, asked, under.groups.lanes[group] & active);

@@ -124,12 +124,12 @@ constexpr void add_global_cost(const rule& under, const long long* address, lane
   for (int group = 0; group < under.groups.count; ++group) {
     const lane_mask lanes = under.groups.lanes[group] & active;
     if (lanes == 0) continue;
-    const traffic moved = under.scheme == scheme::ordered_segments     ? ordered_segments(under, address, lanes)
-                          : under.scheme == scheme::shrinking_segments ? shrinking_segments(under, address, lanes)
-                                                                       : sectors(under, address, lanes);
+    traffic moved = under.scheme == scheme::ordered_segments     ? ordered_segments(under, address, lanes)
+                    : under.scheme == scheme::shrinking_segments ? shrinking_segments(under, address, lanes)
+                                                                 : sectors(under, address, lanes);
     const int count = __builtin_popcountll(lanes);
     const bool repeats = under.atomic && moved.addresses < count && under.scheme != scheme::ordered_segments;
-    const int visits = repeats ? repeated_visits(under, address, lanes) : 0;
+    int visits = repeats ? repeated_visits(under, address, lanes) : 0;
     const int ideal = smaller(moved.units + visits, fewest_transactions(under, count));
     total.transactions += moved.units + visits;
     total.ideal += ideal;

@@ -95,7 +95,7 @@ constexpr bank_load load_with_one_broadcast(const rule& under, const long long* 
   bank_load load{};
   for (lane_mask rest = lanes; rest != 0;) {
     const auto slot = static_cast<int>(address[__builtin_ctzll(rest)] >> under.unit_shift & (under.slots - 1));
-    const lane_mask own = lanes_in_slot(under, address, rest, slot);
+    lane_mask own = lanes_in_slot(under, address, rest, slot);
     rest ^= own;
     int ways = __builtin_popcountll(own);
     if (ways > 1 && !under.loads) ways = count_distinct(address, own, under.width_shift);

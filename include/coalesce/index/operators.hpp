@@ -8,6 +8,16 @@ namespace detail {
 
 using plain_int = why::plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param;
 
+/// Has a `type`, which names the mistake, if one side is an expression and the other a plain integer.
+template <class Left, class Right>
+struct mixed_with_int {};
+template <class... Left, class Right>
+struct mixed_with_int<expr<Left...>, Right> : std::enable_if<is_plain_integer<Right>, plain_int> {};
+template <class Left, class... Right>
+struct mixed_with_int<Left, expr<Right...>> : std::enable_if<is_plain_integer<Left>, plain_int> {};
+template <class... Left, class... Right>
+struct mixed_with_int<expr<Left...>, expr<Right...>> {};
+
 /// Has a `type` if both sides are operands. A signature that names a class costs less than one that names aliases.
 template <operation Operation, class Left, class Right, class = void>
 struct binary {};
@@ -28,10 +38,8 @@ struct binary<Operation, Left, Right, std::void_t<operand<Left>, operand<Right>>
       Left left, expr<Right...> right) {                                                                \
     return make<operation::name>(left, right);                                                          \
   }                                                                                                     \
-  template <class... Left, class Right, std::enable_if_t<is_plain_integer<Right>, bool> = true>         \
-  COALESCE_HOST_DEVICE plain_int function(expr<Left...>, Right);                                        \
-  template <class Left, class... Right, std::enable_if_t<is_plain_integer<Left>, bool> = true>          \
-  COALESCE_HOST_DEVICE plain_int function(Left, expr<Right...>);
+  template <class Left, class Right>                                                                    \
+  COALESCE_HOST_DEVICE typename mixed_with_int<Left, Right>::type function(Left, Right);
 
 #define COALESCE_DETAIL_UNARY(function, name)                                                               \
   template <class... Parts>                                                                                 \

@@ -62,10 +62,11 @@ struct soa : detail::arrangement_base {
   }
 
  private:
-  template <class Element, class Count>
+  // A parameter, so that the facts are gathered only on use.
+  template <class Element, class Count, class Fact = at_least<1>>
   COALESCE_HOST_DEVICE static constexpr auto granules([[maybe_unused]] Count count) {
     if constexpr (std::is_same_v<Count, detail::number<detail::unbounded>>) {
-      return detail::param_expr<detail::hidden::granules, at_least<1>>{};
+      return detail::param_expr<detail::hidden::granules, Fact>{};
     } else {
       return (count + detail::number<detail::granule<Element> - 1>{}) / detail::number<detail::granule<Element>>{};
     }

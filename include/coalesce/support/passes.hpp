@@ -8,14 +8,15 @@
 #define COALESCE_DETAIL_NVCC_HOST_PASS
 #endif
 
-// The engine's large functions and structs are templates in that pass alone: the host compiler then skips half of its
+// The engine's large functions and structs are templates in that pass alone: the host compiler then skips part of its
 // work on them until they are used. Any other pass would only have to instantiate them.
 //
 //   COALESCE_DETAIL_LAZY constexpr int f() {...}
 //   COALESCE_DETAIL_LAZY_STRUCT(s) struct lazy_s {...};   // used as `s`
 //   COALESCE_DETAIL_LAZY_MEMBER(int, s)::g() {...}
 //
-// What calls them must be lazy or a template too, or nothing is saved. No kernel's signature may name such a struct.
+// Nothing is saved if a caller is no template, or keeps the result in a `const` variable, which the compiler tries to
+// evaluate. A lazy struct's type differs between the passes, so no kernel's signature may name it.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #ifdef COALESCE_DETAIL_NVCC_HOST_PASS
 #define COALESCE_DETAIL_LAZY template <class = void>
