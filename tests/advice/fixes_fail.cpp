@@ -230,3 +230,24 @@ static_assert(check(fill<16>));
 #else
 static_assert(check(fill<64>));
 #endif
+
+// A pitch in bytes is rounded in bytes, and an index beside it in elements.
+template <int Multiple>
+using ByteRows = global<short, pitched_bytes<'p', at_least<128>, multiple_of<Multiple>>>;
+template <int Multiple>
+constexpr auto fill_from_byte_rows = copy_async_past_l1(store<Swizzled<3>>(tx / 8_c, tx % 8_c * 8_c),
+                                                        load<ByteRows<Multiple>>(tx / 8_c, tx % 8_c * 8_c))
+                                         .width(16_c)
+                                         .over(block<32>);
+#ifdef FAIL_round_a_copys_pitch_in_bytes_to_lines
+// error: round_up<name<'p'>, multiple_of<128
+static_assert(check(fill_from_byte_rows<16>));
+#else
+static_assert(check(fill_from_byte_rows<128>));
+#endif
+#ifdef FAIL_round_a_column_beside_a_pitch_in_bytes
+// error: round_up<name<'x'>, multiple_of<16
+static_assert(check(load<ByteRows<32>>(1_c, tx + param<'x'>).over(block<32>)));
+#else
+static_assert(check(load<ByteRows<32>>(1_c, tx + param<'x', multiple_of<16>>).over(block<32>)));
+#endif

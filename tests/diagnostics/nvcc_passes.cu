@@ -11,7 +11,7 @@
 using namespace coalescing;
 
 template <int Stride>
-inline constexpr auto every_nth = load<shared<float[64]>>(c<Stride>* tx).over(block<32>);
+inline constexpr auto every_nth = load<shared<float[64]>>(tx * c<Stride>).over(block<32>);
 
 template <int Stride>
 void on_the_host() {

@@ -169,22 +169,24 @@ inline constexpr integer divisor_of<Symbol, expr<operation_tag<Op>, Left, number
                                     : Op == operation::shift_right ? 1 << (Right & 15)
                                                                    : 1);
 
-template <auto Name, class... Facts, class From, class To>
-struct substitution<pitched_bytes<Name, Facts...>, becomes<From, To>> {
-  using type = std::conditional_t<std::is_same_v<From, param_expr<Name, Facts...>>,
-                                  pitched_bytes<Name, Facts..., multiple_of<32>>, pitched_bytes<Name, Facts...>>;
+/// This layout holds its pitch's facts, not the pitch.
+template <auto Name, class... Facts, class From, integer First, integer Step, integer Count>
+struct substitution<pitched_bytes<Name, Facts...>,
+                    becomes<From, expr<value_tag<Name, sharing::launch, First, Step, Count>>>> {
+  using type = pitched_bytes<Name, Facts..., multiple_of<Step, floor_remainder(First, Step)>>;
 };
 
 template <class Access, auto Name, integer First, integer Step, integer Count>
 struct rewrites_with<Access, expr<value_tag<Name, sharing::launch, First, Step, Count>>> : rewrites_with<Access, void> {
   using it = rewriting<Access>;
   using value = expr<value_tag<Name, sharing::launch, First, Step, Count>>;
-  static constexpr integer unit =
-      it::traits::arrangement::splits ? it::how::bytes : sizeof(typename it::traits::element);
-  static constexpr integer divisor = most(1, least(divisor_of<value, typename it::place::coordinates>, 1024));
+  static constexpr integer divisor = least(divisor_of<value, typename it::place::coordinates>, 1024);
+  /// Outside the coordinates, the value may be a pitch in bytes.
+  static constexpr integer unit = it::traits::layout::in_bytes && divisor == 0 ? 1
+                                  : it::traits::arrangement::splits            ? it::how::bytes
+                                                                               : sizeof(typename it::traits::element);
 
-  template <integer Bytes,
-            class Multiple = multiple_of<(it::traits::layout::in_bytes ? Bytes : Bytes / gcd(Bytes, unit)) * divisor>,
+  template <integer Bytes, class Multiple = multiple_of<Bytes / gcd(Bytes, unit) * most(1, divisor)>,
             class Facts = describe_value<Name, sharing::launch, at_least<First>, at_most<First + Step*(Count - 1)>,
                                          multiple_of<Step, floor_remainder(First, Step)>, Multiple>>
   using to = std::conditional_t<(Facts::values.count > 1 || Facts::values.first > 0) && !is_hidden<value>,
@@ -192,8 +194,7 @@ struct rewrites_with<Access, expr<value_tag<Name, sharing::launch, First, Step, 
                                                     replaced<Access, becomes<value, typename Facts::type>>>>,
                                 mp::mp_list<>>;
   /// A copy's rule is exact where its lanes keep to whole lines.
-  using rounded =
-      joined<to<32>, std::conditional_t<has_two_ends<Access> && !it::traits::layout::in_bytes, to<128>, mp::mp_list<>>>;
+  using rounded = joined<to<32>, std::conditional_t<has_two_ends<Access>, to<128>, mp::mp_list<>>>;
 };
 
 template <class Access, class Symbols = named_symbols<Access>>
