@@ -11,15 +11,17 @@
 using namespace coalescing;
 
 template <int Stride>
-inline constexpr auto every_nth = load<shared<float[64]>>(tx * c<Stride>).over(block<32>);
+constexpr auto every_nth() {
+  return load<shared<float[64]>>(tx * c<Stride>).over(block<32>);
+}
 
 template <int Stride>
 void on_the_host() {
-  static_assert(check(every_nth<Stride>));
+  static_assert(check(every_nth<Stride>()));
 }
 
 void launch() { on_the_host<HOST_STRIDE>(); }
 
 #ifndef __CUDA_ARCH__
-static_assert(check(every_nth<HIDDEN_STRIDE>));
+static_assert(check(every_nth<HIDDEN_STRIDE>()));
 #endif
