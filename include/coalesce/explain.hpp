@@ -2,10 +2,10 @@
 #pragma once
 
 #include <coalesce/check.hpp>
-#include <coalesce/diagnostics/gather.hpp>
-#include <coalesce/diagnostics/html.hpp>
-#include <coalesce/diagnostics/json.hpp>
-#include <coalesce/diagnostics/text.hpp>
+#include <coalesce/explain/gather.hpp>
+#include <coalesce/explain/html.hpp>
+#include <coalesce/explain/json.hpp>
+#include <coalesce/explain/text.hpp>
 
 #include <cstdio>
 
@@ -14,7 +14,7 @@ namespace coalescing {
 /// What `explanation_of` found. A copy has two ends: text, JSON and pages give both, and pictures the first.
 class explanation {
  public:
-  explicit explanation(std::vector<detail::account> ends) : ends_(std::move(ends)) {}
+  explicit explanation(std::vector<detail::end_explanation> ends) : ends_(std::move(ends)) {}
 
   /// An end that has something wrong comes first.
   std::string text() const {
@@ -44,23 +44,23 @@ class explanation {
   friend std::string html_page(std::string_view title, const std::vector<explanation>& accesses);
 
  private:
-  std::vector<detail::account> ends_;
+  std::vector<detail::end_explanation> ends_;
 };
 
 /// One self-contained page for a kernel's accesses, with the most excess first.
 inline std::string html_page(std::string_view title, const std::vector<explanation>& accesses) {
-  std::vector<const detail::account*> all;
+  std::vector<const detail::end_explanation*> all;
   for (const explanation& access : accesses)
-    for (const detail::account& end : access.ends_) all.push_back(&end);
+    for (const detail::end_explanation& end : access.ends_) all.push_back(&end);
   return detail::as_html(std::string(title), all);
 }
 
 /// The name is the user's own, and stays text in every format.
 template <class Access, detail::if_fine<detail::mistake_in<Access>> = 0>
 [[nodiscard]] explanation explanation_of(Access /*access*/, std::string_view name = {}) {
-  std::vector<detail::account> ends = {detail::account_of<Access>(name)};
+  std::vector<detail::end_explanation> ends = {detail::explain_end<Access>(name)};
   if constexpr (detail::has_two_ends<Access>) {
-    ends.push_back(detail::account_of<detail::other_end_of<Access>>(name));
+    ends.push_back(detail::explain_end<detail::other_end_of<Access>>(name));
     ends[1].name += std::string(name.empty() ? "" : ", ") + detail::name_of(ends[1].memory) + " end";
     for (const int end : {0, 1}) ends[end].fixed_at_other_end = ends[1 - end].fix.has_value();
   }

@@ -3,7 +3,7 @@
 
 #include <coalesce/device/measure/replay.cuh>
 #include <coalesce/device/measure/staged_launch.cuh>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 #include <map>
 
 namespace coalescing {

@@ -1,10 +1,10 @@
 // The same description, evaluated at run time on the host with real values: exact totals for gathers and histograms.
 #pragma once
 
-#include <coalesce/analysis/census.hpp>
 #include <coalesce/check.hpp>
+#include <coalesce/engine/enumerate.hpp>
 #include <coalesce/index/bind.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 #include <algorithm>
 #include <iterator>
@@ -89,7 +89,7 @@ integer read_array(const void* context, const lane_source* arguments, lane_mask 
 }
 
 template <class Symbols, class Value, class Symbol>
-void give(census& to, expr<holding<Value>, Symbol> bound) {
+void give(enumerator& to, expr<holding<Value>, Symbol> bound) {
   const integer value = result_as_integer(bound.tag.value);
   if constexpr (run_time_value<Symbol>::value) {
     if constexpr (mp::mp_contains<Symbols, Symbol>::value)
@@ -99,7 +99,7 @@ void give(census& to, expr<holding<Value>, Symbol> bound) {
 }
 
 template <class Symbols, class Symbol, class Element, class Index>
-void give(census& to, array_binding<Symbol, Element, Index> array) {
+void give(enumerator& to, array_binding<Symbol, Element, Index> array) {
   if constexpr (mp::mp_contains<Symbols, Symbol>::value) {
     const int index = lower<Symbols, Index>::into(to.task());
     to.give_array(lower<Symbols, Symbol>::into(to.task()), index,
@@ -120,8 +120,8 @@ integer bound_size(integer otherwise, [[maybe_unused]] const Bindings&... bindin
 }
 
 template <class Job, class... Bindings>
-findings run_census(const Bindings&... bindings) {
-  const auto visits = std::make_unique<census>(compiled<Job>);
+findings enumerate_job(const Bindings&... bindings) {
+  const auto visits = std::make_unique<enumerator>(compiled<Job>);
   (give<typename Job::symbols>(*visits, bindings), ...);
   const triple stated = compiled<Job>.grid;
   visits->give_grid(0, bound_size<builtin::grid_dim_x>(stated.x, bindings...));
@@ -134,7 +134,7 @@ findings run_census(const Bindings&... bindings) {
 
 /// Alternatives whose block is not the bound one are left out.
 template <class Access, class... Bindings>
-findings census_of(const Bindings&... bindings) {
+findings enumerate_access(const Bindings&... bindings) {
   findings all{};
   bool block_exists = false;
   mp::mp_for_each<alternatives_of<Access>>([&](auto jobs) {
@@ -145,7 +145,8 @@ findings census_of(const Bindings&... bindings) {
       return;
     block_exists = true;
     findings sequence{};
-    mp::mp_for_each<decltype(jobs)>([&](auto each) { sequence.merge(run_census<decltype(each)>(bindings...), false); });
+    mp::mp_for_each<decltype(jobs)>(
+        [&](auto each) { sequence.merge(enumerate_job<decltype(each)>(bindings...), false); });
     all.merge(sequence, true);
   });
   if (!block_exists) refuse_values("the bound block size is none of those that the access describes");
@@ -167,7 +168,7 @@ struct binding_check {
       unless<(run_time_value<Symbol>::value || is_launch_size<Symbol>)&&mp::mp_count<bound, Symbol>::value == 1,
              why::bind_each_param_data_or_launch_size_once<Symbol>>;
   using type = first_mistake<
-      mp::mp_apply<first_mistake, joined<mp::mp_transform<unwanted, bound>, mp::mp_transform<missing, symbols>>>,
+      mp::mp_apply<first_mistake, mp::mp_append<mp::mp_transform<unwanted, bound>, mp::mp_transform<missing, symbols>>>,
       unless<Access::grid::kind != grid_kind::any || mp::mp_contains<bound, builtin_expr<builtin::grid_dim_x>>::value,
              why::any_grid_needs_grid_dim_x_bound>>;
 };
@@ -206,9 +207,10 @@ auto read_from(Symbol symbol, const Container& elements, detail::expr<Index...> 
 template <class Access, class... Bindings, detail::if_fine<detail::tally_mistake<Access, Bindings...>> = 0>
 report tally(Access /*access*/, const Bindings&... bindings) {
   using whole = detail::with_indices<Access, Bindings...>;
-  const report own = detail::report_of(detail::census_of<whole>(bindings...));
+  const report own = detail::report_of(detail::enumerate_access<whole>(bindings...));
   if constexpr (detail::has_two_ends<whole>) {
-    return detail::with_other_end(own, detail::report_of(detail::census_of<detail::other_end_of<whole>>(bindings...)));
+    return detail::with_other_end(
+        own, detail::report_of(detail::enumerate_access<detail::other_end_of<whole>>(bindings...)));
   } else {
     return own;
   }

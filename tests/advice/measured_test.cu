@@ -109,7 +109,7 @@ TEST_CASE("the profiler knows every metric that explain names") {
   std::vector<std::string> names;
   for (const co::space memory : {co::space::global, co::space::shared, co::space::constant}) {
     for (int operation = 0; operation < detail::op_count; ++operation) {
-      detail::account it{};
+      detail::end_explanation it{};
       it.memory = memory;
       it.operation = static_cast<co::op>(operation);
       for (const detail::metric& counter : metrics_of(it))

@@ -3,7 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <coalesce/check.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 #include <deque>
 #include <memory>
 

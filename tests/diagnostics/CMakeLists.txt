@@ -11,4 +11,5 @@ function(refused_by_nvcc name definition words)
 endfunction()
 
 refused_by_nvcc(diagnostics_check_in_host_template HOST_STRIDE=2 "bank_conflict<[^\n]*ways<2")
-refused_by_nvcc(diagnostics_check_hidden_from_device_pass HIDDEN_STRIDE=2 "coalesce: this check fails")
+refused_by_nvcc(diagnostics_check_hidden_from_device_pass HIDDEN_STRIDE=2 "bank_conflict<[^\n]*ways<2")
+refused_by_nvcc(diagnostics_check_in_kernel_of_host_pass KERNEL_STRIDE=2 "bank_conflict<[^\n]*ways<2")

@@ -56,7 +56,7 @@ std::string skeleton(const std::string& markup) {
 }
 
 std::string instruction(co::space memory, co::op operation, int width, int matrices = 0, const char* target = "sm_90") {
-  detail::account it{};
+  detail::end_explanation it{};
   it.memory = memory;
   it.operation = operation;
   it.matrices = matrices;
@@ -134,14 +134,14 @@ TEST_CASE("JSON has the figures, and null for what is not known") {
 }
 
 TEST_CASE("a tile's banks and a record's bytes are those of the layout") {
-  const detail::account it = detail::account_of<std::remove_const_t<decltype(column)>>("");
+  const detail::end_explanation it = detail::explain_end<std::remove_const_t<decltype(column)>>("");
   const detail::tile_window& padded = it.fix.value().after.tile.value();
   REQUIRE(padded.bank.size() == 1024);
   for (int cell = 0; cell < 1024; ++cell) {
     CHECK(padded.bank[cell] == (cell / 32 * 33 + cell % 32) % 32);
     CHECK(padded.lanes[cell] == (cell % 32 == 0 ? 1ULL << cell / 32 : 0));
   }
-  const detail::record_view record = detail::account_of<std::remove_const_t<decltype(masses)>>("").now.record.value();
+  const detail::record_view record = detail::explain_end<std::remove_const_t<decltype(masses)>>("").now.record.value();
   std::string leaves;
   for (const detail::byte_span& leaf : record.leaves)
     leaves += leaf.name + (leaf.used ? "*" : "@") + std::to_string(leaf.offset) + " ";
@@ -180,7 +180,8 @@ TEST_CASE("names stay text") {
 }
 
 TEST_CASE("a C++26 message has the figures first, then sentences") {
-  constexpr detail::words message = detail::message_for<detail::refusal_of<std::remove_const_t<decltype(column)>>>();
+  constexpr detail::fixed_string message =
+      detail::message_for<detail::refusal_of<std::remove_const_t<decltype(column)>>>();
   CHECK(
       std::string(message.data()) ==
       "bank_conflict<ways<32>, lanes<0, 1>, bank<0>, width<4>, pad_rows_by<1>, at<warp<0>, value<'j', 0>>>. A 32-way "

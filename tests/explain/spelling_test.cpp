@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <coalesce/diagnostics/access_spelling.hpp>
+#include <coalesce/explain/access_to_source.hpp>
 #include <coalesce/index/bind.hpp>
 
 namespace co = coalescing;

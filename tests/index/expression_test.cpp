@@ -30,7 +30,7 @@ struct one_thread {
 template <class Expression>
 void agrees(Expression expression, const std::function<long long(long long, long long)>& plain) {
   using symbols = detail::symbols_of<Expression>;
-  const auto code = std::make_unique<detail::lowering>();
+  const auto code = std::make_unique<detail::named_program>();
   code->begin(32, {block_x, block_y, 1}, detail::grid_kind::unstated, {1, 1, 1});
   detail::symbol_table<symbols>::declare(*code);
   const int root = detail::lower<symbols, Expression>::into(*code);

@@ -1,7 +1,7 @@
 // `advise`: the best layout for all accesses to one buffer. The search proposes, and the analysis decides.
 #pragma once
 
-#include <coalesce/advice/standing.hpp>
+#include <coalesce/advice/score.hpp>
 
 namespace coalescing {
 namespace why {
@@ -35,15 +35,15 @@ template <class Own, class Buffer, family_set Families, integer MostBytes, bool 
           class... Refuted>
 constexpr auto best_layout(mp::mp_list<Accesses...> accesses, mp::mp_list<Refuted...> /*refuted*/) {
   using all = mp::mp_list<Accesses...>;
-  using jobs = joined<costed_jobs<rebound<Buffer, Accesses>>...>;
+  using jobs = mp::mp_append<costed_jobs<rebound<Buffer, Accesses>>...>;
   using best = proposal<search_of<Buffer, Families, MostBytes, CuresOnly, mp::mp_list<Refuted...>, jobs>>;
   if constexpr (!best::state.found) {
     return choice<Own, best::state.done>{};
   } else {
     using proposed = choice<buffer_for<Buffer, best>, best::state.done>;
-    constexpr standing verdict = standing_of<typename proposed::buffer, all>;
+    constexpr score verdict = score_of<typename proposed::buffer, all>;
     constexpr bool as_promised = (best::state.best_rating.excess != 0 || verdict.rating.excess == 0) &&
-                                 verdict.doubts <= standing_of<Own, all>.doubts;
+                                 verdict.doubts <= score_of<Own, all>.doubts;
     if constexpr (as_promised || sizeof...(Refuted) > 4) {
       return proposed{};
     } else {
@@ -69,7 +69,7 @@ constexpr auto best_arrangement(mp::mp_list<Next, Rest...> /*arrangements*/) {
   if constexpr (sizeof...(Rest) == 0) {
     return best{};
   } else {
-    constexpr standing so_far = standing_of<typename best::buffer, Accesses>;
+    constexpr score so_far = score_of<typename best::buffer, Accesses>;
     constexpr integer size = spacing_of(core_of<traits>::shape(), 0, 0).size;
     constexpr bool unbeatable =
         ((so_far.rating.bytes <= bytes_for<typename buffer_parts<Own>::template with<Rest>::traits, size>)&&...);
@@ -96,7 +96,7 @@ constexpr auto best_buffer() {
   using own = buffer_of<First>;
   using traits = typename own::traits;
   using layout = typename traits::arrangement::layout;
-  constexpr integer bytes = standing_of<own, accesses>.rating.bytes;
+  constexpr integer bytes = score_of<own, accesses>.rating.bytes;
   if constexpr (traits::space == space::constant || is_prescribed<layout> || bytes > integer{1} << 44 ||
                 (findings_of<First>.outside.found && !findings_of<First>.is_torn()) ||
                 ((findings_of<Rest>.outside.found && !findings_of<Rest>.is_torn()) || ...)) {
@@ -110,8 +110,8 @@ constexpr auto best_buffer() {
                                    is_record<typename traits::element> && moves_single_values<First> &&
                                    (moves_single_values<Rest> && ...);
     using others = mp::mp_list<aos<layout>, soa<layout>, aosoa<32, layout>, aosoa<16, layout>, aosoa<8, layout>>;
-    using arrangements = without_repeats<
-        joined<mp::mp_list<typename traits::arrangement>, std::conditional_t<may_rearrange, others, mp::mp_list<>>>>;
+    using arrangements = mp::mp_unique<mp::mp_append<mp::mp_list<typename traits::arrangement>,
+                                                     std::conditional_t<may_rearrange, others, mp::mp_list<>>>>;
     return best_arrangement<own, choice<own>, families, saturate(bytes + MostExtraBytes), CuresOnly, accesses>(
         arrangements{});
   }
@@ -129,15 +129,15 @@ struct advised<mp::mp_list<Accesses...>, mp::mp_list<restriction<Families, MostE
   using accesses = mp::mp_list<Accesses...>;
   using best = decltype(best_buffer<(every_family & ... & Families), cap(), false, Accesses...>());
   using type = advice<typename best::buffer>;
-  static constexpr standing before = standing_of<buffer_of<first_type<accesses>>, accesses>;
-  static constexpr standing after = standing_of<typename best::buffer, accesses>;
+  static constexpr score before = score_of<buffer_of<mp::mp_first<accesses>>, accesses>;
+  static constexpr score after = score_of<typename best::buffer, accesses>;
   static constexpr type value{after.is_cure(), best::complete, before.cost, after.cost,
                               after.rating.bytes - before.rating.bytes};
 };
 
 template <class... Arguments>
-using advised_for =
-    advised<dropped_if<mp::mp_list<Arguments...>, is_restriction>, kept_if<mp::mp_list<Arguments...>, is_restriction>>;
+using advised_for = advised<mp::mp_remove_if<mp::mp_list<Arguments...>, is_restriction>,
+                            mp::mp_copy_if<mp::mp_list<Arguments...>, is_restriction>>;
 
 /// The same for every spelling of one buffer.
 template <class Buffer, class Traits = typename Buffer::traits>
@@ -149,7 +149,7 @@ constexpr auto find_advice_mistake(mp::mp_list<Accesses...> /*accesses*/) {
   if constexpr (sizeof...(Accesses) == 0 || !is_fine<first_mistake<mistake_in<Accesses>...>>) {
     return first_mistake_of<mistake_in<Accesses>..., why::advise_takes_at_least_one_access>{};
   } else {
-    using own = buffer_of<first_type<mp::mp_list<Accesses...>>>;
+    using own = buffer_of<mp::mp_first<mp::mp_list<Accesses...>>>;
     return first_mistake_of<unless<std::is_same_v<storage_key<own>, storage_key<buffer_of<Accesses>>>,
                                    why::accesses_name_different_buffers<own, buffer_of<Accesses>>>...>{};
   }
@@ -157,7 +157,7 @@ constexpr auto find_advice_mistake(mp::mp_list<Accesses...> /*accesses*/) {
 
 template <class... Arguments>
 using advice_mistake =
-    typename decltype(find_advice_mistake(dropped_if<mp::mp_list<Arguments...>, is_restriction>{}))::type;
+    typename decltype(find_advice_mistake(mp::mp_remove_if<mp::mp_list<Arguments...>, is_restriction>{}))::type;
 
 }  // namespace detail
 

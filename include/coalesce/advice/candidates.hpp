@@ -50,7 +50,6 @@ struct spacing {
   integer varying;
 };
 
-template <class = void>
 constexpr spacing spacing_of(const tile_shape& shape, int order, integer padding) {
   spacing out{{}, {}, shape.row, 1, true, 0};
   for (int i = 0; i < shape.rank; ++i) out.dimensions[i] = shape.reversed ? shape.rank - 1 - i : i;
@@ -74,12 +73,10 @@ constexpr spacing spacing_of(const tile_shape& shape, int order, integer padding
 }
 
 /// Padding is a stride of a dense layout, and a skew of any other.
-template <class = void>
 constexpr spacing spacing_of(const tile_shape& shape, const candidate& it) {
   return spacing_of(shape, it.order, it.every == 0 ? it.gap : 0);
 }
 
-template <class = void>
 constexpr integer storage_bytes(const tile_shape& shape, const candidate& it, const spacing& spaced) {
   const integer size = spaced.size + (it.every == 0 ? 0 : ceil_divide(spaced.size, it.every) * it.gap);
   return ceil_divide(size, shape.block) * shape.block_bytes;
@@ -92,7 +89,6 @@ constexpr int arithmetic_of(const candidate& it) {
 
 /// A swizzle follows from the bits. It can only help by moving bits that differ between lanes onto those that choose
 /// the bank, above the vector; if its first or last source bit never differs, a narrower one does the same.
-template <class = void>
 constexpr bool next_swizzle(const tile_shape& shape, const spacing& spaced, candidate& it) {
   const int lowest = __builtin_ctzll(most(shape.granule, shape.word));
   if (it.bits == 0) it = {family::swizzle, it.order, 0, 0, 1, lowest, 0};
@@ -108,7 +104,6 @@ constexpr bool next_swizzle(const tile_shape& shape, const spacing& spaced, cand
   return false;
 }
 
-template <class = void>
 constexpr bool next_padding(const tile_shape& shape, const spacing& spaced, candidate& it) {
   if (spaced.row == 0) return false;
   it.every = shape.rank == 1 ? spaced.row : 0;
@@ -117,7 +112,6 @@ constexpr bool next_padding(const tile_shape& shape, const spacing& spaced, cand
 }
 
 /// A gap follows a power of two of rows, or of rows of the banks.
-template <class = void>
 constexpr bool next_skew(const tile_shape& shape, const spacing& spaced, candidate& it) {
   const integer step = most(shape.granule, shape.word);
   it.gap += step;
@@ -132,7 +126,6 @@ constexpr bool next_skew(const tile_shape& shape, const spacing& spaced, candida
 }
 
 /// A vector keeps its dimension, and rows keep it aligned unless padding will.
-template <class = void>
 constexpr bool suits_vectors(const tile_shape& shape, const spacing& spaced, family kind) {
   if (shape.rank == 1) return true;
   if (shape.has_vectors && spaced.dimensions[shape.rank - 1] != (shape.reversed ? 0 : shape.rank - 1)) return false;
@@ -142,7 +135,6 @@ constexpr bool suits_vectors(const tile_shape& shape, const spacing& spaced, fam
 inline constexpr candidate before_first_candidate{family::plain, -1, 0, 0, 0, 0, 0};
 
 /// Moves to the next candidate, if there is one. `unpadded` is kept as the spacing of its order.
-template <class = void>
 constexpr bool next_candidate(const tile_shape& shape, candidate& it, spacing& unpadded) {
   const int permutations = shape.rank == 4 ? 24 : shape.rank == 3 ? 6 : shape.rank;
   const int orders = (shape.families & family_bit(family::reorder)) != 0 ? permutations : 1;

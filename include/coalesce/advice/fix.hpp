@@ -16,9 +16,9 @@ template <class> struct use_layout;
 namespace detail {
 
 template <class Old, class New>
-struct layout_change : identity<why::use_layout<New>> {};
+struct layout_change : mp::mp_identity<why::use_layout<New>> {};
 template <class Old, long long Padding>
-struct layout_change<Old, padded<Old, Padding>> : identity<why::pad_rows_by<Padding>> {};
+struct layout_change<Old, padded<Old, Padding>> : mp::mp_identity<why::pad_rows_by<Padding>> {};
 
 /// Stands for a search, which runs only if its turn comes.
 template <family... Families>
@@ -67,22 +67,24 @@ constexpr auto first_that_passes(mp::mp_list<Next, Rest...> /*rewrites*/) {
 template <class Access, class... Budgets>
 constexpr auto find_fix() {
   using by_symbol = rewrites_by_symbol<Access>;
-  using wider = joined<typename by_symbol::vectors, decltype(aligned_element<Access>())>;
-  using renumbered = joined<decltype(swapped_axes<Access>(typename Access::blocks{})), typename by_symbol::apart>;
+  using wider = mp::mp_append<typename by_symbol::vectors, decltype(aligned_element<Access>())>;
+  using renumbered =
+      mp::mp_append<decltype(swapped_axes<Access>(typename Access::blocks{})), typename by_symbol::apart>;
   using layouts = mp::mp_list<layout_search<family::plain, family::padding, family::rearrange>>;
   using reordered = mp::mp_list<layout_search<family::plain, family::swizzle, family::padding, family::reorder>>;
   if constexpr (Access::site::place::traits::space == space::global) {
     return first_that_passes<Access, Budgets...>(
-        joined<wider, typename by_symbol::rounded, decltype(moved_base<Access>()), renumbered, layouts, reordered>{});
+        mp::mp_append<wider, typename by_symbol::rounded, decltype(moved_base<Access>()), renumbered, layouts,
+                      reordered>{});
   } else {
     using wrapped = mp::mp_list<layout_search<family::swizzle, family::skew, family::rearrange>>;
     // Whoever has a swizzle or a skew already most likely has the wrong one.
     constexpr bool is_wrapped = unwrapped<typename buffer_of<Access>::traits::arrangement::layout>::arithmetic != 0;
-    using searches = std::conditional_t<is_wrapped, joined<wrapped, layouts>, joined<layouts, wrapped>>;
+    using searches = std::conditional_t<is_wrapped, mp::mp_append<wrapped, layouts>, mp::mp_append<layouts, wrapped>>;
     using rounded = std::conditional_t<has_two_ends<Access>, typename by_symbol::rounded, mp::mp_list<>>;
     return first_that_passes<Access, Budgets...>(
-        joined<wider, decltype(moved_base<Access>()), rounded, typename without_padding<Access>::type, searches,
-               renumbered, reordered>{});
+        mp::mp_append<wider, decltype(moved_base<Access>()), rounded, typename without_padding<Access>::type, searches,
+                      renumbered, reordered>{});
   }
 }
 

@@ -153,7 +153,7 @@ template <class Access, class Place, class Target, class Block>
 struct only_checks<job_of<Access, Place, Target, Block>> : std::false_type {};
 
 template <class Access>
-using costed_jobs = dropped_if<all_jobs<Access>, only_checks>;
+using costed_jobs = mp::mp_remove_if<all_jobs<Access>, only_checks>;
 
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class Jobs>
 struct search_of;

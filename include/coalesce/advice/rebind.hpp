@@ -32,14 +32,15 @@ struct buffer_parts;
 template <template <class...> class Space, class Type, class... Arguments>
 struct buffer_parts<Space<Type, Arguments...>> {
   using traits = typename Space<Type, Arguments...>::traits;
-  using facts = kept_if<mp::mp_list<Arguments...>, is_no_layout>;
+  using facts = mp::mp_copy_if<mp::mp_list<Arguments...>, is_no_layout>;
 
   template <class Arrangement, class Element = typename traits::element>
-  using with = appended<
+  using with = mp::mp_append<
       Space<std::conditional_t<traits::is_const, const Element, Element>, typename as_written<Arrangement>::type>,
       facts>;
   template <class Alignment>
-  using aligned = appended<Space<Type>, dropped_if<mp::mp_list<Arguments...>, is_alignment>, mp::mp_list<Alignment>>;
+  using aligned =
+      mp::mp_append<Space<Type>, mp::mp_remove_if<mp::mp_list<Arguments...>, is_alignment>, mp::mp_list<Alignment>>;
 };
 
 /// A user may name a buffer by deriving from it.

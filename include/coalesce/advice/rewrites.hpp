@@ -38,8 +38,8 @@ template <class Type, class... Changes>
 struct replacement : substitution<Type, Changes...> {};
 template <class Type, class... From, class... To>
 struct replacement<Type, becomes<From, To>...> {
-  using type = typename type_at<mp::mp_list<identity<To>..., substitution<Type, becomes<From, To>...>>,
-                                index_in<mp::mp_list<From...>, Type>::value>::type;
+  using type = typename mp::mp_at_c<mp::mp_list<mp::mp_identity<To>..., substitution<Type, becomes<From, To>...>>,
+                                    mp::mp_find<mp::mp_list<From...>, Type>::value>::type;
 };
 template <class Type, class... Changes>
 using replaced = typename replacement<Type, Changes...>::type;
@@ -90,7 +90,7 @@ struct rewriting {
   using place = typename Access::site::place;
   using traits = typename place::traits;
   using buffer = buffer_of<Access>;
-  using how = instruction<Access, place, first_type<typename Access::targets>>;
+  using how = instruction<Access, place, mp::mp_first<typename Access::targets>>;
   static constexpr bool loads_or_stores = Access::site::operation <= op::store;
   /// Renumbering `tx` would not renumber these.
   static constexpr bool counts_threads = mentions<Access, builtin::lane, builtin::warp, builtin::thread_index>;
@@ -99,11 +99,11 @@ struct rewriting {
   static constexpr std::size_t position =
       how::within_element ? traits::rank + length_of<typename place::steps> - 1 : traits::fastest;
   /// The slope of that index, if the symbol decides nothing else.
-  template <class Symbol, class Rest = joined<typename place::coordinates, typename place::steps>>
+  template <class Symbol, class Rest = mp::mp_append<typename place::coordinates, typename place::steps>>
   static constexpr integer stride_of =
-      slope<Symbol, joined<first_types<Rest, position>, types_after<Rest, position + 1>,
-                           mp::mp_list<typename Access::guard>>> == 0
-          ? slope<Symbol, type_at<Rest, position>>
+      slope<Symbol, mp::mp_append<mp::mp_take_c<Rest, position>, mp::mp_drop_c<Rest, position + 1>,
+                                  mp::mp_list<typename Access::guard>>> == 0
+          ? slope<Symbol, mp::mp_at_c<Rest, position>>
           : infinity;
 };
 
@@ -136,10 +136,10 @@ struct rewrites_with<Access, expr<loop_tag<Name, Begin, End, Step>>> : rewrites_
       using aligned = typename buffer_parts<typename it::buffer>::template aligned<aligned_to<Width>>;
       return std::conditional_t<
           (it::traits::base_alignment >= Width), mp::mp_list<rewrite<tag, wide>>,
-          mp::mp_list<rewrite<appended<tag, mp::mp_list<aligned_to<Width>>>, rebound<aligned, wide>>>>{};
+          mp::mp_list<rewrite<mp::mp_append<tag, mp::mp_list<aligned_to<Width>>>, rebound<aligned, wide>>>>{};
     }
   }
-  using vectors = joined<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
+  using vectors = mp::mp_append<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
 
   /// Turn `t` of thread `x` takes what was turn `i % turns` of thread `i / turns`, where `i = t * block_dim_x + x`. If
   /// the threads' runs lie end to end, that is simply the `i`th of them all.
@@ -194,16 +194,16 @@ struct rewrites_with<Access, expr<value_tag<Name, sharing::launch, First, Step, 
                                                     replaced<Access, becomes<value, typename Facts::type>>>>,
                                 mp::mp_list<>>;
   /// A copy's rule is exact where its lanes keep to whole lines.
-  using rounded = joined<to<32>, std::conditional_t<has_two_ends<Access>, to<128>, mp::mp_list<>>>;
+  using rounded = mp::mp_append<to<32>, std::conditional_t<has_two_ends<Access>, to<128>, mp::mp_list<>>>;
 };
 
 template <class Access, class Symbols = named_symbols<Access>>
 struct rewrites_by_symbol;
 template <class Access, class... Symbols>
 struct rewrites_by_symbol<Access, mp::mp_list<Symbols...>> {
-  using vectors = joined<typename rewrites_with<Access, Symbols>::vectors...>;
-  using apart = joined<typename rewrites_with<Access, Symbols>::apart...>;
-  using rounded = joined<typename rewrites_with<Access, Symbols>::rounded...>;
+  using vectors = mp::mp_append<typename rewrites_with<Access, Symbols>::vectors...>;
+  using apart = mp::mp_append<typename rewrites_with<Access, Symbols>::apart...>;
+  using rounded = mp::mp_append<typename rewrites_with<Access, Symbols>::rounded...>;
 };
 
 template <class Access, integer... SizeX, integer... SizeY, integer... SizeZ>

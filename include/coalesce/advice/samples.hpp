@@ -4,8 +4,8 @@
 #pragma once
 
 #include <coalesce/advice/candidates.hpp>
-#include <coalesce/analysis/probes.hpp>
-#include <coalesce/analysis/report.hpp>
+#include <coalesce/engine/search/probes.hpp>
+#include <coalesce/engine/search/witness.hpp>
 
 namespace coalescing::detail {
 
@@ -46,17 +46,16 @@ struct sampling {
 };
 
 /// Sets the variables that reproduce a witness of this job, or of the same access under another layout.
-template <class = void>
-constexpr void move_to_witness(interpreter& lanes, const job& task, const witness& seen) {
+constexpr void move_to_witness(interpreter& concrete, const job& task, const witness& seen) {
   const auto set = [&](int at, lane_values values) {
     if (at < 0 || task.nodes[at].op == operation::number) return;
     const auto index = static_cast<int>(task.nodes[at].value);
     const progression& allowed = task.variables[index].values;
     const integer distance = values.first - allowed.first;
     if (distance % allowed.step == 0 && contains({0, allowed.count - 1}, distance / allowed.step))
-      lanes.set(index, values);
+      concrete.set(index, values);
   };
-  for (int i = 0; i < task.variable_count; ++i) lanes.set(i, task.variables[i].values.first);
+  for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
   integer warps = seen.warp;
   for (int axis = 0; axis < 3; ++axis) {
     const node& digit = task.nodes[task.warp_digits[axis]];
@@ -74,28 +73,27 @@ constexpr void move_to_witness(interpreter& lanes, const job& task, const witnes
   }
   set(task.piece, {seen.piece, 0, 0});
   set(task.base_address, {seen.base_offset, 0, 0});
-  lanes.restart();
+  concrete.restart();
 }
 
-template <class = void>
 constexpr sampling plan_samples(const job& task) {
   sampling plan{{}, true, 0, 4096};
   const variable_set used = task.nodes[task.address].variables | task.nodes[task.guard].variables |
                             task.nodes[task.other_end < 0 ? task.address : task.other_end].variables;
-  interpreter lanes{};
-  lanes.code = &task;
-  for (int i = 0; i < task.variable_count; ++i) lanes.set(i, task.variables[i].values.first);
+  interpreter concrete{};
+  concrete.code = &task;
+  for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
   integer combinations = 1;
   for (int i = 0; i < task.variable_count; ++i) {
     const variable& it = task.variables[i];
     integer count = it.values.count;
     if (it.role == role::counted && count >= infinity / 2) {  // the turns of a `range`: see when it ends
       for (count = 1; count < 4096; count *= 2) {
-        lanes.set(i, count);
-        lanes.restart();
-        if (lanes.test(task.guard, task.rule.lanes) == 0) break;
+        concrete.set(i, count);
+        concrete.restart();
+        if (concrete.test(task.guard, task.rule.lanes) == 0) break;
       }
-      lanes.set(i, 0);
+      concrete.set(i, 0);
     }
     const bool is_any_block = task.grid_is == grid_kind::any && (count == largest_grid.x || count == largest_grid.y);
     if (it.role == role::counted && !is_any_block) plan.weight = times(plan.weight, count);
@@ -108,7 +106,6 @@ constexpr sampling plan_samples(const job& task) {
   return plan;
 }
 
-template <class = void>
 constexpr void sign_sample(const sampled_job& task, sample& it) {
   const int first = __builtin_ctzll(it.active);
   const integer period = task.rule.shift_period;
@@ -141,15 +138,14 @@ constexpr void sign_sample(const sampled_job& task, sample& it) {
 }
 
 /// The request at the interpreter's variables; it has no lanes if there is none.
-template <class = void>
-constexpr void take_sample(const sampled_job& task, interpreter& lanes, sample& out) {
-  lanes.restart();
-  out.active = lanes.test(task.guard, task.rule.lanes);
+constexpr void take_sample(const sampled_job& task, interpreter& concrete, sample& out) {
+  concrete.restart();
+  out.active = concrete.test(task.guard, task.rule.lanes);
   if (out.active == 0) return;
-  for (int i = 0; i < task.rank; ++i) lanes.values(task.coordinates[i], out.active, out.at[i]);
-  lanes.values(task.within, out.active, out.within);
-  if (task.other_end >= 0) lanes.values(task.other_end, out.active, out.source);
-  if (lanes.fault == fault::none) return sign_sample(task, out);
+  for (int i = 0; i < task.rank; ++i) concrete.values(task.coordinates[i], out.active, out.at[i]);
+  concrete.values(task.within, out.active, out.within);
+  if (task.other_end >= 0) concrete.values(task.other_end, out.active, out.source);
+  if (concrete.fault == fault::none) return sign_sample(task, out);
   out.active = 0;
 }
 
@@ -157,11 +153,10 @@ struct sample_batch {
   sample samples[samples_per_batch];
 };
 
-template <class = void>
 constexpr sample_batch take_samples(const sampled_job& task, const sampling& plan, int batch) {
   sample_batch out{};
-  interpreter lanes{};
-  lanes.code = &task;
+  interpreter concrete{};
+  concrete.code = &task;
   for (int k = 0, number = batch * samples_per_batch; k < samples_per_batch && number < plan.size; ++k, ++number) {
     integer digits = number;
     for (int i = 0; i < task.variable_count; ++i) {
@@ -174,24 +169,23 @@ constexpr sample_batch take_samples(const sampled_job& task, const sampling& pla
         step = (random >> 8) % least(plan.counts[i], integer{1} << reach);
       }
       if (task.variables[i].role == role::data) {
-        lanes.set(i, data_pattern(values, static_cast<int>((number + step) % data_patterns), task.lanes));
+        concrete.set(i, data_pattern(values, static_cast<int>((number + step) % data_patterns), task.warp_size));
       } else {
-        lanes.set(i, values.first + step * values.step);
+        concrete.set(i, values.first + step * values.step);
       }
     }
-    take_sample(task, lanes, out.samples[k]);
+    take_sample(task, concrete, out.samples[k]);
   }
   return out;
 }
 
-template <class = void>
 constexpr sample sample_at(const sampled_job& task, const witness& seen) {
   sample out{};
   if (!seen.found) return out;
-  interpreter lanes{};
-  lanes.code = &task;
-  move_to_witness(lanes, task, seen);
-  take_sample(task, lanes, out);
+  interpreter concrete{};
+  concrete.code = &task;
+  move_to_witness(concrete, task, seen);
+  take_sample(task, concrete, out);
   return out;
 }
 
@@ -208,7 +202,6 @@ struct sample_set {
   short by_signature[3][512];  // open addressing; an entry plus one
   integer varying[max_reordered_rank];
 
-  template <class = void>
   constexpr void add(const sample& it, integer weight) {
     if (it.active == 0) return;
     for (int i = 0; i < task->rank; ++i) varying[i] |= it.varying[i];
@@ -227,7 +220,6 @@ struct sample_set {
     }
   }
 
-  template <class = void>
   constexpr void add(const sample_batch& batch, integer weight) {
     for (const sample& it : batch.samples) add(it, weight);
   }

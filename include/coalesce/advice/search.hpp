@@ -1,6 +1,6 @@
 // Finds the best candidate for some samples: least excess, then least memory, then the cheapest arithmetic.
 //
-// The first pass looks only for a cure, so most candidates end at the first two lanes that collide. If there is none,
+// The first pass looks only for a cure, so most candidates end at the first sample with any excess. If there is none,
 // the second weighs each until it is as bad as the best. Like the analysis, it can stop anywhere and go on later.
 #pragma once
 
@@ -28,7 +28,6 @@ struct search_task {
   int set_count;
   bool cures_only;
 
-  template <class = void>
   constexpr void add_sets(const sample_set* const* all, int count) {
     sets = all;
     set_count = count;
@@ -69,41 +68,23 @@ struct trial {
   int shift;
   integer& work;
 
-  /// With `any_will_do`, any excess may be given as 1.
-  template <class = void>
-  constexpr int excess(const sampled_job& task, const sample& it, bool any_will_do) const {
+  constexpr int excess(const sampled_job& task, const sample& it) const {
     const rule& under = task.rule;
-    const bool stops = any_will_do && under.scheme == scheme::banks;
     const integer* const stride = spaced.strides;
-    const integer slot_mask = under.slots == 0 ? 0 : under.slots - 1;
     request asked{};
-    bool collides = false;
-    ++work;
-    for (int group = 0; group < under.groups.count; ++group) {
-      lane_mask taken = 0;
-      integer rows[max_lanes] = {};
-      for (lane_mask rest = under.groups.lanes[group] & it.active; rest != 0; rest &= rest - 1) {
-        const int lane = __builtin_ctzll(rest);
-        integer at = it.at[0][lane] * stride[0] + it.at[1][lane] * stride[1];
-        if (task.rank > 2) at += it.at[2][lane] * stride[2] + it.at[3][lane] * stride[3];
-        at = (at ^ (at >> shift & mask)) + at / every * gap;
-        asked.address[lane] = at = at * task.unit + at / task.block * task.jump + it.within[lane];
-        if (collides) continue;
-        const integer slot = at >> under.unit_shift & slot_mask;
-        collides = (taken >> slot & 1) != 0 && rows[slot] != at >> under.row_shift;
-        if (collides && stops) return 1;
-        taken |= lane_mask{1} << slot;
-        rows[slot] = at >> under.row_shift;
-      }
-    }
-    ++work;
-    if (!collides && under.scheme == scheme::banks && !under.pairs && !under.atomic && under.surcharge == 0) return 0;
-    work += 3;
     asked.active = it.active;
-    if (task.other_end < 0) return cost_under(under, asked).excess();
+    for (lane_mask rest = it.active; rest != 0; rest &= rest - 1) {
+      const int lane = __builtin_ctzll(rest);
+      integer at = it.at[0][lane] * stride[0] + it.at[1][lane] * stride[1];
+      if (task.rank > 2) at += it.at[2][lane] * stride[2] + it.at[3][lane] * stride[3];
+      at = (at ^ (at >> shift & mask)) + at / every * gap;
+      asked.address[lane] = at * task.unit + at / task.block * task.jump + it.within[lane];
+    }
+    work += 4;
+    if (task.other_end < 0) return cost_under(under, asked, false).excess();
     work += 24;
     request far{};
-    for (int lane = 0; lane < task.lanes; ++lane) {
+    for (int lane = 0; lane < task.warp_size; ++lane) {
       far.address[lane] = asked.source[lane] = it.source[lane];
       far.source[lane] = asked.address[lane];
     }
@@ -113,7 +94,6 @@ struct trial {
 };
 
 /// False if it stopped for want of fuel.
-template <class = void>
 constexpr bool try_candidate(const search_task& task, search_state& state, integer until) {
   const candidate& it = state.current;
   const spacing spaced = it.family == family::padding ? spacing_of(task.shape, it) : state.unpadded;
@@ -125,7 +105,7 @@ constexpr bool try_candidate(const search_task& task, search_state& state, integ
   const trial tried{spaced,   most(it.every, 1), it.every == 0 ? 0 : it.gap, ((integer{1} << it.bits) - 1) << it.base,
                     it.shift, state.work};
   if (!state.under_way && too_much == 1 && state.spoiler_set >= 0 &&
-      tried.excess(*task.sets[state.spoiler_set]->task, *state.last_spoiler, true) != 0)
+      tried.excess(*task.sets[state.spoiler_set]->task, *state.last_spoiler) != 0)
     return true;
   const bool binary = spaced.binary && it.family != family::padding && (it.every & (it.every - 1)) == 0;
   const int alike = static_cast<int>(arithmetic_of(it) == 0 ? likeness::moved
@@ -136,7 +116,7 @@ constexpr bool try_candidate(const search_task& task, search_state& state, integ
     for (; state.position < set.sizes[alike]; ++state.position) {
       if (state.work >= until) return false;
       const sample_set::entry& next = set.entries[alike][state.position];
-      state.excess += next.weight * tried.excess(*set.task, *next.it, state.excess + next.weight >= too_much);
+      state.excess += next.weight * tried.excess(*set.task, *next.it);
       if (state.excess < too_much) continue;
       state.last_spoiler = next.it;
       state.spoiler_set = state.set;
@@ -150,7 +130,6 @@ constexpr bool try_candidate(const search_task& task, search_state& state, integ
 }
 
 /// Goes on for about `fuel` loops over the lanes.
-template <class = void>
 constexpr search_state search_on(const search_task& task, search_state state, integer fuel) {
   const integer until = least(state.work + fuel, max_search_work);
   for (; !state.done && state.work < until; ++state.work) {

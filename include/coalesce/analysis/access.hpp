@@ -182,7 +182,7 @@ struct describe_copy {
 template <op Op, class To, class From>
 struct describe_copy<Op, access<site<op::store, To>>, access<site<op::load, From>>>
     : std::conditional_t<To::traits::space == space::shared && From::traits::space == space::global,
-                         identity<access<site<Op, To, 0, From>>>, describe_copy<Op, void, void>> {};
+                         mp::mp_identity<access<site<Op, To, 0, From>>>, describe_copy<Op, void, void>> {};
 
 template <class Access>
 inline constexpr bool has_two_ends = !std::is_void_v<typename Access::site::other_end>;

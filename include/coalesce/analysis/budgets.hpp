@@ -1,7 +1,8 @@
 // Budgets, and whether findings keep to them. Each bounds every single request, and all that are given must hold.
 #pragma once
 
-#include <coalesce/analysis/findings.hpp>
+#include <coalesce/engine/search/findings.hpp>
+#include <coalesce/support/why.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -72,7 +73,6 @@ struct judgement {
 
 constexpr bool falls_short(int used, int moved, integer percent) { return integer{100} * used < percent * moved; }
 
-COALESCE_DETAIL_LAZY
 constexpr judgement judge(const findings& found, const limits& allowed) {
   if (found.outside.found) return {failure::outside, found.outside};
   if (found.base_must_promise != 0) return {failure::base, found.costliest};

@@ -26,7 +26,7 @@ template <class Place, integer Width, class Target>
 struct parts_of<Place, Width, Target, true> {
   template <class Steps>
   using extended = typename extend_place<Place, Steps>::type;
-  using type = transformed<extended, leaf_paths<Target>>;
+  using type = mp::mp_transform<extended, leaf_paths<Target>>;
 };
 
 /// How a place is moved on one GPU: in `pieces` instructions, or in one that covers `length` neighbours.

@@ -1,8 +1,8 @@
 // From the instructions of an access to their jobs.
 #pragma once
 
-#include <coalesce/analysis/findings.hpp>
 #include <coalesce/analysis/instructions.hpp>
+#include <coalesce/engine/search/findings.hpp>
 
 namespace coalescing::detail {
 
@@ -14,7 +14,7 @@ struct place_expressions<place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<
   using element_offset = decltype(traits::offset(Coordinates{}...));
   using byte_offset = decltype(traits::place(element_offset{}, Steps{}...));
   using path = detail::path<typename traits::element, Steps...>;
-  using symbols = joined<symbols_in_all<byte_offset>, applied<symbols_in_all, typename traits::extents>>;
+  using symbols = mp::mp_append<symbols_in_all<byte_offset>, mp::mp_apply<symbols_in_all, typename traits::extents>>;
 
   /// How far the place `Distance` further along a vector lies from this one.
   template <class Distance, class Dimensions = std::make_integer_sequence<int, traits::rank>>
@@ -34,7 +34,7 @@ template <class Symbols, class List>
 struct lower_all;
 template <class Symbols, class... Expressions>
 struct lower_all<Symbols, mp::mp_list<Expressions...>> {
-  static constexpr void into([[maybe_unused]] lowering& out, [[maybe_unused]] int* nodes) {
+  static constexpr void into([[maybe_unused]] named_program& out, [[maybe_unused]] int* nodes) {
     ((*nodes++ = lower<Symbols, Expressions>::into(out)), ...);
   }
 };
@@ -64,7 +64,8 @@ struct lower_place<Place, true> {
   using traits = typename Place::traits;
   using within = typename offset_in_element<typename Place::path, typename Place::steps>::type;
   using symbols =
-      applied<symbols_in_all, joined<typename Place::coordinates, mp::mp_list<within>, typename traits::extents>>;
+      mp::mp_apply<symbols_in_all,
+                   mp::mp_append<typename Place::coordinates, mp::mp_list<within>, typename traits::extents>>;
 
   template <class Symbols>
   static constexpr void into(job& out, place_nodes& at) {
@@ -113,9 +114,9 @@ struct job_of {
   using own = place_expressions<Place>;
   using other = place_expressions<typename Access::site::other_end>;
   using extra = typename later_elements<Duty == duty::tears, how::length>::type;
-  using symbols = without_repeats<
-      joined<typename lower_place<Place>::symbols, typename symbols_at<typename Access::site::other_end>::symbols,
-             typename symbols_in<typename Access::guard>::type, extra>>;
+  using symbols = mp::mp_unique<mp::mp_append<typename lower_place<Place>::symbols,
+                                              typename symbols_at<typename Access::site::other_end>::symbols,
+                                              typename symbols_in<typename Access::guard>::type, extra>>;
   static constexpr int index_count = traits::rank + length_of<typename Place::path::indices>;
   using mistake = first_mistake<typename symbol_table<symbols>::mistake, typename how::mistake,
                                 unless<(index_count <= max_indices), why::too_many_indices<why::limit<max_indices>>>>;
@@ -135,12 +136,13 @@ struct job_of {
     int guard = lower<symbols, typename Access::guard>::into(out);
     if constexpr (Duty == duty::presence) return out.require_whole_warp(guard);
     place_nodes at{};
-    lower_all<symbols, joined<typename Place::coordinates, transformed<index_of, typename Place::path::indices>>>::into(
-        out, at.indices);
-    lower_all<symbols, joined<typename traits::extents, transformed<extent_in, typename Place::path::indices>>>::into(
-        out, at.extents);
+    lower_all<symbols, mp::mp_append<typename Place::coordinates,
+                                     mp::mp_transform<index_of, typename Place::path::indices>>>::into(out, at.indices);
+    lower_all<symbols, mp::mp_append<typename traits::extents,
+                                     mp::mp_transform<extent_in, typename Place::path::indices>>>::into(out,
+                                                                                                        at.extents);
     if constexpr (Duty == duty::tears) {
-      using distance = first_type<extra>;
+      using distance = mp::mp_first<extra>;
       guard = out.check_tears(
           at, traits::fastest, guard, lower<symbols, distance>::into(out), how::bytes,
           lower<symbols, typename place_expressions<Place>::template further<distance>::type>::into(out));
@@ -168,7 +170,6 @@ struct job_of {
   }
 };
 
-template <class = void>
 constexpr job built_by(void (*build)(job&)) {
   job out{};
   build(out);
@@ -186,11 +187,12 @@ template <class Access, class Target, class Block,
           class Parts = typename parts_of<typename Access::site::place, Access::stated_width>::type>
 struct jobs_of;
 template <class Access, class Target, class Block, class... Places>
-struct jobs_of<Access, Target, Block, mp::mp_list<Places...>>
-    : concatenation<joined<
-          mp::mp_list<job_of<Access, Places, Target, Block>>,
-          job_if<instruction<Access, Places, Target>::may_tear, job_of<Access, Places, Target, Block, duty::tears>>,
-          job_if<Access::site::matrices % 4 != 0, job_of<Access, Places, Target, Block, duty::presence>>>...> {};
+struct jobs_of<Access, Target, Block, mp::mp_list<Places...>> {
+  using type = mp::mp_append<mp::mp_append<
+      mp::mp_list<job_of<Access, Places, Target, Block>>,
+      job_if<instruction<Access, Places, Target>::may_tear, job_of<Access, Places, Target, Block, duty::tears>>,
+      job_if<Access::site::matrices % 4 != 0, job_of<Access, Places, Target, Block, duty::presence>>>...>;
+};
 
 template <class Access, class Targets = typename Access::targets, class Blocks = typename Access::blocks>
 struct alternatives;
@@ -199,9 +201,10 @@ struct alternatives<Access, mp::mp_list<Target>, block_shapes<Blocks...>> {
   using type = mp::mp_list<typename jobs_of<Access, Target, Blocks>::type...>;
 };
 template <class Access, class First, class Second, class... Rest, class Blocks>
-struct alternatives<Access, mp::mp_list<First, Second, Rest...>, Blocks>
-    : concatenation<typename alternatives<Access, mp::mp_list<First>>::type,
-                    typename alternatives<Access, mp::mp_list<Second, Rest...>>::type> {};
+struct alternatives<Access, mp::mp_list<First, Second, Rest...>, Blocks> {
+  using type = mp::mp_append<typename alternatives<Access, mp::mp_list<First>>::type,
+                             typename alternatives<Access, mp::mp_list<Second, Rest...>>::type>;
+};
 
 /// One list of jobs for each GPU and block shape that the access may meet.
 template <class Access>

@@ -1,8 +1,10 @@
 // The shape of a launch: blocks and grids.
 #pragma once
 
-#include <coalesce/index/thread_nodes.hpp>
-#include <coalesce/support/lists.hpp>
+#include <coalesce/engine/ir/launch_program.hpp>
+#include <coalesce/support/annotations.hpp>
+#include <coalesce/support/mp11.hpp>
+#include <coalesce/support/why.hpp>
 
 namespace coalescing {
 namespace detail {

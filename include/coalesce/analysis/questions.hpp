@@ -3,13 +3,13 @@
 #pragma once
 
 #include <coalesce/analysis/budgets.hpp>
+#include <coalesce/analysis/report.hpp>
 #include <coalesce/analysis/stages.hpp>
 
 namespace coalescing {
 namespace detail {
 
 /// The figures are one end's, but a copy is only as good as both.
-template <class = void>
 constexpr report with_other_end(report own, const report& other) {
   own.aligned = own.aligned && other.aligned;
   own.in_bounds = own.in_bounds && other.in_bounds;

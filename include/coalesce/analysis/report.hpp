@@ -1,49 +1,12 @@
 // What an analysis tells its caller.
 #pragma once
 
-#include <coalesce/index/interpreter.hpp>
-#include <coalesce/index/lowering.hpp>
+#include <coalesce/engine/search/findings.hpp>
 
 namespace coalescing {
 
 /// Whether every request is aligned, in bounds and without excess.
 enum class verdict { proved, refuted, undecided };
-
-namespace detail {
-
-struct named_value {
-  integer name;
-  lane_values values;
-  integer turn;  // of a `range`
-};
-
-}  // namespace detail
-
-/// One request that can really happen: its cost, and the values that reproduce it.
-struct witness : cost {
-  bool found;
-  const char* target;
-  triple block_size;
-  triple grid_size;  // for `any_grid`, a grid that has this block
-  triple block;
-  int warp;
-  int lane;  // the first faulty lane, or else the first active one
-  lane_mask active;
-  long long address;      // that lane's, in bytes from an aligned address
-  long long base_offset;  // where the buffer's base lay, past that aligned address
-  long long piece;        // the instruction's byte offset within the element
-  int width;
-  int value_count;
-  detail::named_value values[detail::max_named];
-
-  /// A loop's or a run-time value's value. Only `data` differs by lane; a `range` has its value in `lane`.
-  template <class Name>
-  COALESCE_HOST_DEVICE constexpr long long value_of(Name name, int in_lane = 0) const {
-    for (int i = 0; i < value_count; ++i)
-      if (values[i].name == static_cast<long long>(name)) return values[i].values.in_lane(in_lane);
-    return 0;
-  }
-};
 
 /// No figure is ever too low: one that is not known exactly is an upper bound, and a flag says so.
 struct report {
@@ -77,4 +40,48 @@ struct report {
   bool sign_matters;         // a negative operand may reach an operation that unsigned arithmetic does differently
 };
 
+namespace detail {
+
+constexpr report report_of(const findings& all) {
+  report out{};
+  out.counterexample = all.outside.found ? all.outside : all.misaligned.found ? all.misaligned : all.most_excess;
+  if (all.base_must_promise != 0 && !all.outside.found && all.costliest.found) {
+    out.counterexample = all.costliest;
+    out.counterexample.address += all.unaligned_base - all.costliest.base_offset;
+    out.counterexample.base_offset = all.unaligned_base;
+  }
+  out.aligned = all.is_aligned();
+  out.in_bounds = all.is_in_bounds();
+  out.verdict = out.counterexample.found                              ? verdict::refuted
+                : out.aligned && out.in_bounds && all.has_no_excess() ? verdict::proved
+                                                                      : verdict::undecided;
+  out.cause = all.most_excess.found                        ? all.most_excess.cause
+              : all.causes == any_cause || all.causes == 0 ? cause::none
+                                                           : static_cast<cause>(__builtin_ctz(all.causes));
+  out.basis = all.basis;
+  out.width = all.width;
+  out.requests = all.total.requests;
+  out.transactions = all.total.transactions;
+  out.ideal = all.total.ideal;
+  out.totals_exact = !all.totals_open && is_finite(all.total.transactions);
+  out.best = all.best;
+  out.mean = all.average.weight > 0 ? all.average.transactions / all.average.weight : 0;
+  out.efficiency = all.average.bytes_moved > 0 ? all.average.bytes_used / all.average.bytes_moved : 1;
+  out.degree = all.bound.degree;
+  out.most_excess = all.bound.excess;
+  out.worst = all.costliest;
+  if (all.bound.transactions > out.worst.transactions) {
+    out.worst.exact = false;
+    out.worst.transactions = all.bound.transactions;
+    out.worst.ideal = all.bound.transactions - all.bound.excess;
+    out.worst.degree = all.bound.degree;
+  }
+  out.exact = all.bounds_are_reached() && out.worst.exact && !all.may_fault;
+  out.upper_bound_checked = !all.upper_bound_unchecked;
+  out.may_pass_32_bits = all.may_pass_32_bits;
+  out.sign_matters = all.sign_matters;
+  return out;
+}
+
+}  // namespace detail
 }  // namespace coalescing

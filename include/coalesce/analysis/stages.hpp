@@ -4,8 +4,8 @@
 // is a chain of them.
 #pragma once
 
-#include <coalesce/analysis/explorer.hpp>
 #include <coalesce/analysis/job_of.hpp>
+#include <coalesce/engine/search/explorer.hpp>
 
 namespace coalescing::detail {
 
@@ -19,7 +19,6 @@ constexpr flaw flaw_in(const job& task) {
 }
 
 /// The job is built anew for each stage: that takes less than storing it as a constant would.
-template <class = void>
 constexpr progress first_stage(void (*build)(job&), base_demand of_base) {
   const job task = built_by(build);
   progress state{};
@@ -30,7 +29,6 @@ constexpr progress first_stage(void (*build)(job&), base_demand of_base) {
   return state;
 }
 
-template <class = void>
 constexpr progress next_stage(void (*build)(job&), progress state) {
   if (!state.done) advance(built_by(build), state, stage_fuel);
   return state;
@@ -65,18 +63,18 @@ struct merged<Instead, Part> : Part {};
 template <class... Jobs>
 using in_sequence = merged<false, last_stage<Jobs>...>;
 template <class... Lists>
-using either = merged<true, applied<in_sequence, Lists>...>;
+using either = merged<true, mp::mp_apply<in_sequence, Lists>...>;
 
 /// Of one end, for a copy.
 template <class Access>
-inline constexpr const findings& findings_of = applied<either, alternatives_of<Access>>::found;
+inline constexpr const findings& findings_of = mp::mp_apply<either, alternatives_of<Access>>::found;
 
 template <class Access>
-using all_jobs = applied<joined, alternatives_of<Access>>;
+using all_jobs = mp::mp_apply<mp::mp_append, alternatives_of<Access>>;
 
 /// The loops and run-time values that the user named.
 template <class Access>
-using named_symbols = kept_if<typename first_type<all_jobs<Access>>::symbols, is_named>;
+using named_symbols = mp::mp_copy_if<typename mp::mp_first<all_jobs<Access>>::symbols, is_named>;
 
 template <class Symbol>
 inline constexpr bool is_hidden = std::is_same_v<std::remove_const_t<decltype(symbol_traits<Symbol>::name)>, hidden>;
@@ -93,9 +91,9 @@ struct whereabouts<Access, Seen, mp::mp_list<Symbols...>> {
                                                 Seen::seen.value_of(symbol_traits<Symbol>::name, Seen::seen.lane)>>>;
   using block = std::conditional_t<Access::grid::kind == grid_kind::unstated, mp::mp_list<>,
                                    mp::mp_list<why::block<Seen::seen.block.x, Seen::seen.block.y, Seen::seen.block.z>>>;
-  using type = appended<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>>, value<Symbols>...>;
-  using with_lane = appended<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>, why::lane<Seen::seen.lane>>,
-                             value<Symbols>...>;
+  using type = mp::mp_append<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>>, value<Symbols>...>;
+  using with_lane = mp::mp_append<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>, why::lane<Seen::seen.lane>>,
+                                  value<Symbols>...>;
 };
 
 template <class Access>
@@ -125,7 +123,7 @@ constexpr auto find_flaw() {
                                  why::shift_overflows<at>, why::lookup_outside_its_table<at>, why::zero_step<at>,
                                  why::value_passes_61_bits<at>>;
     return first_mistake_of<
-        type_at<by_fault, kind == flaw::partial_warp ? 0 : static_cast<int>(findings_of<Access>.fault)>>{};
+        mp::mp_at_c<by_fault, kind == flaw::partial_warp ? 0 : static_cast<int>(findings_of<Access>.fault)>>{};
   }
 }
 
@@ -140,7 +138,7 @@ struct both_ends {
 };
 template <class Access>
 struct both_ends<Access, true> {
-  using jobs = joined<all_jobs<Access>, all_jobs<other_end_of<Access>>>;
+  using jobs = mp::mp_append<all_jobs<Access>, all_jobs<other_end_of<Access>>>;
 };
 
 /// With `Analyse` false, only what can be told without looking at any request.
@@ -150,10 +148,10 @@ constexpr auto find_mistake() {
     return first_mistake_of<why::not_an_access<Access>>{};
   } else if constexpr (!is_fine<first_mistake<typename Access::blocks::mistake, typename Access::grid::mistake>>) {
     return first_mistake_of<typename Access::blocks::mistake, typename Access::grid::mistake>{};
-  } else if constexpr (!is_fine<typename applied<mistake_of_jobs, typename both_ends<Access>::jobs>::type>) {
-    return applied<mistake_of_jobs, typename both_ends<Access>::jobs>{};
+  } else if constexpr (!is_fine<typename mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>::type>) {
+    return mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>{};
   } else if constexpr (!Analyse) {
-    return applied<flaw_of_jobs, typename both_ends<Access>::jobs>{};
+    return mp::mp_apply<flaw_of_jobs, typename both_ends<Access>::jobs>{};
   } else if constexpr (has_two_ends<Access>) {
     return first_mistake_of<typename decltype(find_flaw<Access>())::type,
                             typename decltype(find_flaw<other_end_of<Access>>())::type>{};

@@ -2,40 +2,15 @@
 #pragma once
 
 #include <coalesce/analysis/questions.hpp>
-
-// nvcc's device pass sees host code too, so it alone words a failure and looks for a fix.
-#ifndef COALESCE_DETAIL_NVCC_HOST_PASS
 #include <coalesce/diagnostics/refusal.hpp>
-#endif
 
 #if defined(__cpp_static_assert) && __cpp_static_assert >= 202306L && __cplusplus > 202302L && !defined(__NVCC__)
 #define COALESCE_DETAIL_SENTENCES
-#include <coalesce/diagnostics/sentence.hpp>
+#include <coalesce/diagnostics/message.hpp>
 #endif
 
 namespace coalescing {
 
-#ifdef COALESCE_DETAIL_NVCC_HOST_PASS
-namespace detail {
-
-/// Catches what an `#if` hides from the device pass. The host compiler instantiates a `used` member with its class;
-/// nvcc's first pass does not, and so evaluates nothing.
-template <class Access, class... Budgets>
-struct host_check {
-  [[gnu::used]] static void verify() {
-    static_assert(
-        passes<Access, Budgets...>(),
-        "coalesce: this check fails. For the reason, move it out of the #if that hides it from nvcc's device pass");
-  }
-};
-
-}  // namespace detail
-
-template <class Access, class... Budgets>
-COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budgets*/) {
-  return sizeof(detail::host_check<Access, Budgets...>) != 0;
-}
-#else
 /// True, or one compile error with the figures. Without budgets, no request may have any excess. No budget excuses an
 /// access that is misaligned or out of bounds.
 template <class Access, class... Budgets, detail::if_fine<detail::refusal_of<Access, Budgets...>> = 0>
@@ -79,7 +54,6 @@ COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budget
 #else
 template <class Access, class... Budgets, class Why = detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
 COALESCE_HOST_DEVICE Why check(Access, Budgets...);
-#endif
 #endif
 
 COALESCE_HOST_DEVICE bool check(detail::after_an_error, ...);

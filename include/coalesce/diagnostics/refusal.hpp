@@ -19,9 +19,10 @@ struct checked {
 
 /// In the order of `cause`. Those that global memory never has are not shown.
 template <cause Cause>
-using cause_tag = type_at<mp::mp_list<void, why::off_sector, why::short_rows, why::idle_lanes, why::stride,
-                                      why::record_gaps, why::scattered, void, why::same_address, void, why::split_copy>,
-                          static_cast<int>(Cause)>;
+using cause_tag =
+    mp::mp_at_c<mp::mp_list<void, why::off_sector, why::short_rows, why::idle_lanes, why::stride, why::record_gaps,
+                            why::scattered, void, why::same_address, void, why::split_copy>,
+                static_cast<int>(Cause)>;
 
 template <class Check, integer Count>
 using transactions_tag =
@@ -65,8 +66,8 @@ struct advice_to_settle<Access, mp::mp_list<Symbols...>> {
 
 /// The figures, then the fix if there is one, then the place.
 template <class Figures, class Check, class At, class Fix = typename Check::template fix<>>
-using with_fix =
-    first_mistake_of<appended<Figures, std::conditional_t<std::is_void_v<Fix>, mp::mp_list<At>, mp::mp_list<Fix, At>>>>;
+using with_fix = first_mistake_of<
+    mp::mp_append<Figures, std::conditional_t<std::is_void_v<Fix>, mp::mp_list<At>, mp::mp_list<Fix, At>>>>;
 
 template <class Access, class Check>
 constexpr auto describe_doubt() {

@@ -63,10 +63,10 @@ struct architecture {
   widths instructions[detail::space_count][detail::op_count] = {};
 
   /// Adds an instruction at the widths in `bytes`, such as `4 | 8`, or restates how their rule is known.
-  constexpr void add(space memory, op operation, int bytes, basis known) {
+  constexpr void add(space memory, op operation, int bytes, basis source) {
     widths& has = instructions[static_cast<int>(memory)][static_cast<int>(operation)];
     has = {has.measured & ~bytes, has.published & ~bytes, has.assumed & ~bytes};
-    (known == basis::measured ? has.measured : known == basis::published ? has.published : has.assumed) |= bytes;
+    (source == basis::measured ? has.measured : source == basis::published ? has.published : has.assumed) |= bytes;
   }
 
   /// A copy under a new name, to start another GPU from. Its rules are only assumed there.

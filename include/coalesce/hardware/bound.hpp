@@ -34,14 +34,12 @@ struct reach {
   progression parts[max_lanes] = {};
 };
 
-COALESCE_DETAIL_LAZY
 constexpr long long highest_address(const uncertain_request& asked, int lane) {
   if (asked.step == 0 || asked.high[lane] <= asked.low[lane]) return asked.low[lane];
   return asked.high[lane] - (asked.high[lane] - asked.low[lane]) % asked.step;
 }
 
 /// Lanes that can meet in a unit share a progression; with `only_equal`, only lanes whose reach is the same do.
-COALESCE_DETAIL_LAZY
 constexpr reach reach_of(const uncertain_request& asked, lane_mask lanes, int shift, bool only_equal = false) {
   reach found{};
   if (asked.step != 0 && asked.step % (1LL << shift) == 0) found.step = asked.step >> shift;
@@ -67,7 +65,6 @@ constexpr reach reach_of(const uncertain_request& asked, lane_mask lanes, int sh
 
 constexpr int at_most_lanes(long long units, int lanes) { return units < lanes ? static_cast<int>(units) : lanes; }
 
-COALESCE_DETAIL_LAZY
 constexpr int most_distinct(const uncertain_request& asked, lane_mask lanes, int shift) {
   reach found = reach_of(asked, lanes, shift);
   int units = 0;
@@ -76,12 +73,10 @@ constexpr int most_distinct(const uncertain_request& asked, lane_mask lanes, int
   return units;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr bool never_share_an_address(const rule& under, const uncertain_request& asked, lane_mask lanes) {
   return reach_of(asked, lanes, under.width_shift).count == __builtin_popcountll(lanes);
 }
 
-COALESCE_DETAIL_LAZY
 constexpr int most_global_transactions(const rule& under, const uncertain_request& asked, lane_mask lanes) {
   if (lanes == 0) return 0;
   if (under.scheme == scheme::refetched_sectors) return __builtin_popcountll(lanes);
@@ -92,7 +87,6 @@ constexpr int most_global_transactions(const rule& under, const uncertain_reques
   return asked.step == 0 ? units + repeated_visits(under, asked.low, lanes) : __builtin_popcountll(lanes);
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_global_bound(const rule& under, const uncertain_request& asked, lane_mask lanes, cost_bound& total) {
   int most = most_global_transactions(under, asked, lanes);
   const lane_mask sure = lanes & asked.sure;
@@ -109,7 +103,6 @@ constexpr void add_global_bound(const rule& under, const uncertain_request& aske
 }
 
 /// For each slot: the lanes that can hit it, or the words that it can hold if those are fewer.
-COALESCE_DETAIL_LAZY
 constexpr int most_ways(const rule& under, const uncertain_request& asked, lane_mask lanes) {
   const bool every_lane_counts = under.atomic || under.scheme == scheme::broadcast_banks;
   reach found = reach_of(asked, lanes, under.unit_shift, every_lane_counts);
@@ -129,7 +122,6 @@ constexpr int most_ways(const rule& under, const uncertain_request& asked, lane_
   return most;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_serial_bound(const rule& under, int ways, cost_bound& total) {
   total.transactions += ways * under.passes;
   total.excess += (ways - 1) * under.passes;
@@ -137,7 +129,6 @@ constexpr void add_serial_bound(const rule& under, int ways, cost_bound& total) 
 }
 
 /// False if two lanes `l` and `l ^ distance` are surely active and surely differ.
-COALESCE_DETAIL_LAZY
 constexpr bool partners_may_agree(const rule& under, const uncertain_request& asked, int distance) {
   const bool whole_steps = asked.step != 0 && asked.step % under.width == 0;
   for (lane_mask rest = asked.sure; rest != 0; rest &= rest - 1) {
@@ -153,7 +144,6 @@ constexpr bool partners_may_agree(const rule& under, const uncertain_request& as
 }
 
 /// Loads that pair up take no more wavefronts than they would apart, but against a lower ideal.
-COALESCE_DETAIL_LAZY
 constexpr void allow_for_pairing(const rule& under, const uncertain_request& asked, cost_bound& total) {
   if (!partners_may_agree(under, asked, 1) && !partners_may_agree(under, asked, 2)) return;
   cost_bound paired{};
@@ -171,7 +161,6 @@ constexpr void allow_for_pairing(const rule& under, const uncertain_request& ask
 }
 
 /// A bank of n lanes needs n rounds, with loads of n ways down to 1, unless another group takes its addresses first.
-COALESCE_DETAIL_LAZY
 constexpr void add_retry_bound(const rule& under, const uncertain_request& asked, cost_bound& total) {
   const lane_mask active = asked.maybe & under.lanes;
   bool independent = active_groups(under, active) == 1 || never_share_an_address(under, asked, active);
@@ -190,7 +179,6 @@ constexpr void add_retry_bound(const rule& under, const uncertain_request& asked
   }
 }
 
-COALESCE_DETAIL_LAZY
 constexpr cost_bound bound_under(const rule& under, const uncertain_request& asked) {
   cost_bound total{};
   for (int group = 0; group < under.groups.count; ++group) {

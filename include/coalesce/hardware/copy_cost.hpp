@@ -9,7 +9,6 @@ namespace coalescing::detail {
 inline constexpr int line_shift = 7;  // an L1 line and a row of the banks are both 128 bytes
 
 /// Those of `lanes` whose `address >> shift` is that of the first.
-COALESCE_DETAIL_LAZY
 constexpr lane_mask alike_lanes(const long long* address, lane_mask lanes, int shift) {
   const long long first = address[__builtin_ctzll(lanes)];
   lane_mask alike = 0;
@@ -25,7 +24,6 @@ struct copy_queue {
 };
 
 /// Through L1, a lane waits for every earlier lane that reads its bank of the line or writes its bank of shared memory.
-COALESCE_DETAIL_LAZY
 constexpr copy_queue queue_through_l1(const rule& under, const request& asked, lane_mask lanes) {
   int turn[max_lanes] = {};  // of the last lane in each slot: 32 for reading, then 32 for writing
   int owner[max_lanes] = {};
@@ -46,7 +44,6 @@ constexpr copy_queue queue_through_l1(const rule& under, const request& asked, l
 
 /// Exact where each group reads one line. Whether two lines go together depends on a hash of their addresses, so
 /// otherwise this is the dearer way.
-COALESCE_DETAIL_LAZY
 constexpr void add_copy_through_l1(const rule& under, const request& asked, lane_mask active, cost& total) {
   for (int group = 0; group < under.groups.count; ++group) {
     const lane_mask lanes = under.groups.lanes[group] & active;
@@ -78,7 +75,6 @@ constexpr void add_copy_through_l1(const rule& under, const request& asked, lane
 
 /// Past L1, L2 answers with pieces: what one sector of the source gives to one sector of shared memory, with its two
 /// halves either kept or swapped. Returns the lanes of the first lane's piece.
-COALESCE_DETAIL_LAZY
 constexpr lane_mask first_piece(const long long* from, const long long* to, lane_mask lanes) {
   const int first = __builtin_ctzll(lanes);
   lane_mask piece = 0;
@@ -91,13 +87,11 @@ constexpr lane_mask first_piece(const long long* from, const long long* to, lane
 }
 
 /// The lanes that read the first lane's line and write its row. No piece and no wavefront reaches beyond them.
-COALESCE_DETAIL_LAZY
 constexpr lane_mask first_cell(const long long* from, const long long* to, lane_mask lanes) {
   return alike_lanes(to, alike_lanes(from, lanes, line_shift), line_shift);
 }
 
 /// Pieces of one shape share a wavefront if one XOR, or one rotation, takes all their sectors to their places.
-COALESCE_DETAIL_LAZY
 constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& exact) {
   if (count_distinct(asked.source, lanes, 4) < __builtin_popcountll(lanes)) {
     exact = false;
@@ -126,7 +120,6 @@ constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& ex
   return wavefronts;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_copy_past_l1(const rule& under, const request& asked, lane_mask active, cost& total) {
   // Lanes that write one address race, and the hardware drops some of them.
   const bool race = count_distinct(asked.address, active, 4) < __builtin_popcountll(active);
@@ -143,7 +136,6 @@ constexpr void add_copy_past_l1(const rule& under, const request& asked, lane_ma
 }
 
 /// The shared end of a copy.
-COALESCE_DETAIL_LAZY
 constexpr void add_copy_cost(const rule& under, const request& asked, lane_mask active, cost& total) {
   if (under.scheme == scheme::copy_through_l1) {
     add_copy_through_l1(under, asked, active, total);
@@ -161,7 +153,6 @@ constexpr void add_copy_cost(const rule& under, const request& asked, lane_mask 
 }
 
 /// The global end of a copy past L1: with no cache between, a sector is fetched again for each of its pieces.
-COALESCE_DETAIL_LAZY
 constexpr void add_refetched_sectors(const rule& under, const request& asked, lane_mask active, cost& total) {
   const int sectors_once = total.transactions;
   int pieces = 0;

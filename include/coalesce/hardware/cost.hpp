@@ -9,7 +9,6 @@
 namespace coalescing::detail {
 
 /// Constant memory reads one address at a time, even within one word.
-COALESCE_DETAIL_LAZY
 constexpr void add_constant_cost(const rule& under, const long long* address, lane_mask active, cost& total) {
   for (int group = 0; group < under.groups.count; ++group) {
     lane_mask lanes = under.groups.lanes[group] & active;
@@ -32,7 +31,6 @@ constexpr void add_constant_cost(const rule& under, const long long* address, la
 
 /// Reads only the request's lanes and addresses; the rule says what the instruction is. No lane, no cost.
 /// Without `explain` it is quicker, and the cause, the lanes and the bank may be left out.
-COALESCE_DETAIL_LAZY
 constexpr cost cost_under(const rule& under, const request& asked, bool explain = true) {
   cost total{};
   total.basis = under.basis;
@@ -53,7 +51,6 @@ constexpr cost cost_under(const rule& under, const request& asked, bool explain 
 }
 
 /// As `cost_under`, for a request that nobody has checked yet.
-template <class = void>
 constexpr cost checked_cost(const architecture& gpu, const request& asked) {
   if (widest(gpu, asked.space, asked.op) == 0) target_lacks_this_instruction();
   if (is_matrix(asked.op) && !is_matrix_count(asked.matrices)) matrices_must_be_1_2_or_4();

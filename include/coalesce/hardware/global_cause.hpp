@@ -7,7 +7,6 @@
 namespace coalescing::detail {
 
 /// The transactions that the lanes would need if each contiguous run of their bytes began on a boundary.
-COALESCE_DETAIL_LAZY
 constexpr int transactions_if_runs_were_aligned(const rule& under, const long long* address, lane_mask lanes) {
   long long sorted[max_lanes] = {};
   int count = 0;
@@ -31,7 +30,6 @@ constexpr int transactions_if_runs_were_aligned(const rule& under, const long lo
 }
 
 /// The cause for one lane group that touches more than its `ideal` of `units`.
-COALESCE_DETAIL_LAZY
 constexpr cause global_cause(const rule& under, const long long* address, lane_mask lanes, int units, int ideal) {
   // A run that starts off a boundary touches one unit more, so at most twice as many.
   const bool any_order = under.scheme != scheme::ordered_segments;

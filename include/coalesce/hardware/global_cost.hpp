@@ -12,14 +12,12 @@ struct traffic {
   int bytes = 0;
 };
 
-COALESCE_DETAIL_LAZY
 constexpr traffic unordered_sectors(const rule& under, const long long* address, lane_mask lanes) {
   const int units = count_by_hashing(address, lanes, under.unit_shift);
   const bool all_apart = units == __builtin_popcountll(lanes);
   return {units, all_apart ? units : count_by_hashing(address, lanes, under.width_shift), units * under.bytes};
 }
 
-COALESCE_DETAIL_LAZY
 constexpr traffic sectors(const rule& under, const long long* address, lane_mask lanes) {
   const int shift = under.width_shift;
   const int to_unit = under.unit_shift - shift;
@@ -40,7 +38,6 @@ constexpr traffic sectors(const rule& under, const long long* address, lane_mask
 }
 
 /// 1.2 and 1.3: each segment shrinks to the half, or the 32 bytes, that holds all its lanes.
-COALESCE_DETAIL_LAZY
 constexpr traffic shrinking_segments(const rule& under, const long long* address, lane_mask lanes) {
   traffic moved = sectors(under, address, lanes);
   key_numbers segments{};
@@ -58,7 +55,6 @@ constexpr traffic shrinking_segments(const rule& under, const long long* address
 }
 
 /// 1.0 and 1.1: lane k of the half-warp takes word k of one aligned block, or sixteen transactions are issued.
-COALESCE_DETAIL_LAZY
 constexpr traffic ordered_segments(const rule& under, const long long* address, lane_mask lanes) {
   const int addresses = count_distinct(address, lanes, under.width_shift);
   const long long block = address[__builtin_ctzll(lanes)] >> under.width_shift >> 4;
@@ -71,7 +67,6 @@ constexpr traffic ordered_segments(const rule& under, const long long* address, 
 }
 
 /// Atomics visit a sector as often as its most repeated address. Returns the visits after the first.
-COALESCE_DETAIL_LAZY
 constexpr int repeated_visits(const rule& under, const long long* address, lane_mask lanes) {
   key_numbers addresses{};
   key_numbers units{};
@@ -91,7 +86,6 @@ constexpr int repeated_visits(const rule& under, const long long* address, lane_
 
 /// An atomic also waits behind an earlier lane at the same offset of another 128-byte line, if a hash of the two lines
 /// is equal. That can split a sector, but only if the lanes leave a line and come back to it.
-COALESCE_DETAIL_LAZY
 constexpr bool lines_may_cross(const long long* address, lane_mask lanes, bool repeats) {
   key_numbers lines{};
   unsigned char latest[128] = {};  // for each offset, the last line to appear that has used it, from 1
@@ -110,13 +104,11 @@ constexpr bool lines_may_cross(const long long* address, lane_mask lanes, bool r
 }
 
 /// The fewest transactions that so many lanes of one group can take, if they do not share addresses.
-COALESCE_DETAIL_LAZY
 constexpr int fewest_transactions(const rule& under, int lanes) {
   if (under.scheme == scheme::ordered_segments) lanes = 16;
   return (lanes * under.width + under.bytes - 1) >> under.unit_shift;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_global_cost(const rule& under, const long long* address, lane_mask active, bool explain,
                                cost& total) {
   int worst_excess = 0;

@@ -8,7 +8,6 @@ namespace coalescing::detail {
 inline constexpr int widths_to_8 = 1 | 2 | 4 | 8;
 inline constexpr int widths_to_16 = widths_to_8 | 16;
 
-COALESCE_DETAIL_LAZY
 constexpr void set_nvidia_global(int version, architecture& gpu) {
   if (version < 20) {
     gpu.issue_lanes = 16;
@@ -19,7 +18,6 @@ constexpr void set_nvidia_global(int version, architecture& gpu) {
   }
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void set_nvidia_shared(int version, shared_rules& shared) {
   const bool tesla = version < 20;
   const bool kepler = version >= 30 && version < 50;
@@ -35,56 +33,52 @@ constexpr void set_nvidia_shared(int version, shared_rules& shared) {
   shared.merges_increments = version >= 80;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_nvidia_loads_and_stores(int version, architecture& gpu) {
-  const basis known = version == 90 ? basis::measured : basis::published;
+  const basis source = version == 90 ? basis::measured : basis::published;
   const op both[] = {op::load, op::store};
   for (const op operation : both) {
-    gpu.add(space::global, operation, version >= 100 ? widths_to_16 | 32 : widths_to_16, known);
-    gpu.add(space::shared, operation, widths_to_16, known);
+    gpu.add(space::global, operation, version >= 100 ? widths_to_16 | 32 : widths_to_16, source);
+    gpu.add(space::shared, operation, widths_to_16, source);
     // The guide stops at 8 bytes for 3.x, and at 4 from 5.0 on; pairing is reported for 7.0 to 7.5.
     if (version / 10 == 3) gpu.add(space::shared, operation, 16, basis::assumed);
     if (version >= 50 && version / 10 != 7 && version != 90) gpu.add(space::shared, operation, 8 | 16, basis::assumed);
   }
-  gpu.add(space::constant, op::load, widths_to_8, known);
+  gpu.add(space::constant, op::load, widths_to_8, source);
   if (version != 90) gpu.add(space::constant, op::load, 8, basis::assumed);
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_nvidia_atomics(int version, architecture& gpu) {
-  const basis known = version == 90 ? basis::measured : basis::assumed;
+  const basis source = version == 90 ? basis::measured : basis::assumed;
   const int global = version >= 12 ? 4 | 8 : version == 11 ? 4 : 0;
   const int shared = version >= 20 ? 4 | 8 : version >= 12 ? 4 : 0;
   const int floats = version >= 60 ? 4 | 8 : version >= 20 ? 4 : 0;
   const int vectors = version >= 90 ? 16 : 0;
-  gpu.add(space::global, op::atomic, global | vectors, known);
-  gpu.add(space::shared, op::atomic, shared | vectors, known);
-  gpu.add(space::global, op::reduction, global, known);
-  gpu.add(space::shared, op::reduction, shared, known);
-  gpu.add(space::global, op::increment, global, known);
-  gpu.add(space::shared, op::increment, shared & 4, known);
+  gpu.add(space::global, op::atomic, global | vectors, source);
+  gpu.add(space::shared, op::atomic, shared | vectors, source);
+  gpu.add(space::global, op::reduction, global, source);
+  gpu.add(space::shared, op::reduction, shared, source);
+  gpu.add(space::global, op::increment, global, source);
+  gpu.add(space::shared, op::increment, shared & 4, source);
   const op both[] = {op::float_atomic, op::float_reduction};
   for (const op operation : both) {
-    gpu.add(space::global, operation, floats | vectors, known);
-    gpu.add(space::shared, operation, floats, known);
+    gpu.add(space::global, operation, floats | vectors, source);
+    gpu.add(space::shared, operation, floats, source);
   }
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_nvidia_matrices_and_copies(int version, architecture& gpu) {
-  const basis known = version == 90 ? basis::measured : basis::assumed;
-  if (version >= 75) gpu.add(space::shared, op::load_matrix, 16, known);
-  if (version >= 90) gpu.add(space::shared, op::store_matrix, 16, known);
+  const basis source = version == 90 ? basis::measured : basis::assumed;
+  if (version >= 75) gpu.add(space::shared, op::load_matrix, 16, source);
+  if (version >= 90) gpu.add(space::shared, op::store_matrix, 16, source);
   if (version < 80) return;
   const space ends[] = {space::global, space::shared};
   for (const space end : ends) {
-    gpu.add(end, op::copy_async, 4 | 8 | 16, known);
-    gpu.add(end, op::copy_async_past_l1, 16, known);
+    gpu.add(end, op::copy_async, 4 | 8 | 16, source);
+    gpu.add(end, op::copy_async_past_l1, 16, source);
   }
 }
 
 /// `version` is ten times the compute capability.
-COALESCE_DETAIL_LAZY
 constexpr architecture nvidia(int version, const char* name) {
   architecture gpu{};
   gpu.name = name;
@@ -97,14 +91,12 @@ constexpr architecture nvidia(int version, const char* name) {
 }
 
 /// 2.x compiled with -dlcm=cg: loads go past L1.
-COALESCE_DETAIL_LAZY
 constexpr architecture past_l1(architecture gpu) {
   gpu.global.load_bytes = 32;
   return gpu;
 }
 
 /// 3.x after cudaSharedMemBankSizeEightByte.
-COALESCE_DETAIL_LAZY
 constexpr architecture with_wide_banks(architecture gpu) {
   gpu.shared.bank_bytes = 8;
   gpu.shared.words_at_once = 1;

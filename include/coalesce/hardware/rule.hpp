@@ -52,14 +52,17 @@ constexpr int log2_of(int power_of_two) { return __builtin_ctz(static_cast<unsig
 constexpr int larger(int a, int b) { return a < b ? b : a; }
 constexpr int smaller(int a, int b) { return a < b ? a : b; }
 
-COALESCE_DETAIL_LAZY
+/// Where an address falls in shared memory: in which of the units that lie side by side in the banks.
+constexpr int slot_of(const rule& under, long long address) {
+  return static_cast<int>(address >> under.unit_shift & (under.slots - 1));
+}
+
 constexpr int active_groups(const rule& under, lane_mask active) {
   int groups = 0;
   for (int group = 0; group < under.groups.count; ++group) groups += (under.groups.lanes[group] & active) != 0 ? 1 : 0;
   return groups;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr architecture::widths widths_of(const architecture& gpu, space memory, op operation) {
   const auto row = static_cast<unsigned>(memory);
   const auto column = static_cast<unsigned>(operation);
@@ -67,14 +70,12 @@ constexpr architecture::widths widths_of(const architecture& gpu, space memory, 
 }
 
 /// The most bytes that one lane moves in this instruction; 0 if the GPU lacks it.
-COALESCE_DETAIL_LAZY
 constexpr int widest(const architecture& gpu, space memory, op operation) {
   int all = widths_of(gpu, memory, operation).all();
   while ((all & (all - 1)) != 0) all &= all - 1;
   return all;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void resolve_global(const architecture& gpu, op operation, rule& found) {
   const global_rules& global = gpu.global;
   int group = gpu.issue_lanes;
@@ -99,7 +100,6 @@ constexpr void resolve_global(const architecture& gpu, op operation, rule& found
   found.far_period = found.shift_period;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void resolve_shared(const architecture& gpu, op operation, int matrices, rule& found) {
   const shared_rules& shared = gpu.shared;
   found.loads = operation == op::load;
@@ -134,7 +134,6 @@ constexpr void resolve_shared(const architecture& gpu, op operation, int matrice
   }
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void resolve_constant(const architecture& gpu, rule& found) {
   found.scheme = scheme::serial_reads;
   found.groups = lane_groups::of(gpu.issue_lanes, gpu.lanes);
@@ -146,7 +145,6 @@ constexpr void resolve_constant(const architecture& gpu, rule& found) {
 constexpr bool is_matrix_count(int matrices) { return matrices == 1 || matrices == 2 || matrices == 4; }
 
 /// A copy has a rule for each end. Its requests hold that end in `address`, and the other in `source`.
-COALESCE_DETAIL_LAZY
 constexpr rule rule_for(const architecture& gpu, space memory, op operation, int width, int matrices) {
   rule found{};
   const architecture::widths has = widths_of(gpu, memory, operation);

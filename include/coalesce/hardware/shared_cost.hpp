@@ -13,7 +13,6 @@ struct bank_load {
   int pieces = 0;  // distinct pairs of slot and row
 };
 
-COALESCE_DETAIL_LAZY
 constexpr bank_load load_on_distant_rows(const rule& under, const long long* address, lane_mask lanes) {
   key_numbers pieces{};
   unsigned char ways[max_lanes] = {};
@@ -29,7 +28,6 @@ constexpr bank_load load_on_distant_rows(const rule& under, const long long* add
 }
 
 /// Tells rows apart by their low six bits, which takes no call for each lane. That is exact in up to 8 KiB.
-COALESCE_DETAIL_LAZY
 constexpr bank_load load_on_crowded_banks(const rule& under, const long long* address, lane_mask lanes) {
   const long long first = address[__builtin_ctzll(lanes)];
   unsigned long long rows[max_lanes] = {};
@@ -48,7 +46,6 @@ constexpr bank_load load_on_crowded_banks(const rule& under, const long long* ad
 }
 
 /// Lanes share a word for free; different words of one bank take turns.
-COALESCE_DETAIL_LAZY
 constexpr bank_load load_on_banks(const rule& under, const long long* address, lane_mask lanes) {
   const int unit_shift = under.unit_shift;
   const int slot_mask = under.slots - 1;
@@ -65,7 +62,6 @@ constexpr bank_load load_on_banks(const rule& under, const long long* address, l
 }
 
 /// Atomics share nothing: every lane of a bank takes a turn.
-COALESCE_DETAIL_LAZY
 constexpr bank_load lanes_on_banks(const rule& under, const long long* address, lane_mask lanes) {
   unsigned char ways[max_lanes] = {};
   bank_load load{};
@@ -76,7 +72,6 @@ constexpr bank_load lanes_on_banks(const rule& under, const long long* address, 
   return load;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr lane_mask lanes_in_slot(const rule& under, const long long* address, lane_mask lanes, int slot) {
   const long long slot_bits = static_cast<long long>(under.slots - 1) << under.unit_shift;
   const long long wanted = static_cast<long long>(slot) << under.unit_shift;
@@ -90,7 +85,6 @@ constexpr lane_mask lanes_in_slot(const rule& under, const long long* address, l
 
 /// 1.x: each step serves one lane of every bank, and all lanes of one word. Which word is unspecified, so this is the
 /// worst choice: a bank gets the broadcast only once the others have finished. Stores merge equal addresses only.
-COALESCE_DETAIL_LAZY
 constexpr bank_load load_with_one_broadcast(const rule& under, const long long* address, lane_mask lanes) {
   bank_load load{};
   for (lane_mask rest = lanes; rest != 0;) {
@@ -109,7 +103,6 @@ constexpr bank_load load_with_one_broadcast(const rule& under, const long long* 
 }
 
 /// True if no two active lanes `l` and `l ^ distance` differ in address.
-COALESCE_DETAIL_LAZY
 constexpr bool partners_agree(const rule& under, const long long* address, lane_mask active, int distance) {
   lane_mask lower = active & active >> distance & (distance == 1 ? 0x5555555555555555 : 0x3333333333333333);
   for (; lower != 0; lower &= lower - 1) {
@@ -119,8 +112,17 @@ constexpr bool partners_agree(const rule& under, const long long* address, lane_
   return true;
 }
 
+/// Whether each group of lanes is served together with the next, as wide loads are when lanes share addresses in pairs.
+constexpr bool groups_pair_up(const rule& under, const long long* address, lane_mask active) {
+  return under.pairs && (partners_agree(under, address, active, 1) || partners_agree(under, address, active, 2));
+}
+
+/// Whether two lanes of one group and one slot are served in the same wavefront.
+constexpr bool share_a_wavefront(const rule& under, long long address, long long other) {
+  return !under.atomic && (address ^ other) >> under.row_shift == 0;
+}
+
 /// Names the first lane in the slot and the next in another row; failing that, simply the next.
-COALESCE_DETAIL_LAZY
 constexpr void name_collision(const rule& under, const long long* address, lane_mask lanes, int slot, cost& total) {
   lane_mask others = lanes_in_slot(under, address, lanes, slot);
   const int first = __builtin_ctzll(others);
@@ -132,11 +134,9 @@ constexpr void name_collision(const rule& under, const long long* address, lane_
   total.bank = slot * under.banks_per_slot;
 }
 
-COALESCE_DETAIL_LAZY
 constexpr void add_shared_cost(const rule& under, const long long* address, lane_mask active, bool explain,
                                cost& total) {
-  const bool paired =
-      under.pairs && (partners_agree(under, address, active, 1) || partners_agree(under, address, active, 2));
+  const bool paired = groups_pair_up(under, address, active);
   bank_load worst{};
   lane_mask worst_lanes = 0;
   bool words_collide = false;

@@ -4,9 +4,9 @@
 // compute an address in a kernel.
 #pragma once
 
-#include <coalesce/index/operation.hpp>
+#include <coalesce/engine/ir/operation.hpp>
 #include <coalesce/support/annotations.hpp>
-#include <coalesce/support/lists.hpp>
+#include <coalesce/support/mp11.hpp>
 #include <coalesce/support/why.hpp>
 
 // An `if` would hide its condition from the analysis. clang prints no template arguments for a deleted function.
@@ -117,7 +117,7 @@ template <class Type>
 using operand = typename operand_of<Type>::type;
 template <class Type, class Otherwise>
 using operand_or = typename std::conditional_t<is_fine<typename operand_of<Type>::mistake>, operand_of<Type>,
-                                               identity<Otherwise>>::type;
+                                               mp::mp_identity<Otherwise>>::type;
 template <class... Types>
 using operand_mistake = first_mistake<typename operand_of<Types>::mistake...>;
 
@@ -163,7 +163,6 @@ COALESCE_HOST_DEVICE constexpr combined<Operation, Types...> make(Types... value
 }
 
 /// The value of an integer literal in any base; infinite if it is too large, and -1 if it is no integer.
-template <class = void>
 constexpr integer parse_literal(const char* text) {
   integer base = 10;
   if (text[0] == '0' && text[1] != '\0') {

@@ -10,7 +10,7 @@
 #include <coalesce/index/threads.hpp>
 #include <coalesce/index/tracing.hpp>
 #include <coalesce/index/variables.hpp>
-#include <coalesce/support/lists.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace why {
@@ -90,10 +90,10 @@ struct lambda_call<Lambda, Triples, Variables, std::integer_sequence<int, Triple
 /// The call with the fewest built-in variables that the lambda takes, or `void`.
 template <class Lambda, int Variables, int Triples = 0>
 struct fitting_call : std::conditional_t<lambda_call<Lambda, Triples, Variables>::fits,
-                                         identity<lambda_call<Lambda, Triples, Variables>>,
+                                         mp::mp_identity<lambda_call<Lambda, Triples, Variables>>,
                                          fitting_call<Lambda, Variables, Triples + 1>> {};
 template <class Lambda, int Variables>
-struct fitting_call<Lambda, Variables, 5> : identity<void> {};
+struct fitting_call<Lambda, Variables, 5> : mp::mp_identity<void> {};
 
 template <class Call, class = void>
 inline constexpr bool is_traceable = false;
@@ -164,7 +164,7 @@ COALESCE_HOST_DEVICE constexpr auto from_lambda([[maybe_unused]] Variables... va
   using mistake = typename decltype(find_lambda_mistake<Lambda, Variables...>())::type;
   if constexpr (is_fine<mistake>) {
     using call = typename fitting_call<Lambda, sizeof...(Variables)>::type;
-    return detail::expression_of<call>(first_types<built_in_inputs, 3 * call::triples>{},
+    return detail::expression_of<call>(mp::mp_take_c<built_in_inputs, 3 * call::triples>{},
                                        operand_of<Variables>::from(variables)...);
   } else {
     return expr<mistaken_tag<mistake>>{};

@@ -1,15 +1,13 @@
 // From an expression's type to a program. Mp11 gathers the named variables and functions that it uses.
 #pragma once
 
+#include <coalesce/engine/ir/named_program.hpp>
 #include <coalesce/index/functions.hpp>
-#include <coalesce/index/program.hpp>
-#include <coalesce/index/thread_nodes.hpp>
-#include <coalesce/support/lists.hpp>
+#include <coalesce/index/threads.hpp>
+#include <coalesce/index/variables.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail {
-
-inline constexpr int max_named = 12;
-inline constexpr int max_suspects = 32;
 
 /// `expr<mention_tag, Loop>` is true. It brings in a loop that repeats an access without entering its index.
 struct mention_tag {};
@@ -30,7 +28,7 @@ struct symbols_in {
   using type = mp::mp_list<>;
 };
 template <class... Expressions>
-using symbols_in_all = joined<typename symbols_in<Expressions>::type...>;
+using symbols_in_all = mp::mp_append<typename symbols_in<Expressions>::type...>;
 
 template <class Tag, class First, class... Rest>
 struct symbols_in<expr<Tag, First, Rest...>> {
@@ -50,107 +48,30 @@ struct symbols_in<expr<mistaken_tag<Mistake>>> {
 };
 template <auto Name, class Begin, class End, class Step>
 struct symbols_in<expr<range_tag<Name>, Begin, End, Step>> {
-  using type = joined<symbols_in_all<Begin, End, Step>,
-                      mp::mp_list<typename without_values<expr<range_tag<Name>, Begin, End, Step>>::type>>;
+  using type = mp::mp_append<symbols_in_all<Begin, End, Step>,
+                             mp::mp_list<typename without_values<expr<range_tag<Name>, Begin, End, Step>>::type>>;
 };
 template <class Callee, class Arguments>
 struct symbols_in<expr<call_tag<Callee>, Arguments>> {
-  using type = joined<symbols_in_all<Arguments>, mp::mp_list<call_tag<Callee>>>;
+  using type = mp::mp_append<symbols_in_all<Arguments>, mp::mp_list<call_tag<Callee>>>;
 };
 
 template <class... Expressions>
-using symbols_of = without_repeats<symbols_in_all<Expressions...>>;
-
-/// A loop or a run-time value, and where a program keeps it.
-struct named_node {
-  integer name;
-  int value;
-  int turn;     // for a `range`, the variable that counts its turns; else the same as `value`
-  int running;  // for a `range`, the condition that it has not ended; else -1
-};
-
-/// If this operand is negative, the operation gives another result in unsigned arithmetic.
-struct signed_operand {
-  int operand;
-  int of;
-};
-
-/// A program under construction, with what a launch and its named variables add to it.
-struct lowering : thread_nodes {
-  int symbols[max_named + max_callees];  // a node, or a callee's number
-  int symbol_count;
-  int callee_count;
-  int named_count;
-  int suspect_count;
-  variable_set turns;  // of ranges
-  named_node named[max_named];
-  signed_operand suspects[max_suspects];
-
-  constexpr void add_named(const named_node& it) {
-    named[named_count++] = it;
-    symbols[symbol_count++] = it.value;
-  }
-
-  constexpr void add_variable(integer name, progression values, role kind) {
-    const int at = declare(values, kind);
-    add_named({name, at, at, -1});
-  }
-
-  template <class = void>
-  constexpr void add_range(integer name, int begin, int end, int step) {
-    const int turn = declare({0, 1, infinity / 2}, role::counted);
-    const bool fixed = nodes[step].op == operation::number;
-    const int checked = fixed && nodes[step].value != 0 ? step : unary(operation::step, step);
-    const int value = plus(begin, binary(operation::multiply, turn, checked));
-    const bool rises = nodes[step].never_negative;
-    int running = binary(rises ? operation::less : operation::greater, value, end);
-    if (!rises && !fixed)
-      running = select(binary(operation::greater, checked, number(0)), binary(operation::less, value, end), running);
-    add_named({name, value, turn, running});
-    turns |= nodes[turn].variables;
-  }
-
-  constexpr void add_callee(const callee& function) {
-    callees[callee_count] = function;
-    symbols[symbol_count++] = callee_count++;
-  }
-
-  template <class = void>
-  constexpr int user_binary(operation op, int a, int b) {
-    const bool compares = op == operation::less || (op >= operation::greater && op <= operation::greater_equal) ||
-                          op == operation::min || op == operation::max;
-    const bool divides = op == operation::divide || op == operation::remainder || op == operation::shift_right;
-    const int at = binary(op, a, b);
-    if ((!compares && !divides) || (nodes[a].never_negative && nodes[b].never_negative)) return at;
-    suspect(a, at);
-    suspect(b, at);
-    return at;
-  }
-
- private:
-  template <class = void>
-  constexpr void suspect(int operand, int of) {
-    if (nodes[operand].never_negative || nodes[of].op == operation::number) return;
-    if (nodes[of].op == operation::logical_not || nodes[of].op == operation::select) of = nodes[of].a;
-    for (int i = 0; i < suspect_count; ++i)
-      if (suspects[i].operand == operand && suspects[i].of == of) return;
-    if (suspect_count < max_suspects) suspects[suspect_count++] = {operand, of};
-  }
-};
+using symbols_of = mp::mp_unique<symbols_in_all<Expressions...>>;
 
 template <class Symbols, class Expression>
 struct lower {
-  static constexpr int into(lowering& out) {
-    return out.symbols[index_in<Symbols, typename without_values<Expression>::type>::value];
+  static constexpr int into(named_program& out) {
+    return out.symbols[mp::mp_find<Symbols, typename without_values<Expression>::type>::value];
   }
 };
 template <class Symbols, integer Value>
 struct lower<Symbols, number<Value>> {
-  static constexpr int into(lowering& out) { return out.number(Value); }
+  static constexpr int into(named_program& out) { return out.number(Value); }
 };
 template <class Symbols, builtin Which>
 struct lower<Symbols, builtin_expr<Which>> {
-  static constexpr int into(lowering& out) { return out.node_of(Which); }
+  static constexpr int into(named_program& out) { return out.node_of(Which); }
 };
 template <class Symbols, class Value, class Symbol>
 struct lower<Symbols, expr<holding<Value>, Symbol>> : lower<Symbols, Symbol> {};
@@ -158,18 +79,18 @@ template <class Symbols, class Loop>
 struct lower<Symbols, expr<mention_tag, Loop>> : lower<Symbols, number<1>> {};
 template <class Symbols, operation Operation, class First>
 struct lower<Symbols, expr<operation_tag<Operation>, First>> {
-  static constexpr int into(lowering& out) { return out.unary(Operation, lower<Symbols, First>::into(out)); }
+  static constexpr int into(named_program& out) { return out.unary(Operation, lower<Symbols, First>::into(out)); }
 };
 template <class Symbols, operation Operation, class First, class Second>
 struct lower<Symbols, expr<operation_tag<Operation>, First, Second>> {
-  static constexpr int into(lowering& out) {
+  static constexpr int into(named_program& out) {
     const int first = lower<Symbols, First>::into(out);
     return out.user_binary(Operation, first, lower<Symbols, Second>::into(out));
   }
 };
 template <class Symbols, class Condition, class Then, class Else>
 struct lower<Symbols, expr<operation_tag<operation::select>, Condition, Then, Else>> {
-  static constexpr int into(lowering& out) {
+  static constexpr int into(named_program& out) {
     const int condition = lower<Symbols, Condition>::into(out);
     const int then = lower<Symbols, Then>::into(out);
     return out.select(condition, then, lower<Symbols, Else>::into(out));
@@ -177,8 +98,8 @@ struct lower<Symbols, expr<operation_tag<operation::select>, Condition, Then, El
 };
 template <class Symbols, class Callee, class Arguments>
 struct lower<Symbols, expr<call_tag<Callee>, Arguments>> {
-  static constexpr int into(lowering& out) {
-    return out.call(out.symbols[index_in<Symbols, call_tag<Callee>>::value], lower<Symbols, Arguments>::into(out));
+  static constexpr int into(named_program& out) {
+    return out.call(out.symbols[mp::mp_find<Symbols, call_tag<Callee>>::value], lower<Symbols, Arguments>::into(out));
   }
 };
 
@@ -195,7 +116,7 @@ struct symbol_traits<expr<loop_tag<Name, Begin, End, Step>>> {
   using mistake = first_mistake<unless<Step != 0, why::zero_step<key>>, unless<count != 0, why::loop_never_runs<key>>>;
 
   template <class Symbols>
-  static constexpr void declare(lowering& out) {
+  static constexpr void declare(named_program& out) {
     out.add_variable(static_cast<integer>(Name), {Begin, Step, count}, role::counted);
   }
 };
@@ -208,7 +129,7 @@ struct symbol_traits<expr<range_tag<Name>, Begin, End, Step>> {
   using mistake = unless<!std::is_same_v<Step, number<0>>, why::zero_step<key>>;
 
   template <class Symbols>
-  static constexpr void declare(lowering& out) {
+  static constexpr void declare(named_program& out) {
     const int begin = lower<Symbols, Begin>::into(out);
     const int end = lower<Symbols, End>::into(out);
     out.add_range(static_cast<integer>(Name), begin, end, lower<Symbols, Step>::into(out));
@@ -223,7 +144,7 @@ struct symbol_traits<expr<value_tag<Name, Sharing, First, Step, Count>>> {
   using mistake = void;
 
   template <class Symbols>
-  static constexpr void declare(lowering& out) {
+  static constexpr void declare(named_program& out) {
     out.add_variable(static_cast<integer>(Name), {First, Step, Count},
                      Sharing == sharing::none ? role::data : role::unknown);
   }
@@ -261,7 +182,7 @@ struct symbol_traits<call_tag<Callee>> {
   using mistake = void;
 
   template <class Symbols>
-  static constexpr void declare(lowering& out) {
+  static constexpr void declare(named_program& out) {
     out.add_callee({&call_through<Callee>::call, nullptr, Callee::values, Callee::size});
   }
 };
@@ -276,13 +197,13 @@ struct symbol_table<mp::mp_list<Symbols...>> {
   using list = mp::mp_list<Symbols...>;
   using keys = mp::mp_list<typename symbol_traits<Symbols>::key...>;
   static constexpr int named = (0 + ... + is_named<Symbols>::value);
-  using mistake = first_mistake<
-      typename symbol_traits<Symbols>::mistake...,
-      unless<count_in<keys, typename symbol_traits<Symbols>::key> == 1, typename symbol_traits<Symbols>::clash>...,
-      unless<(named <= max_named && int{sizeof...(Symbols)} - named <= max_callees),
-             why::too_many_variables<why::limit<max_named>>>>;
+  using mistake = first_mistake<typename symbol_traits<Symbols>::mistake...,
+                                unless<mp::mp_count<keys, typename symbol_traits<Symbols>::key>::value == 1,
+                                       typename symbol_traits<Symbols>::clash>...,
+                                unless<(named <= max_named && int{sizeof...(Symbols)} - named <= max_callees),
+                                       why::too_many_variables<why::limit<max_named>>>>;
 
-  static constexpr void declare([[maybe_unused]] lowering& out) {
+  static constexpr void declare([[maybe_unused]] named_program& out) {
     (symbol_traits<Symbols>::template declare<list>(out), ...);
   }
 };

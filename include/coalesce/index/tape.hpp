@@ -1,7 +1,7 @@
 // The operations and branches that a function has made on traced integers.
 #pragma once
 
-#include <coalesce/index/operation.hpp>
+#include <coalesce/engine/ir/operation.hpp>
 #include <coalesce/support/annotations.hpp>
 
 namespace coalescing::detail::tracing {

@@ -1,29 +1,11 @@
-// The indices and sizes that CUDA gives a thread.
+// The placeholders that stand for a thread's indices and sizes in an expression.
 #pragma once
 
+#include <coalesce/engine/ir/builtin.hpp>
 #include <coalesce/index/expression.hpp>
 
 namespace coalescing {
 namespace detail {
-
-enum class builtin {
-  tx,
-  ty,
-  tz,
-  lane,
-  warp,
-  thread_index,
-  block_dim_x,
-  block_dim_y,
-  block_dim_z,
-  bx,
-  by,
-  bz,
-  grid_dim_x,
-  grid_dim_y,
-  grid_dim_z,
-};
-inline constexpr int builtin_count = static_cast<int>(builtin::grid_dim_z) + 1;
 
 template <builtin Which>
 struct builtin_tag {};

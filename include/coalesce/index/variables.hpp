@@ -18,18 +18,6 @@ struct same_in_warp {};
 
 namespace detail {
 
-/// The values `first`, `first + step`, and so on.
-struct progression {
-  integer first;
-  integer step;
-  integer count;
-
-  constexpr interval span() const {
-    const integer last = saturate(first + times(count - 1, step));
-    return {least(first, last), most(first, last)};
-  }
-};
-
 struct value_facts {
   integer low = -infinity;
   integer high = infinity;
@@ -53,7 +41,6 @@ struct value_facts {
   constexpr void add(same_in_warp /*fact*/) { uniform = true; }
   constexpr void add(...) {}
 
-  template <class = void>
   constexpr void add_congruence(integer by, integer rest) {
     possible = possible && by > 0 && times(factor, by) < infinity && (rest - remainder) % gcd(factor, by) == 0;
     if (!possible) return;
@@ -68,7 +55,6 @@ struct value_facts {
     factor *= by / gcd(factor, by);
   }
 
-  template <class = void>
   constexpr progression values() const {
     const integer from = low == -infinity ? 0 : low;
     const integer first = from + floor_remainder(remainder - from, factor);

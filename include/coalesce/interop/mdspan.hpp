@@ -5,7 +5,7 @@
 #include <coalesce/check.hpp>
 #include <coalesce/interop/mdspan_layout.hpp>
 #include <coalesce/interop/modes.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 #if __has_include(<cuda/std/mdspan>)
 #include <cuda/std/mdspan>

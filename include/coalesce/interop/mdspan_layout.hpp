@@ -3,7 +3,7 @@
 
 #include <coalesce/layout/offset_of.hpp>
 #include <coalesce/layout/place.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace detail {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <coalesce/layout/wrappers.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace why {

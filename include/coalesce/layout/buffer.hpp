@@ -40,7 +40,8 @@ template <class Arrangement, class Alignment, class Extents, long long Bytes, lo
 template <class Arrangement, class Alignment, class Extents, class Expression, class... Rest>
 struct buffer_arguments<void, Arrangement, Alignment, Extents, extent_of<Expression>, Rest...>
     : buffer_arguments<operand_mistake<std::remove_cv_t<Expression>>, Arrangement, Alignment,
-                       joined<Extents, mp::mp_list<operand_or<std::remove_cv_t<Expression>, number<1>>>>, Rest...> {};
+                       mp::mp_append<Extents, mp::mp_list<operand_or<std::remove_cv_t<Expression>, number<1>>>>,
+                       Rest...> {};
 
 /// An adapter specializes these: for another library's layouts, and for its elements that are packed below a byte.
 template <class Type>
@@ -75,7 +76,7 @@ struct array_shape<Type[Size], Extents...> : array_shape<Type, Extents..., Size>
 /// `float[][33]`, as `extern __shared__` declares it.
 template <class Rows>
 struct open_rows : layout_defaults {
-  using extents = joined<numbers<unbounded>, typename Rows::extents>;
+  using extents = mp::mp_append<numbers<unbounded>, typename Rows::extents>;
   static constexpr bool grows_by_rows = true;
 
   template <class First, class... Rest>
@@ -92,7 +93,7 @@ struct array_shape<Type[]> {
 /// Puts the stated extents in the places of the unbounded ones.
 template <class Done, class Extents, class Stated>
 struct fill_extents {
-  using type = joined<Done, Extents>;
+  using type = mp::mp_append<Done, Extents>;
   using mistake = unless<length_of<Stated> == 0, why::more_extents_than_unbounded_dimensions>;
 };
 template <class... Done, class Extent, class... Extents, class Next, class... Stated>
@@ -138,8 +139,8 @@ struct resolved_buffer {
   using extents = typename Filled::type;
   static constexpr int rank = length_of<extents>;
   static constexpr int fastest = layout::fastest < 0 ? rank - 1 : layout::fastest;
-  static constexpr integer base_alignment = value_of<first_type<Alignment>>;
-  static constexpr integer base_offset = value_of<type_at<Alignment, 1>>;
+  static constexpr integer base_alignment = value_of<mp::mp_first<Alignment>>;
+  static constexpr integer base_offset = value_of<mp::mp_at_c<Alignment, 1>>;
 
   using mistake =
       first_mistake<typename Said::mistake, typename layout::mistake, typename arrangement_mistake<arrangement>::type,
@@ -151,13 +152,13 @@ struct resolved_buffer {
 
   /// The elements of storage, as an expression; `number<unbounded>` if that is not known.
   COALESCE_HOST_DEVICE static constexpr auto count() {
-    using outer = first_type<extents>;
+    using outer = mp::mp_first<extents>;
     if constexpr (layout::size != unbounded) {
       return number<layout::size>{};
     } else if constexpr (std::is_same_v<outer, number<unbounded>> || !layout::grows_by_rows) {
       return number<unbounded>{};
     } else {
-      return past_the_end(outer{}, types_after<extents, 1>{});
+      return past_the_end(outer{}, mp::mp_drop_c<extents, 1>{});
     }
   }
 
@@ -183,7 +184,7 @@ struct resolved_buffer {
  private:
   template <class Outer, class... Inner>
   COALESCE_HOST_DEVICE static constexpr auto past_the_end(Outer /*outer*/, mp::mp_list<Inner...> /*inner*/) {
-    return typename storage_end<layout>::template at<Outer, first_type<mp::mp_list<number<0>, Inner>>...>{};
+    return typename storage_end<layout>::template at<Outer, mp::mp_first<mp::mp_list<number<0>, Inner>>...>{};
   }
 };
 

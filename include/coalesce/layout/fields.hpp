@@ -82,7 +82,7 @@ template <class Member>
 using field_of = typename Member::field;
 
 template <class Record, class Field>
-using member_number = index_in<transformed<field_of, member_list<Record>>, Field>;
+using member_number = mp::mp_find<mp::mp_transform<field_of, member_list<Record>>, Field>;
 
 template <class Record, class Field, integer Count>
 constexpr integer member_offset() {
@@ -149,7 +149,7 @@ struct path<Record, field_tag<Pointer>, Rest...> : decltype(step_into_member<Rec
 template <class Array, class Index, class... Rest>
 struct element_path : path<std::remove_extent_t<Array>, Rest...> {
   using indices =
-      joined<mp::mp_list<bounded<Index, number<std::extent_v<Array>>>>, typename element_path::path::indices>;
+      mp::mp_append<mp::mp_list<bounded<Index, number<std::extent_v<Array>>>>, typename element_path::path::indices>;
 
   template <integer Count>
   COALESCE_HOST_DEVICE static constexpr auto offset(Index index, Rest... rest) {
@@ -189,7 +189,7 @@ template <class Record, class... Steps>
 struct leaves_of<Record, mp::mp_list<Steps...>, true> {
   template <class Member>
   using below = typename leaves_of<typename Member::type, mp::mp_list<Steps..., typename Member::field>>::type;
-  using type = applied<joined, transformed<below, member_list<Record>>>;
+  using type = mp::mp_apply<mp::mp_append, mp::mp_transform<below, member_list<Record>>>;
 };
 
 template <class Type>

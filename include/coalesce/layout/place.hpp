@@ -32,8 +32,8 @@ struct place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>> {
 };
 
 template <class Buffer, class... Arguments>
-using place_of = place<Buffer, first_types<mp::mp_list<Arguments...>, Buffer::traits::rank>,
-                       types_after<mp::mp_list<Arguments...>, Buffer::traits::rank>>;
+using place_of = place<Buffer, mp::mp_take_c<mp::mp_list<Arguments...>, Buffer::traits::rank>,
+                       mp::mp_drop_c<mp::mp_list<Arguments...>, Buffer::traits::rank>>;
 
 template <class... Arguments>
 constexpr int count_leading_indices() {
@@ -65,7 +65,7 @@ using place_mistake = typename decltype(find_place_mistake<Buffer, Arguments...>
 
 template <class Traits>
 constexpr auto find_bytes() {
-  using rows = first_type<typename Traits::extents>;
+  using rows = mp::mp_first<typename Traits::extents>;
   if constexpr (Traits::layout::in_bytes && !std::is_same_v<rows, number<unbounded>>) {
     return Traits::offset(rows{}, number<0>{});
   } else if constexpr (std::is_same_v<decltype(Traits::count()), number<unbounded>>) {

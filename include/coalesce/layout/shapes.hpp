@@ -7,7 +7,7 @@
 #include <coalesce/index/functions.hpp>
 #include <coalesce/index/operators.hpp>
 #include <coalesce/index/variables.hpp>
-#include <coalesce/support/lists.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -86,7 +86,7 @@ struct dense<RowMajor, Padding, std::integer_sequence<int, Dimensions...>, Exten
 
   template <class... Coordinates>
   COALESCE_HOST_DEVICE static constexpr auto offset(Coordinates... at) {
-    return (... + (at * type_at<strides, Dimensions>{}));
+    return (... + (at * mp::mp_at_c<strides, Dimensions>{}));
   }
 };
 

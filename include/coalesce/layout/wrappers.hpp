@@ -18,7 +18,6 @@ struct wrapping : layout_defaults {
 };
 
 /// Only the last, partial block of a swizzle's pattern can be sent past the end.
-template <class = void>
 constexpr bool swizzle_stays_within(integer size, int bits, int base, int shift) {
   const int source = base + (shift > 0 ? shift : 0);
   const int target = base - (shift < 0 ? shift : 0);

@@ -1,11 +1,7 @@
 // What nvcc needs to hear before a constexpr function or object may be used in a kernel.
 #pragma once
 
-#include <coalesce/support/passes.hpp>
-
-#if defined(__NVCC__) && defined(__CUDACC__) && defined(__GNUC__)
-#define COALESCE_HOST_DEVICE __attribute__((host, device))  // what the two macros below come to, for less preprocessing
-#elif defined(__CUDACC__)
+#ifdef __CUDACC__
 #define COALESCE_HOST_DEVICE __host__ __device__
 #else
 #define COALESCE_HOST_DEVICE

@@ -4,7 +4,7 @@
 #include <coalesce/device/measure/arena.cuh>
 #include <coalesce/device/measure/preparation.hpp>
 #include <coalesce/index/evaluate.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail {
 

@@ -3,7 +3,7 @@
 
 #include <coalesce/device/measure/agreement.hpp>
 #include <coalesce/device/measure/checked_value.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 #include <functional>
 
 namespace coalescing::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/device/measure/measurement.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 #include <coalesce/tally.hpp>
 
 namespace coalescing {

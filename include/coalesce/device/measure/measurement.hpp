@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/device/measure/agreement.hpp>
-#include <coalesce/diagnostics/names.hpp>
+#include <coalesce/explain/names.hpp>
 
 #include <optional>
 #include <ostream>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/device/measure/access_kernel.cuh>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail {
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <coalesce/device/measure/launch.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 // The host's warp throws and allocates; no kernel reaches those calls.
 #ifdef __NVCC__

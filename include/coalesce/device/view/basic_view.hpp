@@ -4,7 +4,7 @@
 #include <coalesce/device/view/matrices.hpp>
 #include <coalesce/device/view/reference.hpp>
 #include <coalesce/index/evaluate.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
 

@@ -5,7 +5,7 @@
 #include <coalesce/device/view/ranges.hpp>
 #include <coalesce/index/evaluate.hpp>
 #include <coalesce/index/lowering.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <coalesce/device/view/make_view.hpp>
-#include <coalesce/support/algorithms.hpp>
 #include <coalesce/support/error.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 

@@ -3,7 +3,7 @@
 
 #include <coalesce/device/view/make_view.hpp>
 #include <coalesce/layout/regions.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 
@@ -34,7 +34,6 @@ struct sized<dynamic_shared<Buffers...>> {
   template <class... Values>
   struct mistake : first_mistake_of<typename decltype(find_region_mistake<Buffers, Values...>())::type...> {};
 
-  template <class = void>
   struct placed : carved<number<0>, mp::mp_list<>, Buffers...> {
     static constexpr bool is_usual = ((alignment_to_give<Buffers> <= usual_alignment) && ...);
   };
@@ -98,7 +97,7 @@ struct memory_from<Buffer, region_of<Owner>> {
 template <class Scratch, std::size_t Which, class... Values,
           detail::if_fine<typename detail::views::region_mistake<Scratch, Which, Values...>::type> = 0>
 [[nodiscard]] COALESCE_DETAIL_INLINE constexpr std::size_t region_offset(Values... values) {
-  using starts = typename detail::views::sized<Scratch>::template placed<>::starts;
+  using starts = typename detail::views::sized<Scratch>::placed::starts;
   return detail::views::size_from<detail::mp::mp_at_c<starts, Which>>(values...);
 }
 template <class Scratch, std::size_t Which, class... Values>
@@ -109,7 +108,7 @@ region_offset(Values...);
 template <class Scratch, std::size_t Which, class... Values,
           detail::if_fine<typename detail::views::region_mistake<Scratch, Which, Values...>::type> = 0>
 [[nodiscard]] COALESCE_DETAIL_INLINE auto region(Values... values) {
-  constexpr bool usual = detail::views::sized<Scratch>::template placed<>::is_usual;
+  constexpr bool usual = detail::views::sized<Scratch>::placed::is_usual;
   return detail::views::region_of<detail::mp::mp_at_c<Scratch, Which>>{
       detail::views::dynamic_shared_memory<usual>(bytes_needed<Scratch>(values...)) +
       region_offset<Scratch, Which>(values...)};

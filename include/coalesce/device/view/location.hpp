@@ -5,7 +5,7 @@
 #include <coalesce/device/view/settings.hpp>
 #include <coalesce/device/view/vectors.hpp>
 #include <coalesce/diagnostics/refusal.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
 

@@ -3,7 +3,7 @@
 
 #include <coalesce/device/view/basic_view.hpp>
 #include <coalesce/device/view/control.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace detail::views {
@@ -152,15 +152,14 @@ constexpr auto find_size_mistake() {
   }
 }
 
-/// What has a size: a buffer, or several. `placed<>::end` is that size, as an expression.
+/// What has a size: a buffer, or several. `placed::end` is that size, as an expression.
 template <class Buffer>
 struct sized {
   template <class... Values>
   struct mistake : decltype(find_size_mistake<Buffer, Values...>()) {};
 
-  template <class Later = Buffer>
   struct placed {
-    using end = bytes_expression<Later>;
+    using end = bytes_expression<Buffer>;
   };
 };
 template <class Buffer, class... Values>
@@ -206,7 +205,7 @@ template <class Vector, class Frame, class Origin>
 /// The bytes to allocate for a buffer, given the bound values of its pitch and extents.
 template <class Buffer, class... Values, detail::if_fine<detail::views::size_mistake<Buffer, Values...>> = 0>
 [[nodiscard]] COALESCE_DETAIL_INLINE constexpr std::size_t bytes_needed(Values... values) {
-  return detail::views::size_from<typename detail::views::sized<Buffer>::template placed<>::end>(values...);
+  return detail::views::size_from<typename detail::views::sized<Buffer>::placed::end>(values...);
 }
 template <class Buffer, class... Values>
 COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::size_mistake<Buffer, Values...>> bytes_needed(Values...);

@@ -4,7 +4,7 @@
 #include <coalesce/device/view/address.hpp>
 #include <coalesce/device/view/promises.hpp>
 #include <coalesce/layout/regions.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 

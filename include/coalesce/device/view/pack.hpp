@@ -1,8 +1,8 @@
 // A tuple that kernels can use: neither std::tuple nor Hana's is annotated for the device.
 #pragma once
 
-#include <coalesce/support/algorithms.hpp>
 #include <coalesce/support/annotations.hpp>
+#include <coalesce/support/mp11.hpp>
 
 #include <cstddef>
 

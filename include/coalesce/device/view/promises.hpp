@@ -4,7 +4,7 @@
 #include <coalesce/device/view/compute.hpp>
 #include <coalesce/hardware/request.hpp>
 #include <coalesce/layout/shapes.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 #ifndef COALESCE_VERIFY
 #ifdef NDEBUG

@@ -3,8 +3,9 @@
 
 #include <coalesce/device/view/thread.hpp>
 #include <coalesce/index/functions.hpp>
+#include <coalesce/index/threads.hpp>
 #include <coalesce/index/variables.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
 

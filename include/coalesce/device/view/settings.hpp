@@ -4,7 +4,7 @@
 #include <coalesce/analysis/access.hpp>
 #include <coalesce/analysis/budgets.hpp>
 #include <coalesce/device/view/compute.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
 

@@ -1,8 +1,8 @@
 // The instruction that each of CuTe's copy operations issues.
 #pragma once
 
+#include <coalesce/engine/ir/integer.hpp>
 #include <coalesce/hardware/request.hpp>
-#include <coalesce/index/integer.hpp>
 #include <coalesce/support/why.hpp>
 
 #include <cute/tensor.hpp>

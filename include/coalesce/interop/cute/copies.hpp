@@ -7,7 +7,7 @@
 #include <coalesce/analysis/access.hpp>
 #include <coalesce/interop/cute/atoms.hpp>
 #include <coalesce/interop/cute/layouts.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace why {
@@ -194,7 +194,7 @@ constexpr auto describe_partition() {
     // Further dimensions at one end are pipeline stages.
     constexpr std::size_t rank = least(near::traits::rank, far::traits::rank);
     constexpr bool same_shape =
-        std::is_same_v<first_types<typename near::shape, rank>, first_types<typename far::shape, rank>>;
+        std::is_same_v<mp::mp_take_c<typename near::shape, rank>, mp::mp_take_c<typename far::shape, rank>>;
     return access_or_mistake<
         first_mistake<unless<loads ? atom::reads_memory : atom::writes_memory, why::that_end_of_this_copy_is_registers>,
                       unless<!is_async || is_to_shared_from_global,

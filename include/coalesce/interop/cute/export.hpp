@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/interop/cute/layouts.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 namespace coalescing {
 namespace detail {

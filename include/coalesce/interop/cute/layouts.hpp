@@ -3,7 +3,7 @@
 
 #include <coalesce/interop/modes.hpp>
 #include <coalesce/layout/buffer.hpp>
-#include <coalesce/support/algorithms.hpp>
+#include <coalesce/support/mp11.hpp>
 
 #include <cute/tensor.hpp>
 

@@ -1,0 +1,81 @@
+// Text that can be put together at compile time, and the names of types.
+#pragma once
+
+#include <coalesce/engine/ir/integer.hpp>
+
+#include <cstddef>
+
+namespace coalescing::detail {
+
+/// What does not fit is left off. It has the shape that C++26 asks of a `static_assert`'s message.
+class fixed_string {
+ public:
+  constexpr const char* data() const { return text_; }
+  constexpr std::size_t size() const { return size_; }
+
+  constexpr fixed_string& operator<<(char letter) {
+    if (size_ < capacity) text_[size_++] = letter;
+    return *this;
+  }
+  constexpr fixed_string& operator<<(const char* text) {
+    while (*text != '\0') *this << *text++;
+    return *this;
+  }
+  constexpr fixed_string& operator<<(const fixed_string& other) { return *this << other.data(); }
+  constexpr fixed_string& operator<<(integer number) {
+    if (number < 0) *this << '-';
+    if (magnitude(number) >= 10) *this << magnitude(number) / 10;
+    return *this << static_cast<char>('0' + magnitude(number) % 10);
+  }
+
+ private:
+  static constexpr std::size_t capacity = 1023;
+  char text_[capacity + 1] = {};
+  std::size_t size_ = 0;
+};
+
+/// The length of the prefix, if the text starts with it.
+constexpr int prefix_length(const char* text, const char* prefix) {
+  int length = 0;
+  for (; prefix[length] != '\0'; ++length)
+    if (text[length] != prefix[length]) return 0;
+  return length;
+}
+
+/// The one template argument in a function's signature, without what differs between compilers.
+constexpr fixed_string argument_in(const char* signature) {
+  while (*signature != '=') ++signature;
+  fixed_string name;
+  char previous = ' ';
+  for (const char* at = signature + 2; at[1] != '\0';) {  // the signature ends in a bracket
+    int skipped = previous == '>' && prefix_length(at, " >") != 0 ? 1 : 0;
+    if (previous >= '0' && previous <= '9' && prefix_length(at, "LL") != 0) skipped = 2;
+    const char* const noise[] = {"coalescing::why::", "{anonymous}::", "(anonymous namespace)::", "<unnamed>::"};
+    for (const char* prefix : noise) skipped += prefix_length(at, prefix);
+    if (const int length = prefix_length(at, "coalescing::"); skipped == 0 && length != 0) {
+      name << "co::";
+      skipped = length;
+    }
+    if (skipped == 0) name << (previous = *at++);
+    at += skipped;
+  }
+  return name;
+}
+
+template <class Type>
+constexpr auto type_name() {
+  return argument_in(__PRETTY_FUNCTION__);
+}
+
+/// A character in quotes, an enumerator or a function.
+template <auto Value>
+constexpr auto value_name() {
+  return argument_in(__PRETTY_FUNCTION__);
+}
+
+template <const auto& Object>
+constexpr auto object_name() {
+  return argument_in(__PRETTY_FUNCTION__);
+}
+
+}  // namespace coalescing::detail

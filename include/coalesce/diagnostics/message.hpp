@@ -1,0 +1,216 @@
+// A failed check in English: what is wrong, and the fix. `explain` prints it, and so does a C++26 compiler.
+#pragma once
+
+#include <coalesce/advice/fix.hpp>
+#include <coalesce/diagnostics/fixed_string.hpp>
+#include <coalesce/support/mp11.hpp>
+
+namespace coalescing::detail {
+
+/// The tags are never defined, so they are passed by pointer.
+template <class Tag>
+inline constexpr Tag* tag_of = nullptr;
+
+// Phrases. Each overload of `say` takes the figures out of one tag.
+
+/// A tag with one figure, such as `why::bank<3>`.
+template <class Tag>
+constexpr void say(fixed_string& out, Tag*) {
+  const fixed_string name = type_name<Tag>();
+  const char* at = name.data();
+  while (*at != '<') ++at;
+  while (*++at != '>') out << *at;
+  const char* const units[] = {"sectors", "wavefronts", "reads"};
+  for (const char* unit : units)
+    if (prefix_length(name.data(), unit) != 0) out << ' ' << unit;
+}
+template <auto Name>
+constexpr void say(fixed_string& out, why::name<Name>*) {
+  out << value_name<Name>();
+}
+template <long long First, long long Second>
+constexpr void say(fixed_string& out, why::lanes<First, Second>*) {
+  First < 0 ? out << "two lanes" : out << "lanes " << First << " and " << Second;
+}
+template <long long Factor>
+constexpr void say(fixed_string& out, multiple_of<Factor>*) {
+  out << "a multiple of " << Factor;
+}
+
+// clang-format off
+constexpr void say(fixed_string& out, why::off_sector*) { out << "its bytes are contiguous, but start off a sector's boundary"; }
+constexpr void say(fixed_string& out, why::short_rows*) { out << "neighbouring lanes are adjacent, but only a few at a time"; }
+constexpr void say(fixed_string& out, why::idle_lanes*) { out << "inactive lanes leave holes in it"; }
+constexpr void say(fixed_string& out, why::stride*) { out << "each lane lies a constant stride from the last, so sectors are only partly used"; }
+constexpr void say(fixed_string& out, why::record_gaps*) { out << "each instruction takes one field of each record, and the other fields come along"; }
+constexpr void say(fixed_string& out, why::scattered*) { out << "its lanes are scattered"; }
+constexpr void say(fixed_string& out, why::same_address*) { out << "atomics on one address wait for one another"; }
+constexpr void say(fixed_string& out, why::split_copy*) { out << "the two ends of the copy do not line up, so sectors are fetched again"; }
+constexpr void say(fixed_string& out, why::in_bounds*) { out << "every index is in bounds"; }
+constexpr void say(fixed_string& out, why::aligned*) { out << "every address is aligned"; }
+constexpr void say(fixed_string& out, why::arithmetic_is_defined*) { out << "the arithmetic is always defined"; }
+constexpr void say(fixed_string& out, why::give_a_smaller_fixed_grid*) { out << "Give a smaller, fixed grid"; }
+constexpr void say(fixed_string& out, why::the_rule_of_this_gpu_is_only_a_bound*) { out << "The rule of this GPU is only a bound"; }
+// clang-format on
+
+/// Writes the text with a tag in the place of each `%`.
+template <class... Tags>
+constexpr void fill_in(fixed_string& out, const char* text) {
+  [[maybe_unused]] const auto up_to_the_next = [&] {
+    for (; *text != '%'; ++text) out << *text;
+    ++text;
+  };
+  ((up_to_the_next(), say(out, tag_of<Tags>)), ...);
+  out << text;
+}
+
+template <class... Figures>
+constexpr void say(fixed_string& out, why::up_to<Figures...>*) {
+  out << "the cost keeps to the budget; the bound is " << type_name<why::up_to<Figures...>>();
+}
+template <auto Name>
+constexpr void say(fixed_string& out, why::give_at_most_or_a_guard_for<Name>*) {
+  fill_in<why::name<Name>>(out, "Give % an at_most, or guard the access");
+}
+template <auto Name>
+constexpr void say(fixed_string& out, why::give_same_in_warp_or_at_most_for<Name>*) {
+  fill_in<why::name<Name>>(out, "Give % same_in_warp or an at_most");
+}
+template <auto Name>
+constexpr void say(fixed_string& out, why::give_multiple_of_for<Name>*) {
+  fill_in<why::name<Name>>(out, "Give % a multiple_of");
+}
+
+// What is wrong. A mistake in a description has no sentence, since its name is one.
+
+constexpr void say_cause(fixed_string&, const void*) {}
+template <long long Ways, class Lanes, class Bank, class... Rest>
+constexpr void say_cause(fixed_string& out, why::bank_conflict<why::ways<Ways>, Lanes, Bank, Rest...>*) {
+  out << (Ways == 8 || Ways == 11 || Ways == 18 ? "An" : "A");
+  fill_in<why::ways<Ways>, Lanes, Bank>(
+      out, " %-way bank conflict: % want different words of bank %, which serves one at a time.");
+}
+template <class Ways, class Lanes, class... Rest>
+constexpr void say_cause(fixed_string& out, why::atomics_collide<Ways, Lanes, Rest...>*) {
+  fill_in<Ways, Lanes>(out, "Atomics take % turns: % update one address, and no layout parts them.");
+}
+template <class Count, class Ideal, class... Rest>
+constexpr void say_cause(fixed_string& out, why::copy_is_split<Count, Ideal, Rest...>*) {
+  fill_in<Count, Ideal>(out, "The copy takes % where % would do: its two ends do not line up.");
+}
+template <class Count, class Ideal, class Cause, class... Rest>
+constexpr void say_cause(fixed_string& out, why::uncoalesced<Count, Ideal, Cause, Rest...>*) {
+  fill_in<Count, Ideal, Cause>(out, "A request moves % where % would do: %.");
+}
+template <class Count, class Ideal, class Lanes, class... Rest>
+constexpr void say_cause(fixed_string& out, why::constant_reads_serialize<Count, Ideal, Lanes, Rest...>*) {
+  fill_in<Count, Ideal, Lanes>(
+      out, "A request takes % where % would do: % differ, and constant memory serves one address at a time.");
+}
+template <class Count, class Limit, class... Rest>
+constexpr void say_cause(fixed_string& out, why::too_many_transactions<Count, Limit, Rest...>*) {
+  fill_in<Count, Limit>(out, "A request takes %, and the budget is %.");
+}
+template <class Percent, class Limit, class... Rest>
+constexpr void say_cause(fixed_string& out, why::efficiency_too_low<Percent, Limit, Rest...>*) {
+  fill_in<Percent, Limit>(out, "A request uses % percent of the bytes that it moves, and the budget is %.");
+}
+template <class Offset, class Width, class... Rest>
+constexpr void say_cause(fixed_string& out, why::misaligned<Offset, Width, Rest...>*) {
+  fill_in<Offset, Width>(out, "The GPU would fault: a lane at byte % is not aligned to its % bytes.");
+}
+template <long long Bytes>
+constexpr void say_cause(fixed_string& out, why::base_must_promise<aligned_to<Bytes>>*) {
+  out << "The base is not known to be aligned to " << Bytes << " bytes: align it, and say so with aligned_to.";
+}
+template <class Index, class Extent, class Dimension, class At>
+constexpr void say_cause(fixed_string& out, why::out_of_bounds<Index, Extent, Dimension, At>*) {
+  if constexpr (std::is_same_v<Extent, why::is_negative>) {
+    fill_in<Index, Dimension>(out, "Out of bounds: index % of dimension % is negative.");
+  } else {
+    fill_in<Index, Dimension, Extent>(out, "Out of bounds: index % of dimension % is not below its extent of %.");
+  }
+}
+template <class Index, class Extent, class Width, class At>
+constexpr void say_cause(fixed_string& out, why::vector_crosses_the_end_of_a_row<Index, Extent, Width, At>*) {
+  fill_in<Width, Index, Extent>(out, "A vector of % bytes that starts at index % runs past the end of its row of %.");
+}
+template <class Index, class Width, class At>
+constexpr void say_cause(fixed_string& out, why::vector_torn_by_the_layout<Index, Width, At>*) {
+  fill_in<Width, Index>(out, "The layout parts the elements of the vector of % bytes that starts at index %.");
+}
+template <class What, class Remedy>
+constexpr void say_cause(fixed_string& out, why::not_proved<What, Remedy>*) {
+  fill_in<What, Remedy>(out, "Neither proved nor refuted: that %. %.");
+}
+
+// The fix. Any other tag is none.
+
+constexpr void say_fix(fixed_string&, const void*) {}
+template <long long Padding>
+constexpr void say_fix(fixed_string& out, why::pad_rows_by<Padding>*) {
+  out << "Pad each row by " << Padding << (Padding == 1 ? " element." : " elements.");
+}
+template <class Layout>
+constexpr void say_fix(fixed_string& out, why::use_layout<Layout>*) {
+  out << "Lay the buffer out as " << type_name<Layout>() << '.';
+}
+template <class Name, class Width, class... Alignment>
+constexpr void say_fix(fixed_string& out, why::use_vectors<Name, Width, Alignment...>*) {
+  fill_in<Name, Width>(out, "Move the turns of loop % as vectors of % bytes");
+  out << (sizeof...(Alignment) == 0 ? "." : ", from a base aligned to as many.")
+      << " The compiler may merge them already; if its SASS shows that, state the width.";
+}
+template <class Bytes>
+constexpr void say_fix(fixed_string& out, why::align_struct_to<Bytes>*) {
+  fill_in<Bytes>(out, "Give the struct alignas(%), so that it moves in wider instructions.");
+}
+constexpr void say_fix(fixed_string& out, why::swap_x_and_y*) {
+  out << "Swap x and y, in the thread index and in the block's shape: a warp runs along x.";
+}
+template <class Name, class Multiple>
+constexpr void say_fix(fixed_string& out, why::round_up<Name, Multiple>*) {
+  fill_in<Name, Multiple>(out, "Round % up to %, and state that fact.");
+}
+template <long long Bytes, long long Offset>
+constexpr void say_fix(fixed_string& out, why::move_base_to<aligned_to<Bytes, Offset>>*) {
+  Offset == 0 ? out << "Start the buffer on" : out << "Start the buffer " << Offset << " bytes past";
+  out << " a multiple of " << Bytes << " bytes.";
+}
+template <class Name>
+constexpr void say_fix(fixed_string& out, why::put_a_block_apart<Name>*) {
+  fill_in<Name>(out, "Give neighbouring elements to neighbouring threads, with the turns of loop % a block apart.");
+}
+
+template <class Why>
+struct fix_in : mp::mp_identity<void> {};
+/// It stands just before the place.
+template <template <class...> class Failure, class First, class Second, class Third, class... Rest>
+struct fix_in<Failure<First, Second, Third, Rest...>>
+    : mp::mp_identity<mp::mp_at_c<mp::mp_list<First, Second, Third, Rest...>, sizeof...(Rest) + 1>> {};
+
+template <class Why>
+constexpr fixed_string cause_sentence() {
+  fixed_string out;
+  say_cause(out, tag_of<Why>);
+  return out;
+}
+
+/// Empty if the refusal has no fix.
+template <class Why>
+constexpr fixed_string fix_sentence() {
+  fixed_string out;
+  say_fix(out, tag_of<typename fix_in<Why>::type>);
+  return out;
+}
+
+/// The figures come first, as they do where the type is all that can be printed.
+template <class Why>
+constexpr fixed_string message_for() {
+  fixed_string out = type_name<Why>();
+  if (cause_sentence<Why>().size() != 0) out << ". " << cause_sentence<Why>();
+  if (fix_sentence<Why>().size() != 0) out << ' ' << fix_sentence<Why>();
+  return out;
+}
+
+}  // namespace coalescing::detail

@@ -1,0 +1,359 @@
+// Runs a program for all lanes of one warp.
+//
+// A value is kept as `scale * row[lane] + offset`, so adding or multiplying by what all lanes share takes no loop over
+// lanes. Results are remembered until a variable that they use changes. A node is computed only for the lanes that
+// need it, so an inactive lane, or the side of a `select` not taken, cannot fault.
+#pragma once
+
+#include <coalesce/engine/ir/program.hpp>
+
+namespace coalescing::detail {
+
+/// A variable's value in each lane. A positive cycle repeats the ramp `first + step * (lane % cycle)`; a negative one
+/// adds the step in every lane that is not a multiple of it.
+struct lane_values {
+  integer first;
+  integer step;
+  int cycle;
+
+  COALESCE_HOST_DEVICE constexpr integer in_lane(int lane) const {
+    return cycle == 0 ? first : cycle > 0 ? first + step * (lane % cycle) : lane % cycle == 0 ? first : first + step;
+  }
+};
+
+struct lane_view {
+  int row;
+  integer scale;
+  integer offset;
+  integer reach;  // bounds the magnitude of the value, and of its parts
+};
+
+struct interpreter {
+  const program* code;
+  lane_values variables[max_variables];
+  variable_set changed;
+  detail::fault fault;  // the first since `restart`
+  int faulty_lane;
+  integer work;                   // loops over the lanes so far
+  lane_mask computed[max_nodes];  // the lanes for which a node's view holds
+  lane_mask reached[max_nodes];   // the lanes that asked for it, or for a comparison, since its variables changed
+  lane_view views[max_nodes];
+  lane_source arguments[max_arguments];
+  integer rows[max_nodes][max_lanes];
+
+  constexpr void set(int index, integer value) {
+    if (variables[index].first == value && variables[index].cycle == 0) return;
+    variables[index] = {value, 0, 0};
+    changed |= 1U << index;
+  }
+
+  constexpr void set(int index, lane_values values) {
+    variables[index] = values;
+    changed |= 1U << index;
+  }
+
+  /// Call after setting variables, and after a fault.
+  constexpr void restart() {
+    const int size = code->size;
+    if (fault != fault::none) {
+      for (int at = 0; at < size; ++at) computed[at] = reached[at] = 0;
+    } else if (changed != 0) {
+      for (int at = 0; at < size; ++at)
+        if ((code->nodes[at].variables & changed) != 0) computed[at] = reached[at] = 0;
+    }
+    changed = 0;
+    fault = fault::none;
+  }
+
+  /// Of a node that has been computed for this lane.
+  constexpr integer in_lane(int at, int lane) const {
+    const lane_view& view = views[at];
+    return view.scale == 0 ? view.offset : view.scale * rows[view.row][lane] + view.offset;
+  }
+
+  constexpr integer value(int at, int lane) {
+    run(at, lane_mask{1} << lane);
+    return in_lane(at, lane);
+  }
+
+  /// Copies a node's value out, for at least the lanes that need it.
+  constexpr void values(int at, lane_mask need, integer (&out)[max_lanes]) {
+    run(at, need);
+    const int row = views[at].row;
+    const integer scale = views[at].scale;
+    const integer offset = views[at].offset;
+    ++work;
+    for (int lane = 0, end = code->warp_size; lane < end; lane += 2) {  // in pairs, which halves the loop's own cost
+      out[lane] = scale * rows[row][lane] + offset;
+      out[lane + 1] = scale * rows[row][lane + 1] + offset;
+    }
+  }
+
+  constexpr interval range(int at, lane_mask lanes) {
+    run(at, lanes);
+    const lane_view view = views[at];
+    if (view.scale == 0) return {view.offset, view.offset};
+    ++work;
+    integer low = infinity;
+    integer high = -infinity;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const integer entry = rows[view.row][__builtin_ctzll(lanes)];
+      if (entry < low) low = entry;
+      if (entry > high) high = entry;
+    }
+    if (view.scale < 0) return {view.scale * high + view.offset, view.scale * low + view.offset};
+    return {view.scale * low + view.offset, view.scale * high + view.offset};
+  }
+
+  /// The lanes, out of those that need to know, in which a condition holds.
+  constexpr lane_mask test(int at, lane_mask need) {
+    const node& it = code->nodes[at];
+    if (need == 0 || it.op == operation::number) return it.value != 0 ? need : 0;
+    if (it.op == operation::logical_not) return need & ~test(it.a, need);
+    if (it.op == operation::logical_and) return test(it.b, test(it.a, need));
+    reached[at] |= need;
+    run(it.a, need);
+    run(it.b, need);
+    const lane_view x = views[it.a];
+    const lane_view y = views[it.b];
+    const bool less = it.op == operation::less;
+    if (x.scale == 0 && y.scale == 0) return (less ? x.offset < y.offset : x.offset == y.offset) ? need : 0;
+    if (less && y.scale == 0 && x.reach < y.offset) return need;
+    ++work;
+    lane_mask result = 0;
+    for (int lane = 0, end = code->warp_size; lane < end; ++lane) {
+      const integer difference = x.scale * rows[x.row][lane] + x.offset - y.scale * rows[y.row][lane] - y.offset;
+      result |= static_cast<lane_mask>(less ? difference < 0 : difference == 0) << lane;
+    }
+    return result & need;
+  }
+
+  constexpr void run(int at, lane_mask need) {
+    if ((need & ~computed[at]) != 0) compute_node(at, need);
+  }
+
+  /// Most sums and products are of small values, one of which all lanes share. False if this one is not.
+  constexpr bool run_affine(int at, const node& it) {
+    const bool swapped = views[it.b].scale != 0 && it.op != operation::subtract;
+    const lane_view& x = views[swapped ? it.b : it.a];
+    const lane_view& y = views[swapped ? it.a : it.b];
+    if (y.scale != 0 || (x.reach | y.reach) >> 30 != 0 || x.scale > x.reach || x.scale < -x.reach) return false;
+    if (it.op == operation::multiply) {
+      views[at] = {x.row, x.scale * y.offset, x.offset * y.offset, x.reach * y.reach};
+    } else {
+      views[at] = {x.row, x.scale, it.op == operation::add ? x.offset + y.offset : x.offset - y.offset,
+                   x.reach + y.reach};
+    }
+    return true;
+  }
+
+ private:
+  constexpr void compute_node(int at, lane_mask need) {
+    const node& it = code->nodes[at];
+    reached[at] |= need;
+    need |= computed[at];  // other nodes may be views of this one's row
+    switch (it.op) {
+      case operation::number: set_uniform(at, it.value, need); break;
+      case operation::variable: set_uniform(at, variables[it.value].first, need); break;
+      case operation::lane: fill(at, {0, 1, code->warp_size}); break;
+      case operation::data: fill(at, variables[it.value]); break;
+      case operation::select: run_select(at, need); break;
+      case operation::call: run_call(at, need); break;
+      case operation::step: run_step(at, need); break;
+      default: is_condition(it.op) ? run_condition(at, need) : run_arithmetic(at, need);
+    }
+    computed[at] = it.varies && it.op > operation::data ? need : ~lane_mask{0};
+  }
+
+  constexpr void fail(detail::fault kind, lane_mask lanes) {
+    if (fault != fault::none) return;
+    fault = kind;
+    faulty_lane = __builtin_ctzll(lanes);
+  }
+
+  constexpr void set_uniform(int at, integer value, lane_mask need) {
+    if (value <= -infinity || value >= infinity) {
+      fail(fault::too_large, need);
+      value = 0;
+    }
+    views[at] = {at, 0, value, value < 0 ? -value : value};
+  }
+
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void fill(int at, lane_values source) {
+    if (source.cycle == 0) return set_uniform(at, source.first, 1);
+    ++work;
+    if (source.cycle == code->warp_size) {
+      for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = source.first + source.step * lane;
+    } else {
+      for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = source.in_lane(lane);
+    }
+    views[at] = {at, 1, 0,
+                 magnitude(source.first) + magnitude(source.step) * (source.cycle > 0 ? source.cycle - 1 : 1)};
+  }
+
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_condition(int at, lane_mask need) {
+    const lane_mask result = test(at, need);
+    if (result == 0 || result == need) return set_uniform(at, result == 0 ? 0 : 1, need);
+    ++work;
+    for (int lane = 0, end = code->warp_size; lane < end; ++lane)
+      rows[at][lane] = static_cast<integer>(result >> lane & 1);
+    views[at] = {at, 1, 0, 1};
+  }
+
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_step(int at, lane_mask need) {
+    const int step = code->nodes[at].a;
+    run(step, need);
+    for (lane_mask rest = need; rest != 0; rest &= views[step].scale == 0 ? 0 : rest - 1)
+      if (in_lane(step, __builtin_ctzll(rest)) == 0) fail(fault::zero_step, rest);
+    views[at] = views[step];
+  }
+
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_select(int at, lane_mask need) {
+    const node& it = code->nodes[at];
+    const lane_mask taken = test(it.a, need);
+    run(it.b, taken);
+    run(it.c, need & ~taken);
+    if (taken == 0 || taken == need) {
+      views[at] = views[taken == 0 ? it.c : it.b];
+      return;
+    }
+    const lane_view x = views[it.b];
+    const lane_view y = views[it.c];
+    ++work;
+    for (int lane = 0, end = code->warp_size; lane < end; ++lane)
+      rows[at][lane] =
+          (taken >> lane & 1) != 0 ? x.scale * rows[x.row][lane] + x.offset : y.scale * rows[y.row][lane] + y.offset;
+    views[at] = {at, 1, 0, most(x.reach, y.reach)};
+  }
+
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_call(int at, lane_mask need) {
+    const callee& function = code->callees[code->nodes[at].value];
+    int count = 0;
+    bool uniform = true;
+    for (int link = code->nodes[at].a; code->nodes[link].op == operation::argument; link = code->nodes[link].b) {
+      run(code->nodes[link].a, need);
+      if (function.size >= 0) check_table_index(code->nodes[link].a, function.size, need);
+    }
+    // A function must not see the stand-in for a value that faulted.
+    if (fault != fault::none) return set_uniform(at, 0, need);
+    for (int link = code->nodes[at].a; code->nodes[link].op == operation::argument; link = code->nodes[link].b) {
+      const lane_view& view = views[code->nodes[link].a];
+      arguments[count++] = {rows[view.row], view.scale, view.offset};
+      uniform = uniform && view.scale == 0;
+    }
+    work += uniform ? 1 : function.size < 0 ? call_work : 2;
+    if (!uniform && need != first_lanes(code->warp_size))
+      for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = 0;
+    const integer reach = function.call(function.context, arguments, uniform ? need & (0 - need) : need, rows[at]);
+    if (uniform || reach >= infinity)
+      return set_uniform(at, reach >= infinity ? infinity : rows[at][__builtin_ctzll(need)], need);
+    views[at] = {at, 1, 0, reach};
+  }
+
+  constexpr void check_table_index(int index, integer size, lane_mask need) {
+    if (code->nodes[index].never_negative && views[index].reach < size) return;
+    const lane_view view = views[index];
+    ++work;
+    for (; need != 0; need &= need - 1) {
+      const integer value = view.scale * rows[view.row][__builtin_ctzll(need)] + view.offset;
+      if (value < 0 || value >= size) return fail(fault::outside_table, need);
+    }
+  }
+
+  constexpr void run_arithmetic(int at, lane_mask need) {
+    const node& it = code->nodes[at];
+    run(it.a, need);
+    run(it.b, need);
+    if (it.op > operation::multiply || !run_affine(at, it))
+      run_any_arithmetic(at, it.op, views[it.a], views[it.b], need);
+  }
+
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_any_arithmetic(int at, operation op, const lane_view& x,
+                                                                const lane_view& y, lane_mask need) {
+    if (x.scale == 0 && y.scale == 0) {
+      const outcome result = compute(op, x.offset, y.offset);
+      if (result.fault != fault::none) fail(result.fault, need);
+      views[at] = {at, 0, result.value, result.value < 0 ? -result.value : result.value};
+    } else if (!run_without_faults(at, op, x, y)) {
+      run_checked(at, op, x, y, need);
+    }
+  }
+
+// One loop for each operation: a call or a switch for each lane would double the time of constant evaluation.
+#define COALESCE_DETAIL_LANES(formula, bound)                     \
+  for (int lane = 0, end = code->warp_size; lane < end; ++lane) { \
+    const integer a = x.scale * rows[x.row][lane] + x.offset;     \
+    rows[at][lane] = formula;                                     \
+  }                                                               \
+  views[at] = {at, 1, 0, bound};                                  \
+  ++work;                                                         \
+  return true
+#define COALESCE_DETAIL_RIGHT (y.scale * rows[y.row][lane] + y.offset)
+
+  /// Computes all lanes at once if none can fault, whether needed or not.
+  constexpr bool run_without_faults(int at, operation op, const lane_view x, const lane_view y) {
+    const integer b = y.offset;
+    if (op == operation::add || op == operation::subtract) {
+      const integer sign = op == operation::add ? 1 : -1;
+      if (x.reach + y.reach >= infinity) return false;
+      if (x.scale != 0 && y.scale != 0 && x.row != y.row) {
+        COALESCE_DETAIL_LANES(a + sign * COALESCE_DETAIL_RIGHT, x.reach + y.reach);
+      }
+      views[at] = {x.scale == 0 ? y.row : x.row, x.scale + sign * y.scale, x.offset + sign * b, x.reach + y.reach};
+      return true;
+    }
+    if (op == operation::multiply) return run_product(at, x.scale == 0 ? y : x, x.scale == 0 ? x : y);
+    if (op >= operation::bit_and) {
+      const integer reach =
+          op == operation::bit_and && y.scale == 0 && b >= 0 ? b : power_of_two_above(x.reach | y.reach);
+      if (reach >= infinity) return false;
+      if (op == operation::bit_and) {
+        COALESCE_DETAIL_LANES(a & COALESCE_DETAIL_RIGHT, reach);
+      }
+      COALESCE_DETAIL_LANES(op == operation::bit_or ? a | COALESCE_DETAIL_RIGHT : a ^ COALESCE_DETAIL_RIGHT, reach);
+    }
+    if (y.scale != 0) return false;
+    if (op == operation::divide && b > 0) {
+      COALESCE_DETAIL_LANES(a / b, x.reach / b);
+    }
+    if (op == operation::remainder && b > 0) {
+      COALESCE_DETAIL_LANES(a % b, b - 1);
+    }
+    if (op < operation::shift_left || b < 0 || b > longest_shift) return false;
+    if (op == operation::shift_left) return run_product(at, x, {at, 0, integer{1} << b, integer{1} << b});
+    COALESCE_DETAIL_LANES(a >> b, (x.reach >> b) + 1);
+  }
+
+  constexpr bool run_product(int at, const lane_view x, const lane_view y) {
+    const integer reach = times(x.reach, y.reach);
+    if (reach >= infinity || times(magnitude(x.scale), y.reach) >= infinity) return false;
+    if (y.scale != 0) {
+      COALESCE_DETAIL_LANES(a * COALESCE_DETAIL_RIGHT, reach);
+    }
+    views[at] = {x.row, x.scale * y.offset, x.offset * y.offset, reach};
+    return true;
+  }
+
+#undef COALESCE_DETAIL_RIGHT
+#undef COALESCE_DETAIL_LANES
+
+  constexpr void run_checked(int at, operation op, const lane_view x, const lane_view y, lane_mask need) {
+    integer bits = 0;
+    work += 3;
+    for (int lane = 0, end = code->warp_size; lane < end; ++lane) {
+      rows[at][lane] = 0;
+      if ((need >> lane & 1) == 0) continue;
+      const outcome result =
+          compute(op, x.scale * rows[x.row][lane] + x.offset, y.scale * rows[y.row][lane] + y.offset);
+      if (result.fault != fault::none) fail(result.fault, lane_mask{1} << lane);
+      rows[at][lane] = result.value;
+      bits |= result.value < 0 ? -result.value : result.value;
+    }
+    views[at] = {at, 1, 0, bits};
+  }
+
+  /// What a user's function is taken to cost, in loops over the lanes.
+  static constexpr int call_work = 12;
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,167 @@
+// One instruction of an access, under one GPU's rule and one block shape, as plain data.
+#pragma once
+
+#include <coalesce/engine/ir/named_program.hpp>
+#include <coalesce/hardware/rule.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int max_indices = 12;
+inline constexpr int max_checks = 32;
+
+enum class overrun : unsigned char {
+  bounds,   // an index is negative or past its extent
+  row_end,  // a vector starts inside a row, or a record, and ends past it
+  torn,     // the layout parts a vector's elements
+};
+
+/// A condition that every active lane must meet.
+struct lane_check {
+  int holds;
+  overrun kind;
+  int index;
+  int extent;     // -1 if there is none
+  int dimension;  // -1 for the offset that a user's own map gives
+};
+
+/// A place's coordinates, then its indices into array members.
+struct place_nodes {
+  int indices[max_indices];
+  int extents[max_indices];
+  int element_offset;
+  int byte_offset;
+};
+
+struct job : named_program {
+  detail::rule rule;
+  const char* target;
+  int guard;
+  int stated_guard;
+  int before_loops;  // the part of the guard that no `range` enters
+
+  int address;
+  int other_end;  // of a copy; else -1
+  int base;       // the variable that counts the possible bases, or -1
+  int base_address;
+  int piece;             // the byte offset of this instruction within the element
+  integer record_bytes;  // if lanes take one field of neighbouring records, the stride that makes; else 0
+  bool whole_warp;       // the instruction is undefined unless all lanes that it uses take part
+  bool costs;            // false for a job that only makes checks
+  bool upper_bound_checked;
+  int check_count;
+  int index_count;
+  lane_check checks[max_checks];
+  int indices[max_checks];  // values that a kernel might keep in an `int`
+
+  constexpr void add_check(const lane_check& check) {
+    if (is_number(check.holds, 1)) return;
+    full = full || check_count == max_checks;
+    if (!full) checks[check_count++] = check;
+  }
+
+  constexpr void add_index(int index) {
+    if (index_count < max_checks) indices[index_count++] = index;
+  }
+
+  /// `length` elements from `index` lie within the extent. An extent of -1 bounds nothing.
+  constexpr void add_bounds(int index, int extent, int dimension, integer length, overrun past_the_end) {
+    add_index(index);
+    if (is_number(extent, -1)) {
+      extent = -1;
+      upper_bound_checked = false;
+    }
+    if (!nodes[index].never_negative)
+      add_check({binary(operation::greater_equal, index, number(0)), overrun::bounds, index, extent, dimension});
+    if (extent < 0) return;
+    add_check({binary(operation::less, index, extent), overrun::bounds, index, extent, dimension});
+    if (length == 1) return;
+    const int last = plus(index, number(length - 1));
+    add_check({binary(operation::less, last, extent), past_the_end, past_the_end == overrun::bounds ? last : index,
+               extent, dimension});
+  }
+
+  /// `length` elements along the fastest dimension. A user's map must also stay below `storage`, unless that is -1.
+  constexpr void check_bounds(const place_nodes& at, int rank, int count, int fastest, integer length,
+                              integer storage) {
+    for (int i = 0; i < count; ++i)
+      add_bounds(at.indices[i], at.extents[i], i, i == fastest ? length : 1,
+                 rank == 1 ? overrun::bounds : overrun::row_end);
+    if (storage >= 0) add_bounds(at.element_offset, number(storage), -1, length, overrun::bounds);
+    if (storage < 0 && rank > 1) add_index(at.element_offset);
+  }
+
+  /// Makes this a job that only checks that the element `further` along a vector lies `gap` bytes on. Returns its
+  /// guard.
+  constexpr int check_tears(const place_nodes& at, int fastest, int user_guard, int further, integer bytes, int gap) {
+    add_check({binary(operation::equal, gap, scale(further, bytes)), overrun::torn, at.indices[fastest], -1, fastest});
+    address = number(0);
+    costs = false;
+    // An element past the end is the other job's to report, and a user's map must not be asked for it.
+    if (is_number(at.extents[fastest], -1)) return user_guard;
+    return both(user_guard, binary(operation::less, plus(at.indices[fastest], further), at.extents[fastest]));
+  }
+
+  /// Finishes this as a job that only checks that all lanes pass the guard, or none.
+  constexpr void require_whole_warp(int user_guard) {
+    rule.lanes = first_lanes(warp_size);
+    address = number(0);
+    costs = false;
+    whole_warp = true;
+    finish(user_guard);
+  }
+
+  /// The base is any that lies `offset` past a multiple of `alignment`; only those within a period differ in cost.
+  constexpr void set_address(int byte_offset, integer pieces, integer alignment, integer offset) {
+    piece = declare({0, rule.width, pieces}, role::counted);
+    base = rule.shift_period > alignment ? variable_count : -1;
+    base_address = declare({offset, alignment, most(1, rule.shift_period / alignment)}, role::unknown);
+    address = plus(plus(byte_offset, piece), base_address);
+  }
+
+  constexpr void set_other_end(int byte_offset, integer alignment, integer offset) {
+    alignment = most(alignment, rule.width);
+    other_end = plus(plus(byte_offset, piece),
+                     declare({offset, alignment, most(1, rule.source_period / alignment)}, role::unknown));
+  }
+
+  constexpr int weighted_sum(const int* values, const int* weights, int count) {
+    int total = binary(operation::multiply, values[0], weights[0]);
+    for (int i = 1; i < count; ++i) total = plus(total, binary(operation::multiply, values[i], weights[i]));
+    return total;
+  }
+
+  constexpr void finish(int user_guard) {
+    stated_guard = user_guard;
+    before_loops = both(blocks_exist(), in_block);
+    const int within_loops = turns == 0 ? user_guard : hoist(condition(user_guard));
+    guard = before_loops;
+    for (int i = 0; i < named_count; ++i)
+      if (named[i].running >= 0) guard = both(guard, named[i].running);
+    guard = both(guard, within_loops);
+  }
+
+ private:
+  /// A guard may stand outside a loop and protect its bounds. Moves ahead what can safely go, and returns the rest.
+  constexpr int hoist(int at) {
+    const node it = nodes[at];
+    if (it.op == operation::logical_and) {
+      const int first = hoist(it.a);
+      return both(first, hoist(it.b));
+    }
+    if ((it.variables & turns) != 0 || it.may_fault) return at;
+    before_loops = both(before_loops, at);
+    return number(1);
+  }
+};
+
+constexpr void begin_job(job& out, const rule& under, const char* target, int warp_size, triple block,
+                         grid_kind grid_is, triple grid) {
+  out.rule = under;
+  out.target = target;
+  out.other_end = out.base = -1;
+  out.costs = out.upper_bound_checked = true;
+  out.begin(warp_size, block, grid_is, grid);
+  out.piece = out.base_address = out.number(0);
+}
+
+}  // namespace coalescing::detail

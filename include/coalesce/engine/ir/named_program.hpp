@@ -1,0 +1,85 @@
+// The loops, run-time values and functions that a user names, as nodes of a program.
+#pragma once
+
+#include <coalesce/engine/ir/launch_program.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int max_named = 12;
+inline constexpr int max_suspects = 32;
+
+/// A loop or a run-time value, and where a program keeps it.
+struct named_node {
+  integer name;
+  int value;
+  int turn;     // for a `range`, the variable that counts its turns; else the same as `value`
+  int running;  // for a `range`, the condition that it has not ended; else -1
+};
+
+/// If this operand is negative, the operation gives another result in unsigned arithmetic.
+struct signed_operand {
+  int operand;
+  int of;
+};
+
+/// A program under construction, with what a launch and its named variables add to it.
+struct named_program : launch_program {
+  int symbols[max_named + max_callees];  // a node, or a callee's number
+  int symbol_count;
+  int callee_count;
+  int named_count;
+  int suspect_count;
+  variable_set turns;  // of ranges
+  named_node named[max_named];
+  signed_operand suspects[max_suspects];
+
+  constexpr void add_named(const named_node& it) {
+    named[named_count++] = it;
+    symbols[symbol_count++] = it.value;
+  }
+
+  constexpr void add_variable(integer name, progression values, role kind) {
+    const int at = declare(values, kind);
+    add_named({name, at, at, -1});
+  }
+
+  constexpr void add_range(integer name, int begin, int end, int step) {
+    const int turn = declare({0, 1, infinity / 2}, role::counted);
+    const bool fixed = nodes[step].op == operation::number;
+    const int checked = fixed && nodes[step].value != 0 ? step : unary(operation::step, step);
+    const int value = plus(begin, binary(operation::multiply, turn, checked));
+    const bool rises = nodes[step].never_negative;
+    int running = binary(rises ? operation::less : operation::greater, value, end);
+    if (!rises && !fixed)
+      running = select(binary(operation::greater, checked, number(0)), binary(operation::less, value, end), running);
+    add_named({name, value, turn, running});
+    turns |= nodes[turn].variables;
+  }
+
+  constexpr void add_callee(const callee& function) {
+    callees[callee_count] = function;
+    symbols[symbol_count++] = callee_count++;
+  }
+
+  constexpr int user_binary(operation op, int a, int b) {
+    const bool compares = op == operation::less || (op >= operation::greater && op <= operation::greater_equal) ||
+                          op == operation::min || op == operation::max;
+    const bool divides = op == operation::divide || op == operation::remainder || op == operation::shift_right;
+    const int at = binary(op, a, b);
+    if ((!compares && !divides) || (nodes[a].never_negative && nodes[b].never_negative)) return at;
+    suspect(a, at);
+    suspect(b, at);
+    return at;
+  }
+
+ private:
+  constexpr void suspect(int operand, int of) {
+    if (nodes[operand].never_negative || nodes[of].op == operation::number) return;
+    if (nodes[of].op == operation::logical_not || nodes[of].op == operation::select) of = nodes[of].a;
+    for (int i = 0; i < suspect_count; ++i)
+      if (suspects[i].operand == operand && suspects[i].of == of) return;
+    if (suspect_count < max_suspects) suspects[suspect_count++] = {operand, of};
+  }
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,209 @@
+// An expression as plain data. Lowering builds one from a type, and tests and searches build them at run time; all
+// that follows is ordinary constexpr functions, which are far cheaper to compile than templates.
+#pragma once
+
+#include <coalesce/engine/ir/operation.hpp>
+#include <coalesce/hardware/request.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int max_nodes = 256;
+inline constexpr int max_variables = 24;
+inline constexpr int max_callees = 16;
+
+using variable_set = unsigned;
+
+/// Operands are numbers of earlier nodes. `value` is a number, or says which variable or callee.
+struct node {
+  operation op;
+  int a, b, c;
+  integer value;
+  variable_set variables;
+  bool varies;  // by lane
+  bool never_negative;
+  bool may_fault;
+};
+
+enum class role : unsigned char {
+  counted,  // each value happens: a warp, a block, a turn of a loop
+  unknown,  // one value happens, the same for all lanes, and nobody knows which
+  data,     // the same, for each lane on its own
+};
+
+struct variable {
+  progression values;
+  detail::role role;
+};
+
+/// A value in each lane: `scale * row[lane] + offset`.
+struct lane_source {
+  const integer* row;
+  integer scale;
+  integer offset;
+};
+
+struct callee {
+  /// Fills in the given lanes, and returns a bound on their magnitudes.
+  integer (*call)(const void* context, const lane_source* arguments, lane_mask lanes, integer* results);
+  const void* context;
+  interval values;
+  integer size;  // of a table; -1 for a function
+};
+
+/// Equal subexpressions are one node. Every method returns a node's number; past a limit it sets `full`.
+struct program {
+  int warp_size;
+  int size;
+  int variable_count;
+  bool full;
+  node nodes[max_nodes];
+  variable variables[max_variables];
+  callee callees[max_callees];
+
+  constexpr int number(integer value) {
+    return add({operation::number, 0, 0, 0, value, 0, false, value >= 0, false}, 0);
+  }
+  constexpr int lane() { return add({operation::lane, 0, 0, 0, 0, 0, true, true, false}, 0); }
+
+  /// A new variable. One with a single value is a number.
+  constexpr int declare(progression values, role kind) {
+    if (values.count == 1) return number(values.first);
+    full = full || variable_count == max_variables;
+    if (full) return 0;
+    const int index = variable_count++;
+    variables[index] = {values, kind};
+    const bool varies = kind == role::data;
+    const bool never_negative = values.first >= 0 && values.step > 0;
+    return add(
+        {varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative, false},
+        size);
+  }
+
+  constexpr bool is_number(int at, integer value) const {
+    return nodes[at].op == operation::number && nodes[at].value == value;
+  }
+
+  /// Not zero, as a condition.
+  constexpr int condition(int a) {
+    if (is_condition(nodes[a].op)) return a;
+    if (nodes[a].op == operation::number) return number(nodes[a].value != 0 ? 1 : 0);
+    return negation(combine(operation::equal, a, number(0)));
+  }
+
+  constexpr int negation(int a) {
+    a = condition(a);
+    if (nodes[a].op == operation::number) return number(1 - nodes[a].value);
+    return nodes[a].op == operation::logical_not ? nodes[a].a : link(operation::logical_not, a, a, a);
+  }
+
+  constexpr int both(int a, int b) {
+    a = condition(a);
+    b = condition(b);
+    if (is_number(a, 1) || a == b) return b;
+    return is_number(b, 1) ? a : link(operation::logical_and, a, b, b);
+  }
+
+  constexpr int select(int test, int a, int b) {
+    test = condition(test);
+    if (nodes[test].op == operation::number) return nodes[test].value != 0 ? a : b;
+    return link(operation::select, test, a, b);
+  }
+
+  constexpr int call(int which, int arguments) { return link(operation::call, arguments, arguments, arguments, which); }
+
+  constexpr int unary(operation op, int a) {
+    switch (op) {
+      case operation::negate: return combine(operation::subtract, number(0), a);
+      case operation::bit_not: return combine(operation::subtract, number(-1), a);
+      case operation::as_unsigned: return combine(operation::bit_and, a, number(0xffffffff));
+      case operation::logical_not: return negation(a);
+      default: return link(op, a, a, a);
+    }
+  }
+
+  constexpr int binary(operation op, int a, int b) {
+    switch (op) {
+      case operation::greater: return combine(operation::less, b, a);
+      case operation::less_equal: return negation(combine(operation::less, b, a));
+      case operation::greater_equal: return negation(combine(operation::less, a, b));
+      case operation::not_equal: return negation(combine(operation::equal, a, b));
+      case operation::logical_and: return both(a, b);
+      case operation::logical_or: return negation(both(negation(a), negation(b)));
+      case operation::min: return select(combine(operation::less, a, b), a, b);
+      case operation::max: return select(combine(operation::less, a, b), b, a);
+      case operation::argument: return link(op, a, b, b);
+      default: return combine(op, a, b);
+    }
+  }
+
+  constexpr int plus(int a, int b) { return combine(operation::add, a, b); }
+  constexpr int scale(int a, integer factor) { return combine(operation::multiply, a, number(factor)); }
+
+ private:
+  constexpr int add(const node& wanted, int first_candidate) {
+    for (int at = first_candidate; at < size; ++at) {
+      const node& other = nodes[at];
+      if (other.op == wanted.op && other.value == wanted.value && other.a == wanted.a && other.b == wanted.b &&
+          other.c == wanted.c)
+        return at;
+    }
+    full = full || size == max_nodes;
+    if (full) return 0;
+    nodes[size] = wanted;
+    return size++;
+  }
+
+  constexpr int link(operation op, int a, int b, int c, integer value = 0) {
+    const node& x = nodes[a];
+    const node& y = nodes[b];
+    const node& z = nodes[c];
+    const bool never_negative = op == operation::call        ? callees[value].values.low >= 0
+                                : op == operation::bit_and   ? x.never_negative || y.never_negative
+                                : op == operation::remainder ? x.never_negative
+                                : op == operation::subtract
+                                    ? false
+                                    : is_condition(op) || (x.never_negative && y.never_negative && z.never_negative);
+    const bool partial =
+        op == operation::call || op == operation::step ||
+        (op >= operation::divide && op <= operation::shift_right && (y.op != operation::number || y.value <= 0));
+    return add({op, a, b, c, value, x.variables | y.variables | z.variables, x.varies || y.varies || z.varies,
+                never_negative, partial || x.may_fault || y.may_fault || z.may_fault},
+               (a > b ? a : b) + 1);
+  }
+
+  constexpr int combine(operation op, int a, int b) {
+    const bool left_is_number = nodes[a].op == operation::number;
+    if (left_is_number && nodes[b].op == operation::number) {
+      const outcome result = compute(op, nodes[a].value, nodes[b].value);
+      if (result.fault == fault::none) return number(result.value);
+    } else if (left_is_number && (op == operation::add || op == operation::multiply || op == operation::bit_and)) {
+      return combine(op, b, a);
+    }
+    if (nodes[b].op == operation::number) {
+      const integer right = nodes[b].value;
+      const bool multiplies = op == operation::multiply || op == operation::divide;
+      if (right == (multiplies ? 1 : 0) && op <= operation::bit_xor && op != operation::remainder &&
+          op != operation::bit_and)
+        return a;
+      if (right < 0 && op == operation::divide) return unary(operation::negate, combine(op, a, number(-right)));
+      if (right < 0 && op == operation::remainder) return combine(op, a, number(-right));
+    } else if (op == operation::add) {
+      if (const int whole = rejoined(a, b); whole >= 0) return whole;
+      if (const int whole = rejoined(b, a); whole >= 0) return whole;
+    }
+    return link(op, a, b, b);
+  }
+
+  /// `i / n * n + i % n` is `i`: a flat index, taken apart and put back by a dense layout. Else -1.
+  constexpr int rejoined(int rows, int columns) {
+    if (nodes[columns].op != operation::remainder || nodes[rows].op != operation::multiply) return -1;
+    const int whole = nodes[columns].a;
+    const int divisor = nodes[columns].b;
+    const int row = nodes[rows].b == divisor ? nodes[rows].a : nodes[rows].a == divisor ? nodes[rows].b : -1;
+    if (row < 0 || nodes[row].op != operation::divide || nodes[row].a != whole || nodes[row].b != divisor) return -1;
+    // The division stays in, times zero, wherever it might be by zero.
+    return nodes[divisor].op == operation::number && nodes[divisor].value != 0 ? whole : plus(whole, scale(row, 0));
+  }
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,90 @@
+// Looks for real requests as bad as a bound allows. Finding one refutes; finding none proves nothing.
+#pragma once
+
+#include <coalesce/engine/ir/interpreter.hpp>
+#include <coalesce/engine/ir/job.hpp>
+#include <coalesce/engine/symbolic/region.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int data_patterns = 24;
+inline constexpr int probes_per_region = 64;
+
+/// Spread lanes make many sectors, strides of a power of two meet in a bank, and two levels switch a guard by lane.
+constexpr lane_values data_pattern(const progression& values, int pattern, int warp_size) {
+  const integer top = least(values.count - 1, integer{1} << 32);
+  if (pattern < 9) {
+    const integer stride = pattern == 0 ? most(1, top / (warp_size - 1)) : integer{1} << (pattern + 4) % 8;
+    return {values.first, values.step * least(stride, top),
+            static_cast<int>(least(warp_size, most(2, top / stride + 1)))};
+  }
+  const integer span = (values.count - 1) * values.step;
+  if (pattern < 12) return {values.first + (pattern == 9 ? span : pattern == 10 ? 0 : values.step), 0, 0};
+  const int every = 2 << (pattern - 12) / 2 % 6;
+  return pattern % 2 == 0 ? lane_values{values.first + span, -span, -every} : lane_values{values.first, span, -every};
+}
+
+/// SplitMix64's finalizer: the same probes on every compiler.
+constexpr integer scramble(unsigned long long seed) {
+  seed = (seed ^ seed >> 30) * 0xbf58476d1ce4e5b9;
+  seed = (seed ^ seed >> 27) * 0x94d049bb133111eb;
+  return static_cast<integer>((seed ^ seed >> 31) >> 3);
+}
+
+constexpr void move_to(interpreter& concrete, const job& task, const region& box,
+                       const integer (&point)[max_counters]) {
+  for (int i = 0; i < box.variable_count; ++i)
+    if (task.variables[i].role != role::data) concrete.set(i, box.variables[i].at(point));
+}
+
+/// Probes come in three runs: scouts look for a point with many active lanes, then the data goes through its patterns
+/// at the best of those points, and the rest are at random.
+inline constexpr int scouts = 8;
+
+/// Sets the interpreter's variables for one probe; false if there is none with this number.
+constexpr bool set_probe(interpreter& concrete, const job& task, const region& box, int number, int best_scout) {
+  const bool in_order = number < scouts + data_patterns;
+  const int place = in_order && number >= scouts ? best_scout : number;
+  const auto random = [place](int salt) {
+    return scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(64 * place + salt + 1));
+  };
+  variable_set data = 0;
+  for (int i = 0; i < task.variable_count; ++i)
+    if (task.variables[i].role == role::data) data |= 1U << i;
+  if ((place != number && data == 0) || (number > 0 && number < scouts && box.used == 0)) return false;
+
+  integer point[max_counters] = {};
+  for (bit_set rest = place == 0 ? 0 : box.used; rest != 0; rest &= rest - 1) {
+    const int k = __builtin_ctzll(rest);
+    const integer count = least(box.count[k], integer{1} << 32);
+    const bool at_end = place == 1 ? (box.unknown & bit(k)) != 0 : place == 2 || random(k) % 8 == 0;
+    point[k] = at_end       ? count - 1
+               : place == 1 ? 0
+                            : (random(k) >> 16) % least(count, integer{2} << (random(k) >> 3) % 12);
+    if (place == 1) point[k] = least(point[k], 4096);
+  }
+  if (!box.contains(point)) return false;
+  move_to(concrete, task, box, point);
+
+  // Data that only guards is switched on while the data in the address goes through its patterns.
+  const variable_set addressing = data & task.nodes[task.address].variables;
+  for (; data != 0; data &= data - 1) {
+    const int i = __builtin_ctz(data);
+    const progression& values = task.variables[i].values;
+    const bool in_address = (addressing >> i & 1) != 0;
+    const int pattern = !in_order                       ? static_cast<int>(random(32 + i) % data_patterns)
+                        : number < scouts               ? (in_address ? 0 : 9)
+                        : in_address || addressing == 0 ? number - scouts
+                                                        : 9;
+    lane_values chosen = data_pattern(values, pattern, task.warp_size);
+    // A guard such as `key == 7` wants a number from the program.
+    const node& any = task.nodes[(random(32 + i) >> 8) % task.size];
+    const integer steps = any.op == operation::number ? (any.value - values.first) / values.step : -1;
+    if (!in_order && chosen.cycle <= 0 && 0 <= steps && steps < values.count)
+      chosen = {values.first + steps * values.step, -steps * values.step, chosen.cycle};
+    concrete.set(i, chosen);
+  }
+  return true;
+}
+
+}  // namespace coalescing::detail

@@ -1,0 +1,233 @@
+// Expressions and buffers as source code, for a reader with `namespace co` and `co::symbols` in scope.
+#pragma once
+
+#include <coalesce/advice/rebind.hpp>
+#include <coalesce/diagnostics/fixed_string.hpp>
+#include <coalesce/support/mp11.hpp>
+
+#include <initializer_list>
+#include <string>
+
+namespace coalescing {
+template <class Layout, class... Params>
+struct from_cute;
+}
+
+namespace coalescing::detail {
+
+/// Leaves out empty parts.
+inline std::string join(std::initializer_list<std::string> parts, const char* between = ", ") {
+  std::string all;
+  for (const std::string& part : parts)
+    if (!part.empty()) all += (all.empty() ? "" : between) + part;
+  return all;
+}
+
+template <integer... Values>
+std::string spell_numbers() {
+  return join({std::to_string(Values)...});
+}
+
+struct operator_spelling {
+  const char* text;
+  int precedence;  // C++'s, with the tightest highest; 0 for a function
+};
+
+inline constexpr int unary_precedence = 11;
+
+constexpr operator_spelling spelling_of(operation op) {
+  switch (op) {
+    case operation::logical_or: return {"||", 1};
+    case operation::logical_and: return {"&&", 2};
+    case operation::bit_or: return {"|", 3};
+    case operation::bit_xor: return {"^", 4};
+    case operation::bit_and: return {"&", 5};
+    case operation::equal: return {"==", 6};
+    case operation::not_equal: return {"!=", 6};
+    case operation::less: return {"<", 7};
+    case operation::greater: return {">", 7};
+    case operation::less_equal: return {"<=", 7};
+    case operation::greater_equal: return {">=", 7};
+    case operation::shift_left: return {"<<", 8};
+    case operation::shift_right: return {">>", 8};
+    case operation::add: return {"+", 9};
+    case operation::subtract: return {"-", 9};
+    case operation::multiply: return {"*", 10};
+    case operation::divide: return {"/", 10};
+    case operation::remainder: return {"%", 10};
+    case operation::negate: return {"-", unary_precedence};
+    case operation::bit_not: return {"~", unary_precedence};
+    case operation::logical_not: return {"!", unary_precedence};
+    case operation::min: return {"co::min", 0};
+    case operation::max: return {"co::max", 0};
+    case operation::select: return {"co::select", 0};
+    default: return {"co::as_unsigned", 0};
+  }
+}
+
+/// `spelling<Type>::text()`; by default, the compiler's own.
+template <class Type>
+struct spelling {
+  static std::string text() { return type_name<Type>().data(); }
+};
+
+template <class... Types>
+std::string spell() {
+  return join({spelling<Types>::text()...});
+}
+
+template <class Expression>
+inline constexpr int precedence_of = 0;
+template <operation Operation, class... Operands>
+inline constexpr int precedence_of<expr<operation_tag<Operation>, Operands...>> = spelling_of(Operation).precedence;
+template <integer Value>
+inline constexpr int precedence_of<number<Value>> = Value < 0 ? unary_precedence : 0;
+template <class Value, class Symbol>
+inline constexpr int precedence_of<expr<holding<Value>, Symbol>> = precedence_of<Symbol>;
+
+/// Without the additions of 0 and the factors of 1 that a rewrite leaves behind.
+template <class Expression>
+struct tidy : mp::mp_identity<Expression> {};
+template <operation Op, class Left, class Right>
+struct tidy<expr<operation_tag<Op>, Left, Right>> {
+  using left = typename tidy<Left>::type;
+  using right = typename tidy<Right>::type;
+  using neutral = number<Op == operation::multiply || Op == operation::divide ? 1 : 0>;
+  static constexpr bool is_zero = Op == operation::multiply && std::is_same_v<left, number<0>> && is_number<right>;
+  using type =
+      std::conditional_t<(Op >= operation::add && Op <= operation::divide && std::is_same_v<right, neutral>) || is_zero,
+                         left,
+                         std::conditional_t<Op == operation::add && std::is_same_v<left, neutral>, right,
+                                            expr<operation_tag<Op>, left, right>>>;
+};
+
+/// Around bit and logical operators, brackets are kept that C++ could do without and compilers warn about.
+template <class Operand>
+std::string spell_operand(int outer, bool is_right) {
+  constexpr int inner = precedence_of<Operand>;
+  const bool clear = outer >= 9 || (outer == 2 && inner >= 6) || ((outer == 6 || outer == 7) && inner >= 9);
+  const bool bare = inner == 0 || (inner == outer ? !is_right && outer != 6 && outer != 7 : inner > outer && clear);
+  return bare ? spell<Operand>() : "(" + spell<Operand>() + ")";
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the body of a function
+#define COALESCE_DETAIL_SPELT(...)                    \
+  {                                                   \
+    static std::string text() { return __VA_ARGS__; } \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+template <operation Operation, class First, class... Rest>
+struct spelling<expr<operation_tag<Operation>, First, Rest...>> {
+  static std::string text() {
+    const operator_spelling it = spelling_of(Operation);
+    if (Operation == operation::argument) return join({spell<First>(), (is_number<Rest> ? "" : spell<Rest>())...});
+    if (it.precedence == 0) return it.text + ("(" + spell<First, Rest...>() + ")");
+    if (sizeof...(Rest) == 0) return it.text + spell_operand<First>(it.precedence, true);
+    return join({spell_operand<First>(it.precedence, false), it.text, spell_operand<Rest>(it.precedence, true)...},
+                " ");
+  }
+};
+
+template <builtin Which>
+struct spelling<builtin_expr<Which>> {
+  static std::string text() {
+    const char* const names[] = {"tx",
+                                 "ty",
+                                 "tz",
+                                 "lane",
+                                 "warp",
+                                 "co::thread_index",
+                                 "co::block_dim_x",
+                                 "co::block_dim_y",
+                                 "co::block_dim_z",
+                                 "bx",
+                                 "by",
+                                 "bz",
+                                 "co::grid_dim_x",
+                                 "co::grid_dim_y",
+                                 "co::grid_dim_z"};
+    return names[static_cast<int>(Which)];
+  }
+};
+
+template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
+struct spelling<expr<value_tag<Name, Sharing, First, Step, Count>>> {
+  static std::string arguments() {
+    const integer last = First + Step * (Count - 1);
+    const integer remainder = floor_remainder(First, Step);
+    return join({value_name<Name>().data(), First == remainder ? "" : "co::at_least<" + std::to_string(First) + ">",
+                 last <= int_max && last + Step > int_max ? "" : "co::at_most<" + std::to_string(last) + ">",
+                 Step == 1 ? ""
+                           : "co::multiple_of<" +
+                                 join({std::to_string(Step), remainder == 0 ? "" : std::to_string(remainder)}) + ">",
+                 Sharing == sharing::warp ? "co::same_in_warp" : ""});
+  }
+  static std::string text() { return (Sharing == sharing::launch ? "co::param<" : "co::data<") + arguments() + ">"; }
+};
+
+/// A param is spelt by its arguments, and any other expression by its type.
+template <class Expression>
+std::string spell_by_value(const char* /*short_form*/, const char* long_form, Expression /*value*/) {
+  return long_form + ("<decltype(" + spell<Expression>() + ")>");
+}
+template <auto Name, integer... Values>
+std::string spell_by_value(const char* short_form, const char* /*long_form*/,
+                           expr<value_tag<Name, sharing::launch, Values...>> value) {
+  return short_form + ("<" + spelling<decltype(value)>::arguments() + ">");
+}
+
+// clang-format off
+template <integer Value>
+struct spelling<number<Value>> COALESCE_DETAIL_SPELT(std::to_string(Value) + "_c");
+template <class Value, class Symbol>
+struct spelling<expr<holding<Value>, Symbol>> : spelling<Symbol> {};
+template <auto Name, integer Begin, integer End, integer Step>
+struct spelling<expr<loop_tag<Name, Begin, End, Step>>> COALESCE_DETAIL_SPELT(
+    "co::loop<" + join({value_name<Name>().data(), spell_numbers<Begin, End>(), Step == 1 ? "" : std::to_string(Step)}) + ">");
+template <auto Name, class... Bounds>
+struct spelling<expr<range_tag<Name>, Bounds...>> COALESCE_DETAIL_SPELT(
+    "co::range<" + std::string(value_name<Name>().data()) + ">(" + spell<Bounds...>() + ")");
+template <auto Function, class Pointer, class Arguments>
+struct spelling<expr<call_tag<function_callee<Function, Pointer>>, Arguments>> COALESCE_DETAIL_SPELT(
+    "co::apply<" + std::string(value_name<Function>().data()) + ">(" + (is_number<Arguments> ? "" : spell<Arguments>()) + ")");
+template <const auto& Table, class Arguments>
+struct spelling<expr<call_tag<table_callee<Table>>, Arguments>> COALESCE_DETAIL_SPELT(
+    "co::lookup<" + std::string(object_name<Table>().data()) + ">(" + spell<Arguments>() + ")");
+template <auto Pointer>
+struct spelling<field_tag<Pointer>> COALESCE_DETAIL_SPELT("co::field<" + std::string(value_name<Pointer>().data()) + ">");
+
+template <long long... Extents>
+struct spelling<row_major<Extents...>> COALESCE_DETAIL_SPELT("co::row_major<" + spell_numbers<Extents...>() + ">");
+template <class Pitch>
+struct spelling<pitched_by<Pitch>> COALESCE_DETAIL_SPELT(spell_by_value("co::pitched", "co::pitched_by", operand<std::remove_cv_t<Pitch>>{}));
+template <class Size>
+struct spelling<extent_of<Size>> COALESCE_DETAIL_SPELT(spell_by_value("co::extent", "co::extent_of", operand<std::remove_cv_t<Size>>{}));
+template <class Layout, class... Params>
+struct spelling<from_cute<Layout, Params...>> COALESCE_DETAIL_SPELT(
+    "co::from_cute<" + join({spell<Layout>(), ("decltype(" + spell<operand<std::remove_cv_t<Params>>>() + ")")...}) + ">");
+template <class Layout, int Bits, int Base, int Shift>
+struct spelling<swizzled<Layout, Bits, Base, Shift>> COALESCE_DETAIL_SPELT(
+    "co::swizzled<" + join({spell<Layout>(), spell_numbers<Bits, Base, Shift>()}) + ">");
+template <class Layout, long long Every, long long Gap>
+struct spelling<skewed<Layout, Every, Gap>> COALESCE_DETAIL_SPELT("co::skewed<" + join({spell<Layout>(), spell_numbers<Every, Gap>()}) + ">");
+template <long long Lanes, class Layout>
+struct spelling<aosoa<Lanes, Layout>> COALESCE_DETAIL_SPELT("co::aosoa<" + join({std::to_string(Lanes), spell<Layout>()}) + ">");
+template <class Layout>
+struct spelling<soa<Layout>> COALESCE_DETAIL_SPELT("co::soa<" + spell<Layout>() + ">");
+template <long long Bytes>
+struct spelling<aligned_to<Bytes>> COALESCE_DETAIL_SPELT("co::aligned_to<" + std::to_string(Bytes) + ">");
+template <class... Arguments>
+struct spelling<shared<Arguments...>> COALESCE_DETAIL_SPELT("co::shared<" + spell<Arguments...>() + ">");
+template <class... Arguments>
+struct spelling<global<Arguments...>> COALESCE_DETAIL_SPELT("co::global<" + spell<Arguments...>() + ">");
+template <class... Arguments>
+struct spelling<constant<Arguments...>> COALESCE_DETAIL_SPELT("co::constant<" + spell<Arguments...>() + ">");
+template <class Buffer, class... Coordinates, class... Steps>
+struct spelling<place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>> COALESCE_DETAIL_SPELT(
+    "(" + spell<typename tidy<Coordinates>::type..., typename tidy<Steps>::type...>() + ")");
+// clang-format on
+
+#undef COALESCE_DETAIL_SPELT
+
+}  // namespace coalescing::detail
