@@ -63,7 +63,7 @@ std::unique_ptr<detail::job> job_for(const plain::access& it, detail::grid_kind 
   out->address = lower(*out, it.address);
   for (const plain::bound& bound : it.bounds) {
     const int index = lower(*out, bound.index);
-    out->add_bounds(index, bound.extent ? lower(*out, bound.extent) : out->number(-1), 0, 1, detail::overrun::bounds);
+    out->add_bounds(index, bound.extent ? lower(*out, bound.extent) : detail::no_node, 0, 1, detail::overrun::bounds);
   }
   out->finish(guard);
   return out;

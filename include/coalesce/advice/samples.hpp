@@ -169,7 +169,8 @@ constexpr sample_batch take_samples(const sampled_job& task, const sampling& pla
         step = (random >> 8) % least(plan.counts[i], integer{1} << reach);
       }
       if (task.variables[i].role == role::data) {
-        concrete.set(i, data_pattern(values, static_cast<int>((number + step) % data_patterns), task.warp_size));
+        concrete.set(
+            i, data_pattern(task.variables[i], static_cast<int>((number + step) % data_patterns), task.warp_size));
       } else {
         concrete.set(i, values.first + step * values.step);
       }

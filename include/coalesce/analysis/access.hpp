@@ -1,8 +1,9 @@
 // An access: an instruction at a place, with a width, a guard, a launch and targets. It is all in the type.
 #pragma once
 
+#include <coalesce/analysis/atomics.hpp>
 #include <coalesce/analysis/launch.hpp>
-#include <coalesce/hardware/targets.hpp>
+#include <coalesce/analysis/target_list.hpp>
 #include <coalesce/index/lowering.hpp>
 #include <coalesce/layout/place.hpp>
 
@@ -25,7 +26,7 @@ using both_guards =
     std::conditional_t<std::is_same_v<Guard, always>, More, expr<operation_tag<operation::logical_and>, Guard, More>>;
 
 template <class Site, integer Width = 0, class Guard = always, class Blocks = block_shapes<>, class Grid = no_grid,
-          class Targets = mp::mp_list<sm<90>>>
+          class Targets = default_targets>
 struct access;
 
 /// An access that carries a mistake in its guard, for the first question about it to report. Refusing at once, in the
@@ -57,12 +58,6 @@ struct launched<Access, expr<Parts...>, Rest...>
     : launched<typename Access::template with<both_guards<typename Access::guard, expr<mention_tag, expr<Parts...>>>,
                                               typename Access::blocks, typename Access::grid>,
                Rest...> {};
-
-template <class Target, class = void>
-struct target_mistake : first_mistake_of<why::not_a_target<Target>> {};
-template <class Target>
-struct target_mistake<Target, std::enable_if_t<std::is_same_v<decltype(Target::rules), const architecture>>>
-    : first_mistake_of<> {};
 
 template <class Bytes>
 using width_mistake = unless<is_number<operand_or<Bytes, void>>, why::width_must_be_a_constant_such_as_16_c>;
@@ -111,9 +106,9 @@ struct access {
   /// The GPUs whose rules apply, instead of `sm_90`. Every answer covers all of them.
   template <class First, class... Rest>
   COALESCE_HOST_DEVICE constexpr auto on(First /*target*/, Rest... /*more*/) const {
-    using mistake = first_mistake<typename target_mistake<First>::type, typename target_mistake<Rest>::type...>;
+    using mistake = typename target_list<First, Rest...>::mistake;
     if constexpr (is_fine<mistake>) {
-      return access<Site, Width, Guard, Blocks, Grid, mp::mp_list<First, Rest...>>{};
+      return access<Site, Width, Guard, Blocks, Grid, typename target_list<First, Rest...>::type>{};
     } else {
       return spoiled<access, mistake>{};
     }
@@ -133,14 +128,6 @@ template <class Type>
 inline constexpr bool is_access = false;
 template <class Site, integer Width, class... Rest>
 inline constexpr bool is_access<access<Site, Width, Rest...>> = true;
-
-/// Floating-point adds have rules of their own. In shared memory, so has a 64-bit reduction: both compile to a loop.
-template <op Op, class Element, space Space = space::global>
-inline constexpr op op_on = !is_atomic(Op) || ((is_plain_integer<Element> || std::is_pointer_v<Element>)&&(
-                                                  Op == op::atomic || Space != space::shared || sizeof(Element) != 8))
-                                ? Op
-                            : Op == op::atomic ? op::float_atomic
-                                               : op::float_reduction;
 
 template <op Op, int Matrices, class Buffer, class... Arguments>
 struct describe_access {

@@ -29,6 +29,11 @@ struct place_expressions<place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<
   };
 };
 
+template <class Symbols>
+struct lower<Symbols, number<unbounded>> {
+  static constexpr int into(named_program& /*out*/) { return no_node; }
+};
+
 /// Lowers each of a list of expressions.
 template <class Symbols, class List>
 struct lower_all;
@@ -103,7 +108,7 @@ struct later_elements<true, Length> {
 enum class duty {
   costs,
   tears,     // only checks that each vector stays whole
-  presence,  // only checks that the lanes which name no row of a matrix still take part
+  presence,  // only checks that the lanes which name no row of a matrix take part, on 7.5 with a valid address
 };
 
 /// One job of an access.
@@ -134,7 +139,10 @@ struct job_of {
               Access::grid::size);
     symbol_table<symbols>::declare(out);
     int guard = lower<symbols, typename Access::guard>::into(out);
-    if constexpr (Duty == duty::presence) return out.require_whole_warp(guard);
+    if constexpr (Duty == duty::presence) {
+      out.require_whole_warp();
+      if (!Target::rules.shared.reads_every_row_address) return out.finish(guard);
+    }
     place_nodes at{};
     lower_all<symbols, mp::mp_append<typename Place::coordinates,
                                      mp::mp_transform<index_of, typename Place::path::indices>>>::into(out, at.indices);

@@ -45,7 +45,8 @@ struct shared_rules {
   int words_at_once = 1;       // 3.x with 4-byte banks: words i and i + 32 of an aligned 64 come out together
   bool pairs_loads = false;    // wide loads merge neighbouring groups when lanes share addresses in pairs
   bool one_broadcast = false;  // 1.x: only one word in each step serves several lanes, and wide lanes split into words
-  bool merges_increments = false;  // from 8.0: lanes that add 1 to one word are counted, and add once
+  bool merges_increments = false;        // from 8.0: lanes that add 1 to one word are counted, and add once
+  bool reads_every_row_address = false;  // 7.5: ldmatrix needs a valid address even in the lanes that name no row
 };
 
 struct architecture {

@@ -6,8 +6,6 @@
 
 namespace coalescing::detail {
 
-inline constexpr int line_shift = 7;  // an L1 line and a row of the banks are both 128 bytes
-
 /// Those of `lanes` whose `address >> shift` is that of the first.
 constexpr lane_mask alike_lanes(const long long* address, lane_mask lanes, int shift) {
   const long long first = address[__builtin_ctzll(lanes)];

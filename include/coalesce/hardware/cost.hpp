@@ -57,7 +57,9 @@ constexpr cost checked_cost(const architecture& gpu, const request& asked) {
   if ((asked.active & ~first_lanes(gpu.lanes)) != 0) lane_is_outside_the_warp();
   const rule under = rule_for(gpu, asked.space, asked.op, asked.width, asked.matrices);
   if (!under.exists) target_lacks_this_width();
-  return cost_under(under, asked);
+  cost total = cost_under(under, asked);
+  add_footprint(under, asked, total);
+  return total;
 }
 
 }  // namespace coalescing::detail

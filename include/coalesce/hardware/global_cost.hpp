@@ -5,6 +5,9 @@
 
 namespace coalescing::detail {
 
+inline constexpr int sector_shift = 5;
+inline constexpr int line_shift = 7;  // an L1 line and a row of the banks are both 128 bytes
+
 /// What one lane group moves.
 struct traffic {
   int units = 0;  // transactions, leaving out repeats for atomics
@@ -135,6 +138,22 @@ constexpr void add_global_cost(const rule& under, const long long* address, lane
   total.degree = 1;
   total.bytes_used =
       under.width * (under.groups.count == 1 ? addresses : count_distinct(address, active, under.width_shift));
+}
+
+/// Adds the lines and the partly used sectors of a global request. They are apart from the rest of its cost because
+/// they take another pass over the lanes, which few questions need.
+constexpr void add_footprint(const rule& under, const request& asked, cost& total) {
+  const lane_mask active = asked.active & under.lanes;
+  if (active == 0 || under.scheme > scheme::refetched_sectors) return;
+  key_numbers sectors{};
+  unsigned long long bytes[max_lanes] = {};  // of each sector, a bit for each byte
+  for (lane_mask rest = active; rest != 0; rest &= rest - 1) {
+    const long long at = asked.address[__builtin_ctzll(rest)] & -under.width;
+    bytes[sectors.number_of(at >> sector_shift)] |= first_lanes(under.width) << (at & 31);
+  }
+  total.lines = count_distinct(asked.address, active, line_shift);
+  total.partial_sectors = 0;
+  for (int i = 0; i < sectors.size; ++i) total.partial_sectors += bytes[i] == first_lanes(32) ? 0 : 1;
 }
 
 }  // namespace coalescing::detail

@@ -31,6 +31,7 @@ constexpr void set_nvidia_shared(int version, shared_rules& shared) {
   shared.pairs_loads = version >= 50;
   shared.one_broadcast = tesla;
   shared.merges_increments = version >= 80;
+  shared.reads_every_row_address = version < 80;
 }
 
 constexpr void add_nvidia_loads_and_stores(int version, architecture& gpu) {

@@ -71,7 +71,9 @@ struct cost {
   int lanes[2] = {-1, -1};  // two lanes of the worst group that collide
   int bank = -1;            // the bank in which they do
   coalescing::basis basis = coalescing::basis::measured;
-  bool exact = true;  // false where the rule gives only an upper bound
+  bool exact = true;        // false where the rule gives only an upper bound
+  int lines = 0;            // global memory: the 128-byte lines that the lanes touch
+  int partial_sectors = 0;  // global memory: the 32-byte sectors of which they touch only some bytes
 
   COALESCE_HOST_DEVICE constexpr int excess() const { return transactions - ideal; }
   COALESCE_HOST_DEVICE constexpr double efficiency() const {

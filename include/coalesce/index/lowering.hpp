@@ -145,8 +145,9 @@ struct symbol_traits<expr<value_tag<Name, Sharing, First, Step, Count>>> {
 
   template <class Symbols>
   static constexpr void declare(named_program& out) {
-    out.add_variable(static_cast<integer>(Name), {First, Step, Count},
-                     Sharing == sharing::none ? role::data : role::unknown);
+    const bool by_lane = lanes_sharing(Sharing) < out.warp_size;
+    out.add_variable(static_cast<integer>(Name), {First, Step, Count}, by_lane ? role::data : role::unknown,
+                     lanes_sharing(Sharing));
   }
 };
 

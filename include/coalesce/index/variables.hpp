@@ -2,6 +2,7 @@
 // name is one variable.
 #pragma once
 
+#include <coalesce/hardware/request.hpp>
 #include <coalesce/index/expression.hpp>
 
 namespace coalescing {
@@ -15,6 +16,9 @@ template <long long Factor, long long Remainder = 0>
 struct multiple_of {};
 /// All lanes of a warp read the same value.
 struct same_in_warp {};
+/// Lanes 0 to `Lanes - 1` of a warp read one value, the next `Lanes` read one, and so on. `Lanes` is a power of two.
+template <long long Lanes>
+struct same_in_lanes {};
 
 namespace detail {
 
@@ -23,7 +27,7 @@ struct value_facts {
   integer high = infinity;
   integer factor = 1;
   integer remainder = 0;
-  bool uniform = false;
+  integer sharing_lanes = 1;
   bool possible = true;
 
   template <long long Least>
@@ -38,7 +42,11 @@ struct value_facts {
   constexpr void add(multiple_of<Factor, Remainder> /*fact*/) {
     add_congruence(Factor, Remainder);
   }
-  constexpr void add(same_in_warp /*fact*/) { uniform = true; }
+  constexpr void add(same_in_warp /*fact*/) { sharing_lanes = max_lanes; }
+  template <long long Lanes>
+  constexpr void add(same_in_lanes<Lanes> /*fact*/) {
+    sharing_lanes = most(sharing_lanes, least(Lanes, max_lanes));
+  }
   constexpr void add(...) {}
 
   constexpr void add_congruence(integer by, integer rest) {
@@ -85,7 +93,17 @@ struct fact_mistake<multiple_of<Factor, Remainder>> : first_mistake_of<> {};
 template <>
 struct fact_mistake<same_in_warp> : first_mistake_of<> {};
 
-enum class sharing { launch, warp, none };
+template <long long Lanes>
+struct fact_mistake<same_in_lanes<Lanes>>
+    : first_mistake_of<
+          unless<is_power_of_two(Lanes) && Lanes <= max_lanes, why::lanes_that_share_must_be_a_power_of_two_up_to_64>> {
+};
+
+/// Who shares a run-time value. A number between `none` and `warp` is that many neighbouring lanes.
+enum class sharing : int { launch = 0, none = 1, warp = max_lanes };
+
+/// The neighbouring lanes that are sure to have one value; all of them for a `param` and for `same_in_warp`.
+constexpr int lanes_sharing(sharing shared) { return shared == sharing::launch ? max_lanes : static_cast<int>(shared); }
 
 /// Facts are reduced to the values that they allow, so their order and repetition make no difference.
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
@@ -99,7 +117,7 @@ template <auto Name, sharing Sharing, class... Facts>
 struct describe_value {
   static constexpr value_facts facts = gather_facts<Facts...>();
   static constexpr progression values = facts.values();
-  static constexpr sharing shared = Sharing == sharing::none && facts.uniform ? sharing::warp : Sharing;
+  static constexpr sharing shared = Sharing == sharing::launch ? Sharing : static_cast<sharing>(facts.sharing_lanes);
   using mistake = first_mistake<typename fact_mistake<Facts>::type...,
                                 unless<values.count != 0, why::no_value_satisfies_the_facts_of<why::name<Name>>>>;
   using type =

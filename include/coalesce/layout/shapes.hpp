@@ -12,7 +12,8 @@
 namespace coalescing {
 namespace detail {
 
-inline constexpr integer unbounded = -1;
+/// An extent or a size that is not known. No constant can come to it, since constants saturate at `-infinity`.
+inline constexpr integer unbounded = -infinity - 1;
 inline constexpr integer max_elements = integer{1} << 48;
 
 /// What a layout has unless it says otherwise. Each also has `extents`, an `mp_list` of numbers, and `offset`.

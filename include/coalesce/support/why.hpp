@@ -48,6 +48,7 @@ template <class> struct one_name_with_two_ranges;
 template <class> struct one_name_with_two_sets_of_facts;
 template <class> struct no_value_satisfies_the_facts_of;
 template <class> struct not_a_fact_about_a_value;
+struct lanes_that_share_must_be_a_power_of_two_up_to_64;
 template <class> struct division_by_zero;
 template <class> struct shift_overflows;
 template <class> struct lookup_outside_its_table;

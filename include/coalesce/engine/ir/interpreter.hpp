@@ -10,13 +10,15 @@
 namespace coalescing::detail {
 
 /// A variable's value in each lane. A positive cycle repeats the ramp `first + step * (lane % cycle)`; a negative one
-/// adds the step in every lane that is not a multiple of it.
+/// adds the step in every lane that is not a multiple of it. Where lanes share in groups, a group counts as one lane.
 struct lane_values {
   integer first;
   integer step;
   int cycle;
+  int group = 1;
 
   COALESCE_HOST_DEVICE constexpr integer in_lane(int lane) const {
+    lane /= group;
     return cycle == 0 ? first : cycle > 0 ? first + step * (lane % cycle) : lane % cycle == 0 ? first : first + step;
   }
 };
@@ -182,7 +184,7 @@ struct interpreter {
   COALESCE_DETAIL_OUT_OF_LINE constexpr void fill(int at, lane_values source) {
     if (source.cycle == 0) return set_uniform(at, source.first, 1);
     ++work;
-    if (source.cycle == code->warp_size) {
+    if (source.cycle == code->warp_size && source.group == 1) {
       for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = source.first + source.step * lane;
     } else {
       for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = source.in_lane(lane);

@@ -20,7 +20,7 @@ struct lane_check {
   int holds;
   overrun kind;
   int index;
-  int extent;     // -1 if there is none
+  int extent;     // or `no_node`
   int dimension;  // -1 for the offset that a user's own map gives
 };
 
@@ -63,16 +63,13 @@ struct job : named_program {
     if (index_count < max_checks) indices[index_count++] = index;
   }
 
-  /// `length` elements from `index` lie within the extent. An extent of -1 bounds nothing.
+  /// `length` elements from `index` lie within the extent. An extent of `no_node` bounds nothing.
   constexpr void add_bounds(int index, int extent, int dimension, integer length, overrun past_the_end) {
     add_index(index);
-    if (is_number(extent, -1)) {
-      extent = -1;
-      upper_bound_checked = false;
-    }
+    if (extent == no_node) upper_bound_checked = false;
     if (!nodes[index].never_negative)
       add_check({binary(operation::greater_equal, index, number(0)), overrun::bounds, index, extent, dimension});
-    if (extent < 0) return;
+    if (extent == no_node) return;
     add_check({binary(operation::less, index, extent), overrun::bounds, index, extent, dimension});
     if (length == 1) return;
     const int last = plus(index, number(length - 1));
@@ -80,7 +77,8 @@ struct job : named_program {
                extent, dimension});
   }
 
-  /// `length` elements along the fastest dimension. A user's map must also stay below `storage`, unless that is -1.
+  /// `length` elements along the fastest dimension. A user's map must also stay below `storage`, unless that is
+  /// negative.
   constexpr void check_bounds(const place_nodes& at, int rank, int count, int fastest, integer length,
                               integer storage) {
     for (int i = 0; i < count; ++i)
@@ -93,21 +91,21 @@ struct job : named_program {
   /// Makes this a job that only checks that the element `further` along a vector lies `gap` bytes on. Returns its
   /// guard.
   constexpr int check_tears(const place_nodes& at, int fastest, int user_guard, int further, integer bytes, int gap) {
-    add_check({binary(operation::equal, gap, scale(further, bytes)), overrun::torn, at.indices[fastest], -1, fastest});
+    add_check(
+        {binary(operation::equal, gap, scale(further, bytes)), overrun::torn, at.indices[fastest], no_node, fastest});
     address = number(0);
     costs = false;
     // An element past the end is the other job's to report, and a user's map must not be asked for it.
-    if (is_number(at.extents[fastest], -1)) return user_guard;
+    if (at.extents[fastest] == no_node) return user_guard;
     return both(user_guard, binary(operation::less, plus(at.indices[fastest], further), at.extents[fastest]));
   }
 
-  /// Finishes this as a job that only checks that all lanes pass the guard, or none.
-  constexpr void require_whole_warp(int user_guard) {
+  /// Makes this a job without costs, which checks that all lanes pass the guard, or none.
+  constexpr void require_whole_warp() {
     rule.lanes = first_lanes(warp_size);
     address = number(0);
     costs = false;
     whole_warp = true;
-    finish(user_guard);
   }
 
   /// The base is any that lies `offset` past a multiple of `alignment`; only those within a period differ in cost.

@@ -38,8 +38,8 @@ struct named_program : launch_program {
     symbols[symbol_count++] = it.value;
   }
 
-  constexpr void add_variable(integer name, progression values, role kind) {
-    const int at = declare(values, kind);
+  constexpr void add_variable(integer name, progression values, role kind, int group = 1) {
+    const int at = declare(values, kind, group);
     add_named({name, at, at, -1});
   }
 

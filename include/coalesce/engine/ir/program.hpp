@@ -11,6 +11,9 @@ inline constexpr int max_nodes = 256;
 inline constexpr int max_variables = 24;
 inline constexpr int max_callees = 16;
 
+/// In the place of a node's number, where there is none.
+inline constexpr int no_node = -1;
+
 using variable_set = unsigned;
 
 /// Operands are numbers of earlier nodes. `value` is a number, or says which variable or callee.
@@ -33,6 +36,7 @@ enum class role : unsigned char {
 struct variable {
   progression values;
   detail::role role;
+  int group;  // for data, the neighbouring lanes that share a value
 };
 
 /// A value in each lane: `scale * row[lane] + offset`.
@@ -66,12 +70,12 @@ struct program {
   constexpr int lane() { return add({operation::lane, 0, 0, 0, 0, 0, true, true, false}, 0); }
 
   /// A new variable. One with a single value is a number.
-  constexpr int declare(progression values, role kind) {
+  constexpr int declare(progression values, role kind, int group = 1) {
     if (values.count == 1) return number(values.first);
     full = full || variable_count == max_variables;
     if (full) return 0;
     const int index = variable_count++;
-    variables[index] = {values, kind};
+    variables[index] = {values, kind, group};
     const bool varies = kind == role::data;
     const bool never_negative = values.first >= 0 && values.step > 0;
     return add(

@@ -55,7 +55,7 @@ struct request_evaluator {
     if (concrete.fault != fault::none) return false;
     if (task.whole_warp && asked.active != task.rule.lanes)
       record_flaw(flaw::partial_warp, __builtin_ctzll(task.rule.lanes & ~asked.active));
-    if (task.costs && !found.misaligned.found) check_alignment();
+    if (!found.misaligned.found) check_alignment();
     return true;
   }
 
@@ -141,6 +141,7 @@ struct request_evaluator {
     const detail::fault before = concrete.fault;
     witness seen{};
     static_cast<cost&>(seen) = it;
+    if (it.transactions != 0) add_footprint(task.rule, asked, seen);
     seen.found = true;
     seen.target = task.target;
     seen.block_size = task.block;

@@ -167,7 +167,7 @@ struct explorer {
       if (it.excess != 0 && is_fixed_launch && planned.action == action::bound) found_.flaw = flaw::too_much_work;
     }
     state_.open = state_.rough = true;
-    if (around.may_be_misaligned && task_.costs)
+    if (around.may_be_misaligned && !task_.is_number(task_.address, 0))
       note(found_.may_be_misaligned, box, planned.in_full, remedy::give_multiple);
     if (abstract_.hazard >= 0 || abstract_.exhausted) note(found_.may_fault, box, abstract_.hazards, remedy::bound_it);
     leave_unsettled(box, planned.watched.checks, planned.unsettled_on | planned.in_full);

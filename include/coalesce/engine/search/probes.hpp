@@ -11,17 +11,20 @@ inline constexpr int data_patterns = 24;
 inline constexpr int probes_per_region = 64;
 
 /// Spread lanes make many sectors, strides of a power of two meet in a bank, and two levels switch a guard by lane.
-constexpr lane_values data_pattern(const progression& values, int pattern, int warp_size) {
+constexpr lane_values data_pattern(const variable& data, int pattern, int warp_size) {
+  const progression& values = data.values;
+  const int groups = warp_size / data.group;
   const integer top = least(values.count - 1, integer{1} << 32);
   if (pattern < 9) {
-    const integer stride = pattern == 0 ? most(1, top / (warp_size - 1)) : integer{1} << (pattern + 4) % 8;
-    return {values.first, values.step * least(stride, top),
-            static_cast<int>(least(warp_size, most(2, top / stride + 1)))};
+    const integer stride = pattern == 0 ? most(1, top / (groups - 1)) : integer{1} << (pattern + 4) % 8;
+    return {values.first, values.step * least(stride, top), static_cast<int>(least(groups, most(2, top / stride + 1))),
+            data.group};
   }
   const integer span = (values.count - 1) * values.step;
   if (pattern < 12) return {values.first + (pattern == 9 ? span : pattern == 10 ? 0 : values.step), 0, 0};
   const int every = 2 << (pattern - 12) / 2 % 6;
-  return pattern % 2 == 0 ? lane_values{values.first + span, -span, -every} : lane_values{values.first, span, -every};
+  return pattern % 2 == 0 ? lane_values{values.first + span, -span, -every, data.group}
+                          : lane_values{values.first, span, -every, data.group};
 }
 
 /// SplitMix64's finalizer: the same probes on every compiler.
@@ -76,12 +79,12 @@ constexpr bool set_probe(interpreter& concrete, const job& task, const region& b
                         : number < scouts               ? (in_address ? 0 : 9)
                         : in_address || addressing == 0 ? number - scouts
                                                         : 9;
-    lane_values chosen = data_pattern(values, pattern, task.warp_size);
+    lane_values chosen = data_pattern(task.variables[i], pattern, task.warp_size);
     // A guard such as `key == 7` wants a number from the program.
     const node& any = task.nodes[(random(32 + i) >> 8) % task.size];
     const integer steps = any.op == operation::number ? (any.value - values.first) / values.step : -1;
     if (!in_order && chosen.cycle <= 0 && 0 <= steps && steps < values.count)
-      chosen = {values.first + steps * values.step, -steps * values.step, chosen.cycle};
+      chosen = {values.first + steps * values.step, -steps * values.step, chosen.cycle, chosen.group};
     concrete.set(i, chosen);
   }
   return true;
