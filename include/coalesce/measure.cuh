@@ -27,8 +27,8 @@ integer time_part(const gpu_facts& gpu, const preparation& prepared, std::string
   std::map<std::vector<integer>, std::size_t> numbers;
   std::vector<request> distinct;
   std::vector<integer> counts;
-  rehearse<Launch>(prepared.inputs, [&](int part, const request& asked) {
-    if (part != mp::mp_find<typename Launch::parts, Part>::value || distinct.size() > max_timed_requests) return;
+  dry_run_share(prepared.parts[mp::mp_find<typename Launch::parts, Part>::value], {}, [&](const request& asked) {
+    if (distinct.size() > max_timed_requests) return;
     std::vector<integer> lanes(warp_lanes, -1);
     for (int lane = 0; lane < warp_lanes; ++lane)
       if ((asked.active >> lane & 1) != 0) lanes[lane] = asked.address[lane];
@@ -81,18 +81,26 @@ measurement measure_staged(const gpu_facts& gpu, const preparation& prepared, co
   if (result.method == method::clocks)
     found = time_launch<Launch>(gpu, prepared, result.note, typename Launch::parts{});
 
-  const rehearsal& rehearsed = prepared.rehearsed;
-  result.agreement = compare(rehearsed.expected, found);
-  result.requests = rehearsed.requests;
-  result.predicted = rehearsed.expected.transactions;
-  result.predicted_excess = rehearsed.expected.excess;
+  const dry_totals& seen = prepared.seen;
+  result.agreement = compare(seen.expected, found);
+  result.requests = seen.requests;
+  result.predicted = seen.expected.transactions;
+  result.predicted_excess = seen.expected.excess;
   if (found.transactions != not_counted) result.measured = found.transactions;
   if (found.conflicts != not_counted) result.measured_excess = found.conflicts;
   result.gpu = gpu.name;
   result.target = Launch::target::rules.name;
-  result.basis = rehearsed.basis;
+  result.basis = seen.basis;
   result.space = Launch::traits::space;
   return result;
+}
+
+template <class Access, class... Arguments>
+measurement measure_access(const Arguments&... arguments) {
+  using launch = launch_with<Access, Arguments...>;
+  const preparation prepared = prepare<launch>(arguments...);
+  const gpu_facts gpu = current_gpu();
+  return measure_staged(gpu, prepared, staged_launch<launch>(gpu, prepared, arguments...));
 }
 
 }  // namespace detail
@@ -102,10 +110,7 @@ measurement measure_staged(const gpu_facts& gpu, const preparation& prepared, co
 /// measures the shared end, and of `source_of(copy)` the global one.
 template <class Access, class... Arguments, detail::if_fine<detail::launch_mistake<Access, Arguments...>> = 0>
 [[nodiscard]] measurement measure(Access /*access*/, const Arguments&... arguments) {
-  using launch = detail::launch_with<Access, Arguments...>;
-  const detail::preparation prepared = detail::prepare<launch>(arguments...);
-  const detail::gpu_facts gpu = detail::current_gpu();
-  return detail::measure_staged(gpu, prepared, detail::staged_launch<launch>(gpu, prepared, arguments...));
+  return detail::unbundle([](const auto&... parts) { return detail::measure_access<Access>(parts...); }, arguments...);
 }
 template <class Access, class... Arguments,
           class Why = detail::if_mistaken<detail::launch_mistake<Access, Arguments...>>>

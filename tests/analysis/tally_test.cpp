@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 #include <coalesce/tally.hpp>
+#include <coalesce/verify.hpp>
 
 #include <algorithm>
 #include <random>
@@ -129,4 +130,36 @@ TEST_CASE("values that break the description are refused by name") {
   CHECK(co::tally(by_row, co::read_from(row, keys, warp * 5_c)).transactions == 8);
   CHECK_THROWS_WITH(co::tally(by_row, co::read_from(row, keys, tx)),
                     "coalesce: 'r' is same_in_warp, but one warp reads 0 and 4096");
+}
+
+TEST_CASE("data that neighbouring lanes share") {
+  constexpr auto page = co::data<'p', co::same_in_lanes<8>>;
+  constexpr auto rows = co::load<co::global<float>>(page * 8_c + tx % 8_c).over(co::block<64>);
+  std::vector<int> pages(64);
+  for (int at = 0; at < 64; ++at) pages[at] = at / 8 * 5;
+  CHECK(co::tally(rows, co::read_from(page, pages, tx)).transactions == 8);
+  pages[43] = 1;
+  CHECK_THROWS_WITH(co::tally(rows, co::read_from(page, pages, tx)),
+                    "coalesce: 'p' is same_in_lanes<8>, but one such group reads 1 and 25");
+  CHECK(co::tally(rows.when(tx != 43_c), co::read_from(page, pages, tx)).transactions == 8);
+}
+
+TEST_CASE("verify holds arguments to their facts, whatever the size of the launch") {
+  using Rows = co::global<float, co::pitched<'p', co::multiple_of<8>>>;
+  constexpr auto pitch = co::param<'p', co::multiple_of<8>>;
+  constexpr auto rows = co::load<Rows>(bx, tx + key).over(co::one_of(co::block<32>, co::block<64>), co::any_grid);
+  const auto good = co::bind(pitch, 1000);
+  alignas(256) static const float memory[8] = {};
+  CHECK_NOTHROW(co::verify(rows, good, co::bind(co::grid_dim_x, 2000000000), co::base_of<Rows>(memory)));
+  CHECK_THROWS_WITH_AS(co::verify(rows, co::bind(pitch, 1001)),
+                       "coalesce: 'p' is 1001, but was described as from 0 to 2147483640 in steps of 8",
+                       std::invalid_argument);
+  CHECK_THROWS_WITH(co::verify(rows, good, co::base_of<Rows>(memory + 1)),
+                    "coalesce: a base is 4 bytes past a multiple of 256, but was described as 0 past one; aligned_to "
+                    "says what a base promises");
+  CHECK_THROWS(co::verify(rows, good, co::bind(co::block_dim_x, 48)));
+  CHECK_THROWS(co::verify(rows, good, co::bind(co::grid_dim_y, 65536)));
+  CHECK_THROWS(co::verify(rows.over(co::grid<4>), good, co::bind(co::grid_dim_x, 5)));
+  CHECK_THROWS_WITH(co::verify(rows, good, co::read_from(key, std::vector{0, 4096}, tx)),
+                    "coalesce: 'k' at index 1 is 4096, but was described as from 0 to 4095 in steps of 1");
 }

@@ -1,7 +1,7 @@
 // The reduced analysis against a plain enumeration. COALESCE_SEEDS=first:count runs other seeds.
 #include <doctest/doctest.h>
 #include <coalesce/analysis/report.hpp>
-#include <coalesce/engine/enumerate.hpp>
+#include <coalesce/engine/enumerate/tally_job.hpp>
 #include <coalesce/engine/search/explorer.hpp>
 #include <coalesce/index/lowering.hpp>
 
@@ -158,24 +158,25 @@ long long read_elements(const void* array, const detail::lane_source* index, co:
 
 /// The run-time census, with each param at its last value and each lane's data read from an array.
 void check_enumerator(plain::access it) {
-  const auto visits = std::make_unique<detail::enumerator>(*job_for(it));
+  const auto task = std::make_unique<detail::bound_job>(*job_for(it));
   long long repeats = 1;
   for (std::size_t i = 0; i < it.symbols.size(); ++i) {
     plain::symbol& symbol = it.symbols[i];
-    const int at = visits->task().named[i].value;
+    const int at = task->named[i].value;
     if (symbol.is == plain::sort::param) {
       symbol.first += symbol.step * (std::exchange(symbol.count, 1) - 1);
-      visits->give(at, symbol.first, "a param");
+      task->give(at, 0, symbol.first);
     } else if (symbol.is == plain::sort::data) {
-      visits->give_array(at, visits->task().lane(), {&read_elements, &symbol, detail::any_integer, 64}, 0, false);
+      task->give_array(at, 0, task->lane(), {&read_elements, &symbol, detail::any_integer, 64}, 1);
       repeats *= 2;
     }
   }
+  task->give_grid(task->grid);
   const plain::summary real = plain::enumerate(it, [](const plain::symbol& array, auto& values) {
     for (int lane = 0; lane < co::max_lanes; ++lane) values[lane] = element_of(array, lane);
   });
   if (real.is_undefined) return;
-  const detail::findings found = visits->run();
+  const detail::findings found = detail::tally_job(*task);
   REQUIRE(std::tuple(found.total.requests * repeats, found.total.transactions * repeats, found.total.ideal * repeats) ==
           std::tuple(real.requests, real.transactions, real.ideal));
   REQUIRE(std::tuple(found.bound.transactions, found.bound.excess, found.bound.degree) ==

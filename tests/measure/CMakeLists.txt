@@ -7,4 +7,4 @@ if(TARGET conformance)
 endif()
 
 find_package(Threads REQUIRED)
-target_link_libraries(measure_rehearsal_test PRIVATE Threads::Threads)
+target_link_libraries(measure_dry_run_test PRIVATE Threads::Threads)

@@ -161,7 +161,9 @@ struct spelling<expr<value_tag<Name, Sharing, First, Step, Count>>> {
                  Step == 1 ? ""
                            : "co::multiple_of<" +
                                  join({std::to_string(Step), remainder == 0 ? "" : std::to_string(remainder)}) + ">",
-                 Sharing == sharing::warp ? "co::same_in_warp" : ""});
+                 Sharing == sharing::warp  ? "co::same_in_warp"
+                 : Sharing > sharing::none ? "co::same_in_lanes<" + std::to_string(lanes_sharing(Sharing)) + ">"
+                                           : ""});
   }
   static std::string text() { return (Sharing == sharing::launch ? "co::param<" : "co::data<") + arguments() + ">"; }
 };

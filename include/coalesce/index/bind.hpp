@@ -32,6 +32,43 @@ struct binder {
   COALESCE_HOST_DEVICE Why operator()(Symbol, Value) const;
 };
 
+/// An argument that stands for several, as a Hana map of bound values does. An adapter specializes this.
+template <class Argument, class = void>
+struct bundle {
+  using parts = mp::mp_list<Argument>;
+
+  template <class Then>
+  static decltype(auto) open(const Argument& argument, Then then) {
+    return then(argument);
+  }
+};
+
+/// The types of the arguments, with each bundle's parts in its place.
+template <class... Arguments>
+using unbundled = mp::mp_append<typename bundle<Arguments>::parts...>;
+
+/// Opens the first argument and moves its parts to the end, `Left` times, which brings all back into their order.
+template <std::size_t Left, class Then, class First, class... Rest>
+decltype(auto) open_in_turn(Then then, const First& first, const Rest&... rest) {
+  return bundle<First>::open(first, [&](const auto&... parts) -> decltype(auto) {
+    if constexpr (Left == 1) {
+      return then(rest..., parts...);
+    } else {
+      return detail::open_in_turn<Left - 1>(then, rest..., parts...);
+    }
+  });
+}
+
+/// Calls `then` with arguments of the types `unbundled<Arguments...>`. For host code.
+template <class Then, class... Arguments>
+decltype(auto) unbundle(Then then, const Arguments&... arguments) {
+  if constexpr (std::is_same_v<unbundled<Arguments...>, mp::mp_list<Arguments...>>) {
+    return then(arguments...);
+  } else {
+    return detail::open_in_turn<sizeof...(Arguments)>(then, arguments...);
+  }
+}
+
 }  // namespace detail
 
 /// `bind(param<'n'>, size)` is that param to the analysis, and `size` to a running program. It is an object, so that

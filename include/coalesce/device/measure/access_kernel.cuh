@@ -3,8 +3,7 @@
 
 #include <coalesce/device/measure/arena.cuh>
 #include <coalesce/device/measure/preparation.hpp>
-#include <coalesce/index/evaluate.hpp>
-#include <coalesce/support/mp11.hpp>
+#include <coalesce/device/measure/walk.cuh>
 
 namespace coalescing::detail {
 
@@ -18,38 +17,37 @@ template <class Launch, bool Timed>
 struct device_warp {
   using launch = Launch;
   static constexpr int unrolling = Timed ? 8 : 1;
-  const launch_inputs& inputs;
   const arena& memory;
   int repeats;
   unsigned present;  // the lanes that exist
   unsigned zero;
   device_address base;
-  lane_state lanes[1];
+  thread_state<Launch> own;
   unsigned loaded = 0;
   unsigned long long sum = 0;
 
-  template <class Expression>
-  __device__ __forceinline__ integer value(Expression /*expression*/, const lane_state& own) const {
-    return evaluate(typename without_values<Expression>::type{}, lane_symbols<device_warp>{*this, own});
-  }
-
   __device__ __forceinline__ bool any(bool holds) const { return __any_sync(present, holds) != 0; }
 
-  // The rehearsal has checked every step and every element.
-  __device__ __forceinline__ void require_step(integer /*step*/, const lane_state& /*own*/) const {}
-  template <class Array>
-  __device__ __forceinline__ integer element(Array array, integer index, const lane_state& /*own*/) const {
-    return static_cast<integer>(array.elements[index]);
+  template <class... Parts>
+  __device__ __forceinline__ void visit(mp::mp_list<Parts...> /*parts*/) {
+    (visit<Parts>(), ...);
+  }
+
+  template <class Part>
+  __device__ __forceinline__ lane_offsets offsets() const {
+    lane_offsets at{own.value(typename Part::own::byte_offset{}) + Part::traits::base_offset, 0};
+    if constexpr (has_two_ends<typename Launch::access>)
+      at.other = own.value(typename Part::other::byte_offset{}) + Part::other::traits::base_offset;
+    return at;
   }
 
   template <class Part>
   __device__ __forceinline__ void visit() {
     using ptx = ptx_of<Launch, Part>;
-    const lane_state& own = lanes[0];
     const bool names_a_row = ptx::matrices == 0 || (own.thread & 31) < 8 * ptx::matrices;
-    bool active = own.stopped == 0 && names_a_row && value(typename Launch::access::guard{}, own) != 0;
+    bool active = own.stopped == 0 && names_a_row && own.value(typename Launch::access::guard{}) != 0;
     lane_offsets at{};
-    if (active) at = offsets_of<Part>(*this, own);
+    if (active) at = offsets<Part>();
     if (active && !Timed) sum += fingerprint(at, own.thread);
     // The vote also brings together lanes that took different ways to their addresses.
     unsigned together = present;
@@ -82,12 +80,11 @@ __global__ void __launch_bounds__(32)
   const int lane = static_cast<int>(threadIdx.x);
   const unsigned zero = memory.zero * lane;
   memory.prepare<ptx>(lane, 32);
-  device_warp<Launch, false> warp{inputs, memory, repeats, ~0U, zero, memory.base<ptx::memory>() + zero, {}};
+  device_warp<Launch, false> warp{memory, repeats, ~0U, zero, memory.base<ptx::memory>() + zero, {inputs}};
   const integer warps = inputs.grid.x * inputs.grid.y * inputs.grid.z * Launch::warps;
 #pragma unroll 1
   for (integer number = blockIdx.x; number < warps; number += gridDim.x) {
-    const int thread = static_cast<int>(number % Launch::warps) * 32 + lane;
-    place_lane<Launch>(warp.lanes[0], block_numbered(number / Launch::warps, inputs.grid), thread);
+    warp.own.play(number / Launch::warps, static_cast<int>(number % Launch::warps) * 32 + lane);
     walker<typename Launch::loops>::run(warp);
   }
   ptx::finish();
@@ -105,14 +102,15 @@ __global__ void __launch_bounds__(Launch::threads) timed_kernel(const launch_inp
   const unsigned present = (thread | 31) < threads ? ~0U : (1U << threads % 32) - 1;
   const unsigned zero = memory.zero * thread;
   memory.prepare<ptx>(thread, threads);
-  const lane_state own{thread,
-                       narrow(threadIdx.x),
-                       narrow(threadIdx.y),
-                       narrow(threadIdx.z),
-                       narrow(blockIdx.x),
-                       narrow(blockIdx.y),
-                       narrow(blockIdx.z)};
-  device_warp<Launch, true> warp{inputs, memory, 1, present, zero, memory.base<ptx::memory>() + zero, {own}};
+  const thread_state<Launch> own{inputs,
+                                 thread,
+                                 narrow(threadIdx.x),
+                                 narrow(threadIdx.y),
+                                 narrow(threadIdx.z),
+                                 narrow(blockIdx.x),
+                                 narrow(blockIdx.y),
+                                 narrow(blockIdx.z)};
+  device_warp<Launch, true> warp{memory, 1, present, zero, memory.base<ptx::memory>() + zero, own};
   walker<typename Launch::loops>::run(warp);
   ptx::finish();
   memory.keep(warp.loaded);

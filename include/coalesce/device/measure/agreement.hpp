@@ -20,6 +20,13 @@ struct expectation {
   long long excess = 0;
   bool may_be_less = false;
   bool may_be_more = false;
+
+  constexpr void add(const expectation& more) {
+    transactions += more.transactions;
+    excess += more.excess;
+    may_be_less = may_be_less || more.may_be_less;
+    may_be_more = may_be_more || more.may_be_more;
+  }
 };
 
 constexpr agreement compare(const expectation& expected, const reading& measured) {

@@ -56,37 +56,43 @@ inline void report_costs(benchmark::State& state, const measurement& result) {
   state.SetLabel(std::string(name_of(result.agreement)) + " by " + name_of(result.method) + " on " + result.gpu);
 }
 
+template <class Access, class... Arguments>
+auto* add_benchmark(const std::string& name, Arguments... arguments) {
+  using launch = launch_with<Access, Arguments...>;
+  // Google Benchmark calls a function several times to settle on a number of iterations; the costs are found once.
+  struct kept_between_calls {
+    std::vector<std::shared_ptr<void>> arrays;
+    std::optional<preparation> prepared;
+    std::optional<measurement> result;
+  };
+  const auto once = std::make_shared<kept_between_calls>();
+  (keep_array(arguments, once->arrays), ...);
+  const auto run = [once, arguments...](benchmark::State& state) {
+    try {
+      const gpu_facts gpu = current_gpu();
+      if (!once->prepared) once->prepared = prepare<launch>(arguments...);
+      const staged_launch<launch> staged(gpu, *once->prepared, arguments...);
+      if (!once->result) once->result = measure_staged(gpu, *once->prepared, staged);
+      const event_timer timer;
+      const auto start = [&] { staged.start_timed(); };
+      timer.seconds(start);  // loads the kernel and warms the caches
+      while (state.KeepRunning()) state.SetIterationTime(timer.seconds(start));
+      report_costs(state, *once->result);
+    } catch (const measure_error& error) {
+      state.SkipWithError(error.what());
+    }
+  };
+  return benchmark::RegisterBenchmark(name.c_str(), run)->UseManualTime()->Unit(benchmark::kMicrosecond);
+}
+
 }  // namespace detail
 
 /// Adds a benchmark of the kernel that `measure(access, arguments...)` generates. Its time is the GPU's; its counters
 /// are the launch's `requests`, and its `predicted`, `ideal` and `measured` transactions.
 template <class Access, class... Arguments, detail::if_fine<detail::launch_mistake<Access, Arguments...>> = 0>
 auto* register_benchmark(const std::string& name, Access /*access*/, Arguments... arguments) {
-  using launch = detail::launch_with<Access, Arguments...>;
-  // Google Benchmark calls a function several times to settle on a number of iterations; the costs are found once.
-  struct kept_between_calls {
-    std::vector<std::shared_ptr<void>> arrays;
-    std::optional<detail::preparation> prepared;
-    std::optional<measurement> result;
-  };
-  const auto once = std::make_shared<kept_between_calls>();
-  (detail::keep_array(arguments, once->arrays), ...);
-  const auto run = [once, arguments...](benchmark::State& state) {
-    try {
-      const detail::gpu_facts gpu = detail::current_gpu();
-      if (!once->prepared) once->prepared = detail::prepare<launch>(arguments...);
-      const detail::staged_launch<launch> staged(gpu, *once->prepared, arguments...);
-      if (!once->result) once->result = detail::measure_staged(gpu, *once->prepared, staged);
-      const detail::event_timer timer;
-      const auto start = [&] { staged.start_timed(); };
-      timer.seconds(start);  // loads the kernel and warms the caches
-      while (state.KeepRunning()) state.SetIterationTime(timer.seconds(start));
-      detail::report_costs(state, *once->result);
-    } catch (const measure_error& error) {
-      state.SkipWithError(error.what());
-    }
-  };
-  return benchmark::RegisterBenchmark(name.c_str(), run)->UseManualTime()->Unit(benchmark::kMicrosecond);
+  return detail::unbundle([&](const auto&... parts) { return detail::add_benchmark<Access>(name, parts...); },
+                          arguments...);
 }
 template <class Access, class... Arguments,
           class Why = detail::if_mistaken<detail::launch_mistake<Access, Arguments...>>>

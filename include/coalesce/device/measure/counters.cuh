@@ -184,7 +184,7 @@ class counter_reader {
  private:
   static counter_rows refuse() {
     throw measure_error(measure_error::reason::no_counters,
-                        "built without <cupti_range_profiler.h>, which CUDA 12.6 and later have in include or in "
+                        "built without <cupti_range_profiler.h>, which CUPTI 12.6.80 and later have in include or in "
                         "extras/CUPTI/include");
   }
 };

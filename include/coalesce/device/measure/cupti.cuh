@@ -36,7 +36,8 @@ template <class Function>
 Function* library_function(void* library, const char* name) {
   void* function = library == nullptr ? nullptr : dlsym(library, name);
   if (function == nullptr)
-    throw measure_error(measure_error::reason::no_counters, std::string("the installed CUDA lacks ") + name);
+    throw measure_error(measure_error::reason::no_counters,
+                        std::string("the installed CUDA lacks ") + name + "; counters need CUPTI 12.6.80 or later");
   return reinterpret_cast<Function*>(function);
 }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace coalescing::detail {
@@ -17,10 +18,16 @@ inline void expect_success(cudaError_t status, const char* doing) {
   throw measure_error(measure_error::reason::cuda, std::string(doing) + " failed: " + cudaGetErrorString(status));
 }
 
-inline void finish_kernels() {
-  expect_success(cudaGetLastError(), "launching a kernel");
-  expect_success(cudaDeviceSynchronize(), "running a kernel");
+/// Unlike `<<<...>>>`, this call has a status of its own. `cudaGetLastError` may hold that of a user's earlier call.
+template <class... Parameters>
+void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
+                  std::common_type_t<Parameters>... arguments) {
+  void* addresses[] = {&arguments..., nullptr};
+  expect_success(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, addresses, shared_bytes, nullptr),
+                 "launching a kernel");
 }
+
+inline void finish_kernels() { expect_success(cudaDeviceSynchronize(), "running a kernel"); }
 
 struct gpu_facts {
   int device = 0;

@@ -14,8 +14,10 @@ namespace detail {
 
 template <class Symbol>
 using symbol_key = typename symbol_traits<Symbol>::key;
-template <class Binding>
-using bound_symbol = typename binding_traits<Binding>::symbol;
+
+/// A `method` is no binding, and gives a job nothing.
+template <class Symbols>
+void give(bound_job& /*to*/, method /*chosen*/) {}
 
 template <class Symbol>
 struct is_range : mp::mp_false {};
@@ -31,55 +33,52 @@ struct is_fixed_loop<expr<loop_tag<Name, Begin, End, Step>>> : mp::mp_true {};
 struct launch_inputs {
   triple grid{1, 1, 1};
   integer granules = 1;             // the length of an SoA that states none
-  integer numbers[max_named] = {};  // by the order of the bindings: a number, or an array's size
+  integer numbers[max_named] = {};  // by the order of the bindings: a number, or an array
   const void* arrays[max_named] = {};
 };
 
-template <class Access, class... Bindings>
+template <class Described, class... Bindings>
 struct launch_of {
-  using access = Access;
-  using target = mp::mp_first<typename Access::targets>;
-  using block = mp::mp_first<typename Access::blocks>;
-  using traits = typename Access::site::place::traits;
+  using access = with_indices<Described, Bindings...>;
+  using target = mp::mp_first<typename access::targets>;
+  using block = mp::mp_first<typename access::blocks>;
+  using traits = typename access::site::place::traits;
   template <class Place>
-  using part = job_of<Access, Place, target, block>;
-  using parts = mp::mp_transform<part, typename parts_of<typename Access::site::place, Access::stated_width>::type>;
+  using part = job_of<access, Place, target, block>;
+  using parts = mp::mp_transform<part, typename parts_of<typename access::site::place, access::stated_width>::type>;
 
   template <class Part>
   using symbols_of_part = typename Part::symbols;
-  using symbols = mp::mp_copy_if<
-      mp::mp_unique<mp::mp_append<symbols_in_all<typename binding_traits<Bindings>::index...>,
-                                  mp::mp_apply<mp::mp_append, mp::mp_transform<symbols_of_part, parts>>>>,
-      is_named>;
+  using symbols =
+      mp::mp_copy_if<mp::mp_unique<mp::mp_apply<mp::mp_append, mp::mp_transform<symbols_of_part, parts>>>, is_named>;
   using loops = mp::mp_append<mp::mp_copy_if<symbols, is_fixed_loop>, mp::mp_copy_if<symbols, is_range>>;
   template <auto Name>
   static constexpr int loop_slot = mp::mp_find<mp::mp_transform<symbol_key, loops>, why::name<Name>>::value;
 
   /// The bindings of the run-time values that the launch reads.
   template <class Binding>
-  using is_read = mp::mp_contains<symbols, bound_symbol<Binding>>;
+  using is_read = mp::mp_contains<symbols, symbol_bound_by<Binding>>;
   using bindings = mp::mp_copy_if<mp::mp_list<Bindings...>, is_read>;
   template <class Symbol>
-  static constexpr int value_slot = mp::mp_find<mp::mp_transform<bound_symbol, bindings>, Symbol>::value;
+  static constexpr int value_slot = mp::mp_find<mp::mp_transform<symbol_bound_by, bindings>, Symbol>::value;
 
   static constexpr integer threads = block::threads;
   static constexpr integer warps = (threads + 31) / 32;
   static constexpr integer size_x = block::size.x, size_y = block::size.y, size_z = block::size.z;
-  static constexpr op operation = Access::site::operation;
-  static constexpr bool sizes_an_soa =
-      mp::mp_contains<mp::mp_transform<symbol_key, symbols>, why::name<hidden::granules>>::value;
+  static constexpr op operation = access::site::operation;
+  static constexpr bool sizes_an_soa = mp::mp_contains<symbols, soa_length>::value;
 };
 
 template <class Access, class... Arguments>
-using access_and_bindings = mp::mp_remove<mp::mp_list<Access, Arguments...>, method>;
+using access_and_bindings = mp::mp_remove<mp::mp_push_front<unbundled<Arguments...>, Access>, method>;
 
 template <class Access, class... Arguments>
 using launch_with = mp::mp_apply<launch_of, access_and_bindings<Access, Arguments...>>;
 
 template <class Access, class... Bindings>
 constexpr auto find_launch_mistake(mp::mp_list<Access, Bindings...> /*arguments*/) {
-  if constexpr (!is_fine<tally_mistake<Access, Bindings...>>) {
-    return first_mistake_of<tally_mistake<Access, Bindings...>>{};
+  if constexpr (!is_fine<values_mistake<Access, Bindings...>>) {
+    return first_mistake_of<values_mistake<Access, Bindings...>>{};
   } else {
     return first_mistake_of<unless<mp::mp_first<typename Access::targets>::rules.lanes == 32,
                                    why::only_targets_of_32_lanes_can_be_measured>>{};

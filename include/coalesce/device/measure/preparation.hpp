@@ -1,15 +1,16 @@
 // All that can be settled about a measurement without a GPU.
 #pragma once
 
-#include <coalesce/device/measure/rehearsal.hpp>
-#include <coalesce/support/mp11.hpp>
+#include <coalesce/device/measure/dry_run.hpp>
+#include <coalesce/device/measure/launch.hpp>
 
 namespace coalescing::detail {
 
 struct preparation {
-  launch_inputs inputs;  // points into the caller's arrays
+  launch_inputs inputs;  // points into the caller's arrays, as do the parts
   coalescing::method method = coalescing::method::automatic;
-  rehearsal rehearsed;
+  std::vector<dry_part> parts;  // in the order of the launch's
+  dry_totals seen;
 };
 
 template <class Launch>
@@ -20,38 +21,56 @@ void take_argument(preparation& prepared, method chosen) {
 template <class Launch, class Value, class Symbol>
 void take_argument([[maybe_unused]] preparation& prepared, [[maybe_unused]] expr<holding<Value>, Symbol> bound) {
   if constexpr (mp::mp_contains<typename Launch::symbols, Symbol>::value)
-    prepared.inputs.numbers[Launch::template value_slot<Symbol>] =
-        within_facts<Symbol>(result_as_integer(bound.tag.value));
+    prepared.inputs.numbers[Launch::template value_slot<Symbol>] = result_as_integer(bound.tag.value);
 }
 
 template <class Launch, class Symbol, class Element, class Index>
 void take_argument([[maybe_unused]] preparation& prepared,
                    [[maybe_unused]] array_binding<Symbol, Element, Index> array) {
-  if constexpr (mp::mp_contains<typename Launch::symbols, Symbol>::value) {
-    prepared.inputs.numbers[Launch::template value_slot<Symbol>] = array.size;
+  if constexpr (mp::mp_contains<typename Launch::symbols, Symbol>::value)
     prepared.inputs.arrays[Launch::template value_slot<Symbol>] = array.elements;
-  }
 }
 
 /// The grid as stated or as bound. A size that is both must agree.
 template <class Launch, class... Arguments>
 triple grid_to_launch(const Arguments&... arguments) {
-  const auto same = [](triple a, triple b) { return a.x == b.x && a.y == b.y && a.z == b.z; };
-  const triple shape = Launch::block::size;
-  const triple block{bound_size<builtin::block_dim_x>(shape.x, arguments...),
-                     bound_size<builtin::block_dim_y>(shape.y, arguments...),
-                     bound_size<builtin::block_dim_z>(shape.z, arguments...)};
-  const triple stated = Launch::access::grid::size;
-  const triple grid{bound_size<builtin::grid_dim_x>(stated.x, arguments...),
-                    bound_size<builtin::grid_dim_y>(stated.y, arguments...),
-                    bound_size<builtin::grid_dim_z>(stated.z, arguments...)};
-  if (!same(block, shape) || (Launch::access::grid::kind != grid_kind::any && !same(grid, stated)))
-    throw measure_error(measure_error::reason::bad_argument,
-                        "a bound size is not that of the access's grid, or of its first block");
-  if (least(least(grid.x, grid.y), grid.z) < 1 || grid.x > largest_grid.x || grid.y > largest_grid.y ||
-      grid.z > largest_grid.z)
-    throw measure_error(measure_error::reason::bad_argument, "a grid is from 1 x 1 x 1 to 2147483647 x 65535 x 65535");
+  using stated = typename Launch::access::grid;
+  const triple grid = bound_sizes<builtin::grid_dim_x>(stated::size, arguments...);
+  if (!fits_bound_block(Launch::block::size, arguments...) ||
+      (stated::kind != grid_kind::any && !same_sizes(grid, stated::size)))
+    refuse_argument("a bound size is not that of the access's grid, or of its first block");
   return grid;
+}
+
+template <class Job, class... Arguments>
+dry_part bind_part(integer soa_granules, const Arguments&... arguments) {
+  if (!Job::base_suffices)
+    throw measure_error(measure_error::reason::would_fault, "the buffer's base must promise aligned_to<" +
+                                                                std::to_string(Job::needed_alignment) +
+                                                                ">; nothing was launched");
+  std::unique_ptr<bound_job> task = bind_job<Job>(soa_granules, arguments...);
+  // The measuring kernel computes a range's bounds in all its threads, whatever the guard.
+  task->before_loops = task->in_block;
+  const int matrices = is_matrix(Job::how::operation) ? __builtin_popcountll(task->rule.lanes) / 8 : 0;
+  const request kind{Job::traits::space, Job::how::operation, task->rule.width, matrices};
+  return {std::move(task), kind};
+}
+
+template <class... Jobs, class... Arguments>
+std::vector<dry_part> bind_parts(mp::mp_list<Jobs...> /*parts*/, integer soa_granules, const Arguments&... arguments) {
+  return {bind_part<Jobs>(soa_granules, arguments...)...};
+}
+
+template <class Launch, class... Arguments>
+void run_dry(preparation& prepared, const Arguments&... arguments) {
+  const launch_inputs& inputs = prepared.inputs;
+  const integer blocks = times(times(inputs.grid.x, inputs.grid.y), inputs.grid.z);
+  prepared.parts = bind_parts(typename Launch::parts{}, inputs.granules, arguments...);
+  prepared.seen = dry_run(prepared.parts, blocks);
+  if constexpr (has_two_ends<typename Launch::access>)  // for its faults alone
+    dry_run(
+        bind_parts(typename launch_of<other_end_of<typename Launch::access>>::parts{}, inputs.granules, arguments...),
+        blocks);
 }
 
 /// Where `analyze` knows the totals of this very launch, they are the prediction, so that it is what gets tested.
@@ -64,8 +83,8 @@ void prefer_the_analysis([[maybe_unused]] preparation& prepared) {
     if constexpr (is_fine<mistake_in<access>>) {
       constexpr const report& analysed = report_for<access>;
       if (!analysed.totals_exact) return;
-      prepared.rehearsed.expected.transactions = analysed.transactions;
-      prepared.rehearsed.expected.excess = analysed.excess();
+      prepared.seen.expected.transactions = analysed.transactions;
+      prepared.seen.expected.excess = analysed.excess();
     }
   }
 }
@@ -75,15 +94,17 @@ preparation prepare(const Arguments&... arguments) {
   preparation prepared;
   prepared.inputs.grid = grid_to_launch<Launch>(arguments...);
   (take_argument<Launch>(prepared, arguments), ...);
-  prepared.rehearsed = rehearse<Launch>(prepared.inputs);
-  if constexpr (Launch::sizes_an_soa) {
-    // A granule is at least a sector of every array, so with this many no array runs into the next.
-    prepared.inputs.granules = ceil_divide(most(prepared.rehearsed.reach, prepared.rehearsed.other_reach), 32);
-    prepared.rehearsed = rehearse<Launch>(prepared.inputs);
+  try {
+    run_dry<Launch>(prepared, arguments...);
+    if constexpr (Launch::sizes_an_soa) {
+      // A granule is at least a sector of every array, so with this many no array runs into the next.
+      prepared.inputs.granules = most(1, ceil_divide(most(prepared.seen.reach, prepared.seen.other_reach), 32));
+      run_dry<Launch>(prepared, arguments...);
+    }
+  } catch (const problem& it) {
+    refuse_launch(it);
   }
-  if (prepared.rehearsed.requests == 0)
-    throw measure_error(measure_error::reason::bad_argument,
-                        "no lane ever passes the guard, so there is nothing to measure");
+  if (prepared.seen.requests == 0) refuse_argument("no lane ever passes the guard, so there is nothing to measure");
   prefer_the_analysis<Launch>(prepared);
   return prepared;
 }

@@ -97,9 +97,9 @@ std::vector<reading> count_requests(const gpu_facts& gpu, const std::vector<requ
   for (std::size_t first = 0; first < requests.size(); first += batch) {
     const std::size_t count = std::min(batch, requests.size() - first);
     const counter_rows rows = reader.read(count + 1, [&] {
-      kernel<<<1, warp_lanes, asked_bytes>>>(memory, table.data(), 0);
+      start_kernel(kernel, 1, warp_lanes, asked_bytes, memory, table.data(), 0);
       for (std::size_t i = 0; i < count; ++i)
-        kernel<<<1, warp_lanes, asked_bytes>>>(memory, table.data() + first + i, 1);
+        start_kernel(kernel, 1, warp_lanes, asked_bytes, memory, table.data() + first + i, 1);
     });
     for (std::size_t i = 1; i <= count; ++i) readings.push_back(metrics.between(rows[0], rows[i]));
   }
@@ -118,8 +118,8 @@ std::vector<double> cycles_of(const gpu_facts& gpu, const std::vector<request>& 
   const std::size_t bytes = reserve_shared(gpu, kernel, std::max(plan.reach, gpu.shared_bytes - shared_boundary));
   std::vector<double> least(requests.size(), HUGE_VAL);
   for (int attempt = 0; attempt < 3 && !requests.empty(); ++attempt) {
-    kernel<<<static_cast<unsigned>(requests.size()), clock_warps * warp_lanes, bytes>>>(arena{}, table.data(),
-                                                                                        cycles.data());
+    start_kernel(kernel, static_cast<unsigned>(requests.size()), clock_warps * warp_lanes, bytes, arena{}, table.data(),
+                 cycles.data());
     finish_kernels();
     const std::vector<long long> taken = cycles.to_host();
     for (std::size_t i = 0; i < taken.size(); ++i)

@@ -11,22 +11,20 @@ class staged_launch {
  public:
   template <class... Arguments>
   staged_launch(const gpu_facts& gpu, const preparation& prepared, const Arguments&... arguments)
-      : gpu_(gpu),
-        inputs_(prepared.inputs),
-        global_(static_cast<std::size_t>(reach_in(space::global, prepared.rehearsed))) {
+      : gpu_(gpu), inputs_(prepared.inputs), global_(static_cast<std::size_t>(reach_in(space::global, prepared.seen))) {
     require_parts(typename Launch::parts{});
-    if (const integer bytes = reach_in(space::constant, prepared.rehearsed); bytes > measured_constant_bytes)
+    if (const integer bytes = reach_in(space::constant, prepared.seen); bytes > measured_constant_bytes)
       throw measure_error(measure_error::reason::out_of_memory,
                           "the access reaches " + std::to_string(bytes) + " bytes of constant memory, and " +
                               std::to_string(measured_constant_bytes) + " can be measured");
-    const integer shared_bytes = reach_in(space::shared, prepared.rehearsed);
+    const integer shared_bytes = reach_in(space::shared, prepared.seen);
     reserve_shared(gpu, counted_kernel<Launch>, shared_bytes);
     memory_ = {reinterpret_cast<device_address>(global_.data()), static_cast<int>(shared_bytes)};
     (upload(arguments), ...);
 
     start_counted(0);
     finish_kernels();
-    if (fingerprint_.to_host().front() != prepared.rehearsed.fingerprint)
+    if (fingerprint_.to_host().front() != prepared.seen.fingerprint)
       throw measure_error(
           measure_error::reason::unsupported,
           "the GPU computed other addresses than the host; a function given to apply must be __host__ __device__");
@@ -38,7 +36,7 @@ class staged_launch {
     const std::size_t bytes =
         reserve_shared(gpu_, counted_kernel<Launch>, most(memory_.shared_bytes, alone ? gpu_.shared_bytes / 2 : 0));
     const auto blocks = static_cast<unsigned>(gpu_.multiprocessors * (alone ? 1 : 16));
-    counted_kernel<Launch><<<blocks, 32, bytes>>>(inputs_, memory_, repeats, fingerprint_.data());
+    start_kernel(counted_kernel<Launch>, blocks, 32, bytes, inputs_, memory_, repeats, fingerprint_.data());
   }
 
   void start_timed() const {
@@ -46,12 +44,12 @@ class staged_launch {
       return dim3(static_cast<unsigned>(size.x), static_cast<unsigned>(size.y), static_cast<unsigned>(size.z));
     };
     const std::size_t bytes = reserve_shared(gpu_, timed_kernel<Launch>, memory_.shared_bytes);
-    timed_kernel<Launch><<<extent(inputs_.grid), extent(Launch::block::size), bytes>>>(inputs_, memory_);
+    start_kernel(timed_kernel<Launch>, extent(inputs_.grid), extent(Launch::block::size), bytes, inputs_, memory_);
   }
 
  private:
-  static integer reach_in(space memory, const rehearsal& rehearsed) {
-    return memory == Launch::traits::space ? rehearsed.reach : memory == space::constant ? 0 : rehearsed.other_reach;
+  static integer reach_in(space memory, const dry_totals& seen) {
+    return memory == Launch::traits::space ? seen.reach : memory == space::constant ? 0 : seen.other_reach;
   }
 
   template <class... Parts>

@@ -1,5 +1,5 @@
-// The observer at run time, where millions of requests have a handful of different costs. Each is counted the quick
-// way, and only one with new figures is costed in full and weighed.
+// Costs requests at run time, where millions of them have a handful of different costs. Each is counted the quick way,
+// and only one with new figures is costed in full and weighed. This is the engine's one door to the quick count.
 #pragma once
 
 #include <coalesce/engine/search/evaluate_request.hpp>
@@ -13,11 +13,9 @@ class quick_evaluator {
  public:
   explicit quick_evaluator(request_evaluator& full) : full_(full) {}
 
-  /// As `observer::observe`, watching everything. The cause may be left out, and the cost lasts until the next call.
-  const cost& observe() {
-    if (!full_.locate() || !full_.inspect(watch_everything)) return no_request;
+  /// Of the request that the evaluator has located. The cause may be left out, and the cost lasts until the next call.
+  const cost& located_cost() {
     const job& task = full_.task;
-    full_.concrete.run(task.address, full_.asked.active);  // again only if describing a witness restarted the lanes
     const lane_view& view = full_.concrete.views[task.address];
     if (task.other_end >= 0 || (view.scale != 0 && task.nodes[view.row].variables != 0)) return count(view, latest_);
     pattern& seen = patterns_[view.offset & (task.rule.shift_period - 1) & (max_patterns - 1)];
@@ -29,7 +27,6 @@ class quick_evaluator {
 
  private:
   static constexpr int max_patterns = 128;
-  static constexpr cost no_request{};
 
   /// A request whose lanes lie apart in a way that no variable changes.
   struct pattern {
@@ -46,7 +43,7 @@ class quick_evaluator {
   const cost& count(const lane_view& view, cost& it) {
     if (count_quickly(view, it) && !is_new(it)) return it;
     it = full_.explained_cost();
-    if (full_.task.costs) full_.weigh(it);
+    full_.weigh(it);
     return it;
   }
 

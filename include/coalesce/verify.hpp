@@ -1,0 +1,121 @@
+// A proof holds for the values that a description's facts allow. `verify` holds real arguments to those facts.
+#pragma once
+
+#include <coalesce/analysis/bindings.hpp>
+#include <coalesce/engine/enumerate/bound_job.hpp>
+#include <coalesce/explain/bad_values.hpp>
+
+#include <cstdint>
+
+namespace coalescing {
+namespace why {
+template <class>
+struct no_access_of_the_description_is_to;
+}
+
+namespace detail {
+
+template <class Buffer>
+struct base_binding {
+  std::uintptr_t address;
+};
+
+template <class Argument>
+using is_base_binding = mp::mp_similar<Argument, base_binding<void>>;
+
+template <class Argument, class Buffers>
+struct argument_mistake : first_mistake_of<typename binding_traits<Argument>::mistake> {};
+template <class Buffer, class Buffers>
+struct argument_mistake<base_binding<Buffer>, Buffers>
+    : first_mistake_of<
+          unless<mp::mp_contains<Buffers, Buffer>::value, why::no_access_of_the_description_is_to<Buffer>>> {};
+
+template <class Value, class Symbol>
+void verify_one([[maybe_unused]] expr<holding<Value>, Symbol> bound) {
+  if constexpr (run_time_value<Symbol>::value) {
+    const integer value = result_as_integer(bound.tag.value);
+    if (!allows(run_time_value<Symbol>::facts, value))
+      throw_broken_facts(trouble::bad_value, run_time_value<Symbol>::name, run_time_value<Symbol>::facts, value);
+  }
+}
+
+template <class Symbol, class Element, class Index>
+void verify_one(array_binding<Symbol, Element, Index> array) {
+  constexpr progression facts = run_time_value<Symbol>::facts;
+  for (integer at = 0; at < array.size; ++at)
+    if (const integer value = result_as_integer(array.elements[at]); !allows(facts, value))
+      throw_broken_facts(trouble::bad_element, run_time_value<Symbol>::name, facts, value, at);
+}
+
+template <class Buffer>
+void verify_one(base_binding<Buffer> base) {
+  using traits = typename Buffer::traits;
+  const auto past = static_cast<integer>(base.address % traits::base_alignment);
+  if (past != traits::base_offset)
+    refuse_values("a base is " + std::to_string(past) + " bytes past a multiple of " +
+                  std::to_string(traits::base_alignment) + ", but was described as " +
+                  std::to_string(traits::base_offset) + " past one; aligned_to says what a base promises");
+}
+
+template <class... Shapes, class Grid, class... Bindings>
+void verify_launch(block_shapes<Shapes...> /*blocks*/, Grid /*grid*/, const Bindings&... bindings) {
+  if (!(fits_bound_block(Shapes::size, bindings...) || ...)) throw problem(trouble::bad_block);
+  // A description without a grid uses no block index, so its facts hold in any grid.
+  require_grid(Grid::kind == grid_kind::fixed ? Grid::kind : grid_kind::any, Grid::size,
+               bound_sizes<builtin::grid_dim_x>(Grid::size, bindings...));
+}
+
+template <class Symbol>
+struct is_param : std::false_type {};
+template <auto Name, integer... Values>
+struct is_param<expr<value_tag<Name, sharing::launch, Values...>>> : std::true_type {};
+
+template <class Place>
+struct buffers_at {
+  using type = mp::mp_list<>;
+};
+template <class Buffer, class... Rest>
+struct buffers_at<place<Buffer, Rest...>> {
+  using type = mp::mp_list<Buffer>;
+};
+
+/// As for `tally`, but data, which is often on the device, and the size of `any_grid` may be left out.
+template <class Access, class... Arguments>
+constexpr auto find_verify_mistake(mp::mp_list<Arguments...> /*arguments*/) {
+  if constexpr (!is_fine<description_mistake<Access>>) {
+    return first_mistake_of<description_mistake<Access>>{};
+  } else {
+    using buffers = mp::mp_append<typename buffers_at<typename Access::site::place>::type,
+                                  typename buffers_at<typename Access::site::other_end>::type>;
+    using bindings = mp::mp_remove_if<mp::mp_list<Arguments...>, is_base_binding>;
+    using params = mp::mp_copy_if<named_symbols<Access>, is_param>;
+    return first_mistake_of<typename argument_mistake<Arguments, buffers>::type...,
+                            typename mp::mp_apply<binding_check, mp::mp_push_front<bindings, params, no_grid>>::type>{};
+  }
+}
+
+template <class Access, class... Arguments>
+using verify_mistake = typename decltype(find_verify_mistake<Access>(unbundled<Arguments...>{}))::type;
+
+}  // namespace detail
+
+/// Where a buffer starts, for `verify`. The pointer is never followed, so it may be the device's.
+template <class Buffer>
+detail::base_binding<Buffer> base_of(const void* pointer) {
+  return {reinterpret_cast<std::uintptr_t>(pointer)};
+}
+
+/// Throws `std::invalid_argument` unless the values keep to the description's facts. It visits no request, so it can
+/// stand before every launch.
+template <class Access, class... Values, detail::if_fine<detail::verify_mistake<Access, Values...>> = 0>
+void verify(Access /*access*/, const Values&... values) {
+  const auto verify_all = [](const auto&... bindings) {
+    (detail::verify_one(bindings), ...);
+    detail::verify_launch(typename Access::blocks{}, typename Access::grid{}, bindings...);
+  };
+  detail::refusing_bad_values([&] { detail::unbundle(verify_all, values...); });
+}
+template <class Access, class... Values, class Why = detail::if_mistaken<detail::verify_mistake<Access, Values...>>>
+Why verify(Access, const Values&...);
+
+}  // namespace coalescing
