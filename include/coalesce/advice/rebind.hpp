@@ -71,7 +71,7 @@ struct moved_place<Buffer, place<Old, mp::mp_list<Coordinates...>, mp::mp_list<S
 template <class Buffer, class Access, class Site = typename Access::site>
 using rebound =
     typename Access::template at<site<Site::operation, typename moved_place<Buffer, typename Site::place>::type,
-                                      Site::matrices, typename Site::other_end>>;
+                                      Site::matrices, typename Site::other_end, typename Site::predicate>>;
 
 template <class Buffer, class Access>
 constexpr auto find_rebind_mistake() {

@@ -54,12 +54,14 @@ template <class Type, class... Changes>
 struct substitution<const Type, Changes...> {  // as `decltype` gives a constexpr expression
   using type = const replaced<Type, Changes...>;
 };
-template <op Op, class Place, int Matrices, class OtherEnd, integer Width, class... Rest, class... Changes>
-struct substitution<access<site<Op, Place, Matrices, OtherEnd>, Width, Rest...>, Changes...> {
-  using old = access<site<Op, Place, Matrices, OtherEnd>, Width, Rest...>;
-  using type = access<site<Op, replaced<Place, Changes...>, Matrices, replaced<OtherEnd, Changes...>>, Width,
-                      replaced<typename old::guard, Changes...>, typename old::blocks, typename old::grid,
-                      typename old::targets>;
+template <op Op, class Place, int Matrices, class OtherEnd, class Predicate, integer Width, class... Rest,
+          class... Changes>
+struct substitution<access<site<Op, Place, Matrices, OtherEnd, Predicate>, Width, Rest...>, Changes...> {
+  using old = access<site<Op, Place, Matrices, OtherEnd, Predicate>, Width, Rest...>;
+  using type = access<
+      site<Op, replaced<Place, Changes...>, Matrices, replaced<OtherEnd, Changes...>, replaced<Predicate, Changes...>>,
+      Width, replaced<typename old::guard, Changes...>, typename old::blocks, typename old::grid,
+      typename old::targets>;
 };
 
 template <class Type, builtin... Which>

@@ -10,13 +10,15 @@
 namespace coalescing {
 namespace detail {
 
-/// `OtherEnd` is the second place of a copy, or `void`.
-template <op Op, class Place, int Matrices = 0, class OtherEnd = void>
+/// `OtherEnd` is the second place of a copy, or `void`. A copy that fills with zeros has a `Predicate`: lanes that fail
+/// it read nothing, but still write.
+template <op Op, class Place, int Matrices = 0, class OtherEnd = void, class Predicate = void>
 struct site {
   static constexpr op operation = Op;
   static constexpr int matrices = Matrices;
   using place = Place;
   using other_end = OtherEnd;
+  using predicate = Predicate;
 };
 
 using always = number<1>;
@@ -90,10 +92,13 @@ struct access {
   /// Only lanes that pass take part. Several guards must all hold.
   template <class Condition>
   COALESCE_HOST_DEVICE constexpr auto when(Condition /*condition*/) const {
-    if constexpr (is_fine<operand_mistake<Condition>>) {
+    if constexpr (!is_fine<operand_mistake<Condition>>) {
+      return spoiled<access, operand_mistake<Condition>>{};
+    } else if constexpr (std::is_void_v<typename Site::predicate>) {
       return with<both_guards<Guard, operand<Condition>>, Blocks, Grid>{};
     } else {
-      return spoiled<access, operand_mistake<Condition>>{};
+      return at<detail::site<Site::operation, typename Site::place, 0, typename Site::other_end,
+                             both_guards<typename Site::predicate, operand<Condition>>>>{};
     }
   }
 
@@ -175,9 +180,12 @@ template <class Access>
 inline constexpr bool has_two_ends = !std::is_void_v<typename Access::site::other_end>;
 
 /// The same copy, seen from its other end.
-template <class Access>
-using other_end_of = typename Access::template at<
-    site<Access::site::operation, typename Access::site::other_end, 0, typename Access::site::place>>;
+template <class Access, class Site = typename Access::site, class Predicate = typename Site::predicate>
+using other_end_of =
+    typename Access::template at<site<Site::operation, typename Site::other_end, 0, typename Site::place>>::
+        template with<std::conditional_t<std::is_void_v<Predicate> || std::is_same_v<Predicate, always>,
+                                         typename Access::guard, both_guards<typename Access::guard, Predicate>>,
+                      typename Access::blocks, typename Access::grid>;
 
 }  // namespace detail
 

@@ -57,12 +57,18 @@ using as_arrangement = std::conditional_t<std::is_base_of_v<arrangement_base, Ty
 template <class Type>
 using layout_in = typename as_arrangement<Type>::layout;
 
+/// The base of a buffer's facts that move no byte, such as its name. Those who care look among its arguments.
+struct note_base {};
+
 template <class Arrangement, class Alignment, class Extents, class Next, class... Rest>
 struct buffer_arguments<void, Arrangement, Alignment, Extents, Next, Rest...>
-    : buffer_arguments<
-          first_mistake<unless<is_layout<layout_in<Next>>, why::not_a_layout_or_a_fact_about_a_buffer<layout_in<Next>>>,
-                        unless<is_fine<Arrangement>, why::buffer_has_two_layouts>>,
-          std::conditional_t<is_layout<layout_in<Next>>, as_arrangement<Next>, void>, Alignment, Extents, Rest...> {};
+    : std::conditional_t<
+          std::is_base_of_v<note_base, Next>, buffer_arguments<void, Arrangement, Alignment, Extents, Rest...>,
+          buffer_arguments<first_mistake<unless<is_layout<layout_in<Next>>,
+                                                why::not_a_layout_or_a_fact_about_a_buffer<layout_in<Next>>>,
+                                         unless<is_fine<Arrangement>, why::buffer_has_two_layouts>>,
+                           std::conditional_t<is_layout<layout_in<Next>>, as_arrangement<Next>, void>, Alignment,
+                           Extents, Rest...>> {};
 
 /// `float[32][33]` is floats in `row_major<32, 33>`, and `float[]` floats in `linear`.
 template <class Type, integer... Extents>
