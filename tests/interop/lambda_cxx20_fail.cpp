@@ -58,3 +58,17 @@ static_assert(co::check(co::load<Row>([](auto threadIdx) { return (threadIdx.x -
 #else
 static_assert(co::check(co::load<Row>([](auto threadIdx) { return (threadIdx.x + 1ULL) % 64; }).over(block)));
 #endif
+
+#ifdef FAIL_shift_past_the_width
+// error: shift_overflows
+static_assert(co::check(co::load<Row>([](auto threadIdx) { return 64 >> (threadIdx.x + 1); }).over(block)));
+#else
+static_assert(co::check(co::load<Row>([](auto threadIdx) { return 31 >> threadIdx.x; }).over(block)));
+#endif
+
+#ifdef FAIL_size_beside_min
+// error: lambda_with_min_or_max_must_not_use_sizeof_its_arguments
+static_assert(co::check(co::load<Row>([](auto threadIdx) { return min(threadIdx.x, sizeof threadIdx); }).over(block)));
+#else
+static_assert(co::check(co::load<Row>([](auto threadIdx) { return min(threadIdx.x, sizeof(int)); }).over(block)));
+#endif

@@ -73,6 +73,26 @@ TEST_CASE("a traced lambda keeps C++'s types, conversions and wrapping") {
   expect_same_values<true>(FORMULA(return 17));
 }
 
+TEST_CASE("a left shift wraps at the width of its type") {
+  expect_same_values<true>(FORMULA(return (n << 24) >> 24));
+  expect_same_values<true>(FORMULA(return (1 << threadIdx.y) / 2LL));
+  expect_same_values<true>(FORMULA(return ((threadIdx.x > 2) << 31) + 0LL + ((n << 28 | 5) < 0)));
+  expect_same_values<true>(FORMULA(n <<= 30; return (n & -4) % 7 + (n & 0x7fffffff)));
+}
+
+template <class Integer>
+constexpr auto distance_from_zero(Integer a) {
+  if constexpr (std::is_signed_v<Integer>) return a < 0 ? -a : a;
+  return a;
+}
+
+TEST_CASE("a lambda that asks about its arguments' types gets the real ones") {
+  expect_same_values<false>(FORMULA(return threadIdx.x * 16 / sizeof(threadIdx.x)));
+  expect_same_values<false>(FORMULA(return threadIdx.x + sizeof(threadIdx) + alignof(decltype(n + 1LL))));
+  expect_same_values<false>(FORMULA(if (blockIdx.x == 3 && sizeof(n) == 4) return threadIdx.y; return threadIdx.x));
+  expect_same_values<false>(FORMULA(return distance_from_zero(n)));
+}
+
 TEST_CASE("branches are followed both ways") {
   expect_same_values<true>(FORMULA(return threadIdx.x > 0 ? threadIdx.x - 1 : threadIdx.y));
   expect_same_values<true>(FORMULA(return (threadIdx.x > 1 && threadIdx.y % 2) || n == 2 || !(blockIdx.x & 1)));
@@ -110,6 +130,24 @@ TEST_CASE("a traced lambda is proved for every grid") {
   CHECK(co::analyze(co::load<Floats>(flat).over(co::block<100>, co::any_grid)).cause == co::cause::off_sector);
   CHECK(co::coalesced(pixel<32>));
   CHECK_FALSE(co::coalesced(pixel<4>));
+}
+
+TEST_CASE("shifts that cannot wrap are proved as before, and those that can are refuted") {
+  using Row = co::shared<float[256]>;
+  constexpr auto block = co::block<32>;
+  constexpr auto sign_extend = [](auto byte) { return (byte << 24) >> 24; };
+  CHECK(co::in_bounds(co::load<Row>(co::formula(sign_extend, co::data<'d', co::at_most<127>>)).over(block)));
+  CHECK_FALSE(co::in_bounds(co::load<Row>(co::formula(sign_extend, co::data<'d', co::at_most<128>>)).over(block)));
+  constexpr auto rows = [](auto threadIdx, auto row, auto bits) { return (row << (bits + 5)) + 1LL * threadIdx.x; };
+  constexpr auto bits = co::param<'b', co::at_most<3>>;
+  CHECK(co::coalesced(co::load<Floats>(co::formula(rows, co::param<'r', co::at_most<(1 << 22)>>, bits)).over(block)));
+  CHECK_FALSE(co::in_bounds(co::load<Floats>(co::formula(rows, co::param<'r'>, bits)).over(block)));
+}
+
+TEST_CASE("a variable that no int holds is wider") {
+  constexpr auto past = co::formula([](auto threadIdx, auto start) { return start + threadIdx.x; },
+                                    co::param<'s', co::at_most<(1LL << 32)>, co::multiple_of<32>>);
+  CHECK_FALSE(co::in_bounds(co::load<co::global<char, co::row_major<(1LL << 32)>>>(past).over(co::block<32>)));
 }
 
 TEST_CASE("threadIdx is unsigned, so max does not clamp it") {

@@ -8,35 +8,51 @@
 
 namespace coalescing::detail::tracing {
 
-/// An integer of C++'s type `Type`. Unsigned arithmetic wraps, but for sums and products that can wait until the value
-/// is looked at, so the entry may be `unwrapped`.
-template <class Type>
+template <class Pen>
+COALESCE_HOST_DEVICE constexpr int with_number(Pen on, operation op, int a, integer value) {
+  return on.add({op, a, on.add({operation::number, 0, 0, 0, value})});
+}
+
+/// An integer of C++'s type `Type`, whose operations go through `Pen`. Unsigned arithmetic, left shifts and conversions
+/// wrap. Sums, products and bit operations give the same low bits either way, so wrapping waits until the value is
+/// looked at, and until then the entry is `unwrapped`. Signed arithmetic that overflows is undefined, and does not
+/// wrap.
+template <class Type, class Pen>
 struct traced {
-  tape* on;
-  int at;
+  alignas(Type) unsigned char at;
   bool unwrapped;
+  Pen on;
+
+  COALESCE_HOST_DEVICE static constexpr traced of(Pen on, int at, bool unwrapped = false) {
+    return {static_cast<unsigned char>(at), unwrapped, on};
+  }
 
   COALESCE_HOST_DEVICE constexpr int exact() const {
-    if (!unwrapped || std::is_signed_v<Type>) return at;
-    if (sizeof(Type) == 4) return on->add(operation::as_unsigned, at);
+    if (!unwrapped) return at;
+    if (sizeof(Type) == 4 && !std::is_signed_v<Type>) return on.add({operation::as_unsigned, at});
+    if (sizeof(Type) == 4) {
+      // Takes off the nearest multiple of 2^32, by steps that all fit an int wherever the value does.
+      const int halves = with_number(on, operation::add, with_number(on, operation::shift_right, at, 31), 1);
+      const int wraps = with_number(on, operation::shift_right, halves, 1);
+      return on.add({operation::subtract, at, with_number(on, operation::multiply, wraps, integer{1} << 32)});
+    }
+    if (std::is_signed_v<Type>) return at;
     // Below zero, 64 unsigned bits are more than the analysis has, and it reports the overflow that this makes.
-    const int huge = on->with(operation::multiply, on->with(operation::subtract, at, 8), integer{1} << 59);
-    return on->add(operation::select, on->with(operation::less, at, 0), huge, at);
+    const int huge = with_number(on, operation::multiply, with_number(on, operation::subtract, at, 8), 1LL << 59);
+    return on.add({operation::select, with_number(on, operation::less, at, 0), huge, at});
   }
 
   COALESCE_HOST_DEVICE constexpr int truth() const {
-    return on->is_truth(at) ? at : on->with(operation::not_equal, exact(), 0);
+    return on.written().is_truth(at) ? at : with_number(on, operation::not_equal, exact(), 0);
   }
 
   COALESCE_HOST_DEVICE constexpr operator Type() const {
-    if constexpr (!std::is_same_v<Type, bool>) {
-      if (on != nullptr) cannot_be_traced();
-    }
-    return on->branch(at);
+    if (!std::is_same_v<Type, bool>) cannot_be_traced();
+    return on.branch(at);
   }
   template <class Bool, std::enable_if_t<std::is_same_v<Bool, bool> && !std::is_same_v<Type, Bool>, int> = 0>
   COALESCE_HOST_DEVICE constexpr explicit operator Bool() const {
-    return on->branch(truth());
+    return on.branch(truth());
   }
 
   template <class Other>
@@ -49,8 +65,8 @@ template <class Type>
 struct plain_of<Type, std::enable_if_t<is_plain_integer<Type>>> {
   using type = Type;
 };
-template <class Type>
-struct plain_of<traced<Type>> {
+template <class Type, class Pen>
+struct plain_of<traced<Type, Pen>> {
   using type = Type;
 };
 template <class Type>
@@ -59,37 +75,35 @@ using plain = typename plain_of<Type>::type;
 /// The type of C++'s arithmetic on two operands.
 template <class Left, class Right>
 struct arithmetic {
-  using type = decltype(Left{} + Right{});
+  using type = decltype(+Left{} + +Right{});
 };
-template <class Left, class Right>
+template <class Left, class Right = Left>
 using common = typename arithmetic<plain<Left>, plain<Right>>::type;
 
-template <class To, class From>
-COALESCE_HOST_DEVICE constexpr traced<To> convert(tape* on, From value) {
-  const auto converted = static_cast<To>(value);
-  const auto whole = static_cast<integer>(converted);
-  if (whole <= -infinity || whole >= infinity || (whole < 0 && !std::is_signed_v<To>)) cannot_be_traced();
-  return {on, on->number(whole), false};
+template <class To, class Pen, class From>
+COALESCE_HOST_DEVICE constexpr traced<To, Pen> convert(Pen on, From value) {
+  const auto whole = static_cast<integer>(static_cast<To>(value));
+  if (sizeof(To) > 8 || whole <= -infinity || whole >= infinity || (whole < 0 && !std::is_signed_v<To>))
+    cannot_be_traced();
+  return traced<To, Pen>::of(on, on.add({operation::number, 0, 0, 0, whole}));
 }
-template <class To, class From>
-COALESCE_HOST_DEVICE constexpr traced<To> convert(tape* on, traced<From> value) {
+template <class To, class Pen, class From>
+COALESCE_HOST_DEVICE constexpr traced<To, Pen> convert(Pen on, traced<From, Pen> value) {
+  using result = traced<To, Pen>;
   if constexpr (std::is_same_v<To, bool>) {
-    return {on, value.truth(), false};
+    return result::of(on, value.truth());
   } else if constexpr (std::is_same_v<To, From> || std::is_same_v<From, bool>) {
-    return {on, value.at, value.unwrapped};
+    return result::of(on, value.at, value.unwrapped);
   } else if constexpr (sizeof(To) > sizeof(From)) {
-    return {on, value.exact(), std::is_signed_v<From>};
-  } else if constexpr (!std::is_signed_v<To> || sizeof(To) == 8) {
-    return {on, value.at, true};
+    return result::of(on, value.exact(), std::is_signed_v<From> && !std::is_signed_v<To>);
   } else {
-    const int raised = on->add(operation::as_unsigned, on->with(operation::add, value.at, integer{1} << 31));
-    return {on, on->with(operation::subtract, raised, integer{1} << 31), false};
+    return result::of(on, value.at, true);
   }
 }
 
-template <class Type>
+template <class Type, class Pen>
 template <class Other>
-COALESCE_HOST_DEVICE constexpr traced<Type>& traced<Type>::operator=(Other other) {
+COALESCE_HOST_DEVICE constexpr traced<Type, Pen>& traced<Type, Pen>::operator=(Other other) {
   const traced converted = tracing::convert<Type>(on, other);
   at = converted.at;
   unwrapped = converted.unwrapped;
@@ -97,7 +111,7 @@ COALESCE_HOST_DEVICE constexpr traced<Type>& traced<Type>::operator=(Other other
 }
 
 template <class Left, class Right>
-COALESCE_HOST_DEVICE constexpr tape* tape_of([[maybe_unused]] Left left, [[maybe_unused]] Right right) {
+COALESCE_HOST_DEVICE constexpr auto pen_of([[maybe_unused]] Left left, [[maybe_unused]] Right right) {
   if constexpr (is_plain_integer<Left>) {
     return right.on;
   } else {
@@ -105,20 +119,49 @@ COALESCE_HOST_DEVICE constexpr tape* tape_of([[maybe_unused]] Left left, [[maybe
   }
 }
 
+/// C++ does not define a shift of 32 bits by 32 or more. Such a count is made one that the analysis refuses too.
+template <class Shifted, class Count>
+COALESCE_HOST_DEVICE constexpr int shift_count(Count count) {
+  const auto on = count.on;
+  const int at = count.exact();
+  const entry it = on.written().entries[at];
+  if (sizeof(Shifted) > 4 || (it.op == operation::number && it.value < 32)) return at;
+  const int too_far = with_number(on, operation::shift_right, at, 5);
+  return on.add({operation::add, at, with_number(on, operation::multiply, too_far, 32)});
+}
+
 template <operation Operation, class Left, class Right>
 COALESCE_HOST_DEVICE constexpr auto record(Left left, Right right) {
   constexpr bool shifts = Operation == operation::shift_left || Operation == operation::shift_right;
   constexpr bool compares = Operation == operation::less || Operation == operation::equal ||
                             (Operation >= operation::greater && Operation <= operation::not_equal);
-  constexpr bool can_wait = Operation <= operation::multiply || Operation == operation::shift_left;
   using type = common<Left, std::conditional_t<shifts, Left, Right>>;
+  using right_type = std::conditional_t<shifts, common<Right>, type>;
 
-  tape* const on = tracing::tape_of(left, right);
+  const auto on = tracing::pen_of(left, right);
+  using result = traced<std::conditional_t<compares, bool, type>, std::remove_const_t<decltype(on)>>;
   const auto a = tracing::convert<type>(on, left);
-  const auto b = tracing::convert<std::conditional_t<shifts, common<Right, Right>, type>>(on, right);
-  const int first = can_wait ? a.at : a.exact();
-  const int second = can_wait && !shifts ? b.at : b.exact();
-  return traced<std::conditional_t<compares, bool, type>>{on, on->add(Operation, first, second), can_wait && !compares};
+  const auto b = tracing::convert<right_type>(on, right);
+  if (Operation == operation::min || Operation == operation::max) on.note(&tape::has_min_or_max);
+  if (compares && std::is_signed_v<common<Left>> != std::is_signed_v<common<Right>>)
+    on.note(&tape::compares_signed_with_unsigned);
+
+  if constexpr (shifts) {
+    constexpr bool wraps = Operation == operation::shift_left;
+    return result::of(on, on.add({Operation, wraps ? a.at : a.exact(), tracing::shift_count<type>(b)}), wraps);
+  } else if constexpr (Operation <= operation::multiply) {
+    return result::of(on, on.add({Operation, a.at, b.at}), !std::is_signed_v<type> || a.unwrapped || b.unwrapped);
+  } else if constexpr (Operation >= operation::bit_and && Operation <= operation::bit_xor) {
+    // A mask that is not negative leaves no bit to wrap.
+    const auto is_mask = [](auto it) {
+      const entry own = it.on.written().entries[it.at];
+      return !it.unwrapped && (!std::is_signed_v<type> || (own.op == operation::number && own.value >= 0));
+    };
+    const bool masked = Operation == operation::bit_and && (is_mask(a) || is_mask(b));
+    return result::of(on, on.add({Operation, a.at, b.at}), (a.unwrapped || b.unwrapped) && !masked);
+  } else {
+    return result::of(on, on.add({Operation, a.exact(), b.exact()}));
+  }
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
@@ -128,11 +171,11 @@ COALESCE_HOST_DEVICE constexpr auto record(Left left, Right right) {
   COALESCE_HOST_DEVICE constexpr auto function(Left left, Right right) {                    \
     return tracing::record<operation::name>(left, right);                                   \
   }
-#define COALESCE_DETAIL_TRACED_ARITHMETIC(sign, name)                                              \
-  COALESCE_DETAIL_TRACED(operator sign, name)                                                      \
-  template <class Type, class Right, class = plain<Right>>                                         \
-  COALESCE_HOST_DEVICE constexpr traced<Type>& operator sign##=(traced<Type>& left, Right right) { \
-    return left = left sign right;                                                                 \
+#define COALESCE_DETAIL_TRACED_ARITHMETIC(sign, name)                                                        \
+  COALESCE_DETAIL_TRACED(operator sign, name)                                                                \
+  template <class Type, class Pen, class Right, class = plain<Right>>                                        \
+  COALESCE_HOST_DEVICE constexpr traced<Type, Pen>& operator sign##=(traced<Type, Pen>& left, Right right) { \
+    return left = left sign right;                                                                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -159,63 +202,71 @@ COALESCE_DETAIL_TRACED(max, max)
 #undef COALESCE_DETAIL_TRACED_ARITHMETIC
 #undef COALESCE_DETAIL_TRACED
 
-template <class Type>
-COALESCE_HOST_DEVICE constexpr auto operator+(traced<Type> value) {
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr auto operator+(traced<Type, Pen> value) {
   return value + 0;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr auto operator-(traced<Type> value) {
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr auto operator-(traced<Type, Pen> value) {
   return 0 - value;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr auto operator~(traced<Type> value) {
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr auto operator~(traced<Type, Pen> value) {
   return -value - 1;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr traced<bool> operator!(traced<Type> value) {
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr traced<bool, Pen> operator!(traced<Type, Pen> value) {
   return value == 0;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr traced<Type>& operator++(traced<Type>& value) {
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr traced<Type, Pen>& operator++(traced<Type, Pen>& value) {
   return value += 1;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr traced<Type>& operator--(traced<Type>& value) {
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr traced<Type, Pen>& operator--(traced<Type, Pen>& value) {
   return value -= 1;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr traced<Type> operator++(traced<Type>& value, int) {
-  const traced<Type> before = value;
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr traced<Type, Pen> operator++(traced<Type, Pen>& value, int) {
+  const traced<Type, Pen> before = value;
   ++value;
   return before;
 }
-template <class Type>
-COALESCE_HOST_DEVICE constexpr traced<Type> operator--(traced<Type>& value, int) {
-  const traced<Type> before = value;
+template <class Type, class Pen>
+COALESCE_HOST_DEVICE constexpr traced<Type, Pen> operator--(traced<Type, Pen>& value, int) {
+  const traced<Type, Pen> before = value;
   --value;
   return before;
 }
 
-/// The entry for what `Function::run` returns, over all ways through the branches after the first `chosen`.
+/// The entry for what `Function::run` returns.
+template <class Function, class Pen>
+COALESCE_HOST_DEVICE constexpr int result_of_run(Pen on) {
+  const auto returned = Function::run(on);
+  return tracing::convert<common<std::remove_const_t<decltype(returned)>>>(on, returned).exact();
+}
+
+/// The same over all ways through the branches that follow `path`.
 template <class Function>
-COALESCE_HOST_DEVICE constexpr int follow(tape& on, int chosen) {
-  on.chosen = chosen;
-  on.met = 0;
-  const auto returned = Function::run(&on);
-  const int result = tracing::convert<common<std::remove_const_t<decltype(returned)>, int>>(&on, returned).exact();
-  if (on.met <= chosen) return result;
-  const int condition = on.conditions[chosen];
-  on.choices[chosen] = true;
-  const int then = follow<Function>(on, chosen + 1);
-  on.choices[chosen] = false;
-  return on.select(condition, then, follow<Function>(on, chosen + 1));
+COALESCE_HOST_DEVICE constexpr int follow(tape& on, int path) {
+  recording run{on, static_cast<branch_path>(path)};
+  const int result = result_of_run<Function>(writer{&run});
+  if (run.so_far == path) {
+    on.returns[path] = true;
+    return on.after[path] = static_cast<unsigned char>(result);
+  }
+  const int then = follow<Function>(on, 2 * path + 1);
+  return on.select(on.after[path], then, follow<Function>(on, 2 * path));
 }
 
 template <class Function>
 COALESCE_HOST_DEVICE constexpr tape trace() {
   tape on{};
-  on.result = follow<Function>(on, 0);
+  on.result = follow<Function>(on, 1);
   return on;
 }
+
+template <class Function>
+inline constexpr tape tape_of = trace<Function>();
 
 }  // namespace coalescing::detail::tracing
