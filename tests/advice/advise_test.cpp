@@ -164,7 +164,7 @@ TEST_CASE("what no layout cures keeps its buffer") {
   CHECK_FALSE(co::advise(load<co::constant<float[32]>>(tx).over(block<32>)).cured);
   CHECK_FALSE(co::advise(co::atomic<co::shared<int[32]>>(tx / 2_c).over(block<32>)).cured);
 
-  using Tma = co::shared<unsigned short, co::tma_swizzled<co::row_major<64, 64>, 32>, co::aligned_to<1024>>;
+  using Tma = co::shared<unsigned short, co::tma_swizzled<co::tiled<64, 64, 64, 16>, 32>, co::aligned_to<1024>>;
   CHECK(std::is_same_v<decltype(co::advise(co::rebind<Tma>(head_as_a<64>)))::buffer, Tma>);
 }
 

@@ -1,3 +1,10 @@
+if(TARGET device_kernels_test)
+  foreach(case stmatrix addresses)
+    add_test(NAME device_kernels_${case} COMMAND device_kernels_test --no-skip "--test-case=${case} *")
+    set_tests_properties(device_kernels_${case} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+  endforeach()
+endif()
+
 # Each kernel with views beside its hand-indexed twin. Reading their machine code needs no GPU.
 find_package(Python3 3.10 QUIET)
 if(NOT (TARGET views_bench AND COALESCE_CUOBJDUMP AND COALESCE_NVDISASM AND Python3_FOUND

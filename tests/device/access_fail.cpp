@@ -24,6 +24,10 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
   const auto floats = co::view<co::global<float>>(memory, block);
   const auto aos = co::view<co::global<Body>>(memory, block);
   const auto soa = co::view<co::global<Body, co::soa<co::row_major<64>>>>(memory, block);
+  const auto row = co::view<co::shared<float[64]>>(memory, block);
+  int* const tags = static_cast<int*>(memory);
+  const auto apart =
+      co::view<co::shared<Body, co::soa<co::row_major<16>>>>(co::arrays(&out, &out, &out, tags, tags), block);
   if constexpr (Twins) out = aos.with(co::allow<co::cause::record_gaps>)(tx).x;
 
 #ifdef FAIL_column_read
@@ -73,6 +77,31 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
 #define MISTAKEN
 #else
   if constexpr (Twins) tile(0_c, 0_c).atomic_increment();
+#endif
+
+#ifdef FAIL_increment_of_another_type
+  // error: atomics_collide<ways<32>
+  co::as<float>(tile)(0_c, 0_c).atomic_increment();
+#define MISTAKEN
+#else
+  if constexpr (Twins) co::as<int>(row)(0_c).atomic_increment();
+#endif
+
+#ifdef FAIL_maximum_of_floats
+  // error: atomic_min_max_and_bit_operations_take_integers
+  floats(tx).fetch_max(1);
+#define MISTAKEN
+#else
+  // A swap of floats is one instruction, where their add is a loop of three wavefronts.
+  if constexpr (Twins) row.with(co::max_transactions<1>)(tx).exchange(1);
+#endif
+
+#ifdef FAIL_lanes_pick_different_arrays
+  // error: lanes_may_pick_different_arrays
+  out = apart(tx % 16_c).tags[tx / 16_c];
+#define MISTAKEN
+#else
+  if constexpr (Twins) out = apart(tx % 16_c).tags[tx / 32_c];
 #endif
 
 #ifdef FAIL_store_to_const

@@ -1,4 +1,5 @@
 // What only a GPU can show of views: atomics, matrix instructions, memory spaces, huge indices and conversions.
+// The cases that are marked to be skipped may have to be, so CMakeLists.txt runs each as a test of its own.
 #include <doctest/doctest.h>
 
 #include <coalesce/view.hpp>
@@ -9,6 +10,7 @@
 #include <random>
 #include <vector>
 
+#include "device/skip.hpp"
 #include "harness/device_memory.cuh"
 
 namespace co = coalescing;
@@ -82,6 +84,12 @@ __global__ void mark_rows(unsigned char* memory, int pitch) {
       1 + blockIdx.x;
 }
 
+std::vector<unsigned short> numbered_tile() {
+  std::vector<unsigned short> tile(256);
+  std::iota(tile.begin(), tile.end(), 0);
+  return tile;
+}
+
 struct Mixed {
   float x;
   short pair[2];
@@ -121,9 +129,7 @@ TEST_CASE("atomics on signed 64-bit integers") {
 }
 
 TEST_CASE("matrix instructions give each lane the elements that PTX says") {
-  std::vector<unsigned short> tile(256);
-  std::iota(tile.begin(), tile.end(), 0);
-  const auto in = on_device(tile), out = on_device(tile);
+  const auto in = on_device(numbered_tile()), out = on_device(numbered_tile());
   const auto registers = on_device(std::vector<unsigned>(192));
   through_matrices<<<1, 32>>>(in.get(), registers.get(), registers.get() + 128, out.get());
   const auto got = on_host(registers.get(), 192);
@@ -133,13 +139,15 @@ TEST_CASE("matrix instructions give each lane the elements that PTX says") {
     CHECK(got[i] == (first | (first + 1) << 16));
     if (m < 2) CHECK(got[128 + i] == (turned | (turned + 16) << 16));
   }
+}
 
+TEST_CASE("stmatrix puts each lane's elements where PTX says" * doctest::skip()) {
   cudaFuncAttributes attributes{};
   REQUIRE(cudaFuncGetAttributes(&attributes, through_matrices) == cudaSuccess);
-  if (attributes.ptxVersion < 90) {
-    MESSAGE("stmatrix skipped: it needs code for sm_90");
-    return;
-  }
+  if (attributes.ptxVersion < 90) skip_program("stmatrix needs code for sm_90");
+  const auto in = on_device(numbered_tile()), out = on_device(numbered_tile());
+  const auto registers = on_device(std::vector<unsigned>(192));
+  through_matrices<<<1, 32>>>(in.get(), registers.get(), registers.get() + 128, out.get());
   const auto stored = on_host(out.get(), 256);
   for (int i = 0; i < 256; ++i) CHECK(stored[i] == (i / 16 < 8 && i % 16 < 8 ? i + 136 : i % 16 * 16 + i / 16));
 }
@@ -154,13 +162,18 @@ TEST_CASE("dynamic regions, constant memory and a checked pointer") {
     CHECK((got[i].x == (i < 14 ? 7 : 0) && got[i].y == 31 - i && got[i].z == 2.5F && got[i].w == 4));
 }
 
-TEST_CASE("addresses past 2^32 elements") {
+TEST_CASE("a conversion gives its own status, and leaves an earlier error to its owner") {
+  using Aos = co::global<Odd, co::extent<'n'>>;
+  const auto from = on_device(std::vector<Odd>(8)), to = on_device(std::vector<Odd>(8));
+  REQUIRE(cudaSetDevice(-1) == cudaErrorInvalidDevice);
+  CHECK(co::convert_on_device<Aos, Aos>(nullptr, to.get(), from.get(), co::bind(co::param<'n'>, 8)) == cudaSuccess);
+  CHECK(cudaGetLastError() == cudaErrorInvalidDevice);
+}
+
+TEST_CASE("addresses past 2^32 elements" * doctest::skip()) {
   constexpr std::size_t pitch = (1 << 30) + 32, size = 4 * pitch + 32;
   unsigned char* memory = nullptr;
-  if (cudaMalloc(&memory, size) != cudaSuccess) {
-    MESSAGE("skipped: " << cudaGetErrorString(cudaGetLastError()));
-    return;
-  }
+  if (cudaMalloc(&memory, size) != cudaSuccess) skip_program("the GPU has no 4 GiB free");
   const std::shared_ptr<unsigned char> owner(memory, release);
   REQUIRE(cudaMemset(memory, 0, size) == cudaSuccess);
   mark_rows<<<5, 32>>>(memory, pitch);

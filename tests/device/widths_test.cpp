@@ -121,6 +121,15 @@ TEST_CASE("values past 32 bits on the way") {
   CHECK(co::bytes_needed<co::global<float, co::extent<'n'>>>(n) == std::size_t{1} << 37);
 }
 
+TEST_CASE("the least int divided by -1, and its remainder") {
+  const volatile int one = 1;  // so that the division really happens
+  const auto least = co::bind(co::param<'a', co::at_least<-2147483648>>, -2147483647 - one);
+  const auto divisor = co::bind(co::param<'b', co::at_least<-4>, co::at_most<-1>>, -one);
+  CHECK(co::value_of(least % divisor) == 0);
+  CHECK(co::value_of(least / divisor) == 2147483648);
+  CHECK(co::value_of(-least) == 2147483648);
+}
+
 TEST_CASE("an index that fits 32 bits, at a byte offset that does not") {
   become_thread({1 << 26}, {32}, {(1 << 26) - 1, 0, 0}, {30, 0, 0});
   const long long i = (1LL << 31) - 2;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
+#include <coalesce/analysis/capacity.hpp>
 
 namespace coalescing::detail {
 
@@ -34,15 +35,17 @@ template <class Access, class Place, class Target>
 struct instruction {
   using traits = typename Place::traits;
   using moved = typename Place::path::type;
-  static constexpr op operation = Access::site::operation;
+  static constexpr op stated = Access::site::operation;
   static constexpr integer bytes = sizeof(moved);
-  static constexpr integer widest_here = widest(Target::rules, traits::space, operation);
+  static constexpr integer widest_here = widest(Target::rules, traits::space, stated);
   static constexpr integer width = Access::stated_width != 0 ? Access::stated_width
-                                   : is_matrix(operation)    ? 16
-                                   : operation == op::load || operation == op::store
+                                   : is_matrix(stated)       ? 16
+                                   : stated == op::load || stated == op::store
                                        ? least(alignof(moved), most(widest_here, 1))
-                                   : is_copy(operation) ? least(alignof(moved), 16)
-                                                        : bytes;
+                                   : is_copy(stated) ? least(alignof(moved), 16)
+                                                     : bytes;
+  using typed = operation_on<stated, moved, traits::space, width, Target>;
+  static constexpr op operation = typed::operation;
   static constexpr detail::rule rule =
       rule_for(Target::rules, traits::space, operation, static_cast<int>(least(most(width, 0), 1 << 20)),
                Access::site::matrices);
@@ -61,11 +64,12 @@ struct instruction {
 
   using mistake =
       first_mistake<unless<widest_here != 0, why::gpu_lacks_this_instruction_for_this_memory>,
-                    unless<rule.exists, why::gpu_lacks_this_width<why::width<most(width, 0)>>>,
+                    unless<rule.exists, why::gpu_lacks_this_width<why::width<most(width, 0)>>>, typename typed::mistake,
                     unless<pieces * width == bytes || length * bytes == width,
                            why::width_does_not_fit_the_element<why::width<width>, why::bytes<bytes>>>,
                     unless<Access::stated_width != 0 || (operation > op::store) || !is_copied_by_members<moved>,
-                           why::not_trivially_copyable_so_state_the_width<moved>>>;
+                           why::not_trivially_copyable_so_state_the_width<moved>>,
+                    buffer_fit_mistake<traits, Target>>;
 };
 
 }  // namespace coalescing::detail

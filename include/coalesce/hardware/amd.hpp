@@ -21,6 +21,7 @@ constexpr architecture amd(const char* name, int lanes, int banks) {
   architecture gpu{};
   gpu.name = name;
   gpu.lanes = gpu.issue_lanes = lanes;
+  gpu.shared_bytes = 65536;
   for (int size = 0; size < 3; ++size)
     gpu.shared.load[size] = gpu.shared.store[size] = {lane_groups::of(banks >> size, lanes), banks};
   gpu.add(space::shared, op::load, 4 | 8 | 16, basis::published);
@@ -41,6 +42,7 @@ constexpr architecture cdna(int version) {
     gpu.shared.load[2].groups = in_both_halves(crossed_quads());
     gpu.add(space::shared, op::store, 16, basis::published);
   } else {
+    gpu.shared_bytes = 160 * 1024;
     const lane_mask outer = lanes_from(0, 3) | lanes_from(12, 15) | lanes_from(20, 27);
     gpu.shared.load[2].groups = in_both_halves({2, {outer, first_lanes(32) ^ outer}});
     // The 8-byte write is reported to see only 32 banks; the other writes are taken to do the same.

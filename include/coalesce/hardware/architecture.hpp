@@ -49,6 +49,12 @@ struct shared_rules {
   bool reads_every_row_address = false;  // 7.5: ldmatrix needs a valid address even in the lanes that name no row
 };
 
+/// The widths at which an atomic can add each floating-point format, as the OR of their bytes. A width above the
+/// format's size adds a vector.
+struct float_adds {
+  int halves = 0, bfloats = 0, floats = 4, doubles = 8;
+};
+
 struct architecture {
   /// The widths of one instruction, each set as the OR of its widths in bytes, by how their rule is known.
   struct widths {
@@ -62,6 +68,10 @@ struct architecture {
   global_rules global;
   shared_rules shared;
   widths instructions[detail::space_count][detail::op_count] = {};
+  float_adds global_adds;
+  float_adds shared_adds;
+  int shared_bytes = 0;    // the most that a block can have, with all that it may opt in to; 0 if that is not known
+  int constant_bytes = 0;  // likewise, for a program
 
   /// Adds an instruction at the widths in `bytes`, such as `4 | 8`, or restates how their rule is known.
   constexpr void add(space memory, op operation, int bytes, basis source) {

@@ -8,6 +8,21 @@ namespace coalescing::detail {
 inline constexpr int widths_to_8 = 1 | 2 | 4 | 8;
 inline constexpr int widths_to_16 = widths_to_8 | 16;
 
+// CUDA 12.8 compiles for 10.x and 12.x, but their 32-byte loads and stores came with 12.9.
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 8
+inline constexpr int widths_from_blackwell = widths_to_16;
+#else
+inline constexpr int widths_from_blackwell = widths_to_16 | 32;
+#endif
+
+/// From 8.0 on, the system keeps 1 KiB of the multiprocessor's shared memory for each block.
+constexpr int nvidia_shared_kibibytes(int version) {
+  if (version < 70) return version < 20 ? 16 : 48;
+  if (version < 80) return version == 75 ? 64 : 96;
+  if (version == 80 || version == 87) return 163;
+  return version < 90 || version >= 120 ? 99 : 227;
+}
+
 constexpr void set_nvidia_global(int version, architecture& gpu) {
   if (version < 20) {
     gpu.issue_lanes = 16;
@@ -38,8 +53,9 @@ constexpr void add_nvidia_loads_and_stores(int version, architecture& gpu) {
   const basis source = version == 90 ? basis::measured : basis::published;
   const op both[] = {op::load, op::store};
   for (const op operation : both) {
-    gpu.add(space::global, operation, version >= 100 ? widths_to_16 | 32 : widths_to_16, source);
+    gpu.add(space::global, operation, version >= 100 ? widths_from_blackwell : widths_to_16, source);
     gpu.add(space::shared, operation, widths_to_16, source);
+    if (version / 10 == 5) gpu.add(space::global, operation, widths_to_16, basis::assumed);  // the guide starts at 6.0
     // The guide stops at 8 bytes for 3.x, and at 4 from 5.0 on; pairing is reported for 7.0 to 7.5.
     if (version / 10 == 3) gpu.add(space::shared, operation, 16, basis::assumed);
     if (version >= 50 && version / 10 != 7 && version != 90) gpu.add(space::shared, operation, 8 | 16, basis::assumed);
@@ -65,6 +81,9 @@ constexpr void add_nvidia_atomics(int version, architecture& gpu) {
     gpu.add(space::global, operation, floats | vectors, source);
     gpu.add(space::shared, operation, floats, source);
   }
+  const int halves = version >= 70 ? 2 | 4 : version >= 60 ? 4 : 0;
+  gpu.shared_adds = {halves, version >= 90 ? 2 | 4 : 0, 4, 8};
+  gpu.global_adds = version >= 90 ? float_adds{2 | 4 | 8 | 16, 2 | 4 | 8 | 16, 4 | 8 | 16, 8} : gpu.shared_adds;
 }
 
 constexpr void add_nvidia_matrices_and_copies(int version, architecture& gpu) {
@@ -83,6 +102,8 @@ constexpr void add_nvidia_matrices_and_copies(int version, architecture& gpu) {
 constexpr architecture nvidia(int version, const char* name) {
   architecture gpu{};
   gpu.name = name;
+  gpu.shared_bytes = 1024 * nvidia_shared_kibibytes(version);
+  gpu.constant_bytes = 65536;
   set_nvidia_global(version, gpu);
   set_nvidia_shared(version, gpu.shared);
   add_nvidia_loads_and_stores(version, gpu);

@@ -8,8 +8,9 @@
 namespace coalescing::detail {
 
 template <class Launch, class Part>
-using ptx_of = ptx_instruction<has_two_ends<typename Launch::access> ? space::shared : Launch::traits::space,
-                               Launch::operation, static_cast<int>(Part::how::width), Launch::access::site::matrices>;
+using ptx_of =
+    ptx_instruction<has_two_ends<typename Launch::access> ? space::shared : Launch::traits::space, Part::how::operation,
+                    static_cast<int>(Part::how::width), Launch::access::site::matrices>;
 
 /// One thread's share of a warp. Under the counters, each request is issued `repeats` times by a warp held together;
 /// when `Timed`, once, with the loops unrolled as in a kernel that someone would write.

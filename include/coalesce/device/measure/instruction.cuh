@@ -22,7 +22,7 @@ __device__ __forceinline__ unsigned issue_load(device_address at) {
   unsigned a = 0, b = 0, c = 0, d = 0;
   if constexpr (Space == space::global) {
     COALESCE_DETAIL_LOAD("ld.global");
-#if __CUDA_ARCH__ >= 1000
+#if __CUDA_ARCH__ >= 1000 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209
     if constexpr (Width == 32) {
       unsigned long long w = 0, x = 0, y = 0, z = 0;
       asm volatile("ld.global.v4.u64 {%0, %1, %2, %3}, [%4];" : "=l"(w), "=l"(x), "=l"(y), "=l"(z) : "l"(at));
@@ -49,7 +49,7 @@ template <space Space, int Width>
 __device__ __forceinline__ void issue_store(device_address at, unsigned value) {
   if constexpr (Space == space::global) {
     COALESCE_DETAIL_STORE("st.global");
-#if __CUDA_ARCH__ >= 1000
+#if __CUDA_ARCH__ >= 1000 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209
     if constexpr (Width == 32)
       asm volatile("st.global.v4.u64 [%0], {%1, %1, %1, %1};" ::"l"(at), "l"(device_address{value}));
 #endif

@@ -1,27 +1,89 @@
-// CUDA's atomic functions under one signature. On the host, where one thread at a time is simulated, they are plain.
+// The atomics of a view: which types each takes, which instruction it is, and how it is issued.
 #pragma once
 
+#include <coalesce/analysis/atomics.hpp>
+#include <coalesce/device/view/errors.hpp>
 #include <coalesce/device/view/pack.hpp>
+
+#include <cstdlib>
+#include <cstring>
 
 namespace coalescing::detail::views {
 
 enum class atomic_kind { add, min, max, bit_and, bit_or, bit_xor, exchange, compare_and_swap };
 
+constexpr bool swaps(atomic_kind kind) { return kind >= atomic_kind::exchange; }
+
+template <class Value>
+inline constexpr bool is_half = format_of<Value> == number_format::half || format_of<Value> == number_format::bfloat;
+
+/// Why no GPU has this atomic on this type. A swap takes any type, as its bits.
+template <atomic_kind Kind, class Value>
+constexpr auto find_operand_mistake() {
+  constexpr integer size = sizeof(Value);
+  constexpr bool is_word = size == 4 || size == 8;
+  if constexpr (swaps(Kind)) {
+    return first_mistake_of<unless<is_word || size == 16 || (size == 2 && Kind == atomic_kind::compare_and_swap),
+                                   why::gpu_lacks_this_width<why::width<size>>>>{};
+  } else if constexpr (std::is_integral_v<Value>) {
+    return first_mistake_of<unless<is_word, why::gpu_lacks_this_width<why::width<size>>>>{};
+  } else if constexpr (Kind == atomic_kind::add) {
+    return first_mistake_of<unless<(format_of<Value> > number_format::bits && (!is_half<Value> || size <= 4)),
+                                   why::gpu_has_no_atomic_add_of_this_type_in_this_memory<why::width<size>>>>{};
+  } else {
+    return first_mistake_of<why::atomic_min_max_and_bit_operations_take_integers>{};
+  }
+}
+
+/// `Stated` is `atomic`, `reduction` or `increment`. In shared memory, all 64-bit atomics but the swaps are loops, as a
+/// floating-point add is.
+template <atomic_kind Kind, op Stated, class Value, space Space>
+inline constexpr op instruction_for = swaps(Kind) ? op::atomic
+                                      : Stated == op::atomic&& Space == space::shared && sizeof(Value) == 8
+                                          ? op::float_atomic
+                                          : op_on<Stated, Value, Space>;
+
+template <class To, class From>
+COALESCE_DETAIL_INLINE To same_bits(const From& from) {
+  To to;
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To));
+  return to;
+}
+
+#ifdef __CUDA_ARCH__
 /// CUDA has its 64-bit atomics for `unsigned long long` alone, but for `min` and `max`, where the sign matters.
 template <atomic_kind Kind, class Value>
 using atomic_word = std::conditional_t<
-    std::is_integral_v<Value> && sizeof(Value) == 8,
-    std::conditional_t<std::is_signed_v<Value> && (Kind == atomic_kind::min || Kind == atomic_kind::max), long long,
-                       unsigned long long>,
-    Value>;
+    swaps(Kind) || (std::is_integral_v<Value> &&
+                    (std::is_unsigned_v<Value> || Kind > atomic_kind::max || Kind == atomic_kind::add)),
+    mp::mp_at_c<mp::mp_list<unsigned short, unsigned, unsigned long long, void, uint4>, sizeof(Value) / 4>,
+    std::conditional_t<std::is_integral_v<Value>, std::conditional_t<sizeof(Value) == 4, int, long long>, Value>>;
 
-/// Gives the old value. Only `compare_and_swap` has `expected`.
-template <atomic_kind Kind, class Value, class... Expected>
-COALESCE_DETAIL_INLINE Value apply_atomic(Value* place, Value operand, Expected... expected) {
-#ifdef __CUDA_ARCH__
-  using word = atomic_word<Kind, Value>;
-  word* const at = reinterpret_cast<word*>(place);
-  const word with = operand;
+/// CUDA's own functions for halves take a generic address, which costs a test of its memory space on every call.
+template <space Space, class Value>
+__device__ __forceinline__ Value add_halves(Value* place, Value operand) {
+  auto bits = same_bits<std::conditional_t<sizeof(Value) == 2, unsigned short, unsigned>>(operand);
+  const std::size_t at = Space == space::shared ? __cvta_generic_to_shared(place) : __cvta_generic_to_global(place);
+#define COALESCE_DETAIL_ADD(type, constraint)                                                                 \
+  if constexpr (Space == space::shared)                                                                       \
+    asm volatile("atom.shared.add.noftz." type " %0, [%1], %0;" : "+" constraint(bits) : "l"(at) : "memory"); \
+  else                                                                                                        \
+    asm volatile("atom.global.add.noftz." type " %0, [%1], %0;" : "+" constraint(bits) : "l"(at) : "memory")
+  if constexpr (format_of<Value> == number_format::half && sizeof(Value) == 2) {
+    COALESCE_DETAIL_ADD("f16", "h");
+  } else if constexpr (format_of<Value> == number_format::half) {
+    COALESCE_DETAIL_ADD("f16x2", "r");
+  } else if constexpr (sizeof(Value) == 2) {
+    COALESCE_DETAIL_ADD("bf16", "h");
+  } else {
+    COALESCE_DETAIL_ADD("bf16x2", "r");
+  }
+#undef COALESCE_DETAIL_ADD
+  return same_bits<Value>(bits);
+}
+
+template <atomic_kind Kind, class Word, class... Expected>
+__device__ __forceinline__ Word cuda_atomic(Word* at, Word with, Expected... expected) {
   if constexpr (Kind == atomic_kind::add)
     return atomicAdd(at, with);
   else if constexpr (Kind == atomic_kind::min)
@@ -37,7 +99,26 @@ COALESCE_DETAIL_INLINE Value apply_atomic(Value* place, Value operand, Expected.
   else if constexpr (Kind == atomic_kind::exchange)
     return atomicExch(at, with);
   else
-    return atomicCAS(at, static_cast<word>(expected)..., with);
+    return atomicCAS(at, expected..., with);
+}
+#endif
+
+/// Gives the old value. Only `compare_and_swap` has `expected`. On the host, one simulated thread runs at a time.
+template <atomic_kind Kind, space Space, class Value, class... Expected>
+COALESCE_DETAIL_INLINE Value apply_atomic([[maybe_unused]] Value* place, [[maybe_unused]] Value operand,
+                                          [[maybe_unused]] Expected... expected) {
+#ifdef __CUDA_ARCH__
+  // Before 9.0, CUDA's function for bfloats is a loop of its own, and no instruction.
+  if constexpr (Kind == atomic_kind::add && is_half<Value> &&
+                (format_of<Value> == number_format::half || __CUDA_ARCH__ >= 900)) {
+    return add_halves<Space>(place, operand);
+  } else {
+    using word = atomic_word<Kind, Value>;
+    return same_bits<Value>(
+        cuda_atomic<Kind>(reinterpret_cast<word*>(place), same_bits<word>(operand), same_bits<word>(expected)...));
+  }
+#elif defined(__CUDACC__)
+  std::abort();  // nvcc's host pass only parses the kernel, and CUDA's vector types have no arithmetic
 #else
   const Value old = *place;
   if constexpr (Kind == atomic_kind::add)
@@ -52,7 +133,7 @@ COALESCE_DETAIL_INLINE Value apply_atomic(Value* place, Value operand, Expected.
     *place = old | operand;
   else if constexpr (Kind == atomic_kind::bit_xor)
     *place = old ^ operand;
-  else if (((old == expected) && ...))
+  else if (((std::memcmp(&old, &expected, sizeof old) == 0) && ...))
     *place = operand;
   return old;
 #endif

@@ -39,6 +39,20 @@ struct origin {
   }
 };
 
+/// The arguments of `slice` or `window`, for the coordinates from `First` on. A plain integer's type names its
+/// coordinate, so that what one extent says of its index is never taken for another.
+template <bool Checked, std::size_t First, class Positions, class... Indices>
+struct origin_steps;
+template <bool Checked, std::size_t First, std::size_t... Positions, class... Indices>
+struct origin_steps<Checked, First, mp::index_sequence<Positions...>, Indices...> {
+  using mistake = first_mistake<unless<!is_field<Indices>, why::not_an_index_expression<Indices>>...,
+                                typename step_at<Checked, First + Positions, Indices>::mistake...>;
+
+  COALESCE_DETAIL_INLINE static auto of(const Indices&... indices) {
+    return pack_of(step_at<Checked, First + Positions, Indices>::from(indices)...);
+  }
+};
+
 /// What a call wants of a location.
 enum class purpose { reference, pointer };
 
@@ -106,19 +120,11 @@ class basic_view {
       typename decltype(locator_for<checks, Arguments...>::template find_mistake<purpose::pointer, Op,
                                                                                  Matrices>())::type;
 
-  /// A host view takes plain integers.
-  template <class Index>
-  COALESCE_DETAIL_INLINE static auto on_host_held(Index index) {
-    if constexpr (!checks && is_plain_integer<Index>) {
-      return step_at<false, traits::rank, Index>::from(index);
-    } else {
-      return index;
-    }
-  }
-
+  template <class... Indices>
+  using origin_for = origin_steps<checks, Origin::fixed, mp::index_sequence_for<Indices...>, Indices...>;
   template <class... Indices>
   using origin_mistake = first_mistake<
-      operand_mistake<decltype(on_host_held(some<Indices>()))...>,
+      typename origin_for<Indices...>::mistake,
       unless<Origin::fixed + sizeof...(Indices) <= traits::rank,
              why::wrong_number_of_indices<why::given<Origin::fixed + sizeof...(Indices)>, why::needs<traits::rank>>>>;
   template <class Condition>
@@ -178,12 +184,12 @@ class basic_view {
   COALESCE_HOST_DEVICE if_mistaken<first_mistake<typename budget_mistake<Budgets>::type...>> with(Budgets...) const;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
-#define COALESCE_DETAIL_ORIGIN(name, fixes)                                                                   \
-  template <class... Indices, if_fine<origin_mistake<Indices...>> = 0>                                        \
-  [[nodiscard]] COALESCE_DETAIL_INLINE auto name(Indices... indices) const {                                  \
-    return from<fixes>(pack_of(operand_of<decltype(on_host_held(indices))>::from(on_host_held(indices))...)); \
-  }                                                                                                           \
-  template <class... Indices>                                                                                 \
+#define COALESCE_DETAIL_ORIGIN(name, fixes)                                  \
+  template <class... Indices, if_fine<origin_mistake<Indices...>> = 0>       \
+  [[nodiscard]] COALESCE_DETAIL_INLINE auto name(Indices... indices) const { \
+    return from<fixes>(origin_for<Indices...>::of(indices...));              \
+  }                                                                          \
+  template <class... Indices>                                                \
   COALESCE_HOST_DEVICE if_mistaken<origin_mistake<Indices...>> name(Indices...) const;
 
 #define COALESCE_DETAIL_POINTER(name, operation, qualifier)                               \

@@ -99,7 +99,11 @@ struct computation {
   COALESCE_DETAIL_INLINE auto value(expr<operation_tag<Operation>, First, Second> node) const {
     constexpr bool shifts_far = (Operation == operation::shift_left || Operation == operation::shift_right) &&
                                 range_of<Second, Known>.high > 31;
-    using wide = std::conditional_t<shifts_far, integer, integer_for<Known, decltype(node), First, Second>>;
+    // The least int modulo -1 fits an int, but the quotient on the way does not.
+    constexpr bool divides_far = Operation == operation::remainder && range_of<First, Known>.low == -int_max - 1 &&
+                                 range_of<Second, Known>.low < 0;
+    using wide =
+        std::conditional_t<shifts_far || divides_far, integer, integer_for<Known, decltype(node), First, Second>>;
     constexpr bool never_negative = range_of<First, Known>.low >= 0 && range_of<Second, Known>.low >= 0;
     const wide first = (*this)(node.first);
     if constexpr (Operation == operation::logical_and) {

@@ -72,6 +72,13 @@ __global__ void __launch_bounds__(conversion_threads) convert_through_shared(Pla
   }
 }
 
+/// Gives this launch's own status. After `<<<...>>>`, `cudaGetLastError` would give, and clear, any earlier call's.
+template <class Plan>
+cudaError_t launch_with(void (*kernel)(Plan), Plan plan, integer blocks, cudaStream_t stream) {
+  void* arguments[] = {&plan};
+  return cudaLaunchKernel(kernel, static_cast<unsigned>(blocks), conversion_threads, arguments, 0, stream);
+}
+
 /// `PerThread` records for each thread make a stage of about this many bytes.
 inline constexpr integer preferred_stage = 16 * 1024;
 
@@ -91,15 +98,11 @@ cudaError_t launch_conversion(const Plan& plan, cudaStream_t stream) {
     else
       records = plan.to.frame.memory.base;
     const integer blocks = ceil_divide(plan.count, conversion_threads * per_thread);
-    if (reinterpret_cast<std::size_t>(records) % 16 == 0 && blocks <= largest_grid.x) {
-      convert_through_shared<from_aos, per_thread>
-          <<<static_cast<unsigned>(blocks), conversion_threads, 0, stream>>>(plan);
-      return cudaGetLastError();
-    }
+    if (reinterpret_cast<std::size_t>(records) % 16 == 0 && blocks <= largest_grid.x)
+      return launch_with(convert_through_shared<from_aos, per_thread, Plan>, plan, blocks, stream);
   }
   const integer blocks = least(ceil_divide(plan.count, conversion_threads), largest_grid.x);
-  convert_directly<<<static_cast<unsigned>(blocks), conversion_threads, 0, stream>>>(plan);
-  return cudaGetLastError();
+  return launch_with(convert_directly<Plan>, plan, blocks, stream);
 }
 
 }  // namespace detail::views

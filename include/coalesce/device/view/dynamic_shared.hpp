@@ -35,7 +35,8 @@ struct sized<dynamic_shared<Buffers...>> {
   struct mistake : first_mistake_of<typename decltype(find_region_mistake<Buffers, Values...>())::type...> {};
 
   struct placed : carved<number<0>, mp::mp_list<>, Buffers...> {
-    static constexpr bool is_usual = ((alignment_to_give<Buffers> <= usual_alignment) && ...);
+    // Alignments are powers of two, so the highest bit of their OR is the largest.
+    static constexpr integer alignment = power_of_two_above((usual_alignment | ... | alignment_to_give<Buffers>)) / 2;
   };
 };
 
@@ -52,7 +53,15 @@ struct region_mistake<dynamic_shared<Buffers...>, Which, Values...>
 inline thread_local char* simulated_shared_memory = nullptr;
 #endif
 
-template <bool Usual>
+/// Every kernel of a file pads its static shared memory to the alignment of every such declaration, so none asks for
+/// more than it needs. A name can have only one alignment.
+#define COALESCE_DETAIL_REGIONS(bytes)                                             \
+  if constexpr (Alignment == (bytes)) {                                            \
+    extern __shared__ __align__(bytes) char coalesce_regions_aligned_to_##bytes[]; \
+    return coalesce_regions_aligned_to_##bytes;                                    \
+  }
+
+template <integer Alignment>
 COALESCE_DETAIL_INLINE char* dynamic_shared_memory([[maybe_unused]] std::size_t needed) {
 #ifdef __CUDA_ARCH__
   if constexpr (verifies) {
@@ -61,34 +70,40 @@ COALESCE_DETAIL_INLINE char* dynamic_shared_memory([[maybe_unused]] std::size_t 
     if (given < needed)
       broken("coalesce: the launch gave %lld bytes of dynamic shared memory, of %lld\n", given, needed);
   }
-  if constexpr (Usual) {
-    extern __shared__ __align__(usual_alignment) char coalesce_regions[];
-    return coalesce_regions;
-  } else {
-    extern __shared__ __align__(greatest_alignment) char coalesce_far_aligned_regions[];
-    return coalesce_far_aligned_regions;
-  }
+  COALESCE_DETAIL_REGIONS(16)
+  COALESCE_DETAIL_REGIONS(32)
+  COALESCE_DETAIL_REGIONS(64)
+  COALESCE_DETAIL_REGIONS(128)
+  COALESCE_DETAIL_REGIONS(256)
+  COALESCE_DETAIL_REGIONS(512)
+  COALESCE_DETAIL_REGIONS(1024)
 #else
   return simulated_shared_memory;
 #endif
 }
 
-template <class Buffer>
+#undef COALESCE_DETAIL_REGIONS
+
+/// `Total` is the bytes of all the regions, as an expression.
+template <class Buffer, class Total>
 struct region_of {
   char* base;
 };
 
-template <class Buffer>
-struct own_buffer<region_of<Buffer>> {
+template <class Buffer, class Total>
+struct own_buffer<region_of<Buffer, Total>> {
   using type = Buffer;
 };
 
-template <class Buffer, class Owner>
-struct memory_from<Buffer, region_of<Owner>> {
+template <class Buffer, class Total>
+inline constexpr integer shared_bytes_behind<region_of<Buffer, Total>> = value_of<Total>;
+
+template <class Buffer, class Owner, class Total>
+struct memory_from<Buffer, region_of<Owner, Total>> {
   using type = one_base;
   using mistake = typename decltype(find_reuse_mistake<Buffer, Owner>())::type;
 
-  COALESCE_DETAIL_INLINE static type from(region_of<Owner> region) { return type{region.base}; }
+  COALESCE_DETAIL_INLINE static type from(region_of<Owner, Total> region) { return type{region.base}; }
 };
 
 }  // namespace detail::views
@@ -108,9 +123,9 @@ region_offset(Values...);
 template <class Scratch, std::size_t Which, class... Values,
           detail::if_fine<typename detail::views::region_mistake<Scratch, Which, Values...>::type> = 0>
 [[nodiscard]] COALESCE_DETAIL_INLINE auto region(Values... values) {
-  constexpr bool usual = detail::views::sized<Scratch>::placed::is_usual;
-  return detail::views::region_of<detail::mp::mp_at_c<Scratch, Which>>{
-      detail::views::dynamic_shared_memory<usual>(bytes_needed<Scratch>(values...)) +
+  using placed = typename detail::views::sized<Scratch>::placed;
+  return detail::views::region_of<detail::mp::mp_at_c<Scratch, Which>, typename placed::end>{
+      detail::views::dynamic_shared_memory<placed::alignment>(bytes_needed<Scratch>(values...)) +
       region_offset<Scratch, Which>(values...)};
 }
 template <class Scratch, std::size_t Which, class... Values>

@@ -4,7 +4,6 @@
 #include <coalesce/device/view/memory.hpp>
 #include <coalesce/device/view/settings.hpp>
 #include <coalesce/device/view/vectors.hpp>
-#include <coalesce/diagnostics/refusal.hpp>
 #include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
@@ -39,6 +38,9 @@ struct as_described<field_tag<Pointer>> {
   using type = field_tag<Pointer>;
 };
 
+template <class Targets>
+using all_as_stated = mp::mp_transform<as_stated, Targets>;
+
 template <class Known, class Coordinate, class Extent>
 using within_extent =
     limit<Coordinate, 0, std::is_same_v<Extent, number<unbounded>> ? infinity : range_of<Extent, Known>.high - 1>;
@@ -58,12 +60,12 @@ struct location {
   /// Whether the target lies in several places.
   static constexpr bool is_split = traits::arrangement::splits && (is_record<target> || std::is_array_v<target>);
 
+  using targets = typename Frame::stated::targets;
   template <op Op, int Matrices = 0>
-  using described =
-      access<typename describe_access<Op, Matrices, buffer, typename as_described<Arguments>::type...>::type::site,
-             is_vector && !is_matrix(Op) ? integer{sizeof(value_type)} : 0,
-             typename without_values<typename Frame::condition>::type, typename launch::blocks, typename launch::grid,
-             typename Frame::stated::targets>;
+  using described = access<site<Op, place_of<buffer, typename as_described<Arguments>::type...>, Matrices>,
+                           is_vector && !is_matrix(Op) ? integer{sizeof(value_type)} : 0,
+                           typename without_values<typename Frame::condition>::type, typename launch::blocks,
+                           typename launch::grid, mp::mp_eval_if_c<!is_atomic(Op), targets, all_as_stated, targets>>;
 
   Frame frame;
   pack<Arguments...> arguments;
@@ -176,40 +178,6 @@ struct location {
           std::extent_v<typename mp::mp_rename<mp::mp_push_front<before, typename traits::element>, path>::type>>{};
     }
   }
-};
-
-/// What keeps any access from a location: a value that is missing, or a vector that cannot lie there.
-template <class Location>
-struct location_mistake;
-template <class Frame, bool Checked, class... Arguments>
-struct location_mistake<location<Frame, Checked, Arguments...>> {
-  using at = location<Frame, Checked, Arguments...>;
-  using given = typename Frame::given_type;
-  static constexpr integer moved = sizeof(typename at::value_type);
-  static constexpr integer unit = sizeof(typename at::target);
-  using type = first_mistake<
-      missing_values<given, Arguments..., typename place_expressions<typename at::place>::element_offset>,
-      typename Frame::memory_type::template mistake<typename at::traits, given>,
-      unless<!at::is_vector || !at::is_split, why::vector_of_a_split_record_needs_a_field>,
-      unless<!at::is_vector || is_power_of_two(moved), why::gpu_lacks_this_width<why::width<moved>>>,
-      unless<moved % unit == 0, why::vector_is_no_whole_number_of_elements<why::width<moved>, why::bytes<unit>>>>;
-};
-
-template <class Location, op Op, int Matrices, class... Budgets>
-constexpr auto find_access_refusal(mp::mp_list<Budgets...> /*budgets*/) {
-  using forbidden = typename operation_mistake<Op, Matrices, typename Location::buffer>::type;
-  if constexpr (!is_fine<forbidden> || !Location::checked) {
-    return first_mistake_of<forbidden>{};
-  } else {
-    return first_mistake_of<refusal_of<typename Location::template described<Op, Matrices>, Budgets...>>{};
-  }
-}
-
-/// `void` if the view's budgets allow the operation. `Later` puts the analysis off until a member template is used.
-template <class Location, op Op, class Later = void, int Matrices = 0>
-struct access_refusal {
-  using type =
-      typename decltype(find_access_refusal<Location, Op, Matrices>(typename Location::frame_type::budgets{}))::type;
 };
 
 }  // namespace coalescing::detail::views

@@ -38,6 +38,16 @@ constexpr auto find_buffer_mistake() {
 template <class Buffer, class... Arguments>
 using buffer_mistake = typename decltype(find_buffer_mistake<Buffer, Arguments...>())::type;
 
+/// The shared memory that a block needs for a source of memory, where that is a constant beyond the buffer's own size.
+template <class Source>
+inline constexpr integer shared_bytes_behind = 0;
+
+template <class Source, class Targets>
+struct crowding;
+template <class Source, class... Targets>
+struct crowding<Source, mp::mp_list<Targets...>>
+    : first_mistake_of<capacity_mistake<Targets, space::shared, shared_bytes_behind<Source>>...> {};
+
 template <bool OnHost, class Buffer, class Source, class... Arguments>
 constexpr auto find_view_mistake() {
   if constexpr (!is_fine<buffer_mistake<Buffer, Arguments...>>) {
@@ -47,7 +57,8 @@ constexpr auto find_view_mistake() {
                             typename memory_from<Buffer, Source>::mistake>{};
   } else {
     return first_mistake_of<typename settings<Arguments...>::launch::blocks::mistake,
-                            typename memory_from<Buffer, Source>::mistake>{};
+                            typename memory_from<Buffer, Source>::mistake,
+                            typename crowding<Source, typename settings<Arguments...>::targets>::type>{};
   }
 }
 template <bool OnHost, class Buffer, class Source, class... Arguments>

@@ -4,7 +4,7 @@
 // goes unused. A record's fields are all read that way, but only those that are used are checked.
 #pragma once
 
-#include <coalesce/device/view/location.hpp>
+#include <coalesce/device/view/refusals.hpp>
 
 // A namespace of its own, so that the operators below are looked at for snapshots only.
 namespace coalescing::detail::views::reading {
