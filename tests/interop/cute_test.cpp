@@ -1,4 +1,5 @@
 // Offsets and costs against CuTe's own arithmetic. CuTe is included first here, and last in tests/kernels.
+#include <cutlass/array.h>
 #include <cute/tensor.hpp>
 
 #include <coalesce/interop/cute.hpp>
@@ -178,6 +179,55 @@ TEST_CASE("cp.async is checked at both ends, for every pitch") {
   CHECK_FALSE(co::aligned(fill<4>));
 }
 
+template <class Operation>
+constexpr auto ragged_fill() {
+  using Short = Layout<Shape<Int<56>, _64>, Stride<_64, _1>>;
+  constexpr auto copy = co::copy_by<Smem<half_t, Short>, co::global<half_t, Short>>(decltype(make_tiled_copy(
+      Copy_Atom<Operation, half_t>{}, Layout<Shape<_16, _8>, Stride<_8, _1>>{}, Layout<Shape<_1, _8>>{})){});
+  return copy.when(co::coordinate_of<0>(co::source_of(copy)) < Int<56>{});
+}
+
+TEST_CASE("a copy that fills with zeros writes where its predicate is false") {
+  constexpr auto skipping = ragged_fill<SM80_CP_ASYNC_CACHEGLOBAL<uint128_t>>();
+  constexpr auto filling = ragged_fill<SM80_CP_ASYNC_CACHEGLOBAL_ZFILL<uint128_t>>();
+  CHECK((co::in_bounds(skipping) && co::in_bounds(co::source_of(filling))));
+  CHECK_FALSE(co::in_bounds(filling));
+  CHECK_FALSE(co::in_bounds(ragged_fill<SM80_CP_ASYNC_CACHEALWAYS_ZFILL<uint128_t>>()));
+}
+
+TEST_CASE("a universal copy moves by its type's alignment") {
+  using Four = Copy_Atom<UniversalCopy<cutlass::Array<float, 4>>, float>;
+  constexpr co::report strided = co::analyze(
+      co::load_by<co::global<float, Layout<_128>>>(decltype(make_tiled_copy(Four{}, Layout<_32>{}, Layout<_4>{})){}));
+  CHECK((strided.width == 4 && strided.requests == 4 && strided.transactions == 4 * 16));
+}
+
+TEST_CASE("a tensor's type is its buffer") {
+  half_t* const memory = nullptr;
+  const auto read = make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, Mma{});
+  const auto plain = make_tensor(make_smem_ptr(memory), Rows{});
+  const auto for_wgmma = make_tensor(make_smem_ptr(memory), Gmma{});
+  CHECK(co::conflict_degree(co::load_by<decltype(plain)>(read)) == 8);
+  CHECK(co::check(co::load_by<decltype(for_wgmma)&>(read)));
+  CHECK(misplaced<co::tensor_buffer<decltype(for_wgmma)>>(as_position_independent_swizzle_layout(Gmma{})) == 0);
+  CHECK_FALSE(co::aligned(co::load_by<co::tensor_buffer<decltype(for_wgmma), co::aligned_to<128>>>(read)));
+
+  const auto tile = make_tensor(make_gmem_ptr<const half_t>(memory), Shape<_32, _128>{}, make_stride(512, _1{}));
+  using Source = co::tensor_buffer<decltype(tile), decltype(co::param<'p', co::multiple_of<64>>)>;
+  static_assert(Source::traits::space == co::space::global && Source::traits::is_const);
+  CHECK(co::check(co::copy_by<decltype(for_wgmma), Source>(Fill{})));
+}
+
+TEST_CASE("a copy's thread may be an expression") {
+  const auto read = make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, Mma{});
+  constexpr auto consumers =
+      co::load_by<Smem<half_t, Rows>>(decltype(read){}, co::slice_of(tx - _128{})).over(co::block<256>);
+  const auto part = [&](auto tensor, int thread) { return read.get_slice(thread).partition_S(tensor); };
+  expect(co::analyze(consumers.when(tx >= _128{})),
+         tally<half_t, Rows>(128, shared_request(co::op::load_matrix, 16, 4), part), 8);
+  CHECK_FALSE(co::in_bounds(consumers));
+}
+
 TEST_CASE("advice comes back as a layout that CuTe's own partition finds free of conflicts") {
   const auto read = make_tiled_copy_A(Copy_Atom<SM75_U32x4_LDSM_N, half_t>{}, Mma{});
   using Better = co::to_cute<decltype(co::advise(co::load_by<Smem<half_t, Rows>>(read)))::buffer>;
@@ -204,6 +254,9 @@ REFUSED(co::store_by<Tile16>(Fill{}), cp_async_and_only_cp_async_goes_through_co
 REFUSED((co::copy_by<Tile16, Tile16>(Fill{})), copy_async_takes_a_bare_shared_store_and_a_bare_global_load);
 REFUSED(co::load_by<Matrix<8>>(Wide{}), buffer_has_no_static_shape_so_give_tile_of);
 REFUSED(co::load_by<Tile16>(Mma{}), not_a_tiled_copy_or_a_thread_value_layout<Mma>);
+REFUSED(co::load_by<Tile16>(Wide{}, Fill{}), not_a_width_or_a_tile<co::why::a_type_with_a_long_name>);
+REFUSED(co::load_by<Tile16>(Wide{}, _8{}, _4{}), not_a_width_or_a_tile<_4>);
+REFUSED(co::load_by<decltype(make_tensor<half_t>(Rows{}))>(Wide{}), tensor_needs_make_smem_ptr_or_make_gmem_ptr);
 REFUSED(co::load_by<Tile16>(Wide{}, 16), not_a_width_or_a_tile<int>);
 REFUSED(co::load_by<Rows>(Wide{}), not_a_buffer<Rows>);
 #undef REFUSED

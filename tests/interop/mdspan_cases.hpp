@@ -94,13 +94,29 @@ TEST_CASE("layouts serve as policies") {
     CHECK(&swizzled[at] == &memory[32 * y + (at[1] ^ y)]);
   }
 
-  CHECK(padded.mapping().required_span_size() == 8 * 33);
   CHECK((padded.is_unique() && padded.is_strided() && !padded.is_exhaustive()));
   CHECK((swizzled.is_unique() && !swizzled.is_strided() && swizzled.is_exhaustive()));
   CHECK_FALSE(Tile<co::strided<co::dim<8, 0>, co::dim<32, 1>>>::is_always_unique());
   const mapping<md::layout_stride, 8, 32> converted{padded.mapping()};
   CHECK((converted.stride(0) == 33 && converted.stride(1) == 1));
   static_assert(std::is_same_v<co::from_mdspan<Tile<Swizzled>>, Swizzled>);
+}
+
+template <class Layout>
+void expect_least_span() {
+  const typename Tile<Layout>::mapping_type layout;
+  int largest = 0;
+  for (int i = 0; i < 8 * 32; ++i) largest = layout(i / 32, i % 32) > largest ? layout(i / 32, i % 32) : largest;
+  CHECK(layout.required_span_size() == largest + 1);
+}
+
+TEST_CASE("the required span is one past the largest offset") {
+  CHECK(Tile<co::padded<co::row_major<8, 32>, 1>>::mapping_type{}.required_span_size() == 7 * 33 + 32);
+  expect_least_span<co::padded<co::col_major<8, 32>, 3>>();
+  expect_least_span<co::strided<co::dim<8, 0>, co::dim<32, 2>>>();
+  expect_least_span<co::skewed<co::tiled<8, 32, 3, 5>, 16, 1>>();
+  expect_least_span<co::swizzled<co::row_major<8, 32>, 3, 0, 5>>();
+  expect_least_span<co::swizzled<co::padded<co::row_major<8, 32>, 32>, 1, 5, 1>>();
 }
 
 }  // namespace mdspan_cases

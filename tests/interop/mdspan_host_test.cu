@@ -17,3 +17,12 @@ __global__ void transpose_tile(float* data) {
   static_assert(co::check(co::load<Tile>(co::tx, co::ty).over(co::block<32, 32>)));
   data[threadIdx.y * 32 + threadIdx.x] = tile(threadIdx.x, threadIdx.y);
 }
+
+#if __has_include(<cuda/std/__mdspan/submdspan_mapping.h>)
+TEST_CASE("a padded layout can be sliced") {
+  float memory[8 * 33] = {};
+  const mdspan_cases::Tile<coalescing::padded<coalescing::row_major<8, 32>, 1>> tile(memory);
+  CHECK(&md::submdspan(tile, 2, md::full_extent)(5) == &memory[2 * 33 + 5]);
+  CHECK(&md::submdspan(tile, md::pair{1, 4}, md::pair{8, 16})(2, 3) == &memory[3 * 33 + 11]);
+}
+#endif

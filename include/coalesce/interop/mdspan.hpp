@@ -8,9 +8,11 @@
 #include <coalesce/support/mp11.hpp>
 
 #if __has_include(<cuda/std/mdspan>)
+#include <cuda/std/array>
 #include <cuda/std/mdspan>
 #endif
 #if __cplusplus > 202002L && __has_include(<mdspan>)
+#include <array>
 #include <mdspan>
 #endif
 
@@ -34,6 +36,11 @@ template <>
 inline constexpr ordering ordering_of<cuda::std::layout_right> = ordering::right;
 template <>
 inline constexpr ordering ordering_of<cuda::std::layout_stride> = ordering::strided;
+template <class Index, std::size_t... Sizes>
+struct library_of<cuda::std::extents<Index, Sizes...>> {
+  using strided = cuda::std::layout_stride::mapping<cuda::std::extents<Index, Sizes...>>;
+  using strides = cuda::std::array<Index, sizeof...(Sizes)>;
+};
 #endif
 #ifdef __cpp_lib_mdspan
 template <>
@@ -42,6 +49,11 @@ template <>
 inline constexpr ordering ordering_of<std::layout_right> = ordering::right;
 template <>
 inline constexpr ordering ordering_of<std::layout_stride> = ordering::strided;
+template <class Index, std::size_t... Sizes>
+struct library_of<std::extents<Index, Sizes...>> {
+  using strided = std::layout_stride::mapping<std::extents<Index, Sizes...>>;
+  using strides = std::array<Index, sizeof...(Sizes)>;
+};
 #endif
 
 template <class... Factors>

@@ -33,6 +33,22 @@ struct mapping_facts<Layout, numbers<Extents...>> {
   COALESCE_HOST_DEVICE static constexpr integer stride(int along, mp::integer_sequence<int, Dimensions...> /*all*/) {
     return offset((Dimensions == along ? 1 : 0)...);
   }
+
+  COALESCE_HOST_DEVICE static constexpr integer last_offset() { return offset((Extents - 1)...); }
+
+  /// Visits every coordinate, after those that are given.
+  template <class... Indices>
+  COALESCE_HOST_DEVICE static constexpr integer largest_offset(Indices... at) {
+    if constexpr (sizeof...(Indices) == sizeof...(Extents)) {
+      return offset(at...);
+    } else {
+      constexpr integer extent = value_of<mp::mp_at_c<numbers<Extents...>, sizeof...(Indices)>>;
+      integer largest = 0;
+      for (integer i = 0; i < extent; ++i)
+        if (const integer own = largest_offset(at..., i); own > largest) largest = own;
+      return largest;
+    }
+  }
 };
 
 // What is known of a layout from its kind alone. Overloads, since `padded` and `row_major` derive from these.
@@ -56,13 +72,44 @@ mp::mp_false is_one_to_one(const void*);
 template <class Layout>
 struct never_overlaps : decltype(detail::is_one_to_one(static_cast<const Layout*>(nullptr))) {};
 
+/// Whether the last coordinates have the largest offset.
+template <class Layout>
+struct ends_at_its_last;
+template <integer Rows, integer Columns, integer TileRows, integer TileColumns>
+mp::mp_true only_rises(const tiled<Rows, Columns, TileRows, TileColumns>*);
+template <class Layout, integer Every, integer Gap>
+ends_at_its_last<Layout> only_rises(const skewed<Layout, Every, Gap>*);
+mp::mp_false only_rises(const void*);
+template <class Layout>
+struct ends_at_its_last : mp::mp_or<decltype(detail::has_strides(static_cast<const Layout*>(nullptr))),
+                                    decltype(detail::only_rises(static_cast<const Layout*>(nullptr)))> {};
+
+/// The `layout_stride` mapping and the `array` of the library that these extents are from. mdspan.hpp says which.
+template <class Extents>
+struct library_of {};
+
+/// `submdspan` takes a mapping that derives from `layout_stride`'s. CUDA's looks for no function of a user's.
+template <class Layout, class Extents, class = mp::make_integer_sequence<int, Extents::rank()>, class = void>
+struct sliceable {};
+template <class Layout, class Extents, int... Dimensions>
+struct sliceable<Layout, Extents, mp::integer_sequence<int, Dimensions...>,
+                 std::enable_if_t<decltype(detail::has_strides(static_cast<const Layout*>(nullptr)))::value &&
+                                      mapping_facts<Layout>::elements <= Layout::size,
+                                  std::void_t<typename library_of<Extents>::strided>>> : library_of<Extents>::strided {
+  COALESCE_HOST_DEVICE constexpr sliceable() noexcept
+      : library_of<Extents>::strided(
+            Extents{}, typename library_of<Extents>::strides{static_cast<typename Extents::index_type>(
+                           mapping_facts<Layout>::stride(Dimensions, mp::integer_sequence<int, Dimensions...>{}))...}) {
+  }
+};
+
 }  // namespace detail
 
 /// A layout of static size as a policy: `mdspan<float, extents<int, 32, 32>, mdspan_layout<Padded>>`.
 template <class Layout>
 struct mdspan_layout {
   template <class Extents>
-  class mapping {
+  class mapping : public detail::sliceable<Layout, Extents> {
     static_assert(detail::is_fine<typename Layout::mistake> && Layout::size != detail::unbounded,
                   "coalesce: mdspan_layout takes a valid layout of static size");
     static_assert(std::is_same_v<typename detail::static_extents<Extents>::type, typename Layout::extents>,
@@ -83,7 +130,14 @@ struct mdspan_layout {
     COALESCE_HOST_DEVICE constexpr mapping(const Extents& /*extents*/) noexcept {}
 
     COALESCE_HOST_DEVICE constexpr const Extents& extents() const noexcept { return extents_; }
-    COALESCE_HOST_DEVICE constexpr index_type required_span_size() const noexcept { return Layout::size; }
+    /// One past the largest offset, so without the padding after the last row.
+    COALESCE_HOST_DEVICE constexpr index_type required_span_size() const noexcept {
+      if constexpr (detail::ends_at_its_last<Layout>::value) {
+        return static_cast<index_type>(facts::last_offset() + 1);
+      } else {
+        return static_cast<index_type>(is_always_exhaustive() ? facts::elements : facts::largest_offset() + 1);
+      }
+    }
 
     template <class... Indices>
     COALESCE_HOST_DEVICE constexpr index_type operator()(Indices... at) const noexcept {
@@ -100,7 +154,8 @@ struct mdspan_layout {
       return detail::never_overlaps<Layout>::value;
     }
     COALESCE_HOST_DEVICE static constexpr bool is_always_exhaustive() noexcept {
-      return is_always_unique() && facts::elements == Layout::size;
+      constexpr bool is_known = detail::ends_at_its_last<Layout>::value;
+      return is_always_unique() && facts::elements == (is_known ? facts::last_offset() + 1 : Layout::size);
     }
     COALESCE_HOST_DEVICE static constexpr bool is_always_strided() noexcept {
       return decltype(detail::has_strides(static_cast<const Layout*>(nullptr)))::value;

@@ -3,7 +3,7 @@
 
 #include <coalesce/engine/ir/integer.hpp>
 #include <coalesce/hardware/request.hpp>
-#include <coalesce/support/why.hpp>
+#include <coalesce/interop/cute/short_names.hpp>
 
 #include <cute/tensor.hpp>
 
@@ -22,7 +22,9 @@ template <integer Width, op Reads = op::load, op Writes = op::store, int Matrice
 struct copy_instruction {
   static constexpr bool is_a_copy = true;
   static constexpr bool picks_its_width = false;
+  static constexpr bool fills_with_zeros = false;
   static constexpr integer width = Width;
+  static constexpr integer vector_bytes = 0;  // that must be neighbours, where one vector takes several instructions
   static constexpr op reads = Reads;
   static constexpr op writes = Writes;
   static constexpr int matrices = Matrices;
@@ -35,12 +37,13 @@ struct copy_instruction {
 template <class Operation>
 struct cute_operation : copy_instruction<0> {
   template <bool BothEnds>
-  using mistake = why::no_rule_for_this_copy_operation<Operation>;
+  using mistake = why::no_rule_for_this_copy_operation<if_short<Operation>>;
 };
 
+/// It is a plain assignment, which nvcc does in pieces of the type's alignment.
 template <class Type>
-struct cute_operation<cute::UniversalCopy<Type, Type>> : copy_instruction<0> {
-  static constexpr integer width = sizeof(Type);
+struct cute_operation<cute::UniversalCopy<Type, Type>> : copy_instruction<alignof(Type)> {
+  static constexpr integer vector_bytes = sizeof(Type);
 };
 
 /// Its width depends on the layouts of both tensors, and one of those is not described.
@@ -51,6 +54,11 @@ struct cute_operation<cute::AutoVectorizingCopyWithAssumedAlignment<Bits>> : cop
 
 template <class From, op Op>
 using async_instruction = copy_instruction<sizeof(From), Op, Op>;
+/// A lane whose predicate is false reads nothing, and writes zeros.
+template <class From, op Op>
+struct zero_filling : async_instruction<From, Op> {
+  static constexpr bool fills_with_zeros = true;
+};
 template <int Matrices>
 using matrix_load = copy_instruction<16, op::load_matrix, op::store, Matrices>;
 template <int Matrices>
@@ -60,12 +68,11 @@ using matrix_store = copy_instruction<16, op::load, op::store_matrix, Matrices>;
 template <class From, class To>
 struct cute_operation<cute::SM80_CP_ASYNC_CACHEALWAYS<From, To>> : async_instruction<From, op::copy_async> {};
 template <class From, class To>
-struct cute_operation<cute::SM80_CP_ASYNC_CACHEALWAYS_ZFILL<From, To>> : async_instruction<From, op::copy_async> {};
+struct cute_operation<cute::SM80_CP_ASYNC_CACHEALWAYS_ZFILL<From, To>> : zero_filling<From, op::copy_async> {};
 template <class From, class To>
 struct cute_operation<cute::SM80_CP_ASYNC_CACHEGLOBAL<From, To>> : async_instruction<From, op::copy_async_past_l1> {};
 template <class From, class To>
-struct cute_operation<cute::SM80_CP_ASYNC_CACHEGLOBAL_ZFILL<From, To>>
-    : async_instruction<From, op::copy_async_past_l1> {};
+struct cute_operation<cute::SM80_CP_ASYNC_CACHEGLOBAL_ZFILL<From, To>> : zero_filling<From, op::copy_async_past_l1> {};
 
 template <> struct cute_operation<cute::SM75_U32x1_LDSM_N> : matrix_load<1> {};
 template <> struct cute_operation<cute::SM75_U32x2_LDSM_N> : matrix_load<2> {};

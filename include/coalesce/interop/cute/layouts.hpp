@@ -1,6 +1,8 @@
 // CuTe's layouts as the layouts of buffers.
 #pragma once
 
+#include <coalesce/analysis/atomics.hpp>
+#include <coalesce/interop/cute/short_names.hpp>
 #include <coalesce/interop/modes.hpp>
 #include <coalesce/layout/buffer.hpp>
 #include <coalesce/support/mp11.hpp>
@@ -114,7 +116,7 @@ struct for_element<address_swizzle<Layout, Bits, Base, Shift, ElementBits>, Elem
 
 template <class Type, class... Params>
 struct cute_layout {
-  using type = mistaken_layout<why::not_a_cute_layout_or_a_swizzle_of_one<Type>>;
+  using type = mistaken_layout<why::not_a_cute_layout_or_a_swizzle_of_one<if_short<Type>>>;
 };
 template <class Shape, class Stride, class... Params>
 struct cute_layout<cute::Layout<Shape, Stride>, Params...> {
@@ -163,6 +165,9 @@ struct foreign_layout<cute::ComposedLayout<Outer, Start, Inner>>
 template <class Layout, class... Params, integer ElementBytes>
 struct for_element<from_cute<Layout, Params...>, ElementBytes>
     : for_element<typename cute_layout<std::decay_t<Layout>, std::remove_cv_t<Params>...>::type, ElementBytes> {};
+
+template <>
+inline constexpr bool is_bfloat<cutlass::bfloat16_t> = true;
 
 // CUTLASS packs its 4-bit types, so `sizeof` would put their elements in the wrong places.
 template <class Element>

@@ -1,0 +1,67 @@
+// What `load_by` and its kin give in nvcc's host pass for an atom that only stands in for the real one.
+//
+// Traits that choose their atoms by `__CUDA_ARCH__` give nvcc's host pass a default copy, of which no instruction is
+// known. The device pass checks the real atom, so the host pass takes each assertion about the stand-in to hold.
+#pragma once
+
+#include <coalesce/analysis/access.hpp>
+
+namespace coalescing {
+namespace why {
+/// Never defined, so that a program which would use such an answer as it runs does not link.
+COALESCE_HOST_DEVICE void the_host_pass_has_no_answer_for_a_stand_in_atom();
+}  // namespace why
+
+namespace detail {
+
+/// Holds in a `static_assert`, whatever is asked of it. It cannot be stored as a number or printed.
+struct assumed_answer {
+  COALESCE_HOST_DEVICE constexpr explicit operator bool() const {
+    if (!__builtin_is_constant_evaluated()) why::the_host_pass_has_no_answer_for_a_stand_in_atom();
+    return true;
+  }
+  COALESCE_HOST_DEVICE constexpr assumed_answer operator!() const { return {}; }
+  COALESCE_HOST_DEVICE constexpr assumed_answer operator==(integer /*figure*/) const { return {}; }
+  COALESCE_HOST_DEVICE constexpr assumed_answer operator<=(integer /*figure*/) const { return {}; }
+  COALESCE_HOST_DEVICE constexpr assumed_answer operator<(integer /*figure*/) const { return {}; }
+};
+
+/// Takes an access's modifiers, and ignores them.
+struct stand_in_copy {
+#define COALESCE_DETAIL_IGNORE(name)                                                           \
+  template <class... Arguments>                                                                \
+  COALESCE_HOST_DEVICE constexpr stand_in_copy name(const Arguments&... /*arguments*/) const { \
+    return {};                                                                                 \
+  }
+  COALESCE_DETAIL_IGNORE(width)
+  COALESCE_DETAIL_IGNORE(when)
+  COALESCE_DETAIL_IGNORE(over)
+  COALESCE_DETAIL_IGNORE(on)
+#undef COALESCE_DETAIL_IGNORE
+};
+
+template <>
+inline constexpr bool has_two_ends<stand_in_copy> = false;
+
+}  // namespace detail
+
+template <class... Budgets>
+COALESCE_HOST_DEVICE constexpr detail::assumed_answer check(detail::stand_in_copy /*copy*/, Budgets... /*budgets*/) {
+  return {};
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name
+#define COALESCE_DETAIL_ASSUME(Result, name) \
+  COALESCE_HOST_DEVICE constexpr Result name(detail::stand_in_copy /*copy*/) { return {}; }
+// NOLINTEND(bugprone-macro-parentheses)
+
+COALESCE_DETAIL_ASSUME(detail::assumed_answer, coalesced)
+COALESCE_DETAIL_ASSUME(detail::assumed_answer, conflict_free)
+COALESCE_DETAIL_ASSUME(detail::assumed_answer, conflict_degree)
+COALESCE_DETAIL_ASSUME(detail::assumed_answer, aligned)
+COALESCE_DETAIL_ASSUME(detail::assumed_answer, in_bounds)
+COALESCE_DETAIL_ASSUME(detail::stand_in_copy, source_of)
+
+#undef COALESCE_DETAIL_ASSUME
+
+}  // namespace coalescing

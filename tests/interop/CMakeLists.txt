@@ -1,0 +1,15 @@
+if(NOT COALESCE_HAS_CUDA OR NOT TARGET coalesce::cutlass)
+  coalesce_skip_test(interop_cute_passes "needs nvcc and CUTLASS's headers")
+  return()
+endif()
+
+# Both of nvcc's passes see the file once. The one error must be the one that only the host pass can find.
+set(flags -std=c++17 -arch=sm_80 --cuda -DSTATED_WIDTH "-I${PROJECT_SOURCE_DIR}/include")
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+foreach(folder IN LISTS COALESCE_HEADER_DIRS)
+  list(APPEND flags -isystem "${folder}")
+endforeach()
+add_test(NAME interop_cute_passes COMMAND "${CMAKE_CUDA_COMPILER}" ${flags} "${CMAKE_CURRENT_SOURCE_DIR}/cute_passes.cu")
+set_tests_properties(interop_cute_passes PROPERTIES PASS_REGULAR_EXPRESSION "bank_conflict.*[^0-9]1 error detected")
