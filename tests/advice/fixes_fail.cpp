@@ -225,10 +225,10 @@ static_assert(check(fill<4>));
 static_assert(aligned(fill<8>));
 #endif
 #ifdef FAIL_a_fix_for_a_copy_that_is_only_bounded
-// error: not_proved<.*round_up<name<'p'>, multiple_of<64
+// error: not_proved<.*round_up<name<'p'>, multiple_of<32
 static_assert(check(fill<16>));
 #else
-static_assert(check(fill<64>));
+static_assert(check(fill<32>));
 #endif
 
 // A pitch in bytes is rounded in bytes, and an index beside it in elements.
@@ -239,11 +239,11 @@ constexpr auto fill_from_byte_rows = copy_async_past_l1(store<Swizzled<3>>(tx / 
                                                         load<ByteRows<Multiple>>(tx / 8_c, tx % 8_c * 8_c))
                                          .width(16_c)
                                          .over(block<32>);
-#ifdef FAIL_round_a_copys_pitch_in_bytes_to_lines
-// error: round_up<name<'p'>, multiple_of<128
+#ifdef FAIL_round_a_copys_pitch_in_bytes
+// error: round_up<name<'p'>, multiple_of<64
 static_assert(check(fill_from_byte_rows<16>));
 #else
-static_assert(check(fill_from_byte_rows<128>));
+static_assert(check(fill_from_byte_rows<64>));
 #endif
 #ifdef FAIL_round_a_column_beside_a_pitch_in_bytes
 // error: round_up<name<'x'>, multiple_of<16

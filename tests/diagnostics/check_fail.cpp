@@ -111,7 +111,8 @@ static_assert(co::check(co::load<co::shared<float>>(tx - 1_c).when(tx > 0_c).ove
 #endif
 
 #ifdef FAIL_forgotten_guard
-// error: out_of_bounds<.*value<.*n.*, 0>
+// error: out_of_bounds<.*only_tiny_sizes_fail<name<[^>]*>, at_least<32>
+// output: say so with .when
 static_assert(co::check(co::load<co::global<float, co::extent<'n'>>>(tx).over(one_warp)));
 #else
 static_assert(co::check(co::load<co::global<float, co::extent<'n'>>>(tx).when(tx < co::param<'n'>).over(one_warp)));
@@ -141,7 +142,8 @@ static_assert(co::check(co::load<co::shared<float>>(co::apply<scatter>(tx, bx)).
 #endif
 
 #ifdef FAIL_not_proved_for_data
-// error: not_proved<up_to<ways<.*give_same_in_warp_or_at_most_for<
+// No remedy is named: same_in_warp would leave the function with too many arguments to try.
+// error: not_proved<up_to<ways<32>, wavefronts<32>>>
 static_assert(co::check(co::load<co::shared<float>>(co::apply<scatter>(tx, co::data<'d'>) & 1023_c).over(one_warp)));
 #else
 static_assert(co::check(

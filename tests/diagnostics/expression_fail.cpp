@@ -116,7 +116,7 @@ static_assert(co::check(co::load<Floats>(tx).when(tx > 30_c).over(one_warp)));
 
 #ifdef FAIL_too_much_work
 // error: too_many_distinct_requests_describe_the_index_as_data<limit<16384>>
-static_assert(co::in_bounds(co::load<Floats>(tx * bx % 100003_c).over(one_warp, co::grid<100000>)));
+static_assert(co::analyze(co::load<Floats>(tx * bx % 100003_c).over(one_warp, co::grid<100000>)).aligned);
 #else
 static_assert(co::in_bounds(co::load<Floats>(tx * bx % 100003_c).over(one_warp, co::grid<10>)));
 #endif

@@ -1,4 +1,4 @@
-// Seeded accesses: half in the shapes of real kernels, half arbitrary.
+// Seeded accesses: a third with random parts of real kernels, a third in the whole shape of one, a third arbitrary.
 #pragma once
 
 #include "plain_model.hpp"
@@ -37,9 +37,10 @@ class generator {
                                                   {5, 7, 3}});
     room_ = 2400 / (1 + made_.block[0] * made_.block[1] * made_.block[2] / 32);
     made_.guard = number(1);
+    element_bytes_ = chance(95) ? made_.width : std::max(1, made_.width / 2);
     made_.grid = {count({1, 1, 3, 9, 70, 130}), count({1, 1, 1, 2, 5})};
-    const expression offset = chance(50) ? kernel_like() : arbitrary();
-    made_.address = chance(95) ? offset * made_.width : offset * std::max(1, made_.width / 2);
+    const expression offset = chance(33) ? everyday() : chance(50) ? kernel_like() : arbitrary();
+    made_.address = offset * element_bytes_;
     return made_;
   }
 
@@ -51,6 +52,7 @@ class generator {
       values[lane] = of.first + of.step * (stride >= 0    ? (start + lane * stride) % of.count
                                            : stride == -1 ? below(of.count)
                                                           : below(2) * start);
+    for (int lane = 63; lane >= 0; --lane) values[lane] = values[lane / of.group];
   }
 
  private:
@@ -87,7 +89,8 @@ class generator {
                        {}});
   }
   expression data() {
-    return add_symbol({sort::data, pick({0, 0, 3}), pick({1, 1, 4}), pick({2, 8, 256, 5000}), {}, {}, {}});
+    return add_symbol(
+        {sort::data, pick({0, 0, 3}), pick({1, 1, 4}), pick({2, 8, 256, 5000}), {}, {}, {}, pick({1, 1, 1, 2, 8, 16})});
   }
   expression size() { return chance(60) ? param() : number(pick({17, 64, 100, 340, 1000, 2051})); }
 
@@ -130,6 +133,132 @@ class generator {
       made_.bounds = {{x, chance(50) ? columns : expression{}}, {y, rows}};
     }
     return layout(offset);
+  }
+
+  expression small_size(long long count_wanted) {
+    const long long step = pick({1, 1, 1, 2, 4});
+    return add_symbol({sort::param, step * pick({1, 1, 3, 15, 33}), step, count({count_wanted}), {}, {}, {}});
+  }
+  void require_less(const expression& a, const expression& b) { require(node(kind::less, a, b)); }
+  /// Mostly the number, and sometimes one that is off by one, as a fault would be.
+  expression about(long long value) { return number(value + (chance(88) ? 0 : pick({-1, 1}))); }
+
+  /// The kernels whose sizes are open: they need products, quotients and remainders of run-time values.
+  expression everyday() {
+    room_ = 2400 * 6 / (1 + made_.block[0] * made_.block[1] * made_.block[2] / 32);
+    made_.grid = {count({1, 2, 4}), count({1, 2})};
+    const expression w = small_size(pick({9, 40}));
+    const expression h = chance(70) ? small_size(5) : number(pick({3, 7, 57}));
+    const expression area = node(kind::multiply, w, h);
+    expression offset;
+    switch (below(6)) {
+      case 0: offset = stencil(w, h); break;
+      case 1: offset = flat_index(w, h); break;
+      case 2: offset = tiles(w, h); break;
+      case 3: offset = peeled_row(w, h); break;
+      case 4: offset = halo(w, h); break;
+      default: offset = shared_rows(w, area);
+    }
+    if (made_.bounds.empty()) made_.bounds = {{offset, area}};
+    return offset;
+  }
+
+  expression stencil(const expression& w, const expression& h) {
+    const auto neighbour = [&](const expression& at, const expression& extent) {
+      const expression next = at + number(pick({-1, 0, 1}));
+      if (chance(30)) {
+        require_less(at, extent);
+        return chance(60) ? node(kind::min, node(kind::max, next, number(0)), extent + about(-1))
+                          : node(kind::remainder, chance(85) ? next + extent : next, extent);
+      }
+      require_less(about(0), at);
+      require_less(at, extent + about(-1));
+      return next;
+    };
+    const expression x = neighbour(leaf(kind::bx) * made_.block[0] + leaf(kind::tx), w);
+    expression y = neighbour(leaf(kind::by) * made_.block[1] + leaf(kind::ty), h);
+    if (made_.block[2] == 1) return node(kind::multiply, y, w) + x;
+    const expression depth = small_size(3);
+    const expression offset =
+        node(kind::multiply, node(kind::multiply, neighbour(leaf(kind::tz), depth), h) + y, w) + x;
+    made_.bounds = {{offset, node(kind::multiply, node(kind::multiply, w, h), depth)}};
+    return offset;
+  }
+
+  expression flat_index(expression w, const expression& h) {
+    if (chance(30)) w = number(pick({5, 18, 48, 57}));
+    const expression i = leaf(kind::bx) * made_.block[0] + leaf(kind::tx);
+    const expression depth = number(pick({1, 2, 9}));
+    const expression area = node(kind::multiply, w, h);
+    require_less(i, node(kind::multiply, area, depth) + about(0));
+    const expression plane = chance(50) ? node(kind::divide, i, area) : node(kind::divide, node(kind::divide, i, w), h);
+    const auto shifted = [&](const expression& at, const expression& extent) {
+      if (chance(50)) return at;
+      const expression moved = at + add_symbol({sort::loop, -1, 1, 3, {}, {}, {}});
+      require_less(about(-1), moved);
+      require_less(moved, extent + about(0));
+      return moved;
+    };
+    const expression row = shifted(node(kind::remainder, node(kind::divide, i, w), h), h);
+    const expression column = shifted(node(kind::remainder, i, w), w);
+    const expression pitch = chance(60) ? w : w + number(pick({1, 8}));
+    const expression offset = chance(85) ? node(kind::multiply, node(kind::multiply, plane, h) + row, pitch) + column
+                                         : node(kind::multiply, node(kind::multiply, plane, pitch) + column, h) + row;
+    made_.bounds = {{offset, node(kind::multiply, node(kind::multiply, pitch, h), depth)}};
+    return offset;
+  }
+
+  expression tiles(const expression& w, const expression& h) {
+    const long long side = pick({4, 8, 16});
+    const expression across = node(kind::divide, w + about(side - 1), number(side));
+    const expression tile = leaf(kind::bx) * 2 + leaf(kind::by);
+    const expression x =
+        node(kind::remainder, tile, across) * side + node(kind::remainder, leaf(kind::tx), number(side));
+    const expression y = node(kind::divide, tile, across) * side + node(kind::divide, leaf(kind::tx), number(side));
+    if (chance(90)) require_less(x, w);
+    if (chance(90)) require_less(y, h);
+    return node(kind::multiply, y, w) + x;
+  }
+
+  expression peeled_row(const expression& w, const expression& h) {
+    const expression start = node(kind::multiply, leaf(kind::bx), w);
+    const expression past = node(kind::remainder, start, number(4));
+    const expression rest = node(kind::subtract, about(4), past);
+    expression head = chance(50) ? node(kind::select, node(kind::less, number(0), past), rest, number(0))
+                                 : node(kind::bit_and, rest, number(3));
+    if (chance(30)) head = node(kind::min, head, w);
+    const expression vectors = node(kind::divide, node(kind::subtract, w, head), number(4));
+    const expression first =
+        start + head + add_symbol({sort::range, 0, 0, 0, leaf(kind::tx), vectors, number(made_.block[0])}) * 4;
+    require_less(leaf(kind::bx), h);
+    made_.bounds = {{first + about(3), node(kind::multiply, w, h)}};
+    element_bytes_ = std::max(1, made_.width / 4);
+    return first;
+  }
+
+  expression halo(const expression& w, const expression& h) {
+    const long long side = pick({6, 10, 18, 34});
+    const expression k = leaf(kind::warp) * 32 + leaf(kind::lane);
+    const expression x = leaf(kind::bx) * (side - 2) + node(kind::remainder, k, number(side)) + number(-1);
+    const expression y = leaf(kind::by) * 2 + node(kind::divide, k, number(side)) + number(-1);
+    for (const auto& [at, extent] : {std::pair(x, w), std::pair(y, h)}) {
+      require_less(about(-1), at);
+      require_less(at, extent + about(0));
+    }
+    return node(kind::multiply, y, w) + x;
+  }
+
+  expression shared_rows(const expression& w, const expression& area) {
+    const expression key = data();
+    const expression within = node(kind::remainder, leaf(kind::lane), number(made_.symbols.back().group));
+    if (chance(50)) {
+      require_less(within, w);
+      return (chance(50) ? key * pick({8, 12, 32}) : node(kind::multiply, key, w)) + within;
+    }
+    require_less(key, area);
+    require(node(kind::either, node(kind::equal, node(kind::remainder, key, number(2)), number(1)),
+                 node(kind::less, key, area + about(-1))));
+    return node(kind::divide, key, number(2)) * 2 + number(1);
   }
 
   expression layout(const expression& offset) {
@@ -184,6 +313,7 @@ class generator {
   std::mt19937 random_;
   access made_;
   long long room_ = 0;
+  long long element_bytes_ = 0;
   std::vector<expression> pool_;
 };
 

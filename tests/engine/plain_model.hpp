@@ -58,6 +58,7 @@ struct symbol {
   sort is;
   long long first, step, count;
   expression begin, end, by;  // of a range
+  int group = 1;              // of data: the lanes that share a value
 };
 
 struct bound {
@@ -154,6 +155,13 @@ class thread {
   long long rank_;
 };
 
+inline bool uses_data(const access& of, const expression& e) {
+  if (!e) return false;
+  if (e->is != kind::symbol) return uses_data(of, e->a) || uses_data(of, e->b) || uses_data(of, e->c);
+  const symbol& it = of.symbols[e->value];
+  return it.is == sort::data || uses_data(of, it.begin) || uses_data(of, it.by);
+}
+
 struct outcome {
   coalescing::cost cost;
   bool running = false, misaligned = false, outside = false, is_undefined = false;
@@ -174,6 +182,10 @@ inline outcome run(const access& of, const point& at) {
         result.outside = result.outside || in(it.index) < 0 || (it.extent && in(it.index) >= in(it.extent));
     }
     result.cost = coalescing::detail::checked_cost(*of.gpu, asked);
+    // The manual: whatever pattern indices from memory have is chance.
+    const auto cause = result.cost.cause;
+    if (cause >= coalescing::cause::off_sector && cause <= coalescing::cause::stride && uses_data(of, of.address))
+      result.cost.cause = coalescing::cause::scattered;
   } catch (const undefined&) {
     result.is_undefined = true;
   }
@@ -182,7 +194,7 @@ inline outcome run(const access& of, const point& at) {
 
 struct summary {
   long long requests = 0, transactions = 0, ideal = 0;  // over all choices of the run-time values
-  int best = 1 << 20, worst = 0, excess = 0, degree = 0;
+  int best = 1 << 20, worst = 0, excess = 0, degree = 0, lines = 0, partial_sectors = 0;
   double efficiency = 1;
   unsigned causes = 0;
   bool misaligned = false, outside = false, is_undefined = false;
@@ -199,6 +211,8 @@ struct summary {
     worst = std::max(worst, it.cost.transactions);
     excess = std::max(excess, it.cost.excess());
     degree = std::max(degree, it.cost.degree);
+    lines = std::max(lines, it.cost.lines);
+    partial_sectors = std::max(partial_sectors, it.cost.partial_sectors);
     efficiency = std::min(efficiency, it.cost.efficiency());
     if (it.cost.excess() != 0) causes |= 1U << static_cast<int>(it.cost.cause);
   }

@@ -188,8 +188,10 @@ TEST_CASE("a C++26 message has the figures first, then sentences") {
       "bank "
       "conflict: lanes 0 and 1 want different words of bank 0, which serves one at a time. Pad each row by 1 element.");
   namespace why = co::why;
-  check_says(detail::message_for<why::not_proved<why::up_to<why::ways<8>>, why::give_multiple_of_for<'n'>>>().data(),
-             {"the bound is up_to<ways<8>>. Give 'n' a multiple_of."});
+  check_says(detail::message_for<
+                 why::not_proved<why::up_to<why::ways<8>>, why::give_at_most_or_a_guard_for<'n', co::at_most<31>>>>()
+                 .data(),
+             {"the bound is up_to<ways<8>>. It is settled if 'n' is co::at_most<31>."});
   CHECK(std::string(detail::message_for<why::no_block_add_over_block>().data()) == "no_block_add_over_block");
 }
 

@@ -177,6 +177,6 @@ template <class... Arguments, detail::if_fine<detail::advice_mistake<Arguments..
   return answer;
 }
 template <class... Arguments, class Why = detail::if_mistaken<detail::advice_mistake<Arguments...>>>
-COALESCE_HOST_DEVICE Why advise(Arguments...);
+COALESCE_DETAIL_REFUSES(Why, advise(Arguments...))
 
 }  // namespace coalescing

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/advice/advise.hpp>
+#include <coalesce/advice/facts.hpp>
 #include <coalesce/advice/rewrites.hpp>
 #include <coalesce/analysis/questions.hpp>
 
@@ -10,6 +11,7 @@ namespace why {
 // clang-format off
 template <long long> struct pad_rows_by;
 template <class> struct use_layout;
+template <class> struct compose_with;
 // clang-format on
 }  // namespace why
 
@@ -19,6 +21,13 @@ template <class Old, class New>
 struct layout_change : mp::mp_identity<why::use_layout<New>> {};
 template <class Old, long long Padding>
 struct layout_change<Old, padded<Old, Padding>> : mp::mp_identity<why::pad_rows_by<Padding>> {};
+
+template <class Buffer>
+using layout_as_written = typename as_written<typename Buffer::traits::arrangement>::type;
+
+/// An adapter specializes this, to name the fix in its own library's terms.
+template <class Old, class New, class = void>
+struct buffer_change : layout_change<layout_as_written<Old>, layout_as_written<New>> {};
 
 /// Stands for a search, which runs only if its turn comes.
 template <family... Families>
@@ -37,14 +46,18 @@ struct without_padding<Access, aos<row_major<Rows, Columns>>> {
                                   mp::mp_list<rewrite<why::use_layout<narrower>, moved>>, mp::mp_list<>>;
 };
 
+/// Likewise, for the weakest facts about the sizes.
+template <class... Budgets>
+struct facts_search {};
+
 template <class Access, class Rewrite>
 struct attempt : Rewrite {};
+template <class Access, class... Budgets>
+struct attempt<Access, facts_search<Budgets...>> : weakest_facts<Access, Budgets...> {};
 template <class Access, family... Families>
 struct attempt<Access, layout_search<Families...>> {
   using buffer = typename decltype(best_buffer<(family_bit(Families) | ...), infinity, true, Access>())::buffer;
-  template <class Buffer>
-  using layout = typename as_written<typename Buffer::traits::arrangement>::type;
-  using tag = typename layout_change<layout<buffer_of<Access>>, layout<buffer>>::type;
+  using tag = typename buffer_change<buffer_of<Access>, buffer>::type;
   using access = rebound<buffer, Access>;
 };
 
@@ -70,21 +83,28 @@ constexpr auto find_fix() {
   using wider = mp::mp_append<typename by_symbol::vectors, decltype(aligned_element<Access>())>;
   using renumbered =
       mp::mp_append<decltype(swapped_axes<Access>(typename Access::blocks{})), typename by_symbol::apart>;
+  using failed = verdict_on<Access, typename questions_for<Access, Budgets...>::main>;
+  using facts = mp::mp_list<facts_search<Budgets...>>;
   using layouts = mp::mp_list<layout_search<family::plain, family::padding, family::rearrange>>;
   using reordered = mp::mp_list<layout_search<family::plain, family::swizzle, family::padding, family::reorder>>;
-  if constexpr (Access::site::place::traits::space == space::global) {
+  if constexpr (failed::result == failure::outside && !failed::found.is_torn()) {
+    return first_that_passes<Access, Budgets...>(facts{});  // no layout or numbering brings an index back in bounds
+  } else if constexpr (Access::site::place::traits::space == space::global) {
+    // One row of plain elements has no other layout in global memory, and a search would ask for all its figures.
+    using traits = typename Access::site::place::traits;
+    constexpr bool has_other_layouts = traits::rank > 1 || is_record<typename traits::element> ||
+                                       unwrapped<typename traits::arrangement::layout>::arithmetic != 0;
+    using searches = std::conditional_t<has_other_layouts, mp::mp_append<layouts, reordered>, mp::mp_list<>>;
     return first_that_passes<Access, Budgets...>(
-        mp::mp_append<wider, typename by_symbol::rounded, decltype(moved_base<Access>()), renumbered, layouts,
-                      reordered>{});
+        mp::mp_append<wider, facts, decltype(moved_base<Access, failed>()), renumbered, searches>{});
   } else {
     using wrapped = mp::mp_list<layout_search<family::swizzle, family::skew, family::rearrange>>;
     // Whoever has a swizzle or a skew already most likely has the wrong one.
     constexpr bool is_wrapped = unwrapped<typename buffer_of<Access>::traits::arrangement::layout>::arithmetic != 0;
     using searches = std::conditional_t<is_wrapped, mp::mp_append<wrapped, layouts>, mp::mp_append<layouts, wrapped>>;
-    using rounded = std::conditional_t<has_two_ends<Access>, typename by_symbol::rounded, mp::mp_list<>>;
     return first_that_passes<Access, Budgets...>(
-        mp::mp_append<wider, decltype(moved_base<Access>()), rounded, typename without_padding<Access>::type, searches,
-                      renumbered, reordered>{});
+        mp::mp_append<wider, decltype(moved_base<Access, failed>()), facts, typename without_padding<Access>::type,
+                      searches, renumbered, reordered>{});
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <coalesce/advice/rebind.hpp>
 #include <coalesce/advice/search.hpp>
-#include <coalesce/analysis/stages.hpp>
+#include <coalesce/analysis/mistakes.hpp>
 
 namespace coalescing::detail {
 

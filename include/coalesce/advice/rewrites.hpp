@@ -3,7 +3,8 @@
 #pragma once
 
 #include <coalesce/advice/rebind.hpp>
-#include <coalesce/analysis/stages.hpp>
+#include <coalesce/advice/substitution.hpp>
+#include <coalesce/analysis/mistakes.hpp>
 
 namespace coalescing {
 namespace why {
@@ -11,61 +12,12 @@ namespace why {
 template <class...> struct use_vectors;
 template <class> struct align_struct_to;
 struct swap_x_and_y;
-template <class, class> struct round_up;
 template <class> struct move_base_to;
 template <class> struct put_a_block_apart;
 // clang-format on
 }  // namespace why
 
 namespace detail {
-
-/// `Tag` names the change, and `Access` is what results.
-template <class Tag, class Access>
-struct rewrite {
-  using tag = Tag;
-  using access = Access;
-};
-
-template <class From, class To>
-struct becomes {};
-
-/// Replaces all at once, wherever they occur in a type.
-template <class Type, class... Changes>
-struct substitution {
-  using type = Type;
-};
-template <class Type, class... Changes>
-struct replacement : substitution<Type, Changes...> {};
-template <class Type, class... From, class... To>
-struct replacement<Type, becomes<From, To>...> {
-  using type = typename mp::mp_at_c<mp::mp_list<mp::mp_identity<To>..., substitution<Type, becomes<From, To>...>>,
-                                    mp::mp_find<mp::mp_list<From...>, Type>::value>::type;
-};
-template <class Type, class... Changes>
-using replaced = typename replacement<Type, Changes...>::type;
-
-template <template <class...> class Node, class... Parts, class... Changes>
-struct substitution<Node<Parts...>, Changes...> {
-  template <class Part>
-  using part = replaced<Part, Changes...>;
-  using type = Node<part<Parts>...>;
-};
-template <class Type, class... Changes>
-struct substitution<const Type, Changes...> {  // as `decltype` gives a constexpr expression
-  using type = const replaced<Type, Changes...>;
-};
-template <op Op, class Place, int Matrices, class OtherEnd, class Predicate, integer Width, class... Rest,
-          class... Changes>
-struct substitution<access<site<Op, Place, Matrices, OtherEnd, Predicate>, Width, Rest...>, Changes...> {
-  using old = access<site<Op, Place, Matrices, OtherEnd, Predicate>, Width, Rest...>;
-  using type = access<
-      site<Op, replaced<Place, Changes...>, Matrices, replaced<OtherEnd, Changes...>, replaced<Predicate, Changes...>>,
-      Width, replaced<typename old::guard, Changes...>, typename old::blocks, typename old::grid,
-      typename old::targets>;
-};
-
-template <class Type, builtin... Which>
-inline constexpr bool mentions = !std::is_same_v<Type, replaced<Type, becomes<builtin_expr<Which>, number<0>>...>>;
 
 /// What an expression gains when the symbol gains 1; infinite unless that is plainly a constant.
 template <class Symbol, class Expression>
@@ -114,7 +66,6 @@ template <class Access, class Symbol>
 struct rewrites_with {
   using vectors = mp::mp_list<>;
   using apart = mp::mp_list<>;
-  using rounded = mp::mp_list<>;
 };
 
 template <class Access, auto Name, integer Begin, integer End, integer Step>
@@ -157,55 +108,12 @@ struct rewrites_with<Access, expr<loop_tag<Name, Begin, End, Step>>> : rewrites_
                          mp::mp_list<rewrite<why::put_a_block_apart<why::name<Name>>, spread>>, mp::mp_list<>>;
 };
 
-/// The most by which constants divide a symbol on its way into an index.
-template <class Symbol, class Type>
-inline constexpr integer divisor_of = std::is_same_v<Symbol, Type>;
-template <class Symbol, template <class...> class Node, class First, class Second, class... Rest>
-inline constexpr integer divisor_of<Symbol, Node<First, Second, Rest...>> =
-    most(divisor_of<Symbol, First>, divisor_of<Symbol, mp::mp_list<Second, Rest...>>);
-template <class Symbol, class Only>
-inline constexpr integer divisor_of<Symbol, mp::mp_list<Only>> = divisor_of<Symbol, Only>;
-template <class Symbol, operation Op, class Left, integer Right>
-inline constexpr integer divisor_of<Symbol, expr<operation_tag<Op>, Left, number<Right>>> =
-    times(divisor_of<Symbol, Left>, Op == operation::divide        ? Right
-                                    : Op == operation::shift_right ? 1 << (Right & 15)
-                                                                   : 1);
-
-/// This layout holds its pitch's facts, not the pitch.
-template <auto Name, class... Facts, class From, integer First, integer Step, integer Count>
-struct substitution<pitched_bytes<Name, Facts...>,
-                    becomes<From, expr<value_tag<Name, sharing::launch, First, Step, Count>>>> {
-  using type = pitched_bytes<Name, Facts..., multiple_of<Step, floor_remainder(First, Step)>>;
-};
-
-template <class Access, auto Name, integer First, integer Step, integer Count>
-struct rewrites_with<Access, expr<value_tag<Name, sharing::launch, First, Step, Count>>> : rewrites_with<Access, void> {
-  using it = rewriting<Access>;
-  using value = expr<value_tag<Name, sharing::launch, First, Step, Count>>;
-  static constexpr integer divisor = least(divisor_of<value, typename it::place::coordinates>, 1024);
-  /// Outside the coordinates, the value may be a pitch in bytes.
-  static constexpr integer unit = it::traits::layout::in_bytes && divisor == 0 ? 1
-                                  : it::traits::arrangement::splits            ? it::how::bytes
-                                                                               : sizeof(typename it::traits::element);
-
-  template <integer Bytes, class Multiple = multiple_of<Bytes / gcd(Bytes, unit) * most(1, divisor)>,
-            class Facts = describe_value<Name, sharing::launch, at_least<First>, at_most<First + Step*(Count - 1)>,
-                                         multiple_of<Step, floor_remainder(First, Step)>, Multiple>>
-  using to = std::conditional_t<(Facts::values.count > 1 || Facts::values.first > 0) && !is_hidden<value>,
-                                mp::mp_list<rewrite<why::round_up<why::name<Name>, Multiple>,
-                                                    replaced<Access, becomes<value, typename Facts::type>>>>,
-                                mp::mp_list<>>;
-  /// A copy's rule is exact where its lanes keep to whole lines.
-  using rounded = mp::mp_append<to<32>, std::conditional_t<has_two_ends<Access>, to<128>, mp::mp_list<>>>;
-};
-
 template <class Access, class Symbols = named_symbols<Access>>
 struct rewrites_by_symbol;
 template <class Access, class... Symbols>
 struct rewrites_by_symbol<Access, mp::mp_list<Symbols...>> {
   using vectors = mp::mp_append<typename rewrites_with<Access, Symbols>::vectors...>;
   using apart = mp::mp_append<typename rewrites_with<Access, Symbols>::apart...>;
-  using rounded = mp::mp_append<typename rewrites_with<Access, Symbols>::rounded...>;
 };
 
 template <class Access, integer... SizeX, integer... SizeY, integer... SizeZ>
@@ -243,17 +151,16 @@ constexpr auto aligned_element() {
 
 /// In global memory, the base that starts the worst request's first lane on a sector. In shared memory, if the worst
 /// request owes something to where the base may lie, a base that lies in one place.
-template <class Access>
+template <class Access, class Verdict>
 constexpr auto moved_base() {
   using it = rewriting<Access>;
   constexpr bool is_global = it::traits::space == space::global;
-  constexpr witness seen =
-      findings_of<Access>.misaligned.found ? findings_of<Access>.misaligned : findings_of<Access>.most_excess;
+  constexpr witness seen = Verdict::found.misaligned.found ? Verdict::found.misaligned : Verdict::found.most_excess;
   constexpr integer bytes = is_global ? 32 : most(it::how::rule.shift_period, 4);
   using base = aligned_to<bytes, is_global ? floor_remainder(seen.base_offset - seen.address, 32) : 0>;
   using moved = rebound<typename buffer_parts<typename it::buffer>::template aligned<base>, Access>;
   constexpr bool may_help =
-      is_global ? seen.cause == cause::off_sector || findings_of<Access>.misaligned.found : seen.base_offset != 0;
+      is_global ? seen.cause == cause::off_sector || Verdict::found.misaligned.found : seen.base_offset != 0;
   return std::conditional_t<may_help, mp::mp_list<rewrite<why::move_base_to<base>, moved>>, mp::mp_list<>>{};
 }
 

@@ -180,12 +180,14 @@ template <class Access>
 inline constexpr bool has_two_ends = !std::is_void_v<typename Access::site::other_end>;
 
 /// The same copy, seen from its other end.
-template <class Access, class Site = typename Access::site, class Predicate = typename Site::predicate>
-using other_end_of =
+template <class Access, class Site, class Predicate = typename Site::predicate>
+using with_ends_swapped =
     typename Access::template at<site<Site::operation, typename Site::other_end, 0, typename Site::place>>::
         template with<std::conditional_t<std::is_void_v<Predicate> || std::is_same_v<Predicate, always>,
                                          typename Access::guard, both_guards<typename Access::guard, Predicate>>,
                       typename Access::blocks, typename Access::grid>;
+template <class Access>
+using other_end_of = with_ends_swapped<Access, typename Access::site>;
 
 }  // namespace detail
 

@@ -1,7 +1,7 @@
 // Real values for a description's run-time symbols, and what can be wrong with a list of them.
 #pragma once
 
-#include <coalesce/analysis/stages.hpp>
+#include <coalesce/analysis/mistakes.hpp>
 #include <coalesce/index/bind.hpp>
 
 #include <iterator>

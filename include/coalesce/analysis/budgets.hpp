@@ -1,103 +1,90 @@
-// Budgets, and whether findings keep to them. Each bounds every single request, and all that are given must hold.
+// Budgets and stricter demands, and the questions for the engine that they come to. Each budget bounds every single
+// request, and all that are given must hold.
 #pragma once
 
-#include <coalesce/engine/search/findings.hpp>
+#include <coalesce/engine/search/question.hpp>
 #include <coalesce/support/why.hpp>
 
 namespace coalescing {
 namespace detail {
 
-enum class quantity { degree, excess, transactions, efficiency, cause };
+enum class quantity { degree, excess, transactions, efficiency, cause, lines, partial_sectors };
 
 template <quantity What, integer Limit>
 struct budget {};
 
-struct limits {
-  integer degree = infinity;
-  integer excess = infinity;
-  integer transactions = infinity;
-  integer percent = 0;
-  unsigned causes = 0;  // that are allowed; none means that the cause does not matter
-  bool excuses_excess = false;
+/// `Integer` is `void` where the arithmetic need fit no type.
+template <bool NeedsExtents, class Integer>
+struct strictness {};
 
-  /// A global request has no degree, so a budget for the degree excuses nothing there.
+/// Among budgets: the answer is wanted only if it comes quickly, as for a remedy that is being tried.
+struct little_work {};
+
+template <class Integer>
+inline constexpr interval values_of_integer{
+    std::is_signed_v<Integer> ? -(integer{1} << least(8 * sizeof(Integer) - 1, 60)) : 0,
+    (integer{1} << least(8 * sizeof(Integer) - (std::is_signed_v<Integer> ? 1 : 0), 60)) - 1};
+
+/// All that some budgets demand of an access to one memory.
+struct demands {
+  space memory;
+  cost_limits cost{};
+  bool excuses_excess = false;
+  integer lines = infinity;
+  integer partial_sectors = infinity;
+  bool needs_extents = false;
+  interval steps = any_integer;
+  bool has_little_work = false;
+
+  /// A budget excuses nothing in a memory that lacks its quantity: a global request has no degree, and no other has
+  /// lines or sectors.
   template <quantity What, integer Limit>
-  constexpr void add(budget<What, Limit> /*budget*/, space memory) {
-    if (What == quantity::degree) degree = least(degree, Limit);
-    if (What == quantity::excess) excess = least(excess, Limit);
-    if (What == quantity::transactions) transactions = least(transactions, Limit);
-    if (What == quantity::efficiency) percent = most(percent, Limit);
-    if (What == quantity::cause) causes |= static_cast<unsigned>(Limit);
-    excuses_excess = excuses_excess || What != quantity::degree || memory != space::global;
+  constexpr void add(budget<What, Limit> /*budget*/) {
+    if (What >= quantity::lines ? memory != space::global : What == quantity::degree && memory == space::global) return;
+    excuses_excess = true;
+    if (What == quantity::degree) cost.degree = least(cost.degree, Limit);
+    if (What == quantity::excess) cost.excess = least(cost.excess, Limit);
+    if (What == quantity::transactions) cost.transactions = least(cost.transactions, Limit);
+    if (What == quantity::efficiency) cost.percent = most(cost.percent, Limit);
+    if (What == quantity::cause) cost.causes |= static_cast<unsigned>(Limit);
+    if (What == quantity::lines) lines = least(lines, Limit);
+    if (What == quantity::partial_sectors) partial_sectors = least(partial_sectors, Limit);
   }
+
+  template <bool NeedsExtents, class Integer>
+  constexpr void add(strictness<NeedsExtents, Integer> /*demand*/) {
+    needs_extents = needs_extents || NeedsExtents;
+    if constexpr (!std::is_void_v<Integer>) steps = overlap(steps, values_of_integer<Integer>);
+  }
+
+  constexpr void add(little_work /*limit*/) { has_little_work = true; }
 };
 
 template <space Space, class... Budgets>
-constexpr limits limits_of() {
-  limits all{};
-  (all.add(Budgets{}, Space), ...);
-  if (!all.excuses_excess) all.excess = 0;
+constexpr demands gather_demands() {
+  demands all{Space};
+  (all.add(Budgets{}), ...);
+  if (!all.excuses_excess) all.cost.excess = 0;
   return all;
 }
+
+template <space Space, class... Budgets>
+inline constexpr demands demands_of = gather_demands<Space, Budgets...>();
 
 template <class Type>
 struct budget_mistake : first_mistake_of<why::not_a_budget<Type>> {};
 template <quantity What, integer Limit>
 struct budget_mistake<budget<What, Limit>>
-    : first_mistake_of<unless<(Limit >= (What == quantity::degree || What == quantity::transactions ? 1 : 0) &&
-                               (What != quantity::efficiency || Limit <= 100)),
-                              why::no_request_can_meet_the_budget<why::limit<Limit>>>> {};
-
-enum class failure {
-  none,
-  // Refuted.
-  outside,
-  base,
-  misaligned,
-  degree,
-  excess,
-  cause,
-  transactions,
-  efficiency,
-  // Not proved.
-  unproved_arithmetic,
-  unproved_bounds,
-  unproved_alignment,
-  unproved_cost,
-};
-
-struct judgement {
-  detail::failure failure;
-  witness seen;
-};
-
-constexpr bool falls_short(int used, int moved, integer percent) { return integer{100} * used < percent * moved; }
-
-constexpr judgement judge(const findings& found, const limits& allowed) {
-  if (found.outside.found) return {failure::outside, found.outside};
-  if (found.base_must_promise != 0) return {failure::base, found.costliest};
-  if (found.misaligned.found) return {failure::misaligned, found.misaligned};
-  if (found.most_ways.degree > allowed.degree) return {failure::degree, found.most_ways};
-  if (found.most_excess.excess() > allowed.excess) return {failure::excess, found.most_excess};
-  const unsigned forbidden = allowed.causes == 0 ? 0 : found.causes & ~allowed.causes;
-  if ((forbidden & cause_bit(found.most_excess.cause)) != 0) return {failure::cause, found.most_excess};
-  for (const witness& it : found.by_cause)
-    if ((forbidden & cause_bit(it.cause)) != 0) return {failure::cause, it};
-  if (found.costliest.exact && found.costliest.transactions > allowed.transactions)
-    return {failure::transactions, found.costliest};
-  if (falls_short(found.least_efficient.bytes_used, found.least_efficient.bytes_moved, allowed.percent))
-    return {failure::efficiency, found.least_efficient};
-
-  if (found.may_fault) return {failure::unproved_arithmetic, {}};
-  if (!found.is_in_bounds()) return {failure::unproved_bounds, {}};
-  if (!found.is_aligned()) return {failure::unproved_alignment, {}};
-  const cost_bound bound = found.safe_bound();
-  if (bound.degree > allowed.degree || bound.excess > allowed.excess || forbidden != 0 ||
-      (allowed.causes != 0 && found.feared.excess != 0) || bound.transactions > allowed.transactions ||
-      falls_short(bound.bytes_used, bound.bytes_moved, allowed.percent))
-    return {failure::unproved_cost, {}};
-  return {};
-}
+    : first_mistake_of<unless<
+          (Limit >= (What == quantity::degree || What == quantity::transactions || What == quantity::lines ? 1 : 0) &&
+           (What != quantity::efficiency || Limit <= 100)),
+          why::no_request_can_meet_the_budget<why::limit<Limit>>>> {};
+template <bool NeedsExtents, class Integer>
+struct budget_mistake<strictness<NeedsExtents, Integer>>
+    : first_mistake_of<
+          unless<std::is_void_v<Integer> || std::is_integral_v<Integer>, why::not_an_integer_type<Integer>>> {};
+template <>
+struct budget_mistake<little_work> : first_mistake_of<> {};
 
 }  // namespace detail
 
@@ -120,5 +107,25 @@ inline constexpr detail::budget<detail::quantity::efficiency, Percent> min_effic
 template <cause Cause, cause... More>
 inline constexpr detail::budget<detail::quantity::cause, (detail::cause_bit(Cause) | ... | detail::cause_bit(More))>
     allow{};
+
+/// At most this many 128-byte lines in a request to global memory. L1 spends about a cycle on each.
+template <long long Lines>
+inline constexpr detail::budget<detail::quantity::lines, Lines> max_lines{};
+
+/// At most this many sectors that a request to global memory touches only in part. A store pays for each.
+template <long long Sectors>
+inline constexpr detail::budget<detail::quantity::partial_sectors, Sectors> max_partial_sectors{};
+
+/// Every dimension of the buffer must have an extent, so that no index goes unchecked.
+inline constexpr detail::strictness<true, void> require_extents{};
+
+/// Each step of the index and of the guard must fit the type that the kernel computes it in.
+template <class Integer>
+inline constexpr detail::strictness<false, Integer> steps_fit{};
+
+/// Both of those demands.
+template <class Integer>
+inline constexpr detail::strictness<true, Integer> strict_for{};
+inline constexpr detail::strictness<true, int> strict{};
 
 }  // namespace coalescing

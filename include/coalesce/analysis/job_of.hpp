@@ -107,6 +107,8 @@ struct later_elements<true, Length> {
 
 enum class duty {
   costs,
+  lines,
+  partial_sectors,
   tears,     // only checks that each vector stays whole
   presence,  // only checks that the lanes which name no row of a matrix take part, on 7.5 with a valid address
 };
@@ -114,6 +116,10 @@ enum class duty {
 /// One job of an access.
 template <class Access, class Place, class Target, class Block, duty Duty = duty::costs>
 struct job_of {
+  template <duty Other>
+  using with_duty = job_of<Access, Place, Target, Block, Other>;
+  static constexpr bool costs = Duty < duty::tears;
+
   using how = instruction<Access, Place, Target>;
   using traits = typename Place::traits;
   using own = place_expressions<Place>;
@@ -125,6 +131,11 @@ struct job_of {
   static constexpr int index_count = traits::rank + length_of<typename Place::path::indices>;
   using mistake = first_mistake<typename symbol_table<symbols>::mistake, typename how::mistake,
                                 unless<(index_count <= max_indices), why::too_many_indices<why::limit<max_indices>>>>;
+
+  static constexpr bool is_small_and_closed =
+      Access::grid::kind != grid_kind::any && !mp::mp_any_of<symbols, is_run_time_value>::value &&
+      (traits::space != space::global ||
+       times(times(Access::grid::size.x, Access::grid::size.y), Access::grid::size.z) <= 64);
 
   /// A base that promises less than is needed is refused; the figures are those that it would have if it kept to it.
   static constexpr integer needed_alignment = most(how::width, traits::layout::base_alignment);
@@ -138,7 +149,7 @@ struct job_of {
     begin_job(out, how::rule, Target::rules.name, Target::rules.lanes, Block::size, Access::grid::kind,
               Access::grid::size);
     symbol_table<symbols>::declare(out);
-    int guard = lower<symbols, typename Access::guard>::into(out);
+    const int guard = lower<symbols, typename Access::guard>::into(out);
     if constexpr (Duty == duty::presence) {
       out.require_whole_warp();
       if (!Target::rules.shared.reads_every_row_address) return out.finish(guard);
@@ -149,31 +160,32 @@ struct job_of {
     lower_all<symbols, mp::mp_append<typename traits::extents,
                                      mp::mp_transform<extent_in, typename Place::path::indices>>>::into(out,
                                                                                                         at.extents);
+    lower_place<Place>::template into<symbols>(out, at);
     if constexpr (Duty == duty::tears) {
       using distance = mp::mp_first<extra>;
-      guard = out.check_tears(
-          at, traits::fastest, guard, lower<symbols, distance>::into(out), how::bytes,
-          lower<symbols, typename place_expressions<Place>::template further<distance>::type>::into(out));
+      out.check_tears(at, traits::fastest, lower<symbols, distance>::into(out), how::bytes,
+                      lower<symbols, typename own::template further<distance>::type>::into(out));
     } else {
-      lower_place<Place>::template into<symbols>(out, at);
       out.check_bounds(at, traits::rank, index_count, traits::fastest, how::within_element ? 1 : how::length,
                        traits::layout::may_leave ? traits::layout::size : unbounded);
       if constexpr (how::within_element && how::length > 1)
         out.add_bounds(
             lower<symbols, typename offset_in_element<typename Place::path, typename Place::steps>::type>::into(out),
             out.number(sizeof(typename traits::element)), traits::rank, how::width, overrun::row_end);
-      out.set_address(at.byte_offset, how::pieces, base_suffices ? traits::base_alignment : needed_alignment,
-                      base_suffices ? traits::base_offset : 0);
-      if constexpr (has_two_ends<Access>) {
-        using far = typename Access::site::other_end;
-        lower_place<far>::template into<symbols>(out, at);
-        out.set_other_end(at.byte_offset, far::traits::base_alignment, far::traits::base_offset);
-      }
-      out.record_bytes = !traits::arrangement::splits && std::is_class_v<typename traits::element>
-                             ? sizeof(typename traits::element)
-                             : 0;
-      out.whole_warp = is_matrix(how::operation);
     }
+    if (Duty == duty::lines || Duty == duty::partial_sectors)
+      out.count(Duty == duty::lines ? counting::lines : counting::partial_sectors);
+    out.set_address(at.byte_offset, how::pieces, base_suffices ? traits::base_alignment : needed_alignment,
+                    base_suffices ? traits::base_offset : 0);
+    if constexpr (has_two_ends<Access>) {
+      using far = typename Access::site::other_end;
+      lower_place<far>::template into<symbols>(out, at);
+      out.set_other_end(at.byte_offset, far::traits::base_alignment, far::traits::base_offset);
+    }
+    out.record_bytes = !traits::arrangement::splits && std::is_class_v<typename traits::element>
+                           ? sizeof(typename traits::element)
+                           : 0;
+    out.whole_warp = is_matrix(how::operation);
     out.finish(guard);
   }
 };
@@ -187,6 +199,14 @@ constexpr job built_by(void (*build)(job&)) {
 template <class Job>
 inline constexpr job compiled = built_by(&Job::build);
 
+/// Under AoSoA an aligned vector starts a run of lanes only if every leaf's array is whole vectors long. After four
+/// chars, the floats of record 3 are aligned to 16 bytes, and end their array.
+template <class How, class Traits = typename How::traits>
+inline constexpr bool needs_a_check_for_tears =
+    How::may_tear ||
+    (How::length > 1 && Traits::arrangement::intact != 0 &&
+     times(Traits::arrangement::intact, widen<typename Traits::element, 1>().leaf_unit) % most(How::width, 1) != 0);
+
 template <bool Needed, class Job>
 using job_if = std::conditional_t<Needed, mp::mp_list<Job>, mp::mp_list<>>;
 
@@ -196,10 +216,11 @@ template <class Access, class Target, class Block,
 struct jobs_of;
 template <class Access, class Target, class Block, class... Places>
 struct jobs_of<Access, Target, Block, mp::mp_list<Places...>> {
-  using type = mp::mp_append<mp::mp_append<
-      mp::mp_list<job_of<Access, Places, Target, Block>>,
-      job_if<instruction<Access, Places, Target>::may_tear, job_of<Access, Places, Target, Block, duty::tears>>,
-      job_if<Access::site::matrices % 4 != 0, job_of<Access, Places, Target, Block, duty::presence>>>...>;
+  using type = mp::mp_append<
+      mp::mp_append<mp::mp_list<job_of<Access, Places, Target, Block>>,
+                    job_if<needs_a_check_for_tears<instruction<Access, Places, Target>>,
+                           job_of<Access, Places, Target, Block, duty::tears>>,
+                    job_if<Access::site::matrices % 4 != 0, job_of<Access, Places, Target, Block, duty::presence>>>...>;
 };
 
 template <class Access, class Targets = typename Access::targets, class Blocks = typename Access::blocks>

@@ -2,9 +2,8 @@
 // only if it is proved for every warp, iteration and permitted value.
 #pragma once
 
-#include <coalesce/analysis/budgets.hpp>
 #include <coalesce/analysis/report.hpp>
-#include <coalesce/analysis/stages.hpp>
+#include <coalesce/analysis/verdict.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -40,46 +39,45 @@ template <class Access, space Space>
 using end_in = std::conditional_t<!has_two_ends<Access> || Access::site::place::traits::space == Space, Access,
                                   other_end_of<Access>>;
 
+// Each predicate asks the engine for its own property alone.
+using asks_excess = asks<false, false, 0>;
+using asks_alignment = asks<false, true>;
+using asks_bounds = asks<true, false>;
+
 template <class Access>
-inline constexpr bool is_without_excess = findings_of<Access>.has_no_excess();
+inline constexpr bool is_without_excess = findings_of<Access, asks_excess>.has_no_excess();
 
-template <class Access, class... Budgets>
-inline constexpr bool end_passes =
-    judge(findings_of<Access>, limits_of<Access::site::place::traits::space, Budgets...>()).failure == failure::none;
+template <class Access>
+inline constexpr bool is_aligned =
+    findings_of<Access, asks_alignment>.is_aligned() && findings_of<far_end_of<Access>, asks_alignment>.is_aligned();
 
-/// Whether `check` accepts the access.
-template <class Access, class... Budgets>
-constexpr bool passes() {
-  if constexpr (!is_fine<first_mistake<typename budget_mistake<Budgets>::type..., mistake_in<Access>>>) {
-    return false;
-  } else if constexpr (has_two_ends<Access>) {
-    return end_passes<Access, Budgets...> && end_passes<other_end_of<Access>, Budgets...>;
-  } else {
-    return end_passes<Access, Budgets...>;
-  }
-}
+template <class Access>
+inline constexpr bool is_in_bounds =
+    findings_of<Access, asks_bounds>.is_in_bounds() && findings_of<far_end_of<Access>, asks_bounds>.is_in_bounds();
 
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name
-#define COALESCE_DETAIL_QUESTION(Result, name, ...)                                    \
-  template <class Access, detail::if_fine<detail::mistake_in<Access>> = 0>             \
-  [[nodiscard]] COALESCE_HOST_DEVICE constexpr Result name(Access /*access*/) {        \
-    constexpr Result answer = __VA_ARGS__;                                             \
-    return answer;                                                                     \
-  }                                                                                    \
-  template <class Access, class Why = detail::if_mistaken<detail::mistake_in<Access>>> \
-  COALESCE_HOST_DEVICE Why name(Access);                                               \
+#define COALESCE_DETAIL_QUESTION(Result, name, asked, ...)                                            \
+  template <class Access, detail::if_fine<detail::mistake_in<Access, detail::asked>> = 0>             \
+  [[nodiscard]] COALESCE_HOST_DEVICE constexpr Result name(Access /*access*/) {                       \
+    constexpr Result answer = __VA_ARGS__;                                                            \
+    return answer;                                                                                    \
+  }                                                                                                   \
+  template <class Access, class Why = detail::if_mistaken<detail::mistake_in<Access, detail::asked>>> \
+  COALESCE_DETAIL_REFUSES(Why, name(Access))                                                          \
   COALESCE_HOST_DEVICE Result name(detail::after_an_error);
 // NOLINTEND(bugprone-macro-parentheses)
 
-COALESCE_DETAIL_QUESTION(report, analyze, detail::report_for<Access>)
+COALESCE_DETAIL_QUESTION(report, analyze, asks_everything, detail::report_for<Access>)
 /// The wavefronts of the worst lane group; an upper bound if `analyze(access).exact` is false.
-COALESCE_DETAIL_QUESTION(int, conflict_degree, detail::report_for<detail::end_in<Access, space::shared>>.degree)
-COALESCE_DETAIL_QUESTION(bool, conflict_free, detail::is_without_excess<detail::end_in<Access, space::shared>>)
-COALESCE_DETAIL_QUESTION(bool, coalesced, detail::is_without_excess<detail::end_in<Access, space::global>>)
-COALESCE_DETAIL_QUESTION(bool, aligned, detail::report_for<Access>.aligned)
-COALESCE_DETAIL_QUESTION(bool, in_bounds, detail::report_for<Access>.in_bounds)
+COALESCE_DETAIL_QUESTION(int, conflict_degree, asks_everything,
+                         detail::report_for<detail::end_in<Access, space::shared>>.degree)
+COALESCE_DETAIL_QUESTION(bool, conflict_free, asks_excess,
+                         detail::is_without_excess<detail::end_in<Access, space::shared>>)
+COALESCE_DETAIL_QUESTION(bool, coalesced, asks_excess, detail::is_without_excess<detail::end_in<Access, space::global>>)
+COALESCE_DETAIL_QUESTION(bool, aligned, asks_alignment, detail::is_aligned<Access>)
+COALESCE_DETAIL_QUESTION(bool, in_bounds, asks_bounds, detail::is_in_bounds<Access>)
 
 #undef COALESCE_DETAIL_QUESTION
 

@@ -1,12 +1,16 @@
-// `check`, in the form that makes each compiler give one short error.
+// `check`, in the form that makes each compiler give one short error, with as many words as it can print.
 #pragma once
 
 #include <coalesce/analysis/questions.hpp>
 #include <coalesce/diagnostics/refusal.hpp>
 
-#if defined(__cpp_static_assert) && __cpp_static_assert >= 202306L && __cplusplus > 202302L && !defined(__NVCC__)
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+#include <coalesce/diagnostics/nvcc_output.hpp>
+#elif defined(__cpp_static_assert) && __cpp_static_assert >= 202306L && __cplusplus > 202302L
 #define COALESCE_DETAIL_SENTENCES
 #include <coalesce/diagnostics/message.hpp>
+#else
+#include <coalesce/diagnostics/words.hpp>
 #endif
 
 namespace coalescing {
@@ -24,14 +28,15 @@ COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budget
 namespace why {
 template <class Because>
 class refused;
-/// Never defined. nvcc overlooks the private member where a call with a run-time argument is a bare statement; ptxas or
-/// the linker then stops here.
+/// Never defined. nvcc overlooks the private member where a call with a run-time argument is a bare statement. It then
+/// only warns of the discarded result, and ptxas or the linker stops here.
 template <class Because>
 COALESCE_HOST_DEVICE void check_failed();
 }  // namespace why
+
 template <class Access, class... Budgets>
-COALESCE_HOST_DEVICE constexpr why::refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>> check(
-    Access /*access*/, Budgets... /*budgets*/) {
+[[nodiscard]] COALESCE_HOST_DEVICE constexpr why::refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
+check(Access /*access*/, Budgets... /*budgets*/) {
   if (!__builtin_is_constant_evaluated()) why::check_failed<detail::refusal_of<Access, Budgets...>>();
   return {};
 }
@@ -41,7 +46,7 @@ class why::refused {
   template <class Access, class... Budgets>
   friend COALESCE_HOST_DEVICE constexpr refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
   coalescing::check(Access, Budgets...);
-  COALESCE_HOST_DEVICE constexpr operator bool() const { return true; }
+  COALESCE_HOST_DEVICE constexpr operator bool() const { return detail::print_message<Because>(); }
   ~refused() = default;
 };
 #elif defined(COALESCE_DETAIL_SENTENCES)
@@ -51,9 +56,24 @@ COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budget
   static_assert(false, detail::message_for<Why>());
   return true;
 }
+#elif defined(__clang__)
+template <class Access, class... Budgets, class Why = detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
+COALESCE_HOST_DEVICE constexpr typename why::worded<Why>::type check(Access /*access*/, Budgets... /*budgets*/) {
+  return {};
+}
+
+template <class Because, bool>
+class why::refused {
+  template <class Access, class... Budgets, class Why>
+  friend COALESCE_HOST_DEVICE constexpr typename why::worded<Why>::type coalescing::check(Access, Budgets...);
+  ~refused() = default;
+
+ public:
+  COALESCE_HOST_DEVICE constexpr operator bool() const { return true; }  // so that no second error follows
+};
 #else
 template <class Access, class... Budgets, class Why = detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
-COALESCE_HOST_DEVICE Why check(Access, Budgets...);
+COALESCE_HOST_DEVICE why::refused<Why> check(Access, Budgets...);
 #endif
 
 COALESCE_HOST_DEVICE bool check(detail::after_an_error, ...);

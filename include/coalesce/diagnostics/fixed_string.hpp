@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/support/annotations.hpp>
 
 #include <cstddef>
 
@@ -10,7 +11,7 @@ namespace coalescing::detail {
 /// What does not fit is left off. It has the shape that C++26 asks of a `static_assert`'s message.
 class fixed_string {
  public:
-  constexpr const char* data() const { return text_; }
+  COALESCE_HOST_DEVICE constexpr const char* data() const { return text_; }
   constexpr std::size_t size() const { return size_; }
 
   constexpr fixed_string& operator<<(char letter) {

@@ -1,4 +1,5 @@
-// A failed check in English: what is wrong, and the fix. `explain` prints it, and so does a C++26 compiler.
+// A failed check in English: what is wrong, and the fix. `explain` prints it, and so do nvcc and
+// C++26 compilers.
 #pragma once
 
 #include <coalesce/advice/fix.hpp>
@@ -20,9 +21,10 @@ constexpr void say(fixed_string& out, Tag*) {
   const char* at = name.data();
   while (*at != '<') ++at;
   while (*++at != '>') out << *at;
-  const char* const units[] = {"sectors", "wavefronts", "reads"};
+  const char* const units[] = {"sectors", "wavefronts", "reads", "lines"};
   for (const char* unit : units)
     if (prefix_length(name.data(), unit) != 0) out << ' ' << unit;
+  if (prefix_length(name.data(), "partial_sectors") != 0) out << " partly used sectors";
 }
 template <auto Name>
 constexpr void say(fixed_string& out, why::name<Name>*) {
@@ -49,6 +51,7 @@ constexpr void say(fixed_string& out, why::split_copy*) { out << "the two ends o
 constexpr void say(fixed_string& out, why::in_bounds*) { out << "every index is in bounds"; }
 constexpr void say(fixed_string& out, why::aligned*) { out << "every address is aligned"; }
 constexpr void say(fixed_string& out, why::arithmetic_is_defined*) { out << "the arithmetic is always defined"; }
+constexpr void say(fixed_string& out, why::arithmetic_fits*) { out << "each step of the arithmetic fits its type"; }
 constexpr void say(fixed_string& out, why::give_a_smaller_fixed_grid*) { out << "Give a smaller, fixed grid"; }
 constexpr void say(fixed_string& out, why::the_rule_of_this_gpu_is_only_a_bound*) { out << "The rule of this GPU is only a bound"; }
 // clang-format on
@@ -68,17 +71,9 @@ template <class... Figures>
 constexpr void say(fixed_string& out, why::up_to<Figures...>*) {
   out << "the cost keeps to the budget; the bound is " << type_name<why::up_to<Figures...>>();
 }
-template <auto Name>
-constexpr void say(fixed_string& out, why::give_at_most_or_a_guard_for<Name>*) {
-  fill_in<why::name<Name>>(out, "Give % an at_most, or guard the access");
-}
-template <auto Name>
-constexpr void say(fixed_string& out, why::give_same_in_warp_or_at_most_for<Name>*) {
-  fill_in<why::name<Name>>(out, "Give % same_in_warp or an at_most");
-}
-template <auto Name>
-constexpr void say(fixed_string& out, why::give_multiple_of_for<Name>*) {
-  fill_in<why::name<Name>>(out, "Give % a multiple_of");
+template <template <auto, class> class Remedy, auto Name, class Fact>
+constexpr void say(fixed_string& out, Remedy<Name, Fact>*) {
+  out << "It is settled if " << value_name<Name>() << " is " << type_name<Fact>();
 }
 
 // What is wrong. A mistake in a description has no sentence, since its name is one.
@@ -123,21 +118,35 @@ template <long long Bytes>
 constexpr void say_cause(fixed_string& out, why::base_must_promise<aligned_to<Bytes>>*) {
   out << "The base is not known to be aligned to " << Bytes << " bytes: align it, and say so with aligned_to.";
 }
-template <class Index, class Extent, class Dimension, class At>
-constexpr void say_cause(fixed_string& out, why::out_of_bounds<Index, Extent, Dimension, At>*) {
+template <class Index, class Extent, class Dimension, class... Rest>
+constexpr void say_cause(fixed_string& out, why::out_of_bounds<Index, Extent, Dimension, Rest...>*) {
   if constexpr (std::is_same_v<Extent, why::is_negative>) {
     fill_in<Index, Dimension>(out, "Out of bounds: index % of dimension % is negative.");
   } else {
     fill_in<Index, Dimension, Extent>(out, "Out of bounds: index % of dimension % is not below its extent of %.");
   }
+  out << " If the kernel guards this access, say so with .when.";
 }
-template <class Index, class Extent, class Width, class At>
-constexpr void say_cause(fixed_string& out, why::vector_crosses_the_end_of_a_row<Index, Extent, Width, At>*) {
+template <class Index, class Extent, class Width, class... Rest>
+constexpr void say_cause(fixed_string& out, why::vector_crosses_the_end_of_a_row<Index, Extent, Width, Rest...>*) {
   fill_in<Width, Index, Extent>(out, "A vector of % bytes that starts at index % runs past the end of its row of %.");
 }
 template <class Index, class Width, class At>
 constexpr void say_cause(fixed_string& out, why::vector_torn_by_the_layout<Index, Width, At>*) {
   fill_in<Width, Index>(out, "The layout parts the elements of the vector of % bytes that starts at index %.");
+}
+template <class Result, class Limit, class... Rest>
+constexpr void say_cause(fixed_string& out, why::arithmetic_overflows<Result, Limit, Rest...>*) {
+  fill_in<Result, Limit>(out, "A step of the index or its guard comes to %, and its type ends at %.");
+}
+template <class Dimension, class Fix>
+constexpr void say_cause(fixed_string& out, why::dimension_has_no_extent<Dimension, Fix>*) {
+  fill_in<Dimension>(
+      out, "Dimension % has no extent, so nothing bounds its index. Give the buffer one, such as extent<'n'>.");
+}
+template <class What>
+constexpr void say_cause(fixed_string& out, why::not_proved<What>*) {
+  fill_in<What>(out, "Neither proved nor refuted: that %.");
 }
 template <class What, class Remedy>
 constexpr void say_cause(fixed_string& out, why::not_proved<What, Remedy>*) {
@@ -155,6 +164,10 @@ template <class Layout>
 constexpr void say_fix(fixed_string& out, why::use_layout<Layout>*) {
   out << "Lay the buffer out as " << type_name<Layout>() << '.';
 }
+template <class Swizzle>
+constexpr void say_fix(fixed_string& out, why::compose_with<Swizzle>*) {
+  out << "Compose the unswizzled layout with " << type_name<Swizzle>() << '.';
+}
 template <class Name, class Width, class... Alignment>
 constexpr void say_fix(fixed_string& out, why::use_vectors<Name, Width, Alignment...>*) {
   fill_in<Name, Width>(out, "Move the turns of loop % as vectors of % bytes");
@@ -168,9 +181,30 @@ constexpr void say_fix(fixed_string& out, why::align_struct_to<Bytes>*) {
 constexpr void say_fix(fixed_string& out, why::swap_x_and_y*) {
   out << "Swap x and y, in the thread index and in the block's shape: a warp runs along x.";
 }
-template <class Name, class Multiple>
-constexpr void say_fix(fixed_string& out, why::round_up<Name, Multiple>*) {
-  fill_in<Name, Multiple>(out, "Round % up to %, and state that fact.");
+constexpr void say_fix(fixed_string& out, why::compute_the_index_in_64_bits*) {
+  out << "Compute it in 64 bits, and check it with strict_for<long long>; or bound the grid and the sizes.";
+}
+template <class Name, long long Least>
+constexpr void say_fact(fixed_string& out, at_least<Least>*) {
+  fill_in<Name>(out, "State that % is at least ");
+  out << Least << '.';
+}
+template <class Name, long long Factor>
+constexpr void say_fact(fixed_string& out, multiple_of<Factor>*) {
+  fill_in<Name, multiple_of<Factor>>(out, "Round % up to %, and state that fact.");
+}
+template <class Name, class Fact, class... Rest>
+constexpr void say_facts(fixed_string& out) {
+  say_fact<Name>(out, tag_of<Fact>);
+  if constexpr (sizeof...(Rest) != 0) say_facts<Rest...>(out << ' ');
+}
+template <class... Facts>
+constexpr void say_fix(fixed_string& out, why::round_up<Facts...>*) {
+  say_facts<Facts...>(out << "It passes at round sizes. ");
+}
+template <class... Facts>
+constexpr void say_fix(fixed_string& out, why::only_tiny_sizes_fail<Facts...>*) {
+  say_facts<Facts...>(out << "Only tiny sizes fail. ");
 }
 template <long long Bytes, long long Offset>
 constexpr void say_fix(fixed_string& out, why::move_base_to<aligned_to<Bytes, Offset>>*) {

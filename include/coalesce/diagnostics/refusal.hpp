@@ -2,20 +2,9 @@
 #pragma once
 
 #include <coalesce/advice/fix.hpp>
-#include <coalesce/analysis/budgets.hpp>
-#include <coalesce/analysis/stages.hpp>
+#include <coalesce/advice/remedy.hpp>
 
 namespace coalescing::detail {
-
-template <class Access, class... Budgets>
-struct checked {
-  template <class Same = Access>  // a template, so that nothing is searched unless the check fails
-  using fix = typename fix_for<Same, Budgets...>::tag;
-  static constexpr space memory = Access::site::place::traits::space;
-  static constexpr limits allowed = limits_of<memory, Budgets...>();
-  static constexpr judgement result = judge(findings_of<Access>, allowed);
-  static constexpr const witness& seen = result.seen;
-};
 
 /// In the order of `cause`. Those that global memory never has are not shown.
 template <cause Cause>
@@ -24,144 +13,163 @@ using cause_tag =
                             why::scattered, void, why::same_address, void, why::split_copy>,
                 static_cast<int>(Cause)>;
 
-template <class Check, integer Count>
+template <class Verdict, integer Count>
 using transactions_tag =
-    std::conditional_t<Check::memory == space::shared, why::wavefronts<Count>,
-                       std::conditional_t<Check::memory == space::global, why::sectors<Count>, why::reads<Count>>>;
+    std::conditional_t<Verdict::memory == space::shared, why::wavefronts<Count>,
+                       std::conditional_t<Verdict::memory == space::global, why::sectors<Count>, why::reads<Count>>>;
 
 /// The figures of a request that costs too much, without its place.
-template <class Check>
+template <class Verdict>
 struct excess_figures {
-  static constexpr cost it = Check::seen;
-  using count = transactions_tag<Check, it.transactions>;
+  static constexpr cost it = Verdict::seen;
+  using count = transactions_tag<Verdict, it.transactions>;
   using ways = why::ways<it.degree>;
   using lanes = why::lanes<it.lanes[0], it.lanes[1]>;
-  using width = why::width<Check::seen.width>;
+  using width = why::width<Verdict::seen.width>;
   using in_shared = std::conditional_t<
       it.cause == cause::split_copy, why::copy_is_split<count, why::ideal<it.ideal>, width>,
       std::conditional_t<it.cause == cause::same_address, why::atomics_collide<ways, lanes, why::bank<it.bank>, width>,
                          why::bank_conflict<ways, lanes, why::bank<it.bank>, width>>>;
   using type =
-      std::conditional_t<Check::memory == space::shared, in_shared,
-                         std::conditional_t<Check::memory == space::global,
+      std::conditional_t<Verdict::memory == space::shared, in_shared,
+                         std::conditional_t<Verdict::memory == space::global,
                                             why::uncoalesced<count, why::ideal<it.ideal>, cause_tag<it.cause>, width>,
                                             why::constant_reads_serialize<count, why::ideal<it.ideal>, lanes>>>;
 };
 
-template <class Access, class Symbols = named_symbols<Access>>
-struct advice_to_settle;
-template <class Access, class... Symbols>
-struct advice_to_settle<Access, mp::mp_list<Symbols...>> {
-  static constexpr obstacle it = findings_of<Access>.in_the_way;
-  template <auto Name>
-  using about =
-      unless<it.name != static_cast<integer>(Name) || it.remedy == remedy::none || it.remedy == remedy::fix_the_grid,
-             std::conditional_t<it.remedy == remedy::share_it, why::give_same_in_warp_or_at_most_for<Name>,
-                                std::conditional_t<it.remedy == remedy::give_multiple, why::give_multiple_of_for<Name>,
-                                                   why::give_at_most_or_a_guard_for<Name>>>>;
-  using type = first_mistake<about<symbol_traits<Symbols>::name>...,
-                             std::conditional_t<it.remedy == remedy::none, why::the_rule_of_this_gpu_is_only_a_bound,
-                                                why::give_a_smaller_fixed_grid>>;
+/// The figures, then the fix if there is one, then the place.
+template <class Figures, class Fix, class At>
+using with_fix = first_mistake_of<mp::mp_append<Figures, mp::mp_remove<mp::mp_list<Fix, At>, void>>>;
+
+template <class Question>
+inline constexpr bool is_about_steps = false;
+template <integer Low, integer High>
+inline constexpr bool is_about_steps<asks_steps<Low, High>> = true;
+
+template <class Question>
+inline constexpr duty duty_in = duty::costs;
+template <duty Duty, integer Limit>
+inline constexpr duty duty_in<asks_footprint<Duty, Limit>> = Duty;
+
+/// A count of lines or of partly used sectors, which the engine keeps as transactions and as excess.
+template <class Question, integer Transactions, integer Excess>
+using footprint_tag =
+    std::conditional_t<duty_in<Question> == duty::lines, why::lines<Transactions>, why::partial_sectors<Excess>>;
+
+template <class Verdict, class... Budgets>
+constexpr auto describe_doubt() {
+  using question = typename Verdict::question;
+  constexpr failure kind = Verdict::result;
+  constexpr cost_bound bound = Verdict::found.safe_bound();
+  using count = transactions_tag<Verdict, bound.transactions>;
+  using figures = mp::mp_cond<mp::mp_bool<duty_in<question> != duty::costs>,
+                              why::up_to<footprint_tag<question, bound.transactions, bound.excess>>,
+                              mp::mp_bool<Verdict::memory == space::shared>, why::up_to<why::ways<bound.degree>, count>,
+                              mp::mp_true, why::up_to<count, why::excess<bound.excess>>>;
+  using what = mp::mp_cond<mp::mp_bool<is_about_steps<question>>, why::arithmetic_fits,
+                           mp::mp_bool<kind == failure::unproved_arithmetic>, why::arithmetic_is_defined,
+                           mp::mp_bool<kind == failure::unproved_bounds>, why::in_bounds,
+                           mp::mp_bool<kind == failure::unproved_alignment>, why::aligned, mp::mp_true, figures>;
+  return with_fix<why::not_proved<what>, remedy_for<Verdict, Budgets...>, void>{};
+}
+
+template <class Verdict, class... Budgets>
+constexpr auto describe_fault() {
+  using access = typename Verdict::access;
+  using at = typename whereabouts<access, Verdict>::with_lane;
+  using width = why::width<Verdict::seen.width>;
+  constexpr overrun_seen it = Verdict::found.overrun;
+  using index = why::index<it.index>;
+  using extent = std::conditional_t<(it.index < 0), why::is_negative, why::extent<it.extent>>;
+  if constexpr (Verdict::result == failure::base) {
+    return first_mistake_of<why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>>{};
+  } else if constexpr (Verdict::result == failure::misaligned) {
+    return with_fix<why::misaligned<why::byte_offset<Verdict::seen.address>, width>,
+                    typename fix_for<access, Budgets...>::tag, at>{};
+  } else if constexpr (it.kind == overrun::torn) {
+    return first_mistake_of<why::vector_torn_by_the_layout<index, width, at>>{};
+  } else if constexpr (it.kind == overrun::step) {
+    constexpr interval wide = values_of_integer<long long>;
+    using fix = unless<verdict_on<access, asks_steps<wide.low, wide.high>>::result != failure::none,
+                       why::compute_the_index_in_64_bits>;
+    return with_fix<why::arithmetic_overflows<why::result<it.index>, why::limit<it.extent>>, fix, at>{};
+  } else {
+    using figures =
+        std::conditional_t<it.kind == overrun::row_end, why::vector_crosses_the_end_of_a_row<index, extent, width>,
+                           why::out_of_bounds<index, extent, why::dimension<it.dimension>>>;
+    return with_fix<figures, typename fix_for<access, Budgets...>::tag, at>{};
+  }
+}
+
+template <class Verdict, class... Budgets>
+constexpr auto describe_cost() {
+  using question = typename Verdict::question;
+  using at = typename whereabouts<typename Verdict::access, Verdict>::type;
+  using fix = typename fix_for<typename Verdict::access, Budgets...>::tag;
+  using width = why::width<Verdict::seen.width>;
+  constexpr cost it = Verdict::seen;
+  constexpr cost_limits allowed = question::value.allowed;
+  if constexpr (duty_in<question> != duty::costs) {
+    return with_fix<why::too_many_transactions<footprint_tag<question, it.lines, it.partial_sectors>,
+                                               why::limit<least(allowed.transactions, allowed.excess)>, width>,
+                    fix, at>{};
+  } else if constexpr (Verdict::result == failure::transactions) {
+    return with_fix<
+        why::too_many_transactions<transactions_tag<Verdict, it.transactions>, why::limit<allowed.transactions>, width>,
+        fix, at>{};
+  } else if constexpr (Verdict::result == failure::efficiency) {
+    return with_fix<
+        why::efficiency_too_low<why::percent<100 * it.bytes_used / it.bytes_moved>, why::limit<allowed.percent>, width>,
+        fix, at>{};
+  } else {
+    return with_fix<typename excess_figures<Verdict>::type, fix, at>{};
+  }
+}
+
+/// Why a `verdict_on` a sound description is a failure.
+template <class Verdict, class... Budgets>
+constexpr auto describe_failure() {
+  if constexpr (Verdict::result == failure::none) {
+    return first_mistake_of<>{};
+  } else if constexpr (Verdict::result <= failure::misaligned) {
+    return describe_fault<Verdict, Budgets...>();
+  } else if constexpr (is_refutation(Verdict::result)) {
+    return describe_cost<Verdict, Budgets...>();
+  } else {
+    return describe_doubt<Verdict, Budgets...>();
+  }
+}
+
+/// All the figures, held against no excess: what `explain` shows, so that its sentence is about its picture.
+struct asks_explanation : about_every_job {
+  static constexpr question value{true, true, true, {infinity, 0}, {}};
 };
 
-/// The figures, then the fix if there is one, then the place.
-template <class Figures, class Check, class At, class Fix = typename Check::template fix<>>
-using with_fix = first_mistake_of<
-    mp::mp_append<Figures, std::conditional_t<std::is_void_v<Fix>, mp::mp_list<At>, mp::mp_list<Fix, At>>>>;
-
-template <class Access, class Check>
-constexpr auto describe_doubt() {
-  constexpr failure kind = Check::result.failure;
-  constexpr cost_bound bound = findings_of<Access>.safe_bound();
-  using count = transactions_tag<Check, bound.transactions>;
-  using figures = std::conditional_t<Check::memory == space::shared, why::up_to<why::ways<bound.degree>, count>,
-                                     why::up_to<count, why::excess<bound.excess>>>;
-  using what = std::conditional_t<
-      kind == failure::unproved_arithmetic, why::arithmetic_is_defined,
-      std::conditional_t<kind == failure::unproved_bounds, why::in_bounds,
-                         std::conditional_t<kind == failure::unproved_alignment, why::aligned, figures>>>;
-  using remedy = typename advice_to_settle<Access>::type;
-  if constexpr (std::is_same_v<remedy, why::the_rule_of_this_gpu_is_only_a_bound> && has_two_ends<Access>) {
-    return first_mistake_of<why::not_proved<what, first_mistake<typename Check::template fix<>, remedy>>>{};
-  } else {
-    return first_mistake_of<why::not_proved<what, remedy>>{};
-  }
-}
-
-template <class Access, class Check>
-constexpr auto describe_fault() {
-  constexpr failure kind = Check::result.failure;
-  using at = typename whereabouts<Access, Check>::with_lane;
-  using width = why::width<Check::seen.width>;
-  if constexpr (kind == failure::base) {
-    return first_mistake_of<why::base_must_promise<aligned_to<findings_of<Access>.base_must_promise>>>{};
-  } else if constexpr (kind == failure::misaligned) {
-    return with_fix<why::misaligned<why::byte_offset<Check::seen.address>, width>, Check, at>{};
-  } else {
-    constexpr overrun_seen it = findings_of<Access>.overrun;
-    using index = why::index<it.index>;
-    using extent = std::conditional_t<(it.index < 0), why::is_negative, why::extent<it.extent>>;
-    return first_mistake_of<std::conditional_t<
-        it.kind == overrun::torn, why::vector_torn_by_the_layout<index, width, at>,
-        std::conditional_t<it.kind == overrun::row_end, why::vector_crosses_the_end_of_a_row<index, extent, width, at>,
-                           why::out_of_bounds<index, extent, why::dimension<it.dimension>, at>>>>{};
-  }
-}
-
-template <class Access, class Check>
-constexpr auto describe_cost() {
-  constexpr failure kind = Check::result.failure;
-  using at = typename whereabouts<Access, Check>::type;
-  using width = why::width<Check::seen.width>;
-  if constexpr (kind == failure::transactions) {
-    return with_fix<why::too_many_transactions<transactions_tag<Check, Check::seen.transactions>,
-                                               why::limit<Check::allowed.transactions>, width>,
-                    Check, at>{};
-  } else if constexpr (kind == failure::efficiency) {
-    return with_fix<why::efficiency_too_low<why::percent<100 * Check::seen.bytes_used / Check::seen.bytes_moved>,
-                                            why::limit<Check::allowed.percent>, width>,
-                    Check, at>{};
-  } else {
-    return with_fix<typename excess_figures<Check>::type, Check, at>{};
-  }
-}
-
-/// Why one end of a sound description fails its budgets.
-template <class Access, class... Budgets>
+/// Why one end of a sound description has a fault or an excess, by its worst request.
+template <class Access>
 constexpr auto find_failure() {
-  using check = checked<Access, Budgets...>;
-  constexpr failure kind = check::result.failure;
-  if constexpr (kind == failure::none) {
-    return first_mistake_of<>{};
-  } else if constexpr (kind <= failure::misaligned) {
-    return describe_fault<Access, check>();
-  } else if constexpr (kind <= failure::efficiency) {
-    return describe_cost<Access, check>();
-  } else {
-    return describe_doubt<Access, check>();
-  }
-}
-
-/// A fault, then a refuted cost, then a doubt.
-constexpr int gravity_of(failure kind) {
-  return kind == failure::none ? 0 : kind <= failure::misaligned ? 3 : kind <= failure::efficiency ? 2 : 1;
+  return describe_failure<verdict_on<Access, asks_explanation>>();
 }
 
 template <class Access, class... Budgets>
 constexpr auto find_refusal() {
-  if constexpr (!is_fine<first_mistake<typename budget_mistake<Budgets>::type..., mistake_in<Access>>>) {
-    return first_mistake_of<typename budget_mistake<Budgets>::type..., mistake_in<Access>>{};
-  } else if constexpr (has_two_ends<Access>) {
-    constexpr int own = gravity_of(checked<Access, Budgets...>::result.failure);
-    constexpr int other = gravity_of(checked<other_end_of<Access>, Budgets...>::result.failure);
-    return find_failure<std::conditional_t<(own >= other), Access, other_end_of<Access>>, Budgets...>();
+  if constexpr (is_fine<check_mistake<Access, Budgets...>>) {
+    return describe_failure<verdict_of<Access, Budgets...>, Budgets...>();
   } else {
-    return find_failure<Access, Budgets...>();
+    return first_mistake_of<check_mistake<Access, Budgets...>>{};
   }
 }
 
-/// `void` if `check` passes.
-template <class Access, class... Budgets>
-using refusal_of = typename decltype(find_refusal<Access, Budgets...>())::type;
+/// Its `type` is `void` if `check` passes. Whatever else can be checked specializes this.
+template <class Subject, class... Budgets>
+struct refusal : decltype(find_refusal<Subject, Budgets...>()) {};
+
+#ifdef COALESCE_SKIP_CHECKS
+template <class Subject, class... Budgets>
+using refusal_of = mp::mp_void<Subject, Budgets...>;
+#else
+template <class Subject, class... Budgets>
+using refusal_of = typename refusal<Subject, Budgets...>::type;
+#endif
 
 }  // namespace coalescing::detail

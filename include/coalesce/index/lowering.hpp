@@ -191,6 +191,11 @@ struct symbol_traits<call_tag<Callee>> {
 template <class Symbol>
 using is_named = std::bool_constant<!is_fine<typename symbol_traits<Symbol>::clash>>;
 
+template <class Symbol>
+struct is_run_time_value : std::false_type {};
+template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
+struct is_run_time_value<expr<value_tag<Name, Sharing, First, Step, Count>>> : std::true_type {};
+
 template <class Symbols>
 struct symbol_table;
 template <class... Symbols>

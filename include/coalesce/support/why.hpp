@@ -4,6 +4,7 @@
 // prints the type, figures included, in the first line of its one error.
 #pragma once
 
+#include <coalesce/support/annotations.hpp>
 #include <type_traits>
 
 namespace coalescing {
@@ -33,6 +34,10 @@ template <long long> struct extent;
 template <long long> struct given;
 template <long long> struct needs;
 template <long long> struct limit;
+template <long long> struct lines;
+template <long long> struct partial_sectors;
+template <long long> struct result;
+template <long long> struct step;
 template <auto, long long> struct value;
 template <class...> struct at;
 struct is_negative;
@@ -104,6 +109,7 @@ template <class> struct too_many_indices;
 template <class> struct too_many_distinct_requests_describe_the_index_as_data;
 template <class> struct not_a_budget;
 template <class> struct no_request_can_meet_the_budget;
+template <class> struct not_an_integer_type;
 
 // Values for `tally`.
 template <class> struct not_a_binding;
@@ -124,7 +130,13 @@ template <class...> struct base_must_promise;
 template <class...> struct out_of_bounds;
 template <class...> struct vector_crosses_the_end_of_a_row;
 template <class...> struct vector_torn_by_the_layout;
+template <class...> struct arithmetic_overflows;
+template <class...> struct dimension_has_no_extent;
+template <class...> struct race;
 template <class...> struct not_proved;
+template <class, class> struct in_step;
+struct give_the_buffer_an_extent;
+struct compute_the_index_in_64_bits;
 
 // Causes, as `cause` has them.
 struct off_sector;
@@ -140,13 +152,21 @@ struct split_copy;
 struct in_bounds;
 struct aligned;
 struct arithmetic_is_defined;
+struct arithmetic_fits;
 template <class...> struct up_to;
-template <auto> struct give_at_most_or_a_guard_for;
-template <auto> struct give_same_in_warp_or_at_most_for;
-template <auto> struct give_multiple_of_for;
+template <auto, class> struct give_at_most_or_a_guard_for;
+template <auto, class> struct give_same_in_warp_or_at_most_for;
+template <auto, class> struct give_multiple_of_for;
 struct give_a_smaller_fixed_grid;
 struct the_rule_of_this_gpu_is_only_a_bound;
 // clang-format on
+
+/// The result of a function that refuses, under nvcc. Ahead of an incomplete result it would print the function's
+/// arguments with every alias in them, which for CuTe's types fills pages. Any use of this class is one short error.
+template <class Because>
+class mistaken {
+  COALESCE_HOST_DEVICE constexpr operator int() const { return 1; }
+};
 
 }  // namespace why
 
@@ -182,3 +202,13 @@ using if_mistaken = typename std::enable_if<!is_fine<Mistake>, Mistake>::type;
 
 }  // namespace detail
 }  // namespace coalescing
+
+// Declares the refusing twin of a function whose result is only read: `COALESCE_DETAIL_REFUSES(Why, analyze(Access))`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a declarator
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+#define COALESCE_DETAIL_REFUSES(Why, ...) \
+  [[nodiscard]] COALESCE_HOST_DEVICE constexpr why::mistaken<Why> __VA_ARGS__ { return {}; }
+#else
+#define COALESCE_DETAIL_REFUSES(Why, ...) COALESCE_HOST_DEVICE Why __VA_ARGS__;
+#endif
+// NOLINTEND(bugprone-macro-parentheses)

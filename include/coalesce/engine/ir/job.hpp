@@ -2,17 +2,22 @@
 #pragma once
 
 #include <coalesce/engine/ir/named_program.hpp>
-#include <coalesce/hardware/rule.hpp>
+#include <coalesce/hardware/cost.hpp>
 
 namespace coalescing::detail {
 
 inline constexpr int max_indices = 12;
 inline constexpr int max_checks = 32;
 
+inline constexpr unsigned any_cause = 0xfffe;
+
+constexpr unsigned cause_bit(cause which) { return 1U << static_cast<int>(which); }
+
 enum class overrun : unsigned char {
   bounds,   // an index is negative or past its extent
   row_end,  // a vector starts inside a row, or a record, and ends past it
   torn,     // the layout parts a vector's elements
+  step,     // a step of the arithmetic does not fit its type
 };
 
 /// A condition that every active lane must meet.
@@ -32,7 +37,15 @@ struct place_nodes {
   int byte_offset;
 };
 
+/// What a job's budgets count. The last two are for global memory, and come as jobs of their own.
+enum class counting : unsigned char {
+  transactions,
+  lines,            // as transactions of 128 bytes
+  partial_sectors,  // as the excess
+};
+
 struct job : named_program {
+  detail::counting counting;
   detail::rule rule;
   const char* target;
   int guard;
@@ -53,6 +66,58 @@ struct job : named_program {
   lane_check checks[max_checks];
   int indices[max_checks];  // values that a kernel might keep in an `int`
 
+  constexpr variable_set variables_with(role kind) const {
+    variable_set all = 0;
+    for (int i = 0; i < variable_count; ++i)
+      if (variables[i].role == kind) all |= 1U << i;
+    return all;
+  }
+
+  constexpr bool has_data() const { return variables_with(role::data) != 0; }
+
+  /// Whether anything but a buffer's base is known only at run time.
+  constexpr bool has_open_values() const {
+    variable_set in_named = 0;
+    for (int i = 0; i < named_count; ++i) in_named |= nodes[named[i].value].variables;
+    return grid_is == grid_kind::any || (in_named & ~variables_with(role::counted)) != 0;
+  }
+
+  /// Whether lanes take their places in global memory from data. Whatever pattern that has is chance.
+  constexpr bool is_gather() const {
+    return rule.scheme <= scheme::refetched_sectors && (nodes[address].variables & variables_with(role::data)) != 0;
+  }
+
+  /// Of excess in a request that nobody has looked at.
+  constexpr unsigned possible_causes() const {
+    if (!is_gather() || other_end >= 0) return any_cause;
+    return cause_bit(cause::scattered) | (rule.atomic ? cause_bit(cause::same_address) : 0);
+  }
+
+  /// The rule sees only addresses. The job also knows where they came from.
+  constexpr cause cause_of(const cost& it, const request& asked) const {
+    if (it.cause < cause::off_sector || it.cause > cause::stride) return it.cause;
+    if (is_gather()) return cause::scattered;
+    if (it.cause != cause::stride || record_bytes == 0) return it.cause;
+    const integer first = asked.address[__builtin_ctzll(asked.active)];
+    lane_mask rest = asked.active;
+    while (rest != 0 && asked.address[__builtin_ctzll(rest)] == first) rest &= rest - 1;
+    return rest != 0 && magnitude(asked.address[__builtin_ctzll(rest)] - first) == record_bytes ? cause::record_gaps
+                                                                                                : cause::stride;
+  }
+
+  constexpr cost cost_of_request(const request& asked) const {
+    cost it = cost_under(rule, asked);
+    it.cause = cause_of(it, asked);
+    if (counting == counting::transactions) return it;
+    add_footprint(rule, asked, it);
+    it.basis = rule.basis;
+    it.exact = true;
+    it.transactions =
+        counting == counting::lines ? it.lines : count_distinct(asked.address, asked.active, sector_shift);
+    it.ideal = it.transactions - (counting == counting::lines ? 0 : it.partial_sectors);
+    return it;
+  }
+
   constexpr void add_check(const lane_check& check) {
     if (is_number(check.holds, 1)) return;
     full = full || check_count == max_checks;
@@ -60,7 +125,8 @@ struct job : named_program {
   }
 
   constexpr void add_index(int index) {
-    if (index_count < max_checks) indices[index_count++] = index;
+    full = full || index_count == max_checks;
+    if (!full) indices[index_count++] = index;
   }
 
   /// `length` elements from `index` lie within the extent. An extent of `no_node` bounds nothing.
@@ -88,16 +154,16 @@ struct job : named_program {
     if (storage < 0 && rank > 1) add_index(at.element_offset);
   }
 
-  /// Makes this a job that only checks that the element `further` along a vector lies `gap` bytes on. Returns its
-  /// guard.
-  constexpr int check_tears(const place_nodes& at, int fastest, int user_guard, int further, integer bytes, int gap) {
-    add_check(
-        {binary(operation::equal, gap, scale(further, bytes)), overrun::torn, at.indices[fastest], no_node, fastest});
-    address = number(0);
+  /// Makes this a job without costs, which checks that the element `further` along a vector lies `gap` bytes on.
+  constexpr void check_tears(const place_nodes& at, int fastest, int further, integer bytes, int gap) {
+    int holds = binary(operation::equal, gap, scale(further, bytes));
+    // An element outside the buffer is the other job's to report, and a user's map must not be asked for it.
+    if (at.extents[fastest] != no_node) {
+      const int is_past = binary(operation::greater_equal, plus(at.indices[fastest], further), at.extents[fastest]);
+      holds = binary(operation::logical_or, is_past, holds);
+    }
+    add_check({holds, overrun::torn, at.indices[fastest], no_node, fastest});
     costs = false;
-    // An element past the end is the other job's to report, and a user's map must not be asked for it.
-    if (at.extents[fastest] == no_node) return user_guard;
-    return both(user_guard, binary(operation::less, plus(at.indices[fastest], further), at.extents[fastest]));
   }
 
   /// Makes this a job without costs, which checks that all lanes pass the guard, or none.
@@ -106,6 +172,12 @@ struct job : named_program {
     address = number(0);
     costs = false;
     whole_warp = true;
+  }
+
+  /// Call before `set_address`. Lines repeat every 128 bytes, so the base matters that far.
+  constexpr void count(detail::counting what) {
+    counting = what;
+    if (what == counting::lines) rule.shift_period = rule.far_period = larger(rule.shift_period, 1 << line_shift);
   }
 
   /// The base is any that lies `offset` past a multiple of `alignment`; only those within a period differ in cost.

@@ -14,6 +14,7 @@ struct named_node {
   int value;
   int turn;     // for a `range`, the variable that counts its turns; else the same as `value`
   int running;  // for a `range`, the condition that it has not ended; else -1
+  int begin = no_node, end = no_node, step = no_node;  // of a `range`
 };
 
 /// If this operand is negative, the operation gives another result in unsigned arithmetic.
@@ -29,11 +30,14 @@ struct named_program : launch_program {
   int callee_count;
   int named_count;
   int suspect_count;
-  variable_set turns;  // of ranges
+  bool has_more_suspects;  // than could be kept
+  variable_set turns;      // of ranges
   named_node named[max_named];
   signed_operand suspects[max_suspects];
 
   constexpr void add_named(const named_node& it) {
+    full = full || named_count == max_named;
+    if (full) return;
     named[named_count++] = it;
     symbols[symbol_count++] = it.value;
   }
@@ -52,11 +56,13 @@ struct named_program : launch_program {
     int running = binary(rises ? operation::less : operation::greater, value, end);
     if (!rises && !fixed)
       running = select(binary(operation::greater, checked, number(0)), binary(operation::less, value, end), running);
-    add_named({name, value, turn, running});
+    add_named({name, value, turn, running, begin, end, checked});
     turns |= nodes[turn].variables;
   }
 
   constexpr void add_callee(const callee& function) {
+    full = full || callee_count == max_callees;
+    if (full) return;
     callees[callee_count] = function;
     symbols[symbol_count++] = callee_count++;
   }
@@ -78,7 +84,8 @@ struct named_program : launch_program {
     if (nodes[of].op == operation::logical_not || nodes[of].op == operation::select) of = nodes[of].a;
     for (int i = 0; i < suspect_count; ++i)
       if (suspects[i].operand == operand && suspects[i].of == of) return;
-    if (suspect_count < max_suspects) suspects[suspect_count++] = {operand, of};
+    has_more_suspects = has_more_suspects || suspect_count == max_suspects;
+    if (!has_more_suspects) suspects[suspect_count++] = {operand, of};
   }
 };
 

@@ -43,10 +43,7 @@ struct request_evaluator {
   constexpr cost explained_cost() {
     concrete.values(task.address, asked.active, asked.address);
     concrete.work += cost_work;
-    cost it = cost_under(task.rule, asked);
-    if (it.cause == cause::stride && task.record_bytes != 0 && first_step() == task.record_bytes)
-      it.cause = cause::record_gaps;
-    return it;
+    return task.cost_of_request(asked);
   }
 
   /// Looks for what no budget excuses; false if the arithmetic faults.
@@ -65,8 +62,7 @@ struct request_evaluator {
     if (may_be_too_low(task.rule, it))
       raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(asked.active), it.bytes_used));
     if (found.best == 0 || it.transactions < found.best) found.best = it.transactions;
-    found.raise_bound({it.transactions, it.transactions - it.ideal, it.degree, it.bytes_used, it.bytes_moved},
-                      (1U << static_cast<int>(it.cause)) & any_cause);
+    found.raise_bound(bound_of(it), cause_bit(it.cause) & any_cause);
     if (found.is_notable(it)) found.keep(describe(it, __builtin_ctzll(asked.active)));
   }
 
@@ -82,14 +78,6 @@ struct request_evaluator {
   constexpr void record_flaw(flaw kind, int lane) {
     found.flaw = kind;
     found.outside = describe({}, lane);
-  }
-
-  constexpr integer first_step() const {
-    const int first = __builtin_ctzll(asked.active);
-    for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1)
-      if (const integer step = asked.address[__builtin_ctzll(rest)] - asked.address[first]; step != 0)
-        return magnitude(step);
-    return 0;
   }
 
   constexpr void check_alignment() {

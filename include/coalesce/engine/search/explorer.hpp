@@ -13,8 +13,15 @@ namespace coalescing::detail {
 
 struct explorer {
   // It borrows what is large: nvcc tries to evaluate each constructor call that it parses, and would fill them in vain.
-  constexpr explorer(const job& task, progress& state, integer fuel, interpreter& concrete, symbolic& abstract)
-      : task_(task), state_(state), found_(state.found), fuel_(fuel), concrete_(concrete), abstract_(abstract) {
+  constexpr explorer(const job& task, const question& asked, progress& state, integer fuel, interpreter& concrete,
+                     symbolic& abstract)
+      : task_(task),
+        asked_(asked),
+        state_(state),
+        found_(state.found),
+        fuel_(fuel),
+        concrete_(concrete),
+        abstract_(abstract) {
     concrete_.code = abstract_.code = &task;
     concrete_.changed = ~0U;
     abstract_.origin = &concrete_;
@@ -46,7 +53,7 @@ struct explorer {
  private:
   constexpr bool out_of_fuel() const { return concrete_.work + 4 * abstract_.visits >= fuel_; }
   /// The requests that the limit allows in all; fewer if each takes many loops over the lanes.
-  constexpr integer request_limit() const { return max_requests * 16 / most(16, 12 + operations_); }
+  constexpr integer request_limit() const { return asked_.work.requests * 16 / most(16, 12 + operations_); }
 
   /// False if it stopped for want of fuel.
   constexpr bool explore(const region& box, int depth, int shears) {
@@ -56,10 +63,11 @@ struct explorer {
       if (state_.phase == phase::fresh) {
         state_.spent += 4;
         ++state_.regions;
-        state_.allowed = {
-            most(1, request_limit() + 256 - state_.spent),
-            depth < max_depth && shears < max_shears && state_.spent < request_limit() && state_.regions < max_regions,
-            found_.outside.found && found_.may_be_outside};
+        state_.allowed = {most(1, request_limit() + 256 - state_.spent),
+                          depth < max_depth && shears < max_shears && state_.spent < request_limit() &&
+                              state_.regions < asked_.work.regions,
+                          (found_.outside.found && found_.may_be_outside) || !asked_.wants_bounds, state_.proved_checks,
+                          asked_.wants_figures};
       }
       if (box.overflowed) return give_up();
       planner planning{task_, abstract_, box, state_.allowed};
@@ -137,7 +145,7 @@ struct explorer {
       if (it.transactions == 0 || !task_.costs) continue;
       if (!it.exact) found_.totals_open = true;
       found_.total.add({stands_for.count, times(stands_for.count, it.transactions), times(stands_for.count, it.ideal)});
-      weigh({it.transactions, 0, 0, it.bytes_used, it.bytes_moved}, stands_for.share);
+      found_.average.add_request(bound_of(it), stands_for.share);
     }
     enter(planned.unsettled == 0 ? phase::fresh : phase::probing);
     leave_unsettled(box, planned.unsettled, planned.unsettled_on);
@@ -162,8 +170,8 @@ struct explorer {
       if (state_.position > first && out_of_fuel()) return false;
       concrete_.work += 24;
       ++state_.spent;
-      const cost_bound it = around.cover(state_.position, found_);
-      if (it.transactions != 0) weigh(it, share);
+      const cost_bound it = around.cover(state_.position, found_, state_.ceiling);
+      if (it.transactions != 0) found_.average.add_request(it, share);
       if (it.excess != 0 && is_fixed_launch && planned.action == action::bound) found_.flaw = flaw::too_much_work;
     }
     state_.open = state_.rough = true;
@@ -189,7 +197,7 @@ struct explorer {
       if (!set_probe(concrete_, task_, box, static_cast<int>(state_.position), state_.best_scout)) continue;
       concrete_.work += 4;
       ++state_.probes;
-      watching.observe({~0U, 0, 0});
+      watching.observe({~state_.proved_checks, 0, 0});
       if (const int active = __builtin_popcountll(watching.asked.active);
           state_.position < scouts && active > state_.scouted_lanes) {
         state_.best_scout = static_cast<int>(state_.position);
@@ -210,12 +218,6 @@ struct explorer {
     return true;
   }
 
-  constexpr void weigh(const cost_bound& it, double share) {
-    found_.average.add({1, static_cast<double>(it.transactions), static_cast<double>(it.bytes_used),
-                        static_cast<double>(it.bytes_moved)},
-                       share);
-  }
-
   constexpr void leave_unsettled(const region& box, unsigned checks, bit_set on) {
     for (; checks != 0; checks &= checks - 1)
       note(task_.checks[__builtin_ctz(checks)].kind == overrun::torn ? found_.may_be_torn : found_.may_be_outside, box,
@@ -228,6 +230,7 @@ struct explorer {
   }
 
   const job& task_;
+  const question& asked_;
   progress& state_;
   findings& found_;
   integer fuel_;
@@ -238,11 +241,10 @@ struct explorer {
 };
 
 /// Goes on for about `fuel` loops over the lanes.
-constexpr void advance(const job& task, progress& state, integer fuel) {
-  if (state.done) return;
+constexpr void explore_regions(const job& task, const question& asked, progress& state, integer fuel) {
   interpreter concrete{};
   symbolic abstract{};
-  explorer(task, state, fuel, concrete, abstract).run();
+  explorer(task, asked, state, fuel, concrete, abstract).run();
 }
 
 }  // namespace coalescing::detail

@@ -9,10 +9,6 @@
 namespace coalescing::detail {
 
 inline constexpr int kept_causes = 3;
-inline constexpr unsigned any_cause = 0xfffe;
-
-constexpr unsigned cause_bit(cause which) { return 1U << static_cast<int>(which); }
-
 /// A description that makes no sense, where only evaluating it can tell.
 enum class flaw : unsigned char { none, arithmetic, partial_warp, too_much_work, too_many_operations, no_grid };
 
@@ -44,6 +40,10 @@ struct totals {
   }
 };
 
+constexpr cost_bound bound_of(const cost& it) {
+  return {it.transactions, it.transactions - it.ideal, it.degree, it.bytes_used, it.bytes_moved};
+}
+
 /// Sums in which every permitted value weighs the same.
 struct averages {
   double weight, transactions, bytes_used, bytes_moved;
@@ -53,6 +53,12 @@ struct averages {
     transactions += share * more.transactions;
     bytes_used += share * more.bytes_used;
     bytes_moved += share * more.bytes_moved;
+  }
+
+  constexpr void add_request(const cost_bound& it, double share) {
+    add(averages{1, static_cast<double>(it.transactions), static_cast<double>(it.bytes_used),
+                 static_cast<double>(it.bytes_moved)},
+        share);
   }
 };
 
@@ -80,6 +86,19 @@ constexpr void raise(cost_bound& bound, const cost_bound& to) {
   if (!less_efficient(to.bytes_used, to.bytes_moved, bound.bytes_used, bound.bytes_moved)) return;
   bound.bytes_used = to.bytes_used;
   bound.bytes_moved = to.bytes_moved;
+}
+
+/// Of two bounds on the same requests, keeps the lower of each count.
+constexpr void lower_to(cost_bound& bound, const cost_bound& ceiling) {
+  if (ceiling.transactions == 0) return;
+  bound.transactions = smaller(bound.transactions, ceiling.transactions);
+  bound.excess = smaller(bound.excess, ceiling.excess);
+  bound.degree = smaller(bound.degree, ceiling.degree);
+  if (bound.bytes_moved == 0 ||
+      !less_efficient(bound.bytes_used, bound.bytes_moved, ceiling.bytes_used, ceiling.bytes_moved))
+    return;
+  bound.bytes_used = ceiling.bytes_used;
+  bound.bytes_moved = ceiling.bytes_moved;
 }
 
 /// A global atomic whose lanes leave a line and return can cost more than its rule says, up to a sector for each lane.
@@ -212,14 +231,13 @@ struct findings {
   /// Takes in another instruction that runs as well, or (`instead`) another GPU or block size that may be used.
   constexpr void merge(const findings& other, bool instead) {
     add_faults(other);
-    if (other.bound.transactions == 0) {
-      totals_open = totals_open || (instead && bound.transactions != 0 && other.width != 0);
-      return;
-    }
+    // Only a job without costs has no width. One that has no request still has totals, of zero.
+    totals_open =
+        totals_open || other.totals_open || (instead && width != 0 && other.width != 0 && !(total == other.total));
+    width = larger(width, other.width);
+    if (other.bound.transactions == 0) return;
     const bool is_first = bound.transactions == 0;
     best = is_first ? other.best : smaller(best, other.best);
-    totals_open = totals_open || other.totals_open || (instead && width != 0 && !(total == other.total));
-    width = larger(width, other.width);
     if (other.basis > basis) basis = other.basis;
     instead ? total.cover(other.total) : total.add(other.total);
     average.add(other.average, 1);

@@ -34,6 +34,8 @@ struct allowance {
   integer requests;
   bool may_split;
   bool ignore_bounds;  // they are already refuted
+  unsigned proved_checks;
+  bool wants_flags;  // `may_pass_32_bits` and `sign_matters`
 };
 
 struct planner {
@@ -78,7 +80,7 @@ struct planner {
       result.unsettled = open_checks;
       result.unsettled_on = checks_on;
     }
-    settle_flags();
+    if (allowed.wants_flags) settle_flags();
   }
 
  private:
@@ -94,7 +96,8 @@ struct planner {
     bit_set on = 0;
     const lane_mask lanes = result.guard.may;
     for (int i = 0; i < task.check_count && lanes != 0; ++i) {
-      if (allowed.ignore_bounds && task.checks[i].kind != overrun::torn) continue;
+      if ((allowed.proved_checks >> i & 1) != 0 || (allowed.ignore_bounds && task.checks[i].kind != overrun::torn))
+        continue;
       const truth holds = abstract.test(task.checks[i].holds, lanes);
       if (holds.must == lanes ||
           (holds.depends != 0 && implication{abstract, task.guard, lanes}.proves(task.checks[i].holds)))
@@ -225,7 +228,8 @@ struct planner {
       const int k = __builtin_ctzll(rest);
       const integer period = result.period[k];
       // Past some size, finding the distinct sums would cost more than it saves.
-      if (sums >= integer{1} << 40 || period * least(sums, task.rule.shift_period) > 1024) result.shifting &= ~bit(k);
+      if (sums >= integer{1} << 40 || times(period, least(sums, task.rule.shift_period)) > 1024)
+        result.shifting &= ~bit(k);
       integer& product = (result.shifting & bit(k)) != 0 ? sums : result.requests;
       product = times(product, period);
     }

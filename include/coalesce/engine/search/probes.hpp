@@ -8,6 +8,7 @@
 namespace coalescing::detail {
 
 inline constexpr int data_patterns = 24;
+inline constexpr int all_at_the_top = 9;  // the pattern in which every lane has the last value
 inline constexpr int probes_per_region = 64;
 
 /// Spread lanes make many sectors, strides of a power of two meet in a bank, and two levels switch a guard by lane.
@@ -40,6 +41,18 @@ constexpr void move_to(interpreter& concrete, const job& task, const region& box
     if (task.variables[i].role != role::data) concrete.set(i, box.variables[i].at(point));
 }
 
+/// Puts the data of the address in one pattern, and sets data that only guards to its last value, which lets lanes
+/// through. If no data is in the address, all of it takes the pattern.
+constexpr void set_data(interpreter& concrete, const job& task, int pattern) {
+  const variable_set data = task.variables_with(role::data);
+  const variable_set addressing = data & task.nodes[task.address].variables;
+  for (variable_set rest = data; rest != 0; rest &= rest - 1) {
+    const int i = __builtin_ctz(rest);
+    const bool is_patterned = (addressing >> i & 1) != 0 || addressing == 0;
+    concrete.set(i, data_pattern(task.variables[i], is_patterned ? pattern : all_at_the_top, task.warp_size));
+  }
+}
+
 /// Probes come in three runs: scouts look for a point with many active lanes, then the data goes through its patterns
 /// at the best of those points, and the rest are at random.
 inline constexpr int scouts = 8;
@@ -51,9 +64,7 @@ constexpr bool set_probe(interpreter& concrete, const job& task, const region& b
   const auto random = [place](int salt) {
     return scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(64 * place + salt + 1));
   };
-  variable_set data = 0;
-  for (int i = 0; i < task.variable_count; ++i)
-    if (task.variables[i].role == role::data) data |= 1U << i;
+  variable_set data = task.variables_with(role::data);
   if ((place != number && data == 0) || (number > 0 && number < scouts && box.used == 0)) return false;
 
   integer point[max_counters] = {};
@@ -69,21 +80,20 @@ constexpr bool set_probe(interpreter& concrete, const job& task, const region& b
   if (!box.contains(point)) return false;
   move_to(concrete, task, box, point);
 
-  // Data that only guards is switched on while the data in the address goes through its patterns.
-  const variable_set addressing = data & task.nodes[task.address].variables;
+  if (in_order) {
+    const bool only_guards = (data & task.nodes[task.address].variables) == 0;
+    set_data(concrete, task, number >= scouts ? number - scouts : only_guards ? all_at_the_top : 0);
+    return true;
+  }
   for (; data != 0; data &= data - 1) {
     const int i = __builtin_ctz(data);
     const progression& values = task.variables[i].values;
-    const bool in_address = (addressing >> i & 1) != 0;
-    const int pattern = !in_order                       ? static_cast<int>(random(32 + i) % data_patterns)
-                        : number < scouts               ? (in_address ? 0 : 9)
-                        : in_address || addressing == 0 ? number - scouts
-                                                        : 9;
-    lane_values chosen = data_pattern(task.variables[i], pattern, task.warp_size);
+    lane_values chosen =
+        data_pattern(task.variables[i], static_cast<int>(random(32 + i) % data_patterns), task.warp_size);
     // A guard such as `key == 7` wants a number from the program.
     const node& any = task.nodes[(random(32 + i) >> 8) % task.size];
     const integer steps = any.op == operation::number ? (any.value - values.first) / values.step : -1;
-    if (!in_order && chosen.cycle <= 0 && 0 <= steps && steps < values.count)
+    if (chosen.cycle <= 0 && 0 <= steps && steps < values.count)
       chosen = {values.first + steps * values.step, -steps * values.step, chosen.cycle, chosen.group};
     concrete.set(i, chosen);
   }

@@ -3,12 +3,10 @@
 
 #include <coalesce/engine/search/plan.hpp>
 #include <coalesce/engine/search/probes.hpp>
+#include <coalesce/engine/search/question.hpp>
 
 namespace coalescing::detail {
 
-/// The limit of work for one instruction, in distinct requests.
-inline constexpr integer max_requests = 16384;
-inline constexpr integer max_regions = 1024;
 inline constexpr int max_depth = 32;
 inline constexpr int max_shears = 5;
 inline constexpr integer max_probes = 4 * probes_per_region;
@@ -25,6 +23,8 @@ enum class phase : unsigned char { fresh, visiting, bounding, probing };
 
 struct progress {
   bool done;
+  unsigned proved_checks;  // these two are what was shown of the whole job before the walk began
+  cost_bound ceiling;
   findings found;
   integer spent;  // in requests
   integer regions;
@@ -74,6 +74,7 @@ constexpr void conclude(const job& task, progress& state, variable_set unknowns)
   state.done = true;
   found.total = state.settled;
   found.width = task.costs ? task.rule.width : 0;
+  found.sign_matters = found.sign_matters || task.has_more_suspects;
   found.upper_bound_unchecked = !task.upper_bound_checked;
   if (found.best == 0) found.best = found.bound.transactions;
   // Averages become those of one choice of the run-time values, so that instructions can be added up.

@@ -36,8 +36,9 @@ struct upper_bound {
     size = shifts * (edge == 0 ? 1 : 1 + __builtin_popcountll(edge));
   }
 
-  /// Raises the findings' bounds by one of `size` cases, and returns that case's bound.
-  constexpr cost_bound cover(integer number, findings& found) const {
+  /// Raises the findings' bounds by one of `size` cases, and returns that case's bound. It is kept under
+  /// `ceiling`, if a bound on all requests is known already.
+  constexpr cost_bound cover(integer number, findings& found, const cost_bound& ceiling = {}) const {
     uncertain_request asked = spread;
     const lane_mask passing = threshold_case(number / shifts);
     asked.maybe = may & passing;
@@ -50,20 +51,27 @@ struct upper_bound {
     if (task.whole_warp && asked.sure != task.rule.lanes) found.may_fault = true;
     if (!task.costs) return {};
     if (asked.step != 0 || asked.sure != asked.maybe || task.other_end >= 0) {
-      const cost_bound it = bound_under(task.rule, asked);
-      found.raise_bound(it, it.excess == 0 ? 0 : any_cause);
+      cost_bound it = bound_under(task.rule, asked);
+      if (task.counting != counting::transactions) {  // no lane touches more than one line, or one sector
+        it.transactions =
+            task.counting == counting::lines ? most_distinct(asked, asked.maybe, line_shift) : it.transactions;
+        it.excess = task.counting == counting::lines ? 0 : it.transactions;
+      }
+      lower_to(it, ceiling);
+      found.raise_bound(it, it.excess == 0 ? 0 : task.possible_causes());
       if (task.rule.basis > found.basis) found.basis = task.rule.basis;
-      if (task.rule.atomic && task.rule.scheme == scheme::sectors && may_cross_lines(asked))
+      if (task.rule.atomic && task.rule.scheme == scheme::sectors && task.counting == counting::transactions &&
+          may_cross_lines(asked))
         raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(asked.maybe), task.rule.width));
       return it;
     }
     request exact{};
     exact.active = asked.sure;
     for (int lane = 0; lane < task.warp_size; ++lane) exact.address[lane] = asked.low[lane];
-    const cost it = cost_under(task.rule, exact);
-    const cost_bound figures{it.transactions, it.excess(), it.degree, it.bytes_used, it.bytes_moved};
-    const unsigned refined = it.cause == cause::stride && task.record_bytes != 0 ? cause_bit(cause::record_gaps) : 0;
-    found.raise_bound(figures, (cause_bit(it.cause) | refined) & any_cause);
+    const cost it = task.cost_of_request(exact);
+    cost_bound figures = bound_of(it);
+    lower_to(figures, ceiling);
+    found.raise_bound(figures, cause_bit(it.cause) & any_cause);
     if (it.basis > found.basis) found.basis = it.basis;
     if (may_be_too_low(task.rule, it))
       raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(exact.active), it.bytes_used));

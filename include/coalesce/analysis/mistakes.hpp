@@ -1,0 +1,116 @@
+// What is wrong with a description that makes no sense, as a `why::` type.
+#pragma once
+
+#include <coalesce/analysis/stages.hpp>
+
+namespace coalescing::detail {
+
+/// The loops and run-time values that the user named.
+template <class Access>
+using named_symbols = mp::mp_copy_if<typename mp::mp_first<all_jobs<Access>>::symbols, is_named>;
+
+template <class Symbol>
+inline constexpr bool is_hidden = std::is_same_v<std::remove_const_t<decltype(symbol_traits<Symbol>::name)>, hidden>;
+
+/// `why::at<...>` for a witness, given as a type with `static constexpr const witness& seen`.
+template <class Access, class Seen, class Symbols = named_symbols<Access>>
+struct whereabouts;
+template <class Access, class Seen, class... Symbols>
+struct whereabouts<Access, Seen, mp::mp_list<Symbols...>> {
+  template <class Symbol>
+  using value =
+      std::conditional_t<is_hidden<Symbol>, mp::mp_list<>,
+                         mp::mp_list<why::value<symbol_traits<Symbol>::name,
+                                                Seen::seen.value_of(symbol_traits<Symbol>::name, Seen::seen.lane)>>>;
+  using block = std::conditional_t<Access::grid::kind == grid_kind::unstated, mp::mp_list<>,
+                                   mp::mp_list<why::block<Seen::seen.block.x, Seen::seen.block.y, Seen::seen.block.z>>>;
+  using type = mp::mp_append<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>>, value<Symbols>...>;
+  using with_lane = mp::mp_append<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>, why::lane<Seen::seen.lane>>,
+                                  value<Symbols>...>;
+};
+
+template <class Access, class Question>
+struct faulty_request {
+  static constexpr const witness& seen = findings_of<Access, Question>.outside;
+};
+
+/// For the flaws that have no place.
+template <flaw Kind>
+using mistake_for =
+    first_mistake<unless<Kind != flaw::too_much_work, why::too_many_distinct_requests_describe_the_index_as_data<
+                                                          why::limit<work_limits{}.requests>>>,
+                  unless<Kind != flaw::too_many_operations, why::too_many_operations<why::limit<max_nodes>>>,
+                  unless<Kind != flaw::no_grid, why::block_index_needs_a_grid_or_any_grid>>;
+
+template <class Access, class Question>
+constexpr auto find_flaw() {
+  constexpr flaw kind = findings_of<Access, Question>.flaw;
+  if constexpr (kind == flaw::none) {
+    return first_mistake_of<
+        unless<findings_of<Access, Question>.bound.transactions != 0 || findings_of<Access, Question>.may_fault,
+               why::no_lane_ever_passes_the_guard>>{};
+  } else if constexpr (kind >= flaw::too_much_work) {
+    return first_mistake_of<mistake_for<kind>>{};
+  } else {
+    using at = typename whereabouts<Access, faulty_request<Access, Question>>::with_lane;
+    using by_fault = mp::mp_list<why::matrix_instruction_needs_the_whole_warp<at>, why::division_by_zero<at>,
+                                 why::shift_overflows<at>, why::lookup_outside_its_table<at>, why::zero_step<at>,
+                                 why::value_passes_61_bits<at>>;
+    return first_mistake_of<mp::mp_at_c<
+        by_fault, kind == flaw::partial_warp ? 0 : static_cast<int>(findings_of<Access, Question>.fault)>>{};
+  }
+}
+
+template <class... Jobs>
+using mistake_of_jobs = first_mistake_of<typename Jobs::mistake...>;
+template <class... Jobs>
+using flaw_of_jobs = first_mistake_of<mistake_for<flaw_in(compiled<Jobs>)>...>;
+
+template <class Access, bool = has_two_ends<Access>>
+struct both_ends {
+  using jobs = all_jobs<Access>;
+};
+template <class Access>
+struct both_ends<Access, true> {
+  using jobs = mp::mp_append<all_jobs<Access>, all_jobs<other_end_of<Access>>>;
+};
+
+/// What the types alone show.
+template <class Access>
+constexpr auto find_static_mistake() {
+  if constexpr (!is_access<Access>) {
+    return first_mistake_of<why::not_an_access<Access>>{};
+  } else if constexpr (!is_fine<first_mistake<typename Access::blocks::mistake, typename Access::grid::mistake>>) {
+    return first_mistake_of<typename Access::blocks::mistake, typename Access::grid::mistake>{};
+  } else {
+    return mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>{};
+  }
+}
+
+template <class Access>
+using static_mistake = typename decltype(find_static_mistake<Access>())::type;
+
+/// With `void` for the question, only what can be told without looking at any request.
+template <class Access, class Question, class OtherQuestion = Question>
+constexpr auto find_mistake() {
+  if constexpr (!is_fine<static_mistake<Access>>) {
+    return first_mistake_of<static_mistake<Access>>{};
+  } else if constexpr (std::is_void_v<Question>) {
+    return mp::mp_apply<flaw_of_jobs, typename both_ends<Access>::jobs>{};
+  } else if constexpr (has_two_ends<Access>) {
+    return first_mistake_of<typename decltype(find_flaw<Access, Question>())::type,
+                            typename decltype(find_flaw<other_end_of<Access>, OtherQuestion>())::type>{};
+  } else {
+    return find_flaw<Access, Question>();
+  }
+}
+
+template <class Access>
+using description_mistake = typename decltype(find_mistake<Access, void>())::type;
+
+/// `void` if the description makes sense. Some mistakes, such as a division by zero, show only in a request, so this
+/// asks the engine its question, whose answer `findings_of` then has.
+template <class Access, class Question = asks_everything>
+using mistake_in = typename decltype(find_mistake<Access, Question>())::type;
+
+}  // namespace coalescing::detail

@@ -1,0 +1,25 @@
+// Has nvcc print a failed check's sentence ahead of its error.
+#pragma once
+
+#include <coalesce/diagnostics/message.hpp>
+
+// nvcc's front end takes a call of this function, in a constant evaluation, as a request to print the text. That is not
+// documented, so every error also stands without it.
+namespace std {
+COALESCE_HOST_DEVICE constexpr void __report_constexpr_value(const char* /*text*/) noexcept {}
+}  // namespace std
+
+namespace coalescing::detail {
+
+/// Device code may call no unannotated constexpr function, but it may read this.
+template <class Why>
+inline constexpr fixed_string message_of = message_for<Why>();
+
+template <class Why>
+COALESCE_HOST_DEVICE constexpr bool print_message() {
+  constexpr fixed_string message = message_of<Why>;
+  std::__report_constexpr_value(message.data());
+  return true;
+}
+
+}  // namespace coalescing::detail

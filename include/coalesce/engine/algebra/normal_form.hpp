@@ -1,0 +1,296 @@
+// Writes a job's nodes as polynomials in symbols, and its guard as facts.
+//
+// It also shows that the arithmetic is defined: each divisor is positive, and each shift and table index in range,
+// given the parts of the guard that come before it. Where it cannot, the whole form is given up.
+#pragma once
+
+#include <coalesce/engine/algebra/inequalities.hpp>
+#include <coalesce/engine/ir/job.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int max_conjuncts = 24;
+
+/// One part of a guard: `value >= 0`, or `value == 0`.
+struct conjunct {
+  polynomial value;
+  bool is_equation;
+};
+
+struct normal_form : inequalities {
+  const job* task = nullptr;
+  bool may_fault = false;
+  bool watches_signs = false;
+  bool sign_may_matter = false;
+  int conjunct_count = 0;
+  conjunct guard[max_conjuncts] = {};
+  polynomial address = {};
+
+  constexpr bool is_usable() const { return !full && !may_fault && !address.overflowed; }
+
+  constexpr void build(const job& of) {
+    task = &of;
+    assume_condition(of.guard, true);
+    if (of.other_end >= 0) form_of(of.other_end);
+    address = simplest(form_of(of.address));
+  }
+
+  /// Whether a condition holds in every lane that passes the guard.
+  constexpr bool proves_condition(int at, bool holds = true) {
+    const node& it = task->nodes[at];
+    if (it.op == operation::logical_not) return proves_condition(it.a, !holds);
+    if (it.op == operation::logical_and && holds) return proves_condition(it.a) && proves_condition(it.b);
+    const conjunct wanted = conjunct_of(at, holds);
+    return is_usable() && (wanted.is_equation ? proves_zero(wanted.value) : proves(wanted.value));
+  }
+
+  constexpr conjunct conjunct_of(int at, bool holds) {
+    const node& it = task->nodes[at];
+    if (it.op == operation::logical_not) return conjunct_of(it.a, !holds);
+    if (it.op == operation::less) return {holds ? gap(it.b, it.a, -1) : gap(it.a, it.b, 0), false};
+    if (it.op == operation::equal) {
+      const polynomial apart = gap(it.a, it.b, 0);
+      if (holds) return {apart, true};
+      if (range(apart).low >= 0) return {affine(apart, 1, -1), false};  // `x != 0` is `x > 0`
+    }
+    return {holds ? affine(form_of(at), 1, -1) : affine(form_of(at), -1, 0), false};
+  }
+
+  constexpr bool proves_within(int at, interval allowed) {
+    const polynomial value = form_of(at);
+    return is_usable() && proves(affine(value, 1, -allowed.low)) &&
+           (allowed.high == infinity || proves(affine(value, -1, allowed.high)));
+  }
+
+ private:
+  bool is_formed_[max_nodes] = {};
+  polynomial forms_[max_nodes] = {};
+
+  constexpr void assume_condition(int at, bool holds) {
+    const node& it = task->nodes[at];
+    if (it.op == operation::logical_not) return assume_condition(it.a, !holds);
+    if (it.op == operation::logical_and && holds) {
+      assume_condition(it.a, true);
+      return assume_condition(it.b, true);
+    }
+    const conjunct part = conjunct_of(at, holds);
+    if (!part.is_equation && range(part.value).low >= 0) return;
+    full = full || conjunct_count == max_conjuncts || part.value.overflowed;
+    if (full) return;
+    guard[conjunct_count++] = part;
+    part.is_equation ? assume_zero(part.value) : assume(part.value);
+  }
+
+  /// `a - b + constant`, of two nodes.
+  constexpr polynomial gap(int a, int b, integer constant) {
+    polynomial result = form_of(a);
+    result.add(form_of(b), -1);
+    result.add_constant(constant);
+    return result;
+  }
+
+  constexpr const polynomial& form_of(int at) {
+    if (is_formed_[at]) return forms_[at];
+    const node& it = task->nodes[at];
+    ++steps_taken;
+    is_formed_[at] = true;
+    const polynomial result = derive(it);
+    full = full || result.overflowed;
+    forms_[at] = result;
+    for (int i = 0; i < task->suspect_count && watches_signs && !sign_may_matter; ++i)
+      sign_may_matter = task->suspects[i].operand == at && !proves(result);
+    return forms_[at];
+  }
+
+  constexpr polynomial derive(const node& it) {
+    if (!is_usable()) return {};
+    switch (it.op) {
+      case operation::number: return constant_polynomial(it.value);
+      case operation::lane: return new_symbol(symbol_kind::lane, elimination_rank::thread, {0, task->warp_size - 1}, 1);
+      case operation::variable:
+      case operation::data: return variable_form(static_cast<int>(it.value));
+      case operation::select: return select_form(it);
+      case operation::call: return call_form(it);
+      case operation::step:
+        if (!proves(affine(form_of(it.a), 1, -1)) && !proves(affine(form_of(it.a), -1, -1))) may_fault = true;
+        return form_of(it.a);
+      default: break;
+    }
+    if (is_condition(it.op)) return choose_by(it, constant_polynomial(1), {});
+    polynomial result = form_of(it.a);
+    const polynomial& right = form_of(it.b);
+    if (it.op > operation::multiply)
+      return it.op <= operation::remainder ? division_form(it.op, result, right) : bits_form(it.op, result, right);
+    if (it.op != operation::multiply) {
+      result.add(right, it.op == operation::add ? 1 : -1);
+      return result;
+    }
+    polynomial both{};
+    both.add_product(result, right);
+    return both;
+  }
+
+  constexpr polynomial new_symbol(symbol_kind kind, elimination_rank rank, interval values, int lanes, int number = 0) {
+    return symbol_polynomial(add_symbol({kind, rank, values, 0, lanes, number, operation::call, {}, {}, {}}));
+  }
+
+  /// A `multiple_of<8, 3>` is `8 * s + 3`, so that the polynomials carry what it is a multiple of.
+  constexpr polynomial variable_form(int index) {
+    const variable& it = task->variables[index];
+    const integer step = magnitude(it.values.step);
+    const elimination_rank rank = it.role == role::data      ? elimination_rank::thread
+                                  : it.role == role::unknown ? elimination_rank::size
+                                  : it.values.count <= 64    ? elimination_rank::short_counter
+                                                             : elimination_rank::long_counter;
+    const polynomial steps = new_symbol(symbol_kind::variable, rank, quotient(it.values.span(), step),
+                                        it.role == role::data ? it.group : 0, index);
+    return affine(steps, step, floor_remainder(it.values.first, step));
+  }
+
+  /// `condition ? a : b`, as choices that each test one inequality.
+  constexpr polynomial choose_by(const node& condition, const polynomial& a, const polynomial& b) {
+    ++steps_taken;
+    if (condition.op == operation::number) return condition.value != 0 ? a : b;
+    if (condition.op == operation::logical_not) return choose_by(task->nodes[condition.a], b, a);
+    if (condition.op == operation::less) return choose(gap(condition.b, condition.a, -1), a, b);
+    if (condition.op == operation::equal)
+      return choose(gap(condition.a, condition.b, 0), choose(gap(condition.b, condition.a, 0), a, b), b);
+    if (!is_usable()) return {};
+    return choose_by(task->nodes[condition.a], choose_by(task->nodes[condition.b], a, b), b);
+  }
+
+  constexpr polynomial select_form(const node& it) {
+    const node& test = task->nodes[it.a];
+    const polynomial a = form_of(it.b);
+    const polynomial b = form_of(it.c);
+    const bool is_min = test.op == operation::less && test.a == it.b && test.b == it.c;
+    const bool is_max = test.op == operation::less && test.a == it.c && test.b == it.b;
+    if (!is_min && !is_max) return choose_by(test, a, b);
+    // A minimum is at most each of its sides, which a proof can use without trying both.
+    const interval x = range(a);
+    const interval y = range(b);
+    const int symbols_before = size;
+    const polynomial chosen =
+        choose(gap(test.b, test.a, -1), a, b,
+               is_min ? interval{-infinity, least(x.high, y.high)} : interval{most(x.low, y.low), infinity});
+    if (size == symbols_before) return chosen;
+    assume(is_min ? difference(a, chosen) : difference(chosen, a));
+    assume(is_min ? difference(b, chosen) : difference(chosen, b));
+    return chosen;
+  }
+
+  /// A function is never called here: in a lane that the guard leaves out, it might have no value.
+  constexpr polynomial call_form(const node& it) {
+    const callee& function = task->callees[it.value];
+    for (int link = it.a; task->nodes[link].op == operation::argument; link = task->nodes[link].b) {
+      form_of(task->nodes[link].a);
+      if (function.size >= 0 && !proves_within(task->nodes[link].a, {0, function.size - 1})) may_fault = true;
+    }
+    if (!is_finite(function.values.low) || !is_finite(function.values.high)) may_fault = true;
+    return new_symbol(symbol_kind::opaque, elimination_rank::derived, function.values, it.varies ? 1 : 0);
+  }
+
+  /// C++ rounds towards zero, which for a negative value is up: `-7 / 4` is `(-7 + 3) / 4` rounded down.
+  constexpr polynomial division_form(operation op, const polynomial& value, const polynomial& divisor) {
+    may_fault = may_fault || range(divisor).high < 1 || !proves(affine(divisor, 1, -1));
+    if (may_fault) return {};
+    const bool wants_remainder = op == operation::remainder;
+    const polynomial down = divide(value, divisor, wants_remainder);
+    if (proves(value)) return down;
+    const polynomial lift = affine(divisor, 1, -1);
+    polynomial lifted = value;
+    lifted.add(lift, 1);
+    polynomial up = divide(lifted, divisor, wants_remainder);
+    if (wants_remainder) up.add(lift, -1);
+    return choose(value, down, up);
+  }
+
+  constexpr polynomial bits_form(operation op, const polynomial& a, const polynomial& b) {
+    if (op <= operation::shift_right) return shift_form(op, a, b);
+    if (op == operation::bit_and && b.size == 0) {
+      // One run of ones takes a field out: `x & 0b11100` is `x / 4 % 8 * 4`.
+      const integer lowest = b.constant & -b.constant;
+      if (lowest == 0) return {};
+      const integer values = b.constant / lowest + 1;
+      if (values == 0 || is_power_of_two(values)) {
+        const polynomial above = divide(a, constant_polynomial(lowest), false);
+        return affine(values == 0 ? above : divide(above, constant_polynomial(values), true), lowest, 0);
+      }
+    }
+    const interval x = range(a);
+    const interval y = range(b);
+    if (x.low >= 0 && (y.low < 0 || x.high < y.high)) return bits_form(op, b, a);
+    const integer period = y.low < 0 ? infinity : power_of_two_above(y.high);
+    if (period >= infinity) return opaque(op, a, b, any_integer);
+    // Only the bits below the smaller side's highest can change.
+    const polynomial low = divide(a, constant_polynomial(period), true);
+    polynomial result = opaque(op, low, b, {0, op == operation::bit_and ? y.high : period - 1});
+    if (op != operation::bit_and) result.add(divide(a, constant_polynomial(period), false), period);
+    return result;
+  }
+
+  constexpr polynomial shift_form(operation op, const polynomial& value, const polynomial& count) {
+    const interval counts = range(count);
+    may_fault = may_fault || counts.low < 0 || counts.high > longest_shift;
+    if (may_fault) return {};
+    const interval powers{integer{1} << counts.low, integer{1} << counts.high};
+    const polynomial power = count.size == 0 ? constant_polynomial(powers.low)
+                                             : opaque(operation::shift_left, constant_polynomial(1), count, powers);
+    if (op == operation::shift_right) return divide(value, power, false);
+    polynomial result{};
+    result.add_product(value, power);
+    may_fault = may_fault || !is_finite(range(result).low) || !is_finite(range(result).high);
+    return result;
+  }
+
+  constexpr polynomial opaque(operation op, const polynomial& a, const polynomial& b, interval values) {
+    return symbol_polynomial(
+        add_symbol({symbol_kind::opaque, elimination_rank::derived, values, 0, 0, 0, op, a, b, {}}));
+  }
+
+  /// The same address, written to show what its lanes have in common.
+  constexpr polynomial simplest(polynomial value) const {
+    // `q * w + r` is `i` again, and a flat index that was split and joined has neighbouring lanes side by side.
+    polynomial joined = value;
+    for (int i = size - 1; i >= 0; --i) {
+      if (symbols[i].kind != symbol_kind::remainder || symbols[i].lanes == 0 || is_of_lane_alone(i)) continue;
+      polynomial rest = equation_of(i);
+      rest.add_term(1, bit(i), 0);
+      joined.substitute(i, rest);
+      if (!joined.overflowed && divisions_in(joined) < divisions_in(value)) value = joined;
+    }
+    // `x + (4 - x % 4)` is `4 * q + 4`, which shows that it is aligned.
+    for (bit_set rest = uses(value); rest != 0; rest &= rest - 1) {
+      const symbol& it = symbols[__builtin_ctzll(rest)];
+      if (it.kind != symbol_kind::remainder || it.lanes != 0 || it.b.size != 0 || it.a.size == 0) continue;
+      const integer factor = value.coefficient_of(it.a.terms[0].counters) / it.a.terms[0].coefficient;
+      polynomial without = value;
+      without.add(it.a, -factor);
+      if (without.size != value.size - it.a.size) continue;
+      without = value;
+      without.add(equation_of(__builtin_ctzll(rest)), -factor);
+      if (!without.overflowed) value = without;
+    }
+    return value;
+  }
+
+  constexpr bool is_of_lane_alone(int which) const {
+    for (bit_set rest = symbols[which].uses; rest != 0; rest &= rest - 1)
+      if (symbols[__builtin_ctzll(rest)].kind == symbol_kind::variable) return false;
+    return true;
+  }
+
+  /// The quotients and remainders that may part a warp in ways that change from request to request.
+  constexpr int divisions_in(const polynomial& value) const {
+    int count = 0;
+    for (bit_set rest = value.counters(); rest != 0; rest &= rest - 1) {
+      const symbol& it = symbols[__builtin_ctzll(rest)];
+      if (it.lanes != 0 && (it.kind == symbol_kind::quotient || it.kind == symbol_kind::remainder) &&
+          !is_of_lane_alone(__builtin_ctzll(rest)))
+        ++count;
+    }
+    return count;
+  }
+};
+
+}  // namespace coalescing::detail

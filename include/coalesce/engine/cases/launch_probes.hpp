@@ -1,0 +1,101 @@
+// Chooses real requests to try: at sizes that people launch, at the edges that the guard and the bounds make, and only
+// then at odd and tiny sizes. The first counterexample is then one that its reader recognises.
+#pragma once
+
+#include <coalesce/engine/algebra/normal_form.hpp>
+#include <coalesce/engine/cases/case_forms.hpp>
+#include <coalesce/engine/search/probes.hpp>
+
+namespace coalescing::detail {
+
+/// Every run-time size is the permitted value nearest to one of these.
+inline constexpr integer probed_sizes[] = {1024, 1001, 1000, 1003, 1002, 1004, 1007, 1010, 1, 2, 3, 5, 17};
+inline constexpr int probed_size_count = sizeof(probed_sizes) / sizeof(integer);
+
+struct launch_probe {
+  const normal_form& form;
+  const domain* domains;
+  integer point[max_symbols] = {};  // of lane 0
+
+  /// Puts the sizes near `size`, and each counter `ahead` of its first value.
+  constexpr void start(integer size, integer ahead) {
+    for (int i = 0; i < form.size; ++i) {
+      if (form.symbols[i].kind != symbol_kind::variable) continue;
+      const variable& it = form.task->variables[form.symbols[i].other];
+      const bool is_size = it.role == role::unknown && form.symbols[i].other != form.task->base;
+      const integer wanted =
+          is_size ? ceil_divide(size, magnitude(it.values.step)) : form.symbols[i].values.low + ahead;
+      // A size that differs from its neighbour's shows a width that was taken for a height.
+      point[i] = nearest(i, is_size && ahead > 1 ? wanted + wanted / 2 * (i % 3) : wanted);
+    }
+    derive();
+  }
+
+  /// Moves the counters out to the last values that pass the guard in lane 0, the longest counter first. Where an index
+  /// leaves its bounds before that, they stop just past the bounds.
+  constexpr void move_to_the_edge(bit_set counters, const polynomial* bounds, int bound_count) {
+    while (counters != 0) {
+      int which = __builtin_ctzll(counters);
+      for (bit_set rest = counters; rest != 0; rest &= rest - 1)
+        if (form.symbols[__builtin_ctzll(rest)].values.high > form.symbols[which].values.high)
+          which = __builtin_ctzll(rest);
+      counters ^= bit(which);
+      integer steps = infinity;
+      for (int i = 0; i < form.conjunct_count; ++i) steps = least(steps, room_in(form.guard[i].value, which));
+      for (int i = 0; i < bound_count; ++i) steps = least(steps, room_in(bounds[i], which) + 1);
+      point[which] = nearest(which, point[which] + least(steps, integer{1} << 31), true);
+      derive();
+    }
+  }
+
+  constexpr bit_set counters() const {
+    bit_set all = 0;
+    for (int i = 0; i < form.size; ++i)
+      if (form.symbols[i].kind == symbol_kind::variable &&
+          form.task->variables[form.symbols[i].other].role == role::counted)
+        all |= bit(i);
+    return all;
+  }
+
+  /// Gives the interpreter this point, with the data in one of its patterns.
+  constexpr void set(interpreter& concrete, int pattern) const {
+    const job& task = *form.task;
+    for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
+    for (int i = 0; i < form.size; ++i) {
+      if (form.symbols[i].kind != symbol_kind::variable) continue;
+      const progression& values = task.variables[form.symbols[i].other].values;
+      const integer step = magnitude(values.step);
+      concrete.set(form.symbols[i].other, point[i] * step + floor_remainder(values.first, step));
+    }
+    set_data(concrete, task, pattern);
+  }
+
+ private:
+  constexpr integer nearest(int which, integer wanted, bool rounds_down = false) const {
+    const domain& to = domains[which];
+    const interval all = congruent_part(overlap(form.symbols[which].values, to.values), to.modulus, to.residue);
+    const interval near = congruent_part({wanted, wanted}, to.modulus, to.residue);
+    return least(most(rounds_down ? near.high : near.low, all.low), all.high);
+  }
+
+  /// The steps that a counter can take before `value >= 0` fails, if the value falls in a straight line with it.
+  constexpr integer room_in(const polynomial& value, int which) {
+    if ((value.counters() >> which & 1) == 0) return infinity;
+    const integer here = value.at(point);
+    ++point[which];
+    const integer fall = here - value.at(point);
+    --point[which];
+    return fall <= 0 || here == infinity ? infinity : most(here, 0) / fall;
+  }
+
+  constexpr void derive() {
+    for (int i = 0; i < form.size; ++i) {
+      const symbol& it = form.symbols[i];
+      if (it.kind == symbol_kind::choice) point[i] = (it.test.at(point) >= 0 ? it.a : it.b).at(point);
+      if (it.kind == symbol_kind::quotient) point[i] = floor_divide(it.a.at(point), most(it.b.at(point), 1));
+      if (it.kind == symbol_kind::remainder) point[i] = floor_remainder(it.a.at(point), most(it.b.at(point), 1));
+    }
+  }
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,101 @@
+// Verdicts against a plain enumeration, with each limit just at the truth and just below it.
+#include "jobs.hpp"
+
+namespace {
+
+using detail::failure;
+
+detail::question asking(const detail::cost_limits& allowed, bool faults = false) {
+  return {false, faults, faults, allowed, {}};
+}
+
+struct tight_limit {
+  detail::cost_limits holds, breaks;
+  bool can_break;
+  detail::counting what = detail::counting::transactions;
+};
+
+std::vector<tight_limit> limits_for(const plain::access& it, const plain::summary& real) {
+  const long long any = detail::infinity;
+  const auto percent = static_cast<long long>(100 * real.efficiency + 1e-9);
+  const unsigned all_but_one = (real.causes & (real.causes - 1)) | detail::cause_bit(co::cause::split_copy);
+  std::vector<tight_limit> all{
+      {{any, real.excess}, {any, real.excess - 1}, real.excess > 0},
+      {{any, any, real.worst}, {any, any, real.worst - 1}, real.worst > 1},
+      {{real.degree}, {real.degree - 1}, real.degree > 1},
+      {{any, any, any, percent}, {any, any, any, percent + 1}, percent < 100},
+      {{any, any, any, 0, real.causes | all_but_one}, {any, any, any, 0, all_but_one}, real.causes != 0}};
+  if (it.space != co::space::global) return all;
+  all.push_back({{any, any, real.lines}, {any, any, real.lines - 1}, real.lines > 1, detail::counting::lines});
+  all.push_back({{any, real.partial_sectors},
+                 {any, real.partial_sectors - 1},
+                 real.partial_sectors > 0,
+                 detail::counting::partial_sectors});
+  return all;
+}
+
+/// The search of cases alone, so that no answer of the explorer's hides one of its own.
+detail::case_progress search_cases(const detail::job& task, const detail::question& asked, long long fuel) {
+  detail::case_progress state{};
+  detail::findings found{};
+  while (state.now != detail::case_progress::phase::done) detail::search_cases(task, asked, state, found, fuel);
+  return state;
+}
+
+struct counts {
+  int asked = 0, by_cases = 0, sound = 0, by_algebra = 0;
+};
+
+void check_faults(const plain::access& it, const detail::job& task, const plain::summary& real, counts& so_far) {
+  const detail::case_progress cases = search_cases(task, asking({}, true), detail::infinity);
+  if (cases.is_defined) REQUIRE_FALSE(real.is_undefined);
+  if (cases.is_defined && cases.proved_all_checks(task)) REQUIRE_FALSE(real.outside);
+  if (cases.bound_holds) REQUIRE_FALSE(real.misaligned);
+  so_far.sound += real.outside || real.is_undefined ? 0 : 1;
+  so_far.by_algebra += cases.is_defined && cases.proved_all_checks(task) ? 1 : 0;
+
+  const detail::findings found = detail::analyze_job(task, asking({}, true));
+  if (real.outside || real.misaligned || real.is_undefined)
+    REQUIRE(detail::judge(found, asking({}, true)).failure != failure::none);
+  if (found.flaw == detail::flaw::none) check_witnesses(it, found);
+}
+
+void check_limit(const plain::access& it, const tight_limit& limit, long long fuel, counts& so_far) {
+  INFO("limits ", limit.holds.degree, " ", limit.holds.excess, " ", limit.holds.transactions, " ", limit.holds.percent,
+       " ", limit.holds.causes, " counting ", static_cast<int>(limit.what));
+  const auto task = job_for(it);
+  task->count(limit.what);
+  const detail::case_progress cases = search_cases(*task, asking(limit.holds), fuel);
+  ++so_far.asked;
+  so_far.by_cases += cases.bound_holds ? 1 : 0;
+  if (!limit.can_break) return;
+  REQUIRE_FALSE(search_cases(*task, asking(limit.breaks), fuel).bound_holds);
+
+  const auto wide = job_for(widened(it), detail::grid_kind::any);
+  wide->count(limit.what);
+  REQUIRE_FALSE(search_cases(*wide, asking(limit.breaks), fuel).bound_holds);
+
+  const detail::findings found = detail::analyze_job(*task, asking(limit.breaks), fuel);
+  REQUIRE(detail::judge(found, asking(limit.breaks)).failure != failure::none);
+  if (limit.what == detail::counting::transactions && found.flaw == detail::flaw::none) check_witnesses(it, found);
+}
+
+}  // namespace
+
+TEST_CASE("no limit below the truth passes, and every counterexample is real") {
+  const auto [first, count] = seeds_to_run(1500);
+  counts all;
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    plain::generator generate(seed);
+    const plain::access it = generate.next();
+    INFO("seed ", seed, ": ", text(it));
+    const plain::summary real = plain::enumerate(it, std::ref(generate));
+    check_faults(it, *job_for(it), real, all);
+    if (real.is_undefined || real.requests == 0) continue;
+    for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, seed % 4 == 0 ? 100 : 1600, all);
+  }
+  std::printf("%u accesses; without visiting requests, %d of %d tightest limits were proved, and %d of %d bounds\n",
+              count, all.by_cases, all.asked, all.by_algebra, all.sound);
+  CHECK(all.by_cases * 2 >= all.asked);
+  CHECK(all.by_algebra * 4 >= all.sound * 3);
+}
