@@ -3,5 +3,7 @@
 
 #include <coalesce/advice/advise.hpp>
 #include <coalesce/analysis/questions.hpp>
+#include <coalesce/analysis/sequence_report.hpp>
 #include <coalesce/diagnostics/checking.hpp>
+#include <coalesce/diagnostics/sequence_refusal.hpp>
 #include <coalesce/index/lambda.hpp>

@@ -44,10 +44,19 @@ report tally_bound(Access /*access*/, const Bindings&... bindings) {
   return refusing_bad_values([&] { return tally_access<with_indices<Access, Bindings...>>(bindings...); });
 }
 
+template <class... Items, class... Bindings>
+auto tally_bound(sequence_of<Items...> /*sequence*/, const Bindings&... bindings) {
+  return report_on_steps(
+      accesses_of<sequence_with_indices<sequence_of<Items...>, Bindings...>>{}, [&](auto access, int step) {
+        return refusing_bad_values([&] { return tally_access<decltype(access)>(bindings...); }, step);
+      });
+}
+
 }  // namespace detail
 
-/// Visits every request of the launch. Each run-time value is given by `bind` or `read_from`, and `any_grid` by binding
-/// `grid_dim_x` and, unless they are 1, the others. Throws `std::invalid_argument` if a value breaks its facts.
+/// Visits every request of the launch: a `report` for an access, and a `sequence_report` for a sequence. Each run-time
+/// value is given by `bind` or `read_from`, and `any_grid` by binding `grid_dim_x` and, unless they are 1, the others.
+/// Throws `std::invalid_argument` if a value breaks its facts.
 template <class Access, class... Values, detail::if_fine<detail::values_mistake<Access, Values...>> = 0>
 auto tally(Access access, const Values&... values) {
   return detail::unbundle([access](const auto&... bindings) { return detail::tally_bound(access, bindings...); },

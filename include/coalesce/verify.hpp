@@ -70,32 +70,36 @@ struct is_param : std::false_type {};
 template <auto Name, integer... Values>
 struct is_param<expr<value_tag<Name, sharing::launch, Values...>>> : std::true_type {};
 
-template <class Place>
-struct buffers_at {
-  using type = mp::mp_list<>;
+template <class Access, bool = has_two_ends<Access>>
+struct buffers_in {
+  using type = mp::mp_list<typename buffer_at<typename Access::site::place>::type>;
 };
-template <class Buffer, class... Rest>
-struct buffers_at<place<Buffer, Rest...>> {
-  using type = mp::mp_list<Buffer>;
+template <class Access>
+struct buffers_in<Access, true> {
+  using type = mp::mp_push_back<typename buffers_in<Access, false>::type,
+                                typename buffer_at<typename Access::site::other_end>::type>;
 };
 
+template <class Access>
+using buffers_of_step = typename buffers_in<Access>::type;
+
 /// As for `tally`, but data, which is often on the device, and the size of `any_grid` may be left out.
-template <class Access, class... Arguments>
+template <class Described, class... Arguments>
 constexpr auto find_verify_mistake(mp::mp_list<Arguments...> /*arguments*/) {
-  if constexpr (!is_fine<description_mistake<Access>>) {
-    return first_mistake_of<description_mistake<Access>>{};
+  if constexpr (!is_fine<typename subject_mistake<Described>::type>) {
+    return subject_mistake<Described>{};
   } else {
-    using buffers = mp::mp_append<typename buffers_at<typename Access::site::place>::type,
-                                  typename buffers_at<typename Access::site::other_end>::type>;
+    using sequence = sequence_from<Described>;
+    using buffers = mp::mp_apply<mp::mp_append, mp::mp_transform<buffers_of_step, accesses_of<sequence>>>;
     using bindings = mp::mp_remove_if<mp::mp_list<Arguments...>, is_base_binding>;
-    using params = mp::mp_copy_if<named_symbols<Access>, is_param>;
+    using params = mp::mp_copy_if<symbols_of_sequence<sequence>, is_param>;
     return first_mistake_of<typename argument_mistake<Arguments, buffers>::type...,
                             typename mp::mp_apply<binding_check, mp::mp_push_front<bindings, params, no_grid>>::type>{};
   }
 }
 
-template <class Access, class... Arguments>
-using verify_mistake = typename decltype(find_verify_mistake<Access>(unbundled<Arguments...>{}))::type;
+template <class Described, class... Arguments>
+using verify_mistake = typename decltype(find_verify_mistake<Described>(unbundled<Arguments...>{}))::type;
 
 }  // namespace detail
 
@@ -105,13 +109,14 @@ detail::base_binding<Buffer> base_of(const void* pointer) {
   return {reinterpret_cast<std::uintptr_t>(pointer)};
 }
 
-/// Throws `std::invalid_argument` unless the values keep to the description's facts. It visits no request, so it can
-/// stand before every launch.
+/// Throws `std::invalid_argument` unless the values keep to the facts of an access or a sequence. It visits no request,
+/// so it can stand before every launch.
 template <class Access, class... Values, detail::if_fine<detail::verify_mistake<Access, Values...>> = 0>
 void verify(Access /*access*/, const Values&... values) {
   const auto verify_all = [](const auto&... bindings) {
     (detail::verify_one(bindings), ...);
-    detail::verify_launch(typename Access::blocks{}, typename Access::grid{}, bindings...);
+    using first = detail::mp::mp_first<detail::accesses_of<detail::sequence_from<Access>>>;
+    detail::verify_launch(typename first::blocks{}, typename first::grid{}, bindings...);
   };
   detail::refusing_bad_values([&] { detail::unbundle(verify_all, values...); });
 }

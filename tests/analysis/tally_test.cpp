@@ -163,3 +163,20 @@ TEST_CASE("verify holds arguments to their facts, whatever the size of the launc
   CHECK_THROWS_WITH(co::verify(rows, good, co::read_from(key, std::vector{0, 4096}, tx)),
                     "coalesce: 'k' at index 1 is 4096, but was described as from 0 to 4095 in steps of 1");
 }
+
+TEST_CASE("a sequence has its values once, and an array repeats only the steps that read it") {
+  using Bins = co::shared<int[256]>;
+  constexpr auto at = co::range<'j'>(i, n, 384_c);
+  constexpr auto histogram =
+      co::sequence(co::store<Bins>(tx), co::sync_threads, co::load<co::global<int>>(at), co::load<Bins>(key))
+          .over(co::block<128>, co::grid<3>);
+  const std::vector<int> keys(5000, 7);
+  const auto all = co::tally(histogram, co::bind(n, 5000), co::read_from(key, keys, at));
+  CHECK((all.steps[0].requests == 12 && all.steps[1].requests == 157 && all.steps[2].requests == 157));
+  CHECK((all.in_shared.transactions == 12 + 157 && all.in_global.transactions == 625 && all.in_global.exact));
+  CHECK(all.verdict == co::verdict::proved);
+  CHECK_THROWS_WITH(co::tally(histogram, co::bind(n, 5001), co::read_from(key, keys, at)),
+                    "coalesce: in step 2, a read outside an array or a table in block (0, 0, 0), warp 0, lane 8");
+  CHECK_NOTHROW(co::verify(histogram, co::bind(n, 5000)));
+  CHECK_THROWS(co::verify(histogram, co::bind(n, -1)));
+}

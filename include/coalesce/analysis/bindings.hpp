@@ -1,12 +1,16 @@
 // Real values for a description's run-time symbols, and what can be wrong with a list of them.
 #pragma once
 
-#include <coalesce/analysis/mistakes.hpp>
+#include <coalesce/analysis/sequence_mistakes.hpp>
 #include <coalesce/index/bind.hpp>
 
 #include <iterator>
 
 namespace coalescing {
+namespace why {
+struct give_repeated_a_counter_so_that_its_turns_can_be_counted;
+}
+
 namespace detail {
 
 template <class Symbol, class Element, class Index>
@@ -82,6 +86,28 @@ bool fits_bound_block(triple shape, const Bindings&... bindings) {
 template <class Access, class... Bindings>
 using with_indices = typename launched<Access, typename binding_traits<Bindings>::index...>::type;
 
+/// In a sequence, an array's index repeats only the steps that read it, directly or through another array's index.
+template <class Symbols, class... Bindings>
+struct indices_read {
+  template <class Binding>
+  using index = std::conditional_t<mp::mp_contains<Symbols, symbol_bound_by<Binding>>::value,
+                                   typename binding_traits<Binding>::index, number<0>>;
+  using wider = mp::mp_unique<mp::mp_append<Symbols, symbols_in_all<index<Bindings>...>>>;
+  using type =
+      typename std::conditional_t<std::is_same_v<wider, Symbols>, mp::mp_identity<mp::mp_list<index<Bindings>...>>,
+                                  indices_read<wider, Bindings...>>::type;
+};
+
+template <class... Bindings>
+struct index_change {
+  template <class Access>
+  using of = typename mp::mp_apply<
+      launched, mp::mp_push_front<typename indices_read<named_symbols<Access>, Bindings...>::type, Access>>::type;
+};
+
+template <class Sequence, class... Bindings>
+using sequence_with_indices = typename Sequence::template changed<index_change<Bindings...>>;
+
 /// `Symbols` need a value each, and so does the size of `any_grid`.
 template <class Symbols, class Grid, class... Bindings>
 struct binding_check {
@@ -99,9 +125,27 @@ struct binding_check {
              why::any_grid_needs_grid_dim_x_bound>>;
 };
 
+template <class Sequence, class... Bindings>
+constexpr auto find_sequence_values_mistake() {
+  using of_parts = first_mistake<sequence_mistake<Sequence>, typename binding_traits<Bindings>::mistake...,
+                                 unless<!mp::mp_contains<Sequence, loop_begin<void>>::value,
+                                        why::give_repeated_a_counter_so_that_its_turns_can_be_counted>>;
+  if constexpr (!is_fine<of_parts>) {
+    return first_mistake_of<of_parts>{};
+  } else if constexpr (!is_fine<sequence_mistake<sequence_with_indices<Sequence, Bindings...>>>) {
+    return first_mistake_of<sequence_mistake<sequence_with_indices<Sequence, Bindings...>>>{};
+  } else {
+    return first_mistake_of<
+        typename binding_check<symbols_of_sequence<sequence_with_indices<Sequence, Bindings...>>,
+                               typename mp::mp_first<accesses_of<Sequence>>::grid, Bindings...>::type>{};
+  }
+}
+
 template <class Access, class... Bindings>
 constexpr auto find_values_mistake(mp::mp_list<Bindings...> /*bindings*/) {
-  if constexpr (!is_access<Access> || !is_fine<first_mistake<typename binding_traits<Bindings>::mistake...>>) {
+  if constexpr (is_sequence<Access>) {
+    return find_sequence_values_mistake<Access, Bindings...>();
+  } else if constexpr (!is_access<Access> || !is_fine<first_mistake<typename binding_traits<Bindings>::mistake...>>) {
     return first_mistake_of<unless<is_access<Access>, why::not_an_access<Access>>,
                             typename binding_traits<Bindings>::mistake...>{};
   } else if constexpr (!is_fine<description_mistake<with_indices<Access, Bindings...>>>) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/advice/fix.hpp>
+#include <coalesce/analysis/races.hpp>
 #include <coalesce/diagnostics/fixed_string.hpp>
 #include <coalesce/support/mp11.hpp>
 
@@ -74,6 +75,15 @@ constexpr void say(fixed_string& out, why::up_to<Figures...>*) {
 template <template <auto, class> class Remedy, auto Name, class Fact>
 constexpr void say(fixed_string& out, Remedy<Name, Fact>*) {
   out << "It is settled if " << value_name<Name>() << " is " << type_name<Fact>();
+}
+
+template <class Step, class Thread, class... Values>
+constexpr void say(fixed_string& out, why::by<Step, Thread, Values...>*) {
+  fill_in<Thread, Step>(out, "thread % in step %");
+}
+template <class First, class Second>
+constexpr void say(fixed_string& out, why::no_race_between<First, Second>*) {
+  fill_in<First, Second>(out, "steps % and % do not race");
 }
 
 // What is wrong. A mistake in a description has no sentence, since its name is one.
@@ -153,6 +163,18 @@ constexpr void say_cause(fixed_string& out, why::not_proved<What, Remedy>*) {
   fill_in<What, Remedy>(out, "Neither proved nor refuted: that %. %.");
 }
 
+template <class First, class Second, class Byte, class Cure, class... At>
+constexpr void say_cause(fixed_string& out, why::race<First, Second, Byte, Cure, At...>*) {
+  fill_in<First, Second, Byte>(out, "A race: % and % touch byte % of shared memory, one of them writing.");
+}
+template <class Step, class Why>
+constexpr void say_cause(fixed_string& out, why::in_step<Step, Why>*) {
+  fixed_string cause;
+  say_cause(cause, tag_of<Why>);
+  if (cause.size() != 0) fill_in<Step>(out, "In step %, counting accesses from 0: ");
+  out << cause;
+}
+
 // The fix. Any other tag is none.
 
 constexpr void say_fix(fixed_string&, const void*) {}
@@ -216,12 +238,29 @@ constexpr void say_fix(fixed_string& out, why::put_a_block_apart<Name>*) {
   fill_in<Name>(out, "Give neighbouring elements to neighbouring threads, with the turns of loop % a block apart.");
 }
 
+template <class Step>
+constexpr void say_fix(fixed_string& out, why::put_sync_threads_before<Step>*) {
+  fill_in<Step>(out, "Put __syncthreads() between them, such as before step %.");
+}
+template <class Step>
+constexpr void say_fix(fixed_string& out, why::put_sync_warp_before<Step>*) {
+  fill_in<Step>(out, "Only lanes of one warp race, so put __syncwarp() between them, such as before step %.");
+}
+constexpr void say_fix(fixed_string& out, why::within_one_step*) {
+  out << "No barrier fits within one step: give each thread its own element, guard all but one, or use an atomic.";
+}
+
 template <class Why>
 struct fix_in : mp::mp_identity<void> {};
 /// It stands just before the place.
 template <template <class...> class Failure, class First, class Second, class Third, class... Rest>
 struct fix_in<Failure<First, Second, Third, Rest...>>
     : mp::mp_identity<mp::mp_at_c<mp::mp_list<First, Second, Third, Rest...>, sizeof...(Rest) + 1>> {};
+
+template <class First, class Second, class Byte, class Cure>
+struct fix_in<why::race<First, Second, Byte, Cure>> : mp::mp_identity<Cure> {};
+template <class Step, class Why>
+struct fix_in<why::in_step<Step, Why>> : fix_in<Why> {};
 
 template <class Why>
 constexpr fixed_string cause_sentence() {

@@ -27,7 +27,7 @@ namespace coalescing {
   each(12, vector_torn_by_the_layout, "the layout parts the elements of a vector")                   \
   each(13, arithmetic_overflows, "the index overflows: compute it in a wider type, or bound the sizes") \
   each(14, dimension_has_no_extent, "an index has no upper bound: give the buffer an extent")        \
-  each(15, race, "two threads race for shared memory: put a barrier between the steps")              \
+  each(15, race, "two threads race for a byte of shared memory")              \
   each(16, not_proved, "neither proved nor refuted")
 
 #define COALESCE_DETAIL_WITH_EACH_FIX(fault, name, words)                                            \

@@ -52,13 +52,17 @@ inline std::string bad_values_sentence(const problem& it) {
   throw std::invalid_argument("coalesce: " + reason);
 }
 
+inline constexpr int no_step = -1;
+
+inline std::string in_step(int step) { return step == no_step ? "" : "in step " + std::to_string(step) + ", "; }
+
 /// Returns what `work` does, and turns a `problem` into `std::invalid_argument`.
 template <class Work>
-auto refusing_bad_values(Work work) {
+auto refusing_bad_values(Work work, int step = no_step) {
   try {
     return work();
   } catch (const problem& it) {
-    refuse_values(bad_values_sentence(it));
+    refuse_values(in_step(step) + bad_values_sentence(it));
   }
 }
 

@@ -1,0 +1,199 @@
+// A kernel's accesses in order, with its barriers and loops. Like an access, it is all in the type: one flat list, in
+// which a loop is a pair of marks. Each access carries the launch, and the counters of the loops around it.
+#pragma once
+
+#include <coalesce/analysis/access.hpp>
+#include <coalesce/layout/notes.hpp>
+
+namespace coalescing {
+namespace why {
+// clang-format off
+template <class> struct not_an_access_a_barrier_or_a_sequence;
+template <class> struct repeated_takes_a_loop_or_a_range;
+struct guard_the_accesses_and_not_the_barriers;
+// clang-format on
+}  // namespace why
+
+/// `none` stands only in a `race` that no barrier cures.
+enum class barrier { none, warp, threads };
+
+namespace detail {
+
+template <barrier Kind>
+struct barrier_item {};
+
+/// `Counter` is `void` for a loop that has none.
+template <class Counter>
+struct loop_begin {};
+struct loop_end {};
+
+template <class Item>
+inline constexpr bool is_loop_begin = false;
+template <class Counter>
+inline constexpr bool is_loop_begin<loop_begin<Counter>> = true;
+
+template <class Access, class... Budgets>
+struct step_item {
+  using access = Access;
+  template <class Other>
+  using with = step_item<Other, Budgets...>;
+};
+
+/// Carries a mistake to the first question about the sequence, as `spoiled` does for an access.
+template <class Mistake>
+struct mistaken_item {};
+
+template <class Item>
+struct is_step : std::false_type {};
+template <class... Parts>
+struct is_step<step_item<Parts...>> : std::true_type {};
+
+template <class Item>
+struct is_barrier : std::false_type {};
+template <barrier Kind>
+struct is_barrier<barrier_item<Kind>> : std::true_type {};
+
+template <class Symbol>
+struct is_counter : std::false_type {};
+template <auto Name, integer Begin, integer End, integer Step>
+struct is_counter<expr<loop_tag<Name, Begin, End, Step>>> : std::true_type {};
+template <auto Name, class... Bounds>
+struct is_counter<expr<range_tag<Name>, Bounds...>> : std::true_type {};
+
+/// Applies `Change::of<Access>` to an item that is a step.
+template <class Change, class Item>
+struct changed_item {
+  using type = Item;
+};
+template <class Change, class Access, class... Budgets>
+struct changed_item<Change, step_item<Access, Budgets...>> {
+  using type = step_item<typename Change::template of<Access>, Budgets...>;
+};
+
+template <class Part>
+struct launch_change {
+  template <class Access>
+  using of = typename launched<Access, Part>::type;
+};
+template <class... Targets>
+struct target_change {
+  template <class Access>
+  using of = decltype(Access{}.on(std::declval<Targets>()...));
+};
+template <class Condition>
+struct guard_change {
+  template <class Access>
+  using of = typename Access::template with<both_guards<Condition, typename Access::guard>, typename Access::blocks,
+                                            typename Access::grid>;
+};
+
+template <class... Items>
+struct sequence_of {
+  using items = mp::mp_list<Items...>;
+  using steps = mp::mp_copy_if<items, is_step>;
+
+  template <class Change>
+  using changed = sequence_of<typename changed_item<Change, Items>::type...>;
+
+  /// The body of a loop that may run any number of times, or not at all.
+  COALESCE_HOST_DEVICE constexpr sequence_of<loop_begin<void>, Items..., loop_end> repeated() const { return {}; }
+
+  /// The body of a loop with this counter, a `loop` or a `range`. All steps of one turn see the same value of it.
+  template <class Counter>
+  COALESCE_HOST_DEVICE constexpr auto repeated(Counter /*counter*/) const {
+    if constexpr (is_counter<Counter>::value) {
+      using plain = typename without_values<Counter>::type;
+      return sequence_of<loop_begin<plain>, typename changed_item<launch_change<plain>, Items>::type..., loop_end>{};
+    } else {
+      return sequence_of<mistaken_item<why::repeated_takes_a_loop_or_a_range<Counter>>, Items...>{};
+    }
+  }
+
+  /// A block and a grid for every step. A loop repeats the whole sequence, and the first is the outermost.
+  template <class Part, class... Rest>
+  COALESCE_HOST_DEVICE constexpr auto over([[maybe_unused]] Part part, [[maybe_unused]] Rest... rest) const {
+    if constexpr (is_counter<Part>::value) {
+      return over(rest...).repeated(part);
+    } else {
+      return changed<launch_change<Part>>{}.over(rest...);
+    }
+  }
+  COALESCE_HOST_DEVICE constexpr sequence_of over() const { return {}; }
+
+  template <class First, class... Rest>
+  COALESCE_HOST_DEVICE constexpr changed<target_change<First, Rest...>> on(First /*target*/, Rest... /*more*/) const {
+    return {};
+  }
+
+  /// A guard for every step. Whether all threads would still reach a barrier under it is more than is proved here.
+  template <class Condition>
+  COALESCE_HOST_DEVICE constexpr auto when(Condition /*condition*/) const {
+    using mistake =
+        first_mistake<operand_mistake<Condition>,
+                      unless<!(is_barrier<Items>::value || ...), why::guard_the_accesses_and_not_the_barriers>>;
+    if constexpr (is_fine<mistake>) {
+      return changed<guard_change<operand<Condition>>>{};
+    } else {
+      return sequence_of<mistaken_item<mistake>, Items...>{};
+    }
+  }
+};
+
+template <class Type>
+inline constexpr bool is_sequence = false;
+template <class... Items>
+inline constexpr bool is_sequence<sequence_of<Items...>> = true;
+
+template <class Part, bool = is_access<Part>>
+struct items_of {
+  using type = sequence_of<std::conditional_t<is_barrier<Part>::value || is_step<Part>::value, Part,
+                                              mistaken_item<why::not_an_access_a_barrier_or_a_sequence<Part>>>>;
+};
+template <class Access>
+struct items_of<Access, true> {
+  using type = sequence_of<step_item<Access>>;
+};
+template <class... Items>
+struct items_of<sequence_of<Items...>, false> {
+  using type = sequence_of<Items...>;
+};
+
+template <class... Parts>
+using sequence_from = mp::mp_append<sequence_of<>, typename items_of<Parts>::type...>;
+
+template <class Step>
+using access_of = typename Step::access;
+template <class Sequence>
+using accesses_of = mp::mp_transform<access_of, typename Sequence::steps>;
+
+template <class Place>
+struct buffer_at;
+template <class Buffer, class... Rest>
+struct buffer_at<place<Buffer, Rest...>> {
+  using type = Buffer;
+};
+template <class Access>
+using memory_at = typename memory_of<typename buffer_at<typename Access::site::place>::type>::type;
+
+}  // namespace detail
+
+/// `__syncthreads()` and `__syncwarp()`.
+inline constexpr detail::barrier_item<barrier::threads> sync_threads{};
+inline constexpr detail::barrier_item<barrier::warp> sync_warp{};
+
+/// Accesses, barriers and other sequences, in the order in which each thread runs them.
+template <class... Parts>
+COALESCE_HOST_DEVICE constexpr detail::sequence_from<Parts...> sequence(Parts... /*parts*/) {
+  return {};
+}
+
+/// A step of a sequence with budgets of its own, in place of those that `check` is given.
+template <class Access, class... Budgets>
+COALESCE_HOST_DEVICE constexpr std::conditional_t<
+    detail::is_access<Access>, detail::sequence_of<detail::step_item<Access, Budgets...>>,
+    detail::sequence_of<detail::mistaken_item<why::not_an_access<Access>>>>
+within(Access /*access*/, Budgets... /*budgets*/) {
+  return {};
+}
+
+}  // namespace coalescing

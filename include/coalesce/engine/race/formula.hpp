@@ -1,0 +1,146 @@
+// Linear constraints joined by "and" and "or", and the search for values that satisfy them.
+//
+// An "or" is left out until a model breaks it, and only then are its two sides tried. So two accesses that never touch
+// the same byte are told apart in one step, however involved their guards are.
+#pragma once
+
+#include <coalesce/engine/race/elimination.hpp>
+
+namespace coalescing::detail::races {
+
+/// Methods that build return a clause's number. Whatever passes a limit becomes `anything`, which admits more models
+/// and never fewer: `no` stays a proof, and the caller checks a model against the real program.
+struct formula {
+  static constexpr int max_clauses = 192;
+  static constexpr int anything = -1;
+  static constexpr int nothing = -2;
+
+  enum class shape { not_negative, zero, both, either };
+  struct clause {
+    shape kind;
+    int a, b;
+    linear_form form;
+  };
+
+  int column_count;
+  interval bounds[max_columns];
+  column_set prefer_one;
+  int clause_count, required_count;
+  clause clauses[max_clauses];
+  int required[max_clauses];
+  bool is_false;
+  integer model[max_columns];
+  integer work;
+
+  /// A lost form if there is no room.
+  constexpr linear_form new_column(interval range) {
+    if (range.low == range.high) return constant_form(range.low);
+    if (column_count == max_columns) return {0, 0, true, {}};
+    bounds[column_count] = as_bounds(range);
+    return column_form(column_count++);
+  }
+
+  constexpr int not_negative(const linear_form& form) {
+    const interval range = form.range_within(bounds);
+    return form.lost || range.low >= 0 ? anything : range.high < 0 ? nothing : add({shape::not_negative, 0, 0, form});
+  }
+
+  constexpr int is_zero(const linear_form& form) {
+    if (!contains(form.range_within(bounds), 0)) return nothing;
+    return form.lost || form.size == 0 ? anything : add({shape::zero, 0, 0, form});
+  }
+
+  constexpr int less(const linear_form& a, const linear_form& b) { return not_negative(difference(b, a, -1)); }
+  constexpr int at_most(const linear_form& a, const linear_form& b) { return not_negative(difference(b, a)); }
+  constexpr int equal(const linear_form& a, const linear_form& b) { return is_zero(difference(a, b)); }
+  constexpr int differ(const linear_form& a, const linear_form& b) {
+    const int below = less(a, b);
+    return either(below, less(b, a));
+  }
+
+  constexpr int both(int a, int b) {
+    return a == nothing || b == anything ? a : b == nothing || a == anything ? b : add({shape::both, a, b, {}});
+  }
+  constexpr int either(int a, int b) {
+    return a == anything || b == nothing ? a : b == anything || a == nothing ? b : add({shape::either, a, b, {}});
+  }
+
+  constexpr void require(int at) {
+    is_false = is_false || at == nothing;
+    if (at >= 0 && required_count < max_clauses) required[required_count++] = at;
+  }
+
+  constexpr answer satisfy(integer most_work, int choices_left = 48) {
+    if (is_false) return answer::no;
+    int broken = anything;
+    const answer relaxed = solve_without_choices(most_work, broken);
+    if (relaxed == answer::no || broken == anything) return relaxed;
+    if (work > most_work || choices_left == 0 || required_count == max_clauses) return answer::unknown;
+    answer sides[2] = {};
+    for (int side = 0; side < 2; ++side) {
+      require(side == 0 ? clauses[broken].a : clauses[broken].b);
+      sides[side] = satisfy(most_work, choices_left - 1);
+      --required_count;
+      if (sides[side] == answer::yes) return answer::yes;
+    }
+    return sides[0] == answer::no ? sides[1] : answer::unknown;
+  }
+
+ private:
+  struct choices {
+    int count;
+    int open[max_clauses];
+    bool taken[max_clauses];
+  };
+
+  constexpr int add(const clause& it) {
+    work += 8;
+    if (clause_count == max_clauses) return anything;
+    clauses[clause_count] = it;
+    return clause_count++;
+  }
+
+  constexpr void take(int at, linear_system& system, choices& left) const {
+    if (left.taken[at]) return;
+    left.taken[at] = true;
+    const clause& it = clauses[at];
+    if (it.kind == shape::either) {
+      left.open[left.count++] = at;
+    } else if (it.kind == shape::both) {
+      take(it.a, system, left);
+      take(it.b, system, left);
+    } else {
+      system.add(it.form, it.kind == shape::zero);
+    }
+  }
+
+  /// Sets `broken` to an "or" that the model breaks, or if there is no model, to any that is still open.
+  constexpr answer solve_without_choices(integer most_work, int& broken) {
+    linear_system system{};
+    system.column_count = column_count;
+    system.prefer_one = prefer_one;
+    system.work = work + column_count;
+    for (int column = 0; column < column_count; ++column) system.bounds[column] = bounds[column];
+    choices left{};
+    for (int i = 0; i < required_count; ++i) take(required[i], system, left);
+    const answer result = system.solve(most_work);
+    work = system.work;
+    for (int column = 0; column < column_count && result == answer::yes; ++column) model[column] = system.model[column];
+    for (int i = 0; i < left.count && broken == anything && result != answer::no; ++i) {
+      const clause& it = clauses[left.open[i]];
+      if (!left.taken[it.a] && !left.taken[it.b] && (result == answer::unknown || !holds(left.open[i], most_work)))
+        broken = left.open[i];
+    }
+    return result;
+  }
+
+  constexpr bool holds(int at, integer most_work) {
+    const clause& it = clauses[at];
+    if ((work += 2) > most_work) return false;
+    if (it.kind == shape::both) return holds(it.a, most_work) && holds(it.b, most_work);
+    if (it.kind == shape::either) return holds(it.a, most_work) || holds(it.b, most_work);
+    return it.kind == shape::zero ? it.form.value_at(model) == 0 : it.form.value_at(model) >= 0;
+  }
+};
+
+}  // namespace coalescing::detail::races

@@ -1,0 +1,114 @@
+// A sum of integer unknowns times constants. The unknowns are called columns, as in a matrix of constraints.
+#pragma once
+
+#include <coalesce/engine/ir/integer.hpp>
+
+namespace coalescing::detail::races {
+
+inline constexpr int max_columns = 64;
+inline constexpr int max_terms = 16;
+
+// With these limits no sum of a form's terms overflows: 16 * 2^26 * 2^32 + 2^58 is below 2^63.
+inline constexpr integer max_factor = integer{1} << 26;
+inline constexpr integer max_bound = integer{1} << 32;
+inline constexpr integer max_constant = integer{1} << 58;
+
+using column_set = unsigned long long;
+
+struct term {
+  int column;
+  int factor;
+};
+
+struct linear_form {
+  integer constant;
+  int size;
+  bool lost;              // it passed a limit, and says nothing
+  term terms[max_terms];  // by column
+
+  constexpr integer factor_of(int column) const {
+    for (int i = 0; i < size; ++i)
+      if (terms[i].column == column) return terms[i].factor;
+    return 0;
+  }
+
+  /// The greatest common divisor of the factors; 0 for a constant.
+  constexpr integer content() const {
+    integer divisor = 0;
+    for (int i = 0; i < size && divisor != 1; ++i) divisor = gcd(terms[i].factor, divisor);
+    return divisor;
+  }
+
+  /// Whether the terms are those of `other` times `sign`.
+  constexpr bool has_terms_of(const linear_form& other, int sign = 1) const {
+    if (size != other.size) return false;
+    for (int i = 0; i < size; ++i)
+      if (terms[i].column != other.terms[i].column || terms[i].factor != sign * other.terms[i].factor) return false;
+    return true;
+  }
+
+  constexpr bool equals(const linear_form& other) const { return constant == other.constant && has_terms_of(other); }
+
+  constexpr integer value_at(const integer* columns) const {
+    integer total = constant;
+    for (int i = 0; i < size; ++i) total += terms[i].factor * columns[terms[i].column];
+    return total;
+  }
+
+  constexpr interval range_within(const interval* bounds) const {
+    integer low = constant;
+    integer high = constant;
+    bool no_low = lost;
+    bool no_high = lost;
+    for (int i = 0; i < size; ++i) {
+      const integer factor = terms[i].factor;
+      const interval& bound = bounds[terms[i].column];
+      const integer lowering = factor > 0 ? bound.low : bound.high;
+      const integer raising = factor > 0 ? bound.high : bound.low;
+      lowering == infinity || lowering == -infinity ? no_low = true : low += factor * lowering;
+      raising == infinity || raising == -infinity ? no_high = true : high += factor * raising;
+    }
+    return {no_low ? -infinity : saturate(low), no_high ? infinity : saturate(high)};
+  }
+};
+
+constexpr linear_form constant_form(integer value) { return {value, 0, magnitude(value) > max_constant, {}}; }
+constexpr linear_form column_form(int column) { return {0, 1, false, {{column, 1}}}; }
+
+/// `p * a + q * b`.
+constexpr linear_form weighted(const linear_form& a, integer p, const linear_form& b, integer q) {
+  linear_form out = constant_form(times(a.constant, p) + times(b.constant, q));
+  out.lost = out.lost || a.lost || b.lost || !is_finite(times(a.constant, p)) ||
+             (a.size != 0 && (p > max_factor || p < -max_factor)) ||
+             (b.size != 0 && (q > max_factor || q < -max_factor));
+  for (int i = 0, j = 0; !out.lost && (i < a.size || j < b.size);) {
+    const int left = i < a.size ? a.terms[i].column : max_columns;
+    const int right = j < b.size ? b.terms[j].column : max_columns;
+    const integer factor =
+        (left <= right ? p * a.terms[i++].factor : 0) + (right <= left ? q * b.terms[j++].factor : 0);
+    if (factor == 0) continue;
+    out.lost = out.size == max_terms || factor > max_factor || factor < -max_factor;
+    if (!out.lost) out.terms[out.size++] = {left < right ? left : right, static_cast<int>(factor)};
+  }
+  return out;
+}
+
+/// `a - b + plus`.
+constexpr linear_form difference(const linear_form& a, const linear_form& b, integer plus = 0) {
+  linear_form out = weighted(a, 1, b, -1);
+  out.constant += out.lost ? 0 : plus;
+  return out;
+}
+
+/// `p * a + plus`.
+constexpr linear_form affine(const linear_form& a, integer p, integer plus = 0) {
+  return weighted(a, p, constant_form(plus), 1);
+}
+
+/// Widens a column's bounds to what `range_within` can take.
+constexpr interval as_bounds(interval range) {
+  return {range.low < -max_bound ? -infinity : least(range.low, max_bound),
+          range.high > max_bound ? infinity : most(range.high, -max_bound)};
+}
+
+}  // namespace coalescing::detail::races

@@ -1,0 +1,3 @@
+# Not built by default: racecheck.py needs a GPU, and says how it is used.
+add_executable(write_race_sample EXCLUDE_FROM_ALL write_sample.cpp)
+target_link_libraries(write_race_sample PRIVATE coalesce_options)

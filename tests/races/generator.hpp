@@ -1,0 +1,128 @@
+// Seeded kernels. Each buffer has a way of giving threads their own elements, and most steps keep to it, so that about
+// half of the kernels have no race.
+#pragma once
+
+#include <random>
+
+#include "plain_kernel.hpp"
+
+namespace plain {
+
+inline formula symbol(char name) { return {std::string(1, name)}; }
+inline formula constant(long long value) { return {"", value}; }
+inline formula with(const formula& a, const char* op, const formula& b) { return {op, 0, {a, b}}; }
+inline formula with(const formula& a, const char* op, long long b) { return with(a, op, constant(b)); }
+
+class kernel_generator {
+ public:
+  explicit kernel_generator(unsigned seed) : random_(seed) {}
+
+  kernel generate() {
+    threads_ = pick({32, 40, 64, 64, 96});
+    for (int buffer = 0; buffer < 2; ++buffer) {
+      homes_[buffer] = below(7);
+      widths_[buffer] = pick({4, 4, 8, 16});
+    }
+    kernel made{threads_, pick({70, 0x7fffffff}), statements("")};
+    made.body.push_back(access(""));
+    return made;
+  }
+
+ private:
+  int below(int limit) { return static_cast<int>(random_() % static_cast<unsigned>(limit)); }
+  int pick(std::initializer_list<int> choices) { return choices.begin()[below(static_cast<int>(choices.size()))]; }
+
+  /// `counters` are those of the loops around, with '-' for one that has none.
+  std::vector<statement> statements(const std::string& counters) {
+    std::vector<statement> all;
+    for (int left = 1 + below(4); left > 0; --left) {
+      const int choice = below(counters.size() < 2 ? 12 : 9);
+      if (choice < 5) {
+        all.push_back(access(counters));
+      } else if (choice < 9) {
+        all.push_back({choice == 5 ? sort::sync_warp : sort::sync_threads});
+      } else {
+        const bool is_free = choice == 11 && counters.empty() && free_loops_++ < 2;
+        statement loop{is_free ? sort::any_loop : choice == 9 ? sort::fixed_loop : sort::loop_to_n};
+        loop.counter = is_free ? '-' : counters.empty() ? 'k' : 'l';
+        loop.turns = 1 + below(4);
+        loop.body = statements(counters + loop.counter);
+        loop.body.push_back(access(counters + loop.counter));
+        all.push_back(loop);
+      }
+    }
+    return all;
+  }
+
+  /// A small value that is the same in all threads.
+  formula turn(const std::string& counters) {
+    const char counter =
+        counters.empty() ? '-' : counters[static_cast<std::size_t>(below(static_cast<int>(counters.size())))];
+    return with(with(counter == '-' ? symbol(below(2) == 0 ? 'n' : 'b') : symbol(counter), "+", below(2)), "%",
+                pick({2, 2, 3}));
+  }
+
+  formula partner(const std::string& counters) {
+    const formula t = symbol('t');
+    switch (below(28)) {
+      case 0: return with(t, "^", pick({1, 16, 32}));
+      case 1: return with(t, "+", 1);
+      case 2: return with(t, "/", 2);
+      case 3: return with(constant(threads_ - 1), "-", t);
+      case 4: return with(t, "+", with(constant(32), ">>", turn(counters)));
+      case 5: return with(with(t, "+", symbol('n')), "%", threads_);
+      case 6: return with(t, "min", symbol('n'));
+      case 7: return with(t, "|", turn(counters));
+      case 8: return with(with(with(t, "-", 5), "/", 3), "+", 2);
+      case 9: return with(with(t, "*", 2), "+", symbol('d'));
+      case 10:
+      case 11: return symbol('r');
+      default: return t;
+    }
+  }
+
+  formula home(int buffer, const formula& t) const {
+    switch (homes_[buffer]) {
+      case 0: return with(with(with(t, "%", 32), "*", 33), "+", with(t, "/", 32));
+      case 1: return with(t, "^", with(with(t, ">>", 3), "&", 7));
+      case 2: return with(t, "+", with(t, "/", 8));
+      case 3: return with(with(t, "&", -8), "+", formula{"table", 0, {with(t, "&", 7)}});
+      case 4: return with(with(with(t, "/", 8), "*", with(symbol('n'), "+", 8)), "+", with(t, "%", 8));
+      default: return t;
+    }
+  }
+
+  formula condition(const std::string& counters) {
+    const formula t = symbol('t');
+    const formula i = with(with(symbol('b'), "*", threads_), "+", t);
+    switch (below(9)) {
+      case 0: return with(t, "<", pick({1, 16, 32}));
+      case 1: return with(i, "<", symbol('n'));
+      case 2: return with(i, "==", with(symbol('n'), "-", 1));
+      case 3: return with(with(t, "%", 2), "==", turn(counters));
+      case 4: return with(t, "<", with(constant(32), ">>", turn(counters)));
+      case 5: return with(symbol('n'), pick({0, 1}) == 0 ? "<" : ">", 33);
+      case 6: return with(turn(counters), "!=", 0);
+      default: {
+        const formula first = condition(counters);
+        return with(first, below(2) == 0 ? "&&" : "||", with(t, "==", below(threads_)));
+      }
+    }
+  }
+
+  statement access(const std::string& counters) {
+    statement it{static_cast<sort>(pick({0, 0, 1, 1, 1, 2})), steps_++, below(3) / 2};
+    it.width = it.is == sort::atomic || below(12) == 0 ? 4 : widths_[it.buffer];
+    it.index = home(it.buffer, partner(counters));
+    if (below(3) == 0) it.index = with(it.index, "+", with(turn(counters), "*", 1500));
+    if (below(6) == 0) it.index = with(it.index, "+", with(symbol('j'), "*", pick({32, 400, 400})));
+    if (below(2) == 0) it.guard = condition(counters);
+    return it;
+  }
+
+  std::mt19937 random_;
+  int threads_ = 0, steps_ = 0, free_loops_ = 0;
+  int homes_[2] = {}, widths_[2] = {};
+};
+
+}  // namespace plain
