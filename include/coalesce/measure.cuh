@@ -1,6 +1,7 @@
 // Runs an access on the GPU, and sets what it cost beside what was predicted.
 #pragma once
 
+#include <coalesce/device/measure/kernel_expectation.hpp>
 #include <coalesce/device/measure/replay.cuh>
 #include <coalesce/device/measure/staged_launch.cuh>
 #include <coalesce/support/mp11.hpp>
@@ -96,24 +97,86 @@ measurement measure_staged(const gpu_facts& gpu, const preparation& prepared, co
 }
 
 template <class Access, class... Arguments>
-measurement measure_access(const Arguments&... arguments) {
+measurement measure_bound(Access /*access*/, const Arguments&... arguments) {
   using launch = launch_with<Access, Arguments...>;
   const preparation prepared = prepare<launch>(arguments...);
   const gpu_facts gpu = current_gpu();
   return measure_staged(gpu, prepared, staged_launch<launch>(gpu, prepared, arguments...));
 }
 
+/// All steps have their dry runs before any is launched.
+template <class... Items, class... Arguments>
+sequence_measurement measure_bound(sequence_of<Items...> /*sequence*/, const Arguments&... arguments) {
+  using steps = steps_with<sequence_of<Items...>, Arguments...>;
+  std::vector<preparation> prepared;
+  for_each_step(steps{}, [&](auto access) {
+    prepared.push_back(prepare_step<launch_of_step<decltype(access), Arguments...>>(arguments...));
+  });
+  const gpu_facts gpu = current_gpu();
+  sequence_measurement all;
+  for_each_step(steps{}, [&](auto access) {
+    using launch = launch_of_step<decltype(access), Arguments...>;
+    const preparation& own = prepared[all.steps.size()];
+    all.steps.push_back(measure_staged(gpu, own, staged_launch<launch>(gpu, own, arguments...)));
+    all.agreement = worse(all.agreement, all.steps.back().agreement);
+  });
+  return all;
+}
+
+template <class Sequence, class... Arguments>
+kernel_measurement measure_kernel(const std::function<void()>& start, const Arguments&... arguments) {
+  kernel_expectation expected;
+  const auto add_end = [&](auto access) {
+    using launch = launch_of_step<decltype(access), Arguments...>;
+    expected.add(launch::traits::space, launch::operation, prepare_step<launch>(arguments...).seen.expected);
+  };
+  for_each_step(steps_with<Sequence, Arguments...>{}, [&](auto access) {
+    add_end(access);
+    if constexpr (has_two_ends<decltype(access)>) add_end(other_end_of<decltype(access)>{});
+  });
+  const gpu_facts gpu = current_gpu();
+  // With room for a second kernel, a launch that starts several is noticed.
+  kernel_measurement result = expected.compare_with(counter_reader(gpu, expected.metrics(), 2).read(1, [&] {
+    cudaGetLastError();  // `<<<...>>>` has no other way to report, and an earlier call's error is not its own
+    start();
+    expect_success(cudaGetLastError(), "launching the kernel");
+  })[0]);
+  result.gpu = gpu.name;
+  return result;
+}
+
+template <class... Arguments>
+inline constexpr bool starts_with_a_launch = false;
+template <class First, class... Rest>
+inline constexpr bool starts_with_a_launch<First, Rest...> = std::is_invocable_v<const First&>;
+
 }  // namespace detail
 
-/// Generates a kernel from the access and runs it on the current GPU. The arguments are those of `tally`, and
-/// optionally a `method`. Throws `measure_error`, before any launch for an access that would fault. Of a copy it
-/// measures the shared end, and of `source_of(copy)` the global one.
-template <class Access, class... Arguments, detail::if_fine<detail::launch_mistake<Access, Arguments...>> = 0>
-[[nodiscard]] measurement measure(Access /*access*/, const Arguments&... arguments) {
-  return detail::unbundle([](const auto&... parts) { return detail::measure_access<Access>(parts...); }, arguments...);
+/// Generates a kernel from an access, or from each step of a sequence, and runs it on the current GPU. The arguments
+/// are those of `tally`, and optionally a `method`. Throws `measure_error`, before any launch for an access that would
+/// fault. Of a copy it measures the shared end, and of `source_of(copy)` the global one.
+template <class Described, class... Arguments, detail::if_fine<detail::launch_mistake<Described, Arguments...>> = 0>
+[[nodiscard]] auto measure(Described described, const Arguments&... arguments) {
+  return detail::unbundle([described](const auto&... parts) { return detail::measure_bound(described, parts...); },
+                          arguments...);
 }
-template <class Access, class... Arguments,
-          class Why = detail::if_mistaken<detail::launch_mistake<Access, Arguments...>>>
-Why measure(Access, Arguments...);
+template <class Described, class... Arguments, std::enable_if_t<!detail::starts_with_a_launch<Arguments...>, int> = 0,
+          class Why = detail::if_mistaken<detail::launch_mistake<Described, Arguments...>>>
+Why measure(Described, Arguments...);
+
+/// Holds a real kernel against its description. `launch()` starts it once, and is called again for each pass that the
+/// profiler needs. There must be counters.
+template <class Described, class Launch, class... Values,
+          std::enable_if_t<detail::starts_with_a_launch<Launch>, int> = 0,
+          detail::if_fine<detail::launch_mistake<Described, Values...>> = 0>
+[[nodiscard]] kernel_measurement measure(Described /*kernel*/, const Launch& launch, const Values&... values) {
+  return detail::unbundle(
+      [&](const auto&... parts) { return detail::measure_kernel<detail::sequence_from<Described>>(launch, parts...); },
+      values...);
+}
+template <class Described, class Launch, class... Values,
+          std::enable_if_t<detail::starts_with_a_launch<Launch>, int> = 0,
+          class Why = detail::if_mistaken<detail::launch_mistake<Described, Values...>>>
+Why measure(Described, Launch, Values...);
 
 }  // namespace coalescing

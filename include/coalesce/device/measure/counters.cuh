@@ -29,7 +29,7 @@ class counter_reader {
 
   /// One row of metrics for each of the `kernels` that `launch` starts. It is called once for every pass they need.
   counter_rows read(std::size_t kernels, const std::function<void()>& launch) {
-    std::vector<std::uint8_t> data = empty_data(kernels);
+    std::vector<std::uint8_t> data = empty_data(most_kernels_);
     auto config = COALESCE_DETAIL_PARAMS(RangeProfiler_SetConfig);
     config.pRangeProfilerObject = profiler_.get();
     config.configSize = schedule_.size();
@@ -139,7 +139,8 @@ class counter_reader {
 
   [[noreturn]] static void refuse_strangers() {
     throw measure_error(measure_error::reason::no_counters,
-                        "the profiler saw other kernels than those being measured; is another thread launching some?");
+                        "the profiler saw more or fewer kernels than it should; is another thread launching some, or "
+                        "does the given launch not start exactly one?");
   }
 
   struct release {

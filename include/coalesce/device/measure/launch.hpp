@@ -37,9 +37,10 @@ struct launch_inputs {
   const void* arrays[max_named] = {};
 };
 
-template <class Described, class... Bindings>
+/// The access already counts the loops and threads that its arrays' indices use.
+template <class Access, class... Bindings>
 struct launch_of {
-  using access = with_indices<Described, Bindings...>;
+  using access = Access;
   using target = mp::mp_first<typename access::targets>;
   using block = mp::mp_first<typename access::blocks>;
   using traits = typename access::site::place::traits;
@@ -65,7 +66,7 @@ struct launch_of {
   static constexpr integer threads = block::threads;
   static constexpr integer warps = (threads + 31) / 32;
   static constexpr integer size_x = block::size.x, size_y = block::size.y, size_z = block::size.z;
-  static constexpr op operation = access::site::operation;
+  static constexpr op operation = mp::mp_first<parts>::how::operation;
   static constexpr bool sizes_an_soa = mp::mp_contains<symbols, soa_length>::value;
 };
 
@@ -73,15 +74,22 @@ template <class Access, class... Arguments>
 using access_and_bindings = mp::mp_remove<mp::mp_push_front<unbundled<Arguments...>, Access>, method>;
 
 template <class Access, class... Arguments>
-using launch_with = mp::mp_apply<launch_of, access_and_bindings<Access, Arguments...>>;
+using launch_of_step = mp::mp_apply<launch_of, access_and_bindings<Access, Arguments...>>;
+
+template <class Access, class... Arguments>
+using launch_with = launch_of_step<mp::mp_apply<with_indices, access_and_bindings<Access, Arguments...>>, Arguments...>;
+
+template <class Sequence, class... Arguments>
+using steps_with = accesses_of<mp::mp_apply<sequence_with_indices, access_and_bindings<Sequence, Arguments...>>>;
 
 template <class Access, class... Bindings>
 constexpr auto find_launch_mistake(mp::mp_list<Access, Bindings...> /*arguments*/) {
   if constexpr (!is_fine<values_mistake<Access, Bindings...>>) {
     return first_mistake_of<values_mistake<Access, Bindings...>>{};
   } else {
-    return first_mistake_of<unless<mp::mp_first<typename Access::targets>::rules.lanes == 32,
-                                   why::only_targets_of_32_lanes_can_be_measured>>{};
+    return first_mistake_of<
+        unless<mp::mp_first<typename mp::mp_first<accesses_of<sequence_from<Access>>>::targets>::rules.lanes == 32,
+               why::only_targets_of_32_lanes_can_be_measured>>{};
   }
 }
 

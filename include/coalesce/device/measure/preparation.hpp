@@ -89,8 +89,9 @@ void prefer_the_analysis([[maybe_unused]] preparation& prepared) {
   }
 }
 
+/// A step of a sequence may have no request.
 template <class Launch, class... Arguments>
-preparation prepare(const Arguments&... arguments) {
+preparation prepare_step(const Arguments&... arguments) {
   preparation prepared;
   prepared.inputs.grid = grid_to_launch<Launch>(arguments...);
   (take_argument<Launch>(prepared, arguments), ...);
@@ -104,9 +105,27 @@ preparation prepare(const Arguments&... arguments) {
   } catch (const problem& it) {
     refuse_launch(it);
   }
-  if (prepared.seen.requests == 0) refuse_argument("no lane ever passes the guard, so there is nothing to measure");
   prefer_the_analysis<Launch>(prepared);
   return prepared;
+}
+
+template <class Launch, class... Arguments>
+preparation prepare(const Arguments&... arguments) {
+  preparation prepared = prepare_step<Launch>(arguments...);
+  if (prepared.seen.requests == 0) refuse_argument("no lane ever passes the guard, so there is nothing to measure");
+  return prepared;
+}
+
+/// Calls `work` with each access, and says in an error which step it was.
+template <class... Accesses, class Work>
+void for_each_step(mp::mp_list<Accesses...> /*steps*/, Work work) {
+  int step = 0;
+  try {
+    ((work(Accesses{}), ++step), ...);
+  } catch (const measure_error& error) {
+    const std::string reason = error.what();
+    throw measure_error(error.why(), in_step(step) + reason.substr(reason.find(' ') + 1));
+  }
 }
 
 }  // namespace coalescing::detail
