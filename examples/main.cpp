@@ -25,7 +25,7 @@ bool run_and_print(const variant& version, bool timed) {
   const trial run = version.prepare();
   run.launch();
   const bool right = run.matches_cpu();
-  if (timed) std::printf("  %7.1f us", median_seconds(run) * 1e6);
+  if (timed) std::printf(", measured %5.1f us", median_seconds(run) * 1e6);
   std::printf("  %s", right ? "matches the CPU" : "DIFFERS FROM THE CPU");
   return right;
 }
@@ -33,6 +33,8 @@ bool run_and_print(const variant& version, bool timed) {
 int show(bool timed) {
   const char* const obstacle = gpu::why_unavailable();
   if (obstacle == nullptr && !timed) gpu::run_blocks_alone();
+  const bool is_h200 = obstacle == nullptr && std::string_view(gpu::name()).find("H200") != std::string_view::npos;
+  const coalescing::gpu_rates& rates = is_h200 ? coalescing::h200 : coalescing::h100;
   bool all_right = true;
   int number = 0;
   for (const example& each : catalogue()) {
@@ -41,10 +43,12 @@ int show(bool timed) {
       const totals& cost = version.featured;
       std::printf("   %-18s  %-22s  %5.2f %-10s a request, %5.2f x ideal", version.kernel, version.layout,
                   cost.per_request(), version.unit, cost.per_request() / cost.ideal_per_request());
+      std::printf(", forecast %5.1f us", version.forecast(rates));
       if (obstacle == nullptr && !run_and_print(version, timed)) all_right = false;
       std::printf("\n");
     }
   }
+  std::printf("A forecast is an estimate of memory time, here for an %s.\n", rates.name);
   if (obstacle != nullptr) {
     std::printf("These are predictions. Nothing was measured: %s.\n", obstacle);
     return skipped;

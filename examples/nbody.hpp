@@ -17,19 +17,20 @@ constexpr int count = 1 << 22;
 constexpr int heavy_count = 4;
 constexpr int threads = 256;
 
-using Structs = co::global<Body, co::aos<co::row_major<count>>>;
-using Arrays = co::global<Body, co::soa<co::row_major<count>>>;
+using Structs = co::aos<co::row_major<count>>;
+using Arrays = co::soa<co::row_major<count>>;
 
 constexpr auto block = co::block<threads>;
 constexpr auto grid = co::grid<count / threads>;
 constexpr auto own = bx * co::c<threads> + tx;
 
-template <class Bodies>
-constexpr auto read_own = co::load<Bodies>(own).over(block, grid);
-template <class Bodies>
-constexpr auto write_own = co::store<Bodies>(own).over(block, grid);
-template <class Bodies, float Body::*Member>
-constexpr auto read_heavy = co::load<Bodies>(co::loop<'j', 0, heavy_count>, co::field<Member>).over(block, grid);
+template <class Layout>
+constexpr auto read_own = co::load<co::global<const Body, Layout>>(own).over(block, grid);
+template <class Layout>
+constexpr auto write_own = co::store<co::global<Body, Layout>>(own).over(block, grid);
+template <class Layout, float Body::*Member>
+constexpr auto read_heavy =
+    co::load<co::global<const Body, Layout>>(co::loop<'j', 0, heavy_count>, co::field<Member>).over(block, grid);
 
 __host__ __device__ inline void pull(Body& body, float x, float y, float z) {
   const float dx = x - body.x, dy = y - body.y, dz = z - body.z;
@@ -91,16 +92,20 @@ trial prepare() {
   return {launch, matches_cpu};
 }
 
-template <class Bodies>
+template <class Layout>
 constexpr traffic predicted{
-    sum(read_own<Bodies>, read_heavy<Bodies, &Body::x>, read_heavy<Bodies, &Body::y>, read_heavy<Bodies, &Body::z>),
-    sum(write_own<Bodies>)};
+    sum(read_own<Layout>, read_heavy<Layout, &Body::x>, read_heavy<Layout, &Body::y>, read_heavy<Layout, &Body::z>),
+    sum(write_own<Layout>)};
+
+template <class Layout>
+constexpr auto step = co::sequence(read_own<Layout>, read_heavy<Layout, &Body::x>, read_heavy<Layout, &Body::y>,
+                                   read_heavy<Layout, &Body::z>, write_own<Layout>);
 
 inline example describe() {
   return {"N-body on a six-float struct",
-          {{"step_structs", "AoS", "sectors", sum(read_own<Structs>), predicted<Structs>,
+          {{"step_structs", "AoS", "sectors", sum(read_own<Structs>), predicted<Structs>, forecast_of<step<Structs>>,
             prepare<Body, step_structs, 6, 1>},
-           {"step_arrays", "SoA", "sectors", sum(read_own<Arrays>), predicted<Arrays>,
+           {"step_arrays", "SoA", "sectors", sum(read_own<Arrays>), predicted<Arrays>, forecast_of<step<Arrays>>,
             prepare<BodyArrays, step_arrays, 1, count>}}};
 }
 

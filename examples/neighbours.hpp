@@ -52,17 +52,25 @@ trial prepare() {
 template <class Number, int Width>
 variant before(const char* layout) {
   const totals stores = sum(write_neighbours<Number, Width>);
-  return {"ramp_neighbours", layout,
-          "sectors",         stores,
-          {{}, stores},      prepare<Number, Width, ramp_neighbours<Number, Width>>};
+  return {"ramp_neighbours",
+          layout,
+          "sectors",
+          stores,
+          {{}, stores},
+          forecast_of<write_neighbours<Number, Width>>,
+          prepare<Number, Width, ramp_neighbours<Number, Width>>};
 }
 
 template <class Number, int Width>
 variant after(const char* layout) {
   const totals stores = sum(write_interleaved<Number, Width>);
-  return {"ramp_interleaved", layout,
-          "sectors",          stores,
-          {{}, stores},       prepare<Number, Width, ramp_interleaved<Number, Width>>};
+  return {"ramp_interleaved",
+          layout,
+          "sectors",
+          stores,
+          {{}, stores},
+          forecast_of<write_interleaved<Number, Width>>,
+          prepare<Number, Width, ramp_interleaved<Number, Width>>};
 }
 
 inline example describe() {

@@ -80,8 +80,12 @@ trial prepare() {
 }
 
 template <class Read>
+constexpr auto hash_all = co::sequence(Read{}, write_hash);
+
+template <class Read>
 variant version(const char* kernel, const char* layout, Read read, trial (*prepare_trial)()) {
-  return {kernel, layout, "sectors", sum(read), {sum(read), sum(write_hash)}, prepare_trial};
+  return {kernel,       layout, "sectors", sum(read), {sum(read), sum(write_hash)}, forecast_of<hash_all<Read>>,
+          prepare_trial};
 }
 
 inline example describe() {

@@ -33,10 +33,27 @@ __global__ void chunk_power(const float2* samples, const int* starts, float* pow
 template <int Multiple>
 constexpr auto read_chunks = co::load<Samples>(bx* co::c<Multiple> % 4_c + tx).over(block, grid);
 
+constexpr auto read_start = co::load<co::global<int>>(bx).over(block, grid);
+constexpr auto write_power = co::store<co::global<float>>(bx * co::c<threads> + tx).over(block, grid);
+
+inline std::vector<int> table_of_starts(int multiple) {
+  std::vector<int> table = random_numbers<int>(blocks, (blocks - 1) * threads / 4);
+  for (int chunk = 0; chunk < blocks; ++chunk) table[chunk] = table[chunk] * 4 + chunk * multiple % 4;
+  return table;
+}
+
+// A forecast needs the real starts, to know how much of the buffer is read.
+template <int Multiple>
+double forecast_chunks(const co::gpu_rates& rates) {
+  constexpr auto start = co::data<'s'>;
+  const std::vector<int> table = table_of_starts(Multiple);
+  constexpr auto kernel = co::sequence(read_start, co::load<Samples>(start + tx), write_power).over(block, grid);
+  return co::forecast(kernel, rates, co::read_from(start, table, bx)).microseconds;
+}
+
 template <int Multiple>
 trial prepare_chunks() {
-  std::vector<int> table = random_numbers<int>(blocks, (blocks - 1) * threads / 4);
-  for (int chunk = 0; chunk < blocks; ++chunk) table[chunk] = table[chunk] * 4 + chunk * Multiple % 4;
+  const std::vector<int> table = table_of_starts(Multiple);
   const device_array<int> starts(table);
   const device_array<float> samples(random_numbers<float>(2 * blocks * threads, 1000)), power(blocks * threads);
   const auto launch = [=] {
@@ -55,21 +72,20 @@ trial prepare_chunks() {
 
 template <int Multiple>
 variant chunks(const char* layout) {
-  constexpr auto read_start = co::load<co::global<int>>(bx).over(block, grid);
-  constexpr auto write_power = co::store<co::global<float>>(bx * co::c<threads> + tx).over(block, grid);
   const traffic predicted{sum(read_start, read_chunks<Multiple>), sum(write_power)};
-  return {"chunk_power", layout, "sectors", sum(read_chunks<Multiple>), predicted, prepare_chunks<Multiple>};
+  return {"chunk_power",           layout, "sectors", sum(read_chunks<Multiple>), predicted, forecast_chunks<Multiple>,
+          prepare_chunks<Multiple>};
 }
 
 // Rows of 340 indices. A row is 42.5 sectors long, so every other one starts in the middle of a sector.
 
 constexpr int columns = 340;
+template <class Int, int Padding>
+using Rows = co::global<Int, co::padded<co::row_major<blocks, columns>, Padding>>;
 template <int Padding>
-using Rows = co::global<int, co::padded<co::row_major<blocks, columns>, Padding>>;
+constexpr auto read_row = co::load<Rows<const int, Padding>>(bx, tx).when(tx < co::c<columns>).over(block, grid);
 template <int Padding>
-constexpr auto read_row = co::load<Rows<Padding>>(bx, tx).when(tx < co::c<columns>).over(block, grid);
-template <int Padding>
-constexpr auto write_row = co::store<Rows<Padding>>(bx, tx).when(tx < co::c<columns>).over(block, grid);
+constexpr auto write_row = co::store<Rows<int, Padding>>(bx, tx).when(tx < co::c<columns>).over(block, grid);
 
 template <int Padding>
 __global__ void rebase_rows(const int* in, int* out, int base) {
@@ -96,9 +112,13 @@ trial prepare_rows() {
 }
 
 template <int Padding>
+constexpr auto rebase = co::sequence(read_row<Padding>, write_row<Padding>);
+
+template <int Padding>
 variant rows(const char* layout) {
   const traffic predicted{sum(read_row<Padding>), sum(write_row<Padding>)};
-  return {"rebase_rows", layout, "sectors", predicted.global_loads, predicted, prepare_rows<Padding>};
+  return {"rebase_rows",        layout, "sectors", predicted.global_loads, predicted, forecast_of<rebase<Padding>>,
+          prepare_rows<Padding>};
 }
 
 inline example describe() {

@@ -11,17 +11,24 @@ constexpr auto block = co::block<32, 8>;
 constexpr auto grid = co::grid<size / 32, size / 32>;
 constexpr auto row = ty + co::loop<'j', 0, 32, 8>;
 
-using Matrix = co::global<float, co::row_major<size, size>>;
+using In = co::global<const float, co::row_major<size, size>>;
+using Out = co::global<float, co::row_major<size, size>>;
 template <int Padding>
 using Tile = co::shared<float, co::padded<co::row_major<32, 32>, Padding>>;
 
-constexpr auto read_rows = co::load<Matrix>(by * 32_c + row, bx * 32_c + tx).over(block, grid);
-constexpr auto write_columns = co::store<Matrix>(bx * 32_c + tx, by * 32_c + row).over(block, grid);
-constexpr auto write_rows = co::store<Matrix>(bx * 32_c + row, by * 32_c + tx).over(block, grid);
+constexpr auto read_rows = co::load<In>(by * 32_c + row, bx * 32_c + tx).over(block, grid);
+constexpr auto write_columns = co::store<Out>(bx * 32_c + tx, by * 32_c + row).over(block, grid);
+constexpr auto write_rows = co::store<Out>(bx * 32_c + row, by * 32_c + tx).over(block, grid);
 template <int Padding>
 constexpr auto fill_tile = co::store<Tile<Padding>>(row, tx).over(block, grid);
 template <int Padding>
 constexpr auto read_column = co::load<Tile<Padding>>(tx, row).over(block, grid);
+
+constexpr auto directly = co::sequence(read_rows, write_columns);
+template <int Padding>
+constexpr auto through_a_tile = co::sequence(read_rows, fill_tile<Padding>, co::sync_threads, read_column<Padding>,
+                                             write_rows);
+static_assert(co::race_free(through_a_tile<0>) && co::check(through_a_tile<1>));
 
 static __global__ void transpose_directly(const float* in, float* out) {
   static_assert(co::check(read_rows) && costs(write_columns, 32, 4));
@@ -61,14 +68,20 @@ trial prepare() {
 template <int Padding>
 variant tiled(const char* layout) {
   const traffic predicted{sum(read_rows), sum(write_rows), sum(read_column<Padding>), sum(fill_tile<Padding>)};
-  return {"transpose_tiled",      layout,    "wavefronts",
-          predicted.shared_loads, predicted, prepare<transpose_tiled<Padding>>};
+  return {"transpose_tiled",
+          layout,
+          "wavefronts",
+          predicted.shared_loads,
+          predicted,
+          forecast_of<through_a_tile<Padding>>,
+          prepare<transpose_tiled<Padding>>};
 }
 
 inline example describe() {
   const traffic direct{sum(read_rows), sum(write_columns)};
   return {"The tiled transpose",
-          {{"transpose_directly", "no tile", "sectors", direct.global_stores, direct, prepare<transpose_directly>},
+          {{"transpose_directly", "no tile", "sectors", direct.global_stores, direct, forecast_of<directly>,
+            prepare<transpose_directly>},
            tiled<0>("tile [32][32]"),
            tiled<1>("tile [32][33]")}};
 }

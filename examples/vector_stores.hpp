@@ -84,9 +84,14 @@ trial prepare() {
 }
 
 template <int Columns>
+constexpr auto all_rounds = co::sequence(
+    co::sequence(stage<Columns>, co::sync_warp, read_back<Columns>, co::sync_warp).repeated(each_round), write_sum);
+
+template <int Columns>
 variant version(const char* layout) {
   const traffic predicted{{}, sum(write_sum), sum(read_back<Columns>), sum(stage<Columns>)};
-  return {"stage_vectors", layout, "wavefronts", predicted.shared_stores, predicted, prepare<Columns>};
+  return {"stage_vectors", layout, "wavefronts", predicted.shared_stores, predicted, forecast_of<all_rounds<Columns>>,
+          prepare<Columns>};
 }
 
 inline example describe() {

@@ -1,6 +1,7 @@
 // The examples as plain data, for the programs that print, time and profile them.
 #pragma once
 
+#include <coalesce/forecast/rates.hpp>
 #include <functional>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct variant {
   const char* unit;  // Of `featured`: sectors or wavefronts.
   totals featured;   // The access that the example is about.
   traffic predicted;
+  double (*forecast)(const coalescing::gpu_rates&);  // In microseconds.
   trial (*prepare)();
 };
 

@@ -1,7 +1,7 @@
 // What the six examples share: a kernel's prediction, and a way to run it and compare its result with the CPU's.
 #pragma once
 
-#include <coalesce/check.hpp>
+#include <coalesce/forecast.hpp>
 
 #include <memory>
 #include <random>
@@ -26,6 +26,11 @@ template <class Access>
 __host__ __device__ constexpr bool costs(Access access, int transactions, int ideal) {
   const totals total = sum(access);
   return total.transactions == transactions * total.requests && total.ideal == ideal * total.requests;
+}
+
+template <const auto& Kernel>
+double forecast_of(const co::gpu_rates& gpu) {
+  return co::forecast(Kernel, gpu).microseconds;
 }
 
 // An array on the GPU. Copies share it, so that a trial's two functions can both hold it.

@@ -62,14 +62,19 @@ void give([[maybe_unused]] bound_job& to, [[maybe_unused]] array_binding<Symbol,
 using soa_length = param_expr<hidden::granules, at_least<1>>;
 
 /// Bindings of symbols that the job does not use are ignored.
-template <class Job, class... Bindings>
-std::unique_ptr<bound_job> bind_job(integer soa_granules, const Bindings&... bindings) {
-  auto task = std::make_unique<bound_job>(compiled<Job>);
-  if constexpr (mp::mp_contains<typename Job::symbols, soa_length>::value)
-    task->give(lower<typename Job::symbols, soa_length>::into(*task), 0, least(soa_granules, int_max));
-  (give<typename Job::symbols>(*task, bindings), ...);
+template <class Symbols, class... Bindings>
+std::unique_ptr<bound_job> bind_symbols(const job& described, integer soa_granules, const Bindings&... bindings) {
+  auto task = std::make_unique<bound_job>(described);
+  if constexpr (mp::mp_contains<Symbols, soa_length>::value)
+    task->give(lower<Symbols, soa_length>::into(*task), 0, least(soa_granules, int_max));
+  (give<Symbols>(*task, bindings), ...);
   task->give_grid(bound_sizes<builtin::grid_dim_x>(task->grid, bindings...));
   return task;
+}
+
+template <class Job, class... Bindings>
+std::unique_ptr<bound_job> bind_job(integer soa_granules, const Bindings&... bindings) {
+  return bind_symbols<typename Job::symbols>(compiled<Job>, soa_granules, bindings...);
 }
 
 }  // namespace coalescing::detail

@@ -1,0 +1,65 @@
+// An estimate of time in words, for descriptions and audits alike.
+#pragma once
+
+#include <coalesce/forecast/estimate.hpp>
+
+#include <cstdio>
+#include <ostream>
+
+namespace coalescing {
+namespace detail {
+
+/// An excess is called free if it costs less than this share of the time, which is about the error of a good forecast.
+inline constexpr double free_share = 0.05;
+
+inline const char* name_of(bottleneck it) {
+  const char* const names[] = {
+      "DRAM", "L2", "L1", "shared memory", "constant memory", "atomics on a few lines", "latency", "the launch"};
+  return names[static_cast<int>(it)];
+}
+
+/// With about three digits, and never an exponent.
+inline std::string rounded_figure(double value) {
+  char text[400];
+  std::snprintf(text, sizeof text, value < 9.995 ? "%.2f" : value < 99.95 ? "%.1f" : "%.0f", value);
+  return text;
+}
+
+inline std::string microseconds_phrase(double microseconds) { return rounded_figure(microseconds) + " us"; }
+
+inline std::string time_sentence(const estimate& it) {
+  return "About " + microseconds_phrase(it.microseconds) + " on " + it.gpu + ", limited by " + name_of(it.limited_by) +
+         ". This is an estimate of memory time, not a proof.";
+}
+
+inline std::string traffic_sentence(const estimate& it) {
+  const auto megabytes = [](double read, double written) {
+    return rounded_figure(read / 1e6) + " MB read and " + rounded_figure(written / 1e6) + " written";
+  };
+  return "DRAM: " +
+         (it.fits_l2 ? "nothing, as the data fits L2" : megabytes(it.dram_bytes_read, it.dram_bytes_written)) +
+         ". L2: " + megabytes(it.l2_bytes_read, it.l2_bytes_written) +
+         ". Cycles: " + rounded_figure(it.l1_cycles / 1e6) + " million in L1 and " +
+         rounded_figure(it.shared_cycles / 1e6) + " million in shared memory.";
+}
+
+/// Of an instruction that has excess, and the time that it and its like cost.
+inline std::string stake_sentence(const estimate& all, double at_stake) {
+  const double together = all.microseconds - all.microseconds_without_excess;
+  if (together < free_share * all.microseconds)
+    return "This excess is free: the kernel is limited by " + std::string(name_of(all.limited_by)) +
+           ", and would take about as long without it.";
+  const std::string of_all = "all the kernel's excess costs about " + microseconds_phrase(together);
+  if (at_stake < free_share * all.microseconds / 10)
+    return "This excess is free as long as the others remain; " + of_all + ".";
+  return "This excess costs about " + microseconds_phrase(at_stake) + " of " + microseconds_phrase(all.microseconds) +
+         "; " + of_all + ".";
+}
+
+}  // namespace detail
+
+inline std::ostream& operator<<(std::ostream& out, const estimate& it) {
+  return out << detail::time_sentence(it) << ' ' << detail::traffic_sentence(it);
+}
+
+}  // namespace coalescing
