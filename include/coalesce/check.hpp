@@ -1,9 +1,9 @@
 // Describe a memory access, and have the compiler prove what it costs. Cheap to include.
 #pragma once
 
-#include <coalesce/advice/advise.hpp>
+#include <coalesce/advice/advise_sequence.hpp>
 #include <coalesce/analysis/questions.hpp>
 #include <coalesce/analysis/sequence_report.hpp>
 #include <coalesce/diagnostics/checking.hpp>
-#include <coalesce/diagnostics/sequence_refusal.hpp>
+#include <coalesce/diagnostics/fix_of.hpp>
 #include <coalesce/index/lambda.hpp>

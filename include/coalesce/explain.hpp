@@ -1,11 +1,9 @@
-// Says why an access costs what it does, and how to fix it: as text, JSON, SVG or a page of HTML. For host code.
+// Says why an access, or a whole kernel, costs what it does, and how to fix it: as text, JSON, SVG or a page of HTML.
+// For host code.
 #pragma once
 
 #include <coalesce/check.hpp>
-#include <coalesce/explain/gather.hpp>
-#include <coalesce/explain/html.hpp>
-#include <coalesce/explain/json.hpp>
-#include <coalesce/explain/text.hpp>
+#include <coalesce/explain/gather_kernel.hpp>
 
 #include <cstdio>
 
@@ -52,8 +50,42 @@ inline std::string html_page(std::string_view title, const std::vector<explanati
   std::vector<const detail::end_explanation*> all;
   for (const explanation& access : accesses)
     for (const detail::end_explanation& end : access.ends_) all.push_back(&end);
-  return detail::as_html(std::string(title), all);
+  return detail::as_html(std::string(title), detail::in_order_of_rank(all));
 }
+
+/// What `explanation_of` found for a sequence. Its steps are ranked: faults, then time at stake, then excess.
+class kernel_explanation {
+ public:
+  explicit kernel_explanation(detail::kernel_account account) : account_(std::move(account)) {}
+
+  std::string text() const { return detail::as_text(account_); }
+  std::string json() const { return detail::as_json(account_); }
+  std::string html(std::string_view title) const { return detail::as_html(account_, std::string(title)); }
+
+  /// For the pictures of a step, counted from 0. Throws `std::out_of_range` if there is no such step.
+  explanation step(int number) const {
+    std::vector<detail::end_explanation> ends;
+    std::copy_if(account_.ends.begin(), account_.ends.end(), std::back_inserter(ends),
+                 [&](const auto& it) { return it.step == number; });
+    if (ends.empty()) throw std::out_of_range("coalesce: the sequence has no step " + std::to_string(number));
+    return explanation(std::move(ends));
+  }
+
+ private:
+  detail::kernel_account account_;
+};
+
+namespace detail {
+
+template <class Access>
+struct explain_mistake : first_mistake_of<mistake_in<Access>> {};
+template <class... Items>
+struct explain_mistake<sequence_of<Items...>> : first_mistake_of<mistake_in_sequence<sequence_of<Items...>>> {};
+
+template <class Described, class... Values>
+using timed_mistake = first_mistake<typename explain_mistake<Described>::type, values_mistake<Described, Values...>>;
+
+}  // namespace detail
 
 /// The name is the user's own, and stays text in every format.
 template <class Access, detail::if_fine<detail::mistake_in<Access>> = 0>
@@ -66,15 +98,36 @@ template <class Access, detail::if_fine<detail::mistake_in<Access>> = 0>
   }
   return explanation(std::move(ends));
 }
-template <class Access, class Why = detail::if_mistaken<detail::mistake_in<Access>>>
-Why explanation_of(Access, std::string_view = {});
+template <class... Items, detail::if_fine<detail::mistake_in_sequence<detail::sequence_of<Items...>>> = 0>
+[[nodiscard]] kernel_explanation explanation_of(detail::sequence_of<Items...> /*kernel*/, std::string_view name = {}) {
+  return kernel_explanation(detail::account_of_kernel<detail::sequence_of<Items...>>(name));
+}
+template <class Described, class Why = detail::if_mistaken<typename detail::explain_mistake<Described>::type>>
+Why explanation_of(Described, std::string_view = {});
+
+/// With what `forecast` takes, it also says what each excess costs in time, and what each fix gains.
+template <class Described, class... Values, detail::if_fine<detail::timed_mistake<Described, Values...>> = 0>
+[[nodiscard]] kernel_explanation explanation_of(Described /*kernel*/, const gpu_rates& gpu, const Values&... values) {
+  return kernel_explanation(detail::account_of_timed_kernel<detail::sequence_from<Described>>(gpu, values...));
+}
+template <class Described, class... Values,
+          class Why = detail::if_mistaken<detail::timed_mistake<Described, Values...>>>
+Why explanation_of(Described, const gpu_rates&, const Values&...);
 
 /// Prints the explanation's text to standard output.
-template <class Access, detail::if_fine<detail::mistake_in<Access>> = 0>
-void explain(Access access, std::string_view name = {}) {
-  std::fputs(explanation_of(access, name).text().c_str(), stdout);
+template <class Described, detail::if_fine<typename detail::explain_mistake<Described>::type> = 0>
+void explain(Described described, std::string_view name = {}) {
+  std::fputs(explanation_of(described, name).text().c_str(), stdout);
 }
-template <class Access, class Why = detail::if_mistaken<detail::mistake_in<Access>>>
-Why explain(Access, std::string_view = {});
+template <class Described, class Why = detail::if_mistaken<typename detail::explain_mistake<Described>::type>>
+Why explain(Described, std::string_view = {});
+
+template <class Described, class... Values, detail::if_fine<detail::timed_mistake<Described, Values...>> = 0>
+void explain(Described kernel, const gpu_rates& gpu, const Values&... values) {
+  std::fputs(explanation_of(kernel, gpu, values...).text().c_str(), stdout);
+}
+template <class Described, class... Values,
+          class Why = detail::if_mistaken<detail::timed_mistake<Described, Values...>>>
+Why explain(Described, const gpu_rates&, const Values&...);
 
 }  // namespace coalescing

@@ -48,7 +48,7 @@ void check_on_the_gpu(const char* name, Accesses... accesses) {
 /// Where the layout is not the trouble: the access as its failed check would have it rewritten.
 template <class Access>
 void check_the_fix(const char* name, Access access) {
-  constexpr typename co::detail::fix_for<Access>::access fixed{};
+  constexpr auto fixed = co::fix_of(Access{}).fixed;
   const co::measurement before = co::measure(access);
   const co::measurement after = co::measure(fixed);
   if (!before.measured) {
@@ -83,8 +83,8 @@ TEST_CASE("advised layouts measure as predicted") {
 TEST_CASE("so does the advice for the six examples, in 16 blocks") {
   using namespace examples;
   constexpr auto few = co::grid<16>;
-  check_on_the_gpu("1. n-body", nbody::read_own<nbody::Structs>.over(few), nbody::write_own<nbody::Structs>.over(few));
-  check_on_the_gpu("2. rows of 340", off_sector::read_row<0>.over(few), off_sector::write_row<0>.over(few));
+  check_on_the_gpu("1. n-body", nbody::write_own<nbody::Structs>.over(few), nbody::read_own<nbody::Structs>.over(few));
+  check_on_the_gpu("2. rows of 340", off_sector::write_row<0>.over(few), off_sector::read_row<0>.over(few));
   using Records = co::global<nested_record::Inputs[16 * nested_record::threads]>;
   check_on_the_gpu("3. nested record", co::rebind<Records>(nested_record::read_record.over(few)));
   // The padding is part of this array's type, and no swizzle cures rows of 136.

@@ -90,9 +90,14 @@ TEST_CASE("the usual misreadings are headed off") {
 
 TEST_CASE("a rewritten access is given as code") {
   check_says(
-      co::explanation_of(triples).text(),
+      co::explanation_of(co::rebind<co::global<float, co::fixed_layout>>(triples)).text(),
       {"any number of requests, each with an excess of up to 8", "A request moves 12 sectors where 4 would do",
        "at 32 . 3 . . 4 . . 5", "co::store<Buffer>(bx * 256_c * 3_c + (co::loop<'w', 0, 3> * co::block_dim_x + tx))"});
+}
+
+TEST_CASE("a new layout in global memory is given in plain terms too") {
+  check_says(co::explanation_of(triples).text(),
+             {"This changes the stored format", "element r * 3 + m moves to r / 32 * 96 + m * 32 + r % 32"});
 }
 
 TEST_CASE("the request that is shown is the one that was found") {

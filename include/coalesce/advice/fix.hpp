@@ -1,110 +1,130 @@
-// The smallest change that makes one access keep to its budgets, verified by the analysis.
+// The smallest change that makes one access keep to its budgets, and harms no other step of its sequence. The analysis
+// verifies it.
 #pragma once
 
-#include <coalesce/advice/advise.hpp>
-#include <coalesce/advice/facts.hpp>
-#include <coalesce/advice/rewrites.hpp>
+#include <coalesce/advice/fix_kinds.hpp>
 #include <coalesce/analysis/questions.hpp>
 
-namespace coalescing {
-namespace why {
-// clang-format off
-template <long long> struct pad_rows_by;
-template <class> struct use_layout;
-template <class> struct compose_with;
-// clang-format on
-}  // namespace why
+namespace coalescing::detail {
 
-namespace detail {
+/// Where the layout is fixed, so are a global buffer's base and the sizes that place its elements.
+template <class Access, fix_kind Kind, class Fixed>
+constexpr bool respects_the_layout() {
+  if (!keeps_its_layout<buffer_of<Access>>) return true;
+  if (moves_elements(Kind)) return false;
+  if (Access::site::place::traits::space != space::global) return true;
+  if (Kind == fix_kind::rounding) return std::is_same_v<typename Access::site::place, typename Fixed::site::place>;
+  return (Kind != fix_kind::base && Kind != fix_kind::vectors) || std::is_same_v<buffer_of<Access>, buffer_of<Fixed>>;
+}
 
-template <class Old, class New>
-struct layout_change : mp::mp_identity<why::use_layout<New>> {};
-template <class Old, long long Padding>
-struct layout_change<Old, padded<Old, Padding>> : mp::mp_identity<why::pad_rows_by<Padding>> {};
-
-template <class Buffer>
-using layout_as_written = typename as_written<typename Buffer::traits::arrangement>::type;
-
-/// An adapter specializes this, to name the fix in its own library's terms.
-template <class Old, class New, class = void>
-struct buffer_change : layout_change<layout_as_written<Old>, layout_as_written<New>> {};
-
-/// Stands for a search, which runs only if its turn comes.
-template <family... Families>
-struct layout_search {};
-
-/// `float[16][17]` is sixteen columns, padded by hand. That padding may itself be the trouble.
-template <class Access, class Layout = typename buffer_of<Access>::traits::arrangement>
-struct without_padding {
-  using type = mp::mp_list<>;
-};
-template <class Access, long long Rows, long long Columns>
-struct without_padding<Access, aos<row_major<Rows, Columns>>> {
-  using narrower = row_major<Rows, power_of_two_above(Columns) / 2>;
-  using moved = rebound<typename buffer_parts<buffer_of<Access>>::template with<aos<narrower>>, Access>;
-  using type = std::conditional_t<Columns != narrower::row && Columns - narrower::row <= narrower::row / 8,
-                                  mp::mp_list<rewrite<why::use_layout<narrower>, moved>>, mp::mp_list<>>;
-};
-
-/// Likewise, for the weakest facts about the sizes.
-template <class... Budgets>
-struct facts_search {};
-
-template <class Access, class Rewrite>
-struct attempt : Rewrite {};
+/// The steps around an access, if its budgets say that there are any.
 template <class Access, class... Budgets>
-struct attempt<Access, facts_search<Budgets...>> : weakest_facts<Access, Budgets...> {};
-template <class Access, family... Families>
-struct attempt<Access, layout_search<Families...>> {
-  using buffer = typename decltype(best_buffer<(family_bit(Families) | ...), infinity, true, Access>())::buffer;
-  using tag = typename buffer_change<buffer_of<Access>, buffer>::type;
-  using access = rebound<buffer, Access>;
+struct neighbours {
+  static constexpr bool are_known = false;
+  using ends = mp::mp_list<>;
+  template <class Rewrite>
+  static constexpr bool bear = true;
 };
+template <class Access, class Sequence, std::size_t Step, class... Budgets>
+struct neighbours<Access, among<Sequence, Step>, Budgets...> {
+  static constexpr bool are_known = true;
+  using all = ends_at<Sequence, memory_at<Access>>;
+  using ends = std::conditional_t<see_one_layout(all{}), mp::mp_remove<all, Access>, mp::mp_list<>>;
+  template <class Rewrite>
+  static constexpr bool bear = is_harmless<Sequence, carried<Sequence, Step, Access, Rewrite>,
+                                           kind_of<typename Rewrite::tag> == fix_kind::threads>();
+};
+
+template <class Access, class Rewrite, class... Budgets>
+constexpr bool is_a_fix() {
+  if constexpr (!respects_the_layout<Access, kind_of<typename Rewrite::tag>, typename Rewrite::access>()) {
+    return false;
+  } else if constexpr (is_partial(kind_of<typename Rewrite::tag>)) {
+    if constexpr (has_no_fault<typename Rewrite::access>) return neighbours<Access, Budgets...>::template bear<Rewrite>;
+  } else if constexpr (passes<typename Rewrite::access, Budgets...>()) {
+    return neighbours<Access, Budgets...>::template bear<Rewrite>;
+  }
+  return false;
+}
 
 template <class Access, class... Budgets>
-constexpr rewrite<void, Access> first_that_passes(mp::mp_list<> /*rewrites*/) {
+constexpr rewrite<void, Access> first_fix(mp::mp_list<> /*attempts*/) {
   return {};
 }
 template <class Access, class... Budgets, class Next, class... Rest>
-constexpr auto first_that_passes(mp::mp_list<Next, Rest...> /*rewrites*/) {
-  using next = attempt<Access, Next>;
-  if constexpr (passes<typename next::access, Budgets...>()) {
-    return rewrite<typename next::tag, typename next::access>{};
+constexpr auto first_fix(mp::mp_list<Next, Rest...> /*attempts*/) {
+  using next = rewrite<typename attempt<Access, Next>::tag, typename attempt<Access, Next>::access>;
+  if constexpr (is_a_fix<Access, next, Budgets...>()) {
+    return next{};
   } else {
-    return first_that_passes<Access, Budgets...>(mp::mp_list<Rest...>{});
+    return first_fix<Access, Budgets...>(mp::mp_list<Rest...>{});
   }
 }
 
-/// One access is all that is known here, so what is least likely to harm the buffer's other accesses comes first, and
-/// another order of dimensions last. Vectors lead, since the compiler may have made them already.
-template <class Access, class... Budgets>
-constexpr auto find_fix() {
-  using by_symbol = rewrites_by_symbol<Access>;
-  using wider = mp::mp_append<typename by_symbol::vectors, decltype(aligned_element<Access>())>;
-  using renumbered =
-      mp::mp_append<decltype(swapped_axes<Access>(typename Access::blocks{})), typename by_symbol::apart>;
-  using failed = verdict_on<Access, typename questions_for<Access, Budgets...>::main>;
+/// What is tried, in order. That which is least likely to harm anything unknown comes first. Vectors lead, since the
+/// compiler may have made them already. To give a thread other elements than its own comes last.
+template <class Access, class Failed, class... Budgets>
+struct attempts_for {
+  using traits = typename Access::site::place::traits;
+  using buffer = buffer_of<Access>;
+  using others = typename neighbours<Access, Budgets...>::ends;
+  static constexpr bool has_a_fault = gravity_of(Failed::result) == gravity_of(failure::outside);
+
+  /// A layout that cures all the buffer's accesses is better than one that only spares the others.
+  template <class... Searches>
+  using searching = mp::mp_unique<mp::mp_list<jointly<Searches, others>..., jointly<Searches, mp::mp_list<>>...>>;
+  using layouts = layout_search<family::plain, family::padding, family::rearrange>;
+  using wrapped = layout_search<family::swizzle, family::skew, family::rearrange>;
+  using reordered = layout_search<family::plain, family::swizzle, family::padding, family::reorder>;
+
+  using wider = mp::mp_append<typename rewrites_by_symbol<Access>::vectors, decltype(aligned_element<Access>())>;
   using facts = mp::mp_list<facts_search<Budgets...>>;
-  using layouts = mp::mp_list<layout_search<family::plain, family::padding, family::rearrange>>;
-  using reordered = mp::mp_list<layout_search<family::plain, family::swizzle, family::padding, family::reorder>>;
-  if constexpr (failed::result == failure::outside && !failed::found.is_torn()) {
-    return first_that_passes<Access, Budgets...>(facts{});  // no layout or numbering brings an index back in bounds
-  } else if constexpr (Access::site::place::traits::space == space::global) {
+  using base = decltype(moved_base<Access, Failed>());
+  using swapped = decltype(swapped_axes<Access>());
+  using last =
+      mp::mp_append<typename rewrites_by_symbol<Access>::apart, only_where<has_a_fault, narrower_widths<Access>>>;
+
+  static constexpr auto in_global() {
     // One row of plain elements has no other layout in global memory, and a search would ask for all its figures.
-    using traits = typename Access::site::place::traits;
     constexpr bool has_other_layouts = traits::rank > 1 || is_record<typename traits::element> ||
                                        unwrapped<typename traits::arrangement::layout>::arithmetic != 0;
-    using searches = std::conditional_t<has_other_layouts, mp::mp_append<layouts, reordered>, mp::mp_list<>>;
-    return first_that_passes<Access, Budgets...>(
-        mp::mp_append<wider, facts, decltype(moved_base<Access, failed>()), renumbered, searches>{});
-  } else {
-    using wrapped = mp::mp_list<layout_search<family::swizzle, family::skew, family::rearrange>>;
+    using split = mp::mp_transform<rewrites_to<Access>::template layout,
+                                   with_records_split<Access, !mp::mp_empty<others>::value>>;
+    return mp::mp_append<wider, facts, base, swapped, decltype(staged_columns<Access>()),
+                         only_where<has_other_layouts, searching<layouts, reordered>>, split,
+                         decltype(peeled<Access>()), decltype(staged_runs<Access>()), last>{};
+  }
+
+  static constexpr auto on_chip() {
     // Whoever has a swizzle or a skew already most likely has the wrong one.
-    constexpr bool is_wrapped = unwrapped<typename buffer_of<Access>::traits::arrangement::layout>::arithmetic != 0;
-    using searches = std::conditional_t<is_wrapped, mp::mp_append<wrapped, layouts>, mp::mp_append<layouts, wrapped>>;
-    return first_that_passes<Access, Budgets...>(
-        mp::mp_append<wider, decltype(moved_base<Access, failed>()), facts, typename without_padding<Access>::type,
-                      searches, renumbered, reordered>{});
+    constexpr bool wraps_first =
+        unwrapped<typename traits::arrangement::layout>::arithmetic != 0 || prefers_swizzles<buffer>;
+    using searches = std::conditional_t<wraps_first, searching<wrapped, layouts>, searching<layouts, wrapped>>;
+    using shorter =
+        mp::mp_list<on_shorter_rows<layout_search<family::plain, family::swizzle, family::padding>, others>>;
+    return mp::mp_append<
+        wider, base, facts, typename without_padding<Access>::type, searches,
+        only_where<neighbours<Access, Budgets...>::are_known && !keeps_its_layout<buffer>, shorter>,
+        mp::mp_transform<rewrites_to<Access>::template engine_layout, typename engine_buffers<buffer>::type>, swapped,
+        searching<reordered>, only_where<traits::space == space::constant && !has_a_fault, mp::mp_list<shared_copy>>,
+        last>{};
+  }
+};
+
+template <class Access, class... Budgets>
+constexpr auto find_fix() {
+  using failed = verdict_on<Access, typename questions_for<Access, Budgets...>::main>;
+  if constexpr (failed::result == failure::outside && !failed::found.is_torn()) {
+    // No layout or numbering brings an index back in bounds.
+    return first_fix<Access, Budgets...>(mp::mp_list<facts_search<Budgets...>>{});
+  } else if constexpr (failed::result == failure::base) {
+    // The error itself says to align the base, wherever that can be done.
+    return first_fix<Access, Budgets...>(only_where<mp::mp_contains<buffer_of<Access>, fixed_layout>::value,
+                                                    decltype(peeled<Access>()), narrower_widths<Access>>{});
+  } else if constexpr (Access::site::place::traits::space == space::global) {
+    return first_fix<Access, Budgets...>(attempts_for<Access, failed, Budgets...>::in_global());
+  } else {
+    return first_fix<Access, Budgets...>(attempts_for<Access, failed, Budgets...>::on_chip());
   }
 }
 
@@ -112,5 +132,4 @@ constexpr auto find_fix() {
 template <class Access, class... Budgets>
 using fix_for = decltype(find_fix<Access, Budgets...>());
 
-}  // namespace detail
-}  // namespace coalescing
+}  // namespace coalescing::detail

@@ -116,17 +116,25 @@ struct rewrites_by_symbol<Access, mp::mp_list<Symbols...>> {
   using apart = mp::mp_append<typename rewrites_with<Access, Symbols>::apart...>;
 };
 
-template <class Access, integer... SizeX, integer... SizeY, integer... SizeZ>
-constexpr auto swapped_axes(block_shapes<block_shape<SizeX, SizeY, SizeZ>...> /*blocks*/) {
+template <class Type>
+using with_x_and_y_swapped = replaced<Type, becomes<builtin_expr<builtin::tx>, builtin_expr<builtin::ty>>,
+                                      becomes<builtin_expr<builtin::ty>, builtin_expr<builtin::tx>>,
+                                      becomes<builtin_expr<builtin::block_dim_x>, builtin_expr<builtin::block_dim_y>>,
+                                      becomes<builtin_expr<builtin::block_dim_y>, builtin_expr<builtin::block_dim_x>>>;
+
+template <integer... SizeX, integer... SizeY, integer... SizeZ>
+block_shapes<block_shape<SizeY, SizeX, SizeZ>...> turned(block_shapes<block_shape<SizeX, SizeY, SizeZ>...> /*blocks*/);
+
+/// Of an access or a sequence, whose blocks are given.
+template <class Described, class Blocks>
+using with_axes_swapped = decltype(with_x_and_y_swapped<Described>{}.over(decltype(turned(Blocks{})){}));
+
+template <class Access>
+constexpr auto swapped_axes() {
   if constexpr (rewriting<Access>::counts_threads || !mentions<Access, builtin::tx> || !mentions<Access, builtin::ty>) {
     return mp::mp_list<>{};
   } else {
-    using swapped = replaced<Access, becomes<builtin_expr<builtin::tx>, builtin_expr<builtin::ty>>,
-                             becomes<builtin_expr<builtin::ty>, builtin_expr<builtin::tx>>,
-                             becomes<builtin_expr<builtin::block_dim_x>, builtin_expr<builtin::block_dim_y>>,
-                             becomes<builtin_expr<builtin::block_dim_y>, builtin_expr<builtin::block_dim_x>>>;
-    return mp::mp_list<
-        rewrite<why::swap_x_and_y, decltype(swapped{}.over(block_shapes<block_shape<SizeY, SizeX, SizeZ>...>{}))>>{};
+    return mp::mp_list<rewrite<why::swap_x_and_y, with_axes_swapped<Access, typename Access::blocks>>>{};
   }
 }
 

@@ -81,7 +81,11 @@ struct trial {
       asked.address[lane] = at * task.unit + at / task.block * task.jump + it.within[lane];
     }
     work += 4;
-    if (task.other_end < 0) return cost_under(under, asked, false).excess();
+    if (task.other_end < 0) {
+      const cost found = cost_under(under, asked, false);
+      if (under.scheme == scheme::retried_swaps) work += integer{4} * found.degree;  // each round is costed as a load
+      return found.excess();
+    }
     work += 24;
     request far{};
     for (int lane = 0; lane < task.warp_size; ++lane) {

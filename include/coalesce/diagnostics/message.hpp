@@ -2,8 +2,7 @@
 // C++26 compilers.
 #pragma once
 
-#include <coalesce/advice/fix.hpp>
-#include <coalesce/analysis/races.hpp>
+#include <coalesce/advice/fix_kinds.hpp>
 #include <coalesce/diagnostics/fixed_string.hpp>
 #include <coalesce/support/mp11.hpp>
 
@@ -124,9 +123,10 @@ template <class Offset, class Width, class... Rest>
 constexpr void say_cause(fixed_string& out, why::misaligned<Offset, Width, Rest...>*) {
   fill_in<Offset, Width>(out, "The GPU would fault: a lane at byte % is not aligned to its % bytes.");
 }
-template <long long Bytes>
-constexpr void say_cause(fixed_string& out, why::base_must_promise<aligned_to<Bytes>>*) {
-  out << "The base is not known to be aligned to " << Bytes << " bytes: align it, and say so with aligned_to.";
+template <long long Bytes, class... Fix>
+constexpr void say_cause(fixed_string& out, why::base_must_promise<aligned_to<Bytes>, Fix...>*) {
+  out << "The base is not known to be aligned to " << Bytes
+      << (sizeof...(Fix) == 0 ? " bytes: align it, and say so with aligned_to." : " bytes.");
 }
 template <class Index, class Extent, class Dimension, class... Rest>
 constexpr void say_cause(fixed_string& out, why::out_of_bounds<Index, Extent, Dimension, Rest...>*) {
@@ -160,7 +160,8 @@ constexpr void say_cause(fixed_string& out, why::not_proved<What>*) {
 }
 template <class What, class Remedy>
 constexpr void say_cause(fixed_string& out, why::not_proved<What, Remedy>*) {
-  fill_in<What, Remedy>(out, "Neither proved nor refuted: that %. %.");
+  fill_in<What>(out, "Neither proved nor refuted: that %.");
+  if constexpr (kind_of<Remedy> == fix_kind::none) fill_in<Remedy>(out, " %.");
 }
 
 template <class First, class Second, class Byte, class Cure, class... At>
@@ -201,7 +202,9 @@ constexpr void say_fix(fixed_string& out, why::align_struct_to<Bytes>*) {
   fill_in<Bytes>(out, "Give the struct alignas(%), so that it moves in wider instructions.");
 }
 constexpr void say_fix(fixed_string& out, why::swap_x_and_y*) {
-  out << "Swap x and y, in the thread index and in the block's shape: a warp runs along x.";
+  out << "Swap x and y, in the thread index and in the block's shape: a warp runs along x. This assumes that all of "
+         "the "
+         "kernel swaps them, and that nothing depends on which threads share a warp.";
 }
 constexpr void say_fix(fixed_string& out, why::compute_the_index_in_64_bits*) {
   out << "Compute it in 64 bits, and check it with strict_for<long long>; or bound the grid and the sizes.";
@@ -235,7 +238,33 @@ constexpr void say_fix(fixed_string& out, why::move_base_to<aligned_to<Bytes, Of
 }
 template <class Name>
 constexpr void say_fix(fixed_string& out, why::put_a_block_apart<Name>*) {
-  fill_in<Name>(out, "Give neighbouring elements to neighbouring threads, with the turns of loop % a block apart.");
+  fill_in<Name>(out,
+                "Give neighbouring elements to neighbouring threads, with the turns of loop % a block apart. "
+                "This assumes that no thread needs all the elements that it has now.");
+}
+template <class Width>
+constexpr void say_fix(fixed_string& out, why::use_narrower<Width>*) {
+  fill_in<Width>(out, "Move % bytes at a time. That ends the fault, and may leave an excess.");
+}
+template <class Bytes>
+constexpr void say_fix(fixed_string& out, why::peel_a_head_up_to<Bytes>*) {
+  fill_in<Bytes>(out,
+                 "Peel a head: move the elements before the first address that is a multiple of % bytes one by one, "
+                 "and likewise the tail. Start the lanes there, in every access that follows them.");
+}
+constexpr void say_fix(fixed_string& out, why::stage_through_shared*) {
+  out << "Stage it through shared memory: let neighbouring threads move neighbouring elements of the block's share, "
+         "and exchange them in a tile. If any thread may take any element, no tile is needed.";
+}
+template <class Layout>
+constexpr void say_fix(fixed_string& out, why::use_engine_layout<Layout>*) {
+  out << "Lay the buffer out as " << type_name<Layout>()
+      << ", on a base aligned to 1024 bytes. The copy engine can do that too, once its tensor map says so.";
+}
+template <class Layout>
+constexpr void say_fix(fixed_string& out, why::copy_to_shared<Layout>*) {
+  out << "Let each block copy the table to shared memory, as " << type_name<Layout>()
+      << ", and read it there. Banks serve 32 addresses at once, though indices from data may still conflict.";
 }
 
 template <class Step>
@@ -259,6 +288,10 @@ struct fix_in<Failure<First, Second, Third, Rest...>>
 
 template <class First, class Second, class Byte, class Cure>
 struct fix_in<why::race<First, Second, Byte, Cure>> : mp::mp_identity<Cure> {};
+template <class What, class Fix>
+struct fix_in<why::not_proved<What, Fix>> : mp::mp_identity<Fix> {};
+template <class Alignment, class Fix>
+struct fix_in<why::base_must_promise<Alignment, Fix>> : mp::mp_identity<Fix> {};
 template <class Step, class Why>
 struct fix_in<why::in_step<Step, Why>> : fix_in<Why> {};
 
@@ -269,11 +302,26 @@ constexpr fixed_string cause_sentence() {
   return out;
 }
 
+/// A misaligned address may be in any memory, but most refusals say which.
+enum class memory_of_fault { unknown, global, on_chip };
+
+// clang-format off
+constexpr memory_of_fault memory_in(const void*) { return memory_of_fault::unknown; }
+template <class... Parts> constexpr memory_of_fault memory_in(why::uncoalesced<Parts...>*) { return memory_of_fault::global; }
+template <class... Parts> constexpr memory_of_fault memory_in(why::bank_conflict<Parts...>*) { return memory_of_fault::on_chip; }
+template <long long Count, class... Parts> constexpr memory_of_fault memory_in(why::too_many_transactions<why::wavefronts<Count>, Parts...>*) { return memory_of_fault::on_chip; }
+template <class Step, class Why> constexpr memory_of_fault memory_in(why::in_step<Step, Why>*) { return memory_in(tag_of<Why>); }
+// clang-format on
+
 /// Empty if the refusal has no fix.
 template <class Why>
 constexpr fixed_string fix_sentence() {
+  using fix = typename fix_in<Why>::type;
   fixed_string out;
-  say_fix(out, tag_of<typename fix_in<Why>::type>);
+  say_fix(out, tag_of<fix>);
+  if (moves_elements(kind_of<fix>) && memory_in(tag_of<Why>) != memory_of_fault::on_chip)
+    out << (memory_in(tag_of<Why>) == memory_of_fault::global ? " This" : " In global memory, this")
+        << " changes the stored format, for all that reads or writes the data.";
   return out;
 }
 

@@ -16,9 +16,18 @@ struct budgeted_step<step_item<Access>, Budgets...> {
   using type = step_item<Access, Budgets...>;
 };
 
+template <class... Budgets>
+struct budgeting {
+  template <class Item>
+  using fn = typename budgeted_step<Item, Budgets...>::type;
+};
+template <class Sequence, class... Budgets>
+using with_budgets = mp::mp_transform_q<budgeting<Budgets...>, Sequence>;
+
 template <class Sequence, std::size_t Number, class Access, class... Budgets>
 constexpr auto describe_step(step_item<Access, Budgets...> /*step*/) {
-  return first_mistake_of<mistake_in_step<Number, typename refusal<Access, Budgets...>::type>>{};
+  return first_mistake_of<
+      mistake_in_step<Number, typename refusal<Access, among<Sequence, Number>, Budgets...>::type>>{};
 }
 
 /// The values of one thread's loops and run-time values, as `why::value`s.
@@ -95,9 +104,8 @@ constexpr auto find_sequence_refusal() {
 
 template <class... Items, class... Budgets>
 struct refusal<sequence_of<Items...>, Budgets...>
-    : std::conditional_t<
-          is_fine<first_mistake<typename budget_mistake<Budgets>::type...>>,
-          decltype(find_sequence_refusal<sequence_of<typename budgeted_step<Items, Budgets...>::type...>>()),
-          first_mistake_of<typename budget_mistake<Budgets>::type...>> {};
+    : std::conditional_t<is_fine<first_mistake<typename budget_mistake<Budgets>::type...>>,
+                         decltype(find_sequence_refusal<with_budgets<sequence_of<Items...>, Budgets...>>()),
+                         first_mistake_of<typename budget_mistake<Budgets>::type...>> {};
 
 }  // namespace coalescing::detail

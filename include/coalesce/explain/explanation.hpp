@@ -54,6 +54,8 @@ struct verified_fix {
   std::string sentence;
   std::string code;
   scene after;
+  bool changes_stored_format;
+  std::optional<double> microseconds{};  // of the whole kernel, with it
 };
 
 struct end_explanation {
@@ -65,6 +67,11 @@ struct end_explanation {
   std::string cause;  // a sentence; empty if `check` passes
   std::optional<verified_fix> fix;
   bool fixed_at_other_end;  // of a copy
+
+  // In a sequence.
+  int step = -1;
+  std::optional<double> microseconds_at_stake{};
+  std::string stake{};  // the same in a sentence, where there is an excess
 };
 
 }  // namespace coalescing::detail

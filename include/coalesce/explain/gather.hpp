@@ -109,6 +109,12 @@ template <class Layout, long long Every, long long Gap>
 std::string in_plain_cuda(skewed<Layout, Every, Gap>* /*layout*/) {
   return "element i moves to i + i / " + std::to_string(Every) + " * " + std::to_string(Gap);
 }
+template <long long Length, long long Lanes, class Layout>
+std::string in_plain_cuda(flat_aosoa<Length, Lanes, Layout>* /*layout*/) {
+  const std::string lanes = std::to_string(Lanes);
+  return "element r * " + std::to_string(Length) + " + m moves to r / " + lanes + " * " +
+         std::to_string(Length * Lanes) + " + m * " + lanes + " + r % " + lanes;
+}
 template <long long... Extents, long long Padding>
 std::string in_plain_cuda(padded<row_major<Extents...>, Padding>* /*layout*/) {
   std::size_t left = sizeof...(Extents);
@@ -119,7 +125,7 @@ template <class Access, class Tag, class Fixed>
 std::string code_of(rewrite<Tag, Fixed> /*fix*/, const scene& before, const scene& after) {
   using element = typename Access::site::place::traits::element;
   using traits = typename Fixed::site::place::traits;
-  if constexpr (!std::is_same_v<element, typename traits::element>) {
+  if constexpr (kind_of<Tag> == fix_kind::alignment) {
     return "struct alignas(" + std::to_string(alignof(typename traits::element)) + ") " + spell<element>() +
            " { /* as before */ };";
   } else {
@@ -132,23 +138,32 @@ std::string code_of(rewrite<Tag, Fixed> /*fix*/, const scene& before, const scen
   }
 }
 
+/// `Among` is nothing, or says which step of which sequence the access is.
+template <class Access, class... Among>
+using failure_in = typename decltype(describe_failure<verdict_on<Access, asks_explanation>, Among...>())::type;
+
+template <class Access, class... Among>
+inline constexpr bool has_a_fix = kind_of<typename fix_in<failure_in<Access, Among...>>::type> != fix_kind::none;
+
 /// Of one end, for a copy.
-template <class Access>
+template <class Access, class... Among>
 end_explanation explain_end(std::string_view name) {
   using site = typename Access::site;
-  using why = typename decltype(find_failure<Access>())::type;
+  using why = failure_in<Access, Among...>;
   end_explanation out{std::string(name),
                       site::place::traits::space,
-                      site::operation,
+                      mp::mp_first<costed_jobs<Access>>::how::operation,
                       site::matrices,
                       scene_of<Access>(costed_jobs<Access>{}),
                       cause_sentence<why>().data(),
                       {},
                       false};
-  if constexpr (fix_sentence<why>().size() != 0) {
-    using fixed = typename fix_for<Access>::access;
+  if constexpr (has_a_fix<Access, Among...>) {
+    using fix = fix_for<Access, Among...>;
+    using fixed = typename fix::access;
     const scene after = scene_of<fixed>(costed_jobs<fixed>{});
-    out.fix = {fix_sentence<why>().data(), code_of<Access>(fix_for<Access>{}, out.now, after), after};
+    out.fix = {fix_sentence<why>().data(), code_of<Access>(fix{}, out.now, after), after,
+               out.memory == space::global && moves_elements(kind_of<typename fix::tag>)};
   }
   return out;
 }

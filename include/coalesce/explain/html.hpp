@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/explain/buffer_pictures.hpp>
+#include <coalesce/explain/to_source.hpp>
 
 #include <tuple>
 
@@ -18,11 +19,19 @@ inline std::string element(const std::string& tag, const std::string& text, cons
   return "<" + tag + attributes + ">" + for_markup(text) + "</" + tag + ">";
 }
 
-/// An access that may fault comes first. One with excess and no totals has no end to it, so it comes next.
+/// An access that may fault comes first, then the most time at stake, if that is known, then the most excess. One with
+/// excess and no totals has no end to it.
 inline auto rank_of(const end_explanation& it) {
   const report& all = it.now.figures;
   const integer excess = has_totals(all) ? all.excess() : all.most_excess > 0 ? infinity : 0;
-  return std::tuple(all.verdict == verdict::refuted && !(all.aligned && all.in_bounds), excess, all.most_excess);
+  return std::tuple(all.verdict == verdict::refuted && !(all.aligned && all.in_bounds),
+                    it.microseconds_at_stake.value_or(0), excess, all.most_excess);
+}
+
+inline std::vector<const end_explanation*> in_order_of_rank(std::vector<const end_explanation*> all) {
+  std::stable_sort(all.begin(), all.end(),
+                   [](const end_explanation* a, const end_explanation* b) { return rank_of(*a) > rank_of(*b); });
+  return all;
 }
 
 inline std::string label_of(const end_explanation& it) { return it.name.empty() ? it.now.code : it.name; }
@@ -44,7 +53,7 @@ inline std::string section_on(const end_explanation& it, const std::string& anch
   const report& all = it.now.figures;
   std::string out = "<section id=\"" + anchor + "\">" + element("h2", label_of(it)) +
                     element("pre", "using Buffer = " + it.now.buffer + ";\n" + it.now.code) +
-                    element("p", cause_or_proof(it)) +
+                    element("p", join({cause_or_proof(it), it.stake}, " ")) +
                     element("p", instruction_of(it) + ": " + totals_phrase(it.memory, all) + ".") + "\n<table>";
   for (const metric& counter : has_totals(all) ? metrics_of(it) : std::vector<metric>{})
     out +=
@@ -53,6 +62,9 @@ inline std::string section_on(const end_explanation& it, const std::string& anch
         "</tr>";
   out += "</table>\n" + lane_picture(it);
   if (it.fix) out += element("p", it.fix->sentence) + element("pre", it.fix->code);
+  if (it.fix && it.fix->microseconds)
+    out += element(
+        "p", "With it: " + totals_phrase(it.fix->after.map.memory, it.fix->after.figures) + time_with(*it.fix) + ".");
   if (it.now.tile) out += "<details><summary>The tile, by bank</summary>" + tile_picture(it) + "</details>\n";
   if (it.now.record) out += "<details><summary>The record</summary>" + record_picture(it) + "</details>\n";
   out += "<ul>";
@@ -60,9 +72,9 @@ inline std::string section_on(const end_explanation& it, const std::string& anch
   return out + "</ul></section>\n";
 }
 
-inline std::string as_html(const std::string& title, std::vector<const end_explanation*> all) {
-  std::stable_sort(all.begin(), all.end(),
-                   [](const end_explanation* a, const end_explanation* b) { return rank_of(*a) > rank_of(*b); });
+/// `summary` is markup.
+inline std::string as_html(const std::string& title, const std::vector<const end_explanation*>& all,
+                           const std::string& summary = "") {
   std::string rows;
   std::string sections;
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -71,7 +83,7 @@ inline std::string as_html(const std::string& title, std::vector<const end_expla
   }
   return "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>"
          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/>" +
-         element("title", title) + "<style>" + page_style + "</style></head>\n<body>" + element("h1", title) +
+         element("title", title) + "<style>" + page_style + "</style></head>\n<body>" + element("h1", title) + summary +
          "\n<table><tr><th>Access</th><th>Instruction</th><th>Verdict</th><th class=\"figure\">Requests</th>"
          "<th class=\"figure\">Transactions</th><th class=\"figure\">Excess</th></tr>\n" +
          rows + "</table>\n" + sections + "</body></html>\n";

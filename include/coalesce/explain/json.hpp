@@ -19,6 +19,9 @@ class json_list {
   json_list& number(const std::string& key, integer value, bool known = true) {
     return add(key, known ? std::to_string(value) : "null");
   }
+  json_list& real(const char* key, std::optional<double> value) {
+    return add(key, value && std::isfinite(*value) ? rounded_figure(*value) : "null");
+  }
   std::string object() const { return "{" + text_ + "}"; }
   std::string array() const { return "[" + text_ + "]"; }
 
@@ -68,6 +71,8 @@ inline json_list as_json(const end_explanation& it) {
   if (it.fix)
     fix.text("sentence", it.fix->sentence)
         .text("code", it.fix->code)
+        .flag("changes_stored_format", it.fix->changes_stored_format)
+        .real("microseconds", it.fix->microseconds)
         .add("totals", totals_as_json(it.fix->after.figures));
 
   json_list out;
@@ -77,6 +82,7 @@ inline json_list as_json(const end_explanation& it) {
   out.text("cause", name_of(all.cause)).text("sentence", cause_or_proof(it));
   out.number("degree", all.degree).number("most_excess", all.most_excess).flag("exact", all.exact);
   out.add("totals", totals_as_json(all)).add("metrics", metrics.object()).add("worst", request_as_json(it.now));
+  out.real("microseconds_at_stake", it.microseconds_at_stake);
   return out.add("fix", it.fix ? fix.object() : "null").add("notes", notes.array());
 }
 

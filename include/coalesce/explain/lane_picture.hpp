@@ -96,7 +96,7 @@ inline std::string lane_picture(const end_explanation& it) {
     out.y += 8;
     out.line("Fix: " + it.fix->sentence.substr(0, std::min(it.fix->sentence.find(". "), it.fix->sentence.size() - 1)),
              "heading");
-    draw_request(out, it.memory, it.fix->after);
+    draw_request(out, it.fix->after.map.memory, it.fix->after);
   }
   if (it.memory == space::shared) {
     out.legend({{"needed", "lane, served at once"}, {"excess", "lane that waits for its bank"}, {"idle", "idle bank"}});

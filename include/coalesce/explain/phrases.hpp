@@ -3,6 +3,7 @@
 
 #include <coalesce/explain/names.hpp>
 #include <coalesce/explain/profiler.hpp>
+#include <coalesce/explain/time_phrases.hpp>
 
 namespace coalescing::detail {
 
@@ -26,6 +27,11 @@ inline std::string totals_phrase(space memory, const report& all) {
   return (all.totals_exact ? "" : "at most ") + counted(all.requests, "request") + ", " +
          counted(all.transactions, unit_of(memory)) + ", ideal " + std::to_string(all.ideal) + ", excess " +
          std::to_string(all.excess());
+}
+
+/// "; the kernel then takes about 50 us", if that is known.
+inline std::string time_with(const verified_fix& fix) {
+  return fix.microseconds ? "; the kernel then takes about " + microseconds_phrase(*fix.microseconds) : "";
 }
 
 inline std::string headline(const end_explanation& it) {
@@ -75,7 +81,7 @@ inline std::vector<std::string> notes_on_reading(const end_explanation& it) {
                     (it.memory == space::global
                          ? std::string("One sector a request is a broadcast, not a fault in coalescing.")
                          : "That is a broadcast, not a conflict."));
-  if (it.memory == space::constant && seen.excess() > 0)
+  if (it.memory == space::constant && seen.excess() > 0 && !it.fix)
     notes.emplace_back("No layout helps here. For a table that lanes index differently, use shared or global memory.");
   return notes;
 }
@@ -96,8 +102,10 @@ inline std::vector<std::string> notes_on(const end_explanation& it) {
   if (all.sign_matters)
     notes.emplace_back(
         "A negative value may reach an operation that unsigned arithmetic, as on threadIdx, does differently.");
-  if (it.fix && it.fix->after.layout != it.now.layout)
-    notes.emplace_back("The fix is verified for this access alone. Give co::advise all accesses to the buffer.");
+  if (it.fix && it.step < 0 && it.fix->after.layout != it.now.layout)
+    notes.emplace_back(
+        "The fix is verified for this access alone. Give co::advise all accesses to the buffer, or explain their "
+        "sequence.");
   return notes;
 }
 

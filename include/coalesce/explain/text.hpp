@@ -75,6 +75,7 @@ inline std::string as_text(const end_explanation& it) {
                                              80 - counter.name.size()),
                  true);
   out += entry(it.cause.empty() ? "verdict" : "cause", cause_or_proof(it));
+  if (!it.stake.empty()) out += entry("time", it.stake);
   if (shown.seen.found) {
     out += entry("worst", cost_phrase(it.memory, shown.seen) + ", using " + std::to_string(shown.seen.bytes_used) +
                               " of " + counted(shown.seen.bytes_moved, "byte") + " moved; at " + shown.where);
@@ -82,7 +83,7 @@ inline std::string as_text(const end_explanation& it) {
   }
   if (it.fix) {
     out += entry("fix", it.fix->sentence) + entry("", it.fix->code, true);
-    out += entry("with it", totals_phrase(it.memory, it.fix->after.figures));
+    out += entry("with it", totals_phrase(it.fix->after.map.memory, it.fix->after.figures) + time_with(*it.fix));
   } else if (!it.cause.empty() && it.fixed_at_other_end) {
     out += entry("fix", "That of the copy's other end cures this one too.");
   } else if (!it.cause.empty() && shown.seen.excess() > 0 && all.in_bounds) {

@@ -3,7 +3,6 @@
 
 #include <coalesce/forecast/estimate.hpp>
 
-#include <cstdio>
 #include <ostream>
 
 namespace coalescing {
@@ -18,11 +17,13 @@ inline const char* name_of(bottleneck it) {
   return names[static_cast<int>(it)];
 }
 
-/// With about three digits, and never an exponent.
+/// With about three digits and no exponent. It is made from integers, since the locale may write a comma for the point.
 inline std::string rounded_figure(double value) {
-  char text[400];
-  std::snprintf(text, sizeof text, value < 9.995 ? "%.2f" : value < 99.95 ? "%.1f" : "%.0f", value);
-  return text;
+  const std::size_t decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+  std::string digits = std::to_string(std::llround(std::clamp(value, 0.0, 1e18) * std::pow(10, decimals)));
+  if (decimals == 0) return digits;
+  digits.insert(0, decimals + 1 - std::min(digits.size(), decimals + 1), '0');
+  return digits.insert(digits.size() - decimals, ".");
 }
 
 inline std::string microseconds_phrase(double microseconds) { return rounded_figure(microseconds) + " us"; }
@@ -50,8 +51,9 @@ inline std::string stake_sentence(const estimate& all, double at_stake) {
     return "This excess is free: the kernel is limited by " + std::string(name_of(all.limited_by)) +
            ", and would take about as long without it.";
   const std::string of_all = "all the kernel's excess costs about " + microseconds_phrase(together);
-  if (at_stake < free_share * all.microseconds / 10)
-    return "This excess is free as long as the others remain; " + of_all + ".";
+  if (at_stake < free_share * all.microseconds)
+    return "This excess is nearly free while the others remain, at about " + microseconds_phrase(at_stake) + "; " +
+           of_all + ".";
   return "This excess costs about " + microseconds_phrase(at_stake) + " of " + microseconds_phrase(all.microseconds) +
          "; " + of_all + ".";
 }

@@ -9,6 +9,7 @@
 #include <memory_resource>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 namespace coalescing::detail::forecasting {
 

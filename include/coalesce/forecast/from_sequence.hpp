@@ -1,14 +1,12 @@
 // From a sequence's type and its bound values to a kernel that can be traced.
 #pragma once
 
+#include <coalesce/advice/memories.hpp>
 #include <coalesce/analysis/bind_job.hpp>
 #include <coalesce/analysis/verdict.hpp>
 #include <coalesce/forecast/kernel_builder.hpp>
 
 namespace coalescing::detail::forecasting {
-
-template <class Access>
-using ends_of = std::conditional_t<has_two_ends<Access>, mp::mp_list<far_end_of<Access>, Access>, mp::mp_list<Access>>;
 
 /// Takes a sequence's items in order, under its first target, and the first block shape that has the bound sizes.
 template <class Sequence, class... Bindings>
@@ -21,8 +19,7 @@ class sequence_reader {
   }
 
  private:
-  using memories =
-      mp::mp_unique<mp::mp_transform<memory_at, mp::mp_flatten<mp::mp_transform<ends_of, accesses_of<Sequence>>>>>;
+  using memories = mp::mp_unique<mp::mp_transform<memory_at, ends_in<Sequence>>>;
 
   /// The arrays of an SoA that states no length lie this far apart, which is not a power of two.
   static constexpr integer soa_granules = 123'456'789;

@@ -10,6 +10,12 @@ namespace coalescing {
 template <auto Name>
 struct named : detail::note_base {};
 
+/// Other code decides where this buffer's bytes lie, as for packed RGB or a caller's window. No fix moves them.
+struct fixed_layout : detail::note_base {};
+
+/// The tensor copy engine reads or writes this buffer, so a fix may only choose among that engine's swizzles.
+struct for_copy_engine : detail::note_base {};
+
 namespace detail {
 
 template <class Argument>

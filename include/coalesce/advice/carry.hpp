@@ -1,0 +1,162 @@
+// Carries the fix of one step through its whole sequence, and asks whether it harms any other step.
+#pragma once
+
+#include <coalesce/advice/facts.hpp>
+#include <coalesce/advice/memories.hpp>
+#include <coalesce/advice/workarounds.hpp>
+#include <coalesce/analysis/races.hpp>
+
+namespace coalescing::detail {
+
+/// Among a check's budgets, this says that the access is a step of a sequence. It demands nothing.
+template <class Sequence, std::size_t Step>
+struct among : strictness<false, void> {};
+template <class Sequence, std::size_t Step>
+struct budget_mistake<among<Sequence, Step>> : first_mistake_of<> {};
+
+/// The place of a step among the items, which include barriers and the marks of loops.
+template <class... Items>
+constexpr std::size_t position_of_step(sequence_of<Items...> /*sequence*/, std::size_t step) {
+  const bool is_a_step[] = {is_step<Items>::value...};
+  std::size_t at = 0;
+  while (!is_a_step[at] || step-- != 0) ++at;
+  return at;
+}
+
+template <class Type, class Change>
+using replaced_once = replaced<Type, Change>;
+
+/// `End` is the end of step `Step` that a fix has turned into `Fixed`. Each `through` gives the whole sequence with
+/// that fix, or `void` if it cannot be had.
+template <class Sequence, std::size_t Step, class End, class Fixed>
+struct carrier {
+  using step = mp::mp_at_c<typename Sequence::steps, Step>;
+  static constexpr bool is_own_end = std::is_same_v<End, typename step::access>;
+  static constexpr bool is_alone = mp::mp_size<typename Sequence::steps>::value == 1;
+  static constexpr std::size_t position = position_of_step(Sequence{}, Step);
+
+  template <class Access, class In = Sequence>
+  using with_step = mp::mp_append<mp::mp_take_c<In, position>, sequence_of<typename step::template with<Access>>,
+                                  mp::mp_drop_c<In, position + 1>>;
+  template <bool Possible, class Result>
+  using only_if = mp::mp_identity<std::conditional_t<Possible, Result, void>>;
+
+  /// Another layout, base or memory, for every step that uses the buffer.
+  static constexpr auto through(const void* /*tag*/) {
+    if constexpr (are_laid_out_alike<buffer_of<End>, buffer_of<Fixed>> ||
+                  see_one_layout(ends_at<Sequence, memory_at<End>>{})) {
+      return mp::mp_identity<with_buffer<Sequence, End, buffer_of<Fixed>>>{};
+    } else {
+      return mp::mp_identity<void>{};
+    }
+  }
+
+  static constexpr auto with_facts() {
+    using changes = mp::mp_transform<becomes, mp::mp_copy_if<named_symbols<End>, is_size>,
+                                     mp::mp_copy_if<named_symbols<Fixed>, is_size>>;
+    return mp::mp_identity<mp::mp_fold<changes, Sequence, replaced_once>>{};
+  }
+  template <class... Facts>
+  static constexpr auto through(why::round_up<Facts...>* /*tag*/) {
+    return with_facts();
+  }
+  template <class... Facts>
+  static constexpr auto through(why::only_tiny_sizes_fail<Facts...>* /*tag*/) {
+    return with_facts();
+  }
+
+  /// A step that counts lanes or warps would then be done by other threads than those that hold its data.
+  static constexpr auto through(why::swap_x_and_y* /*tag*/) {
+    return only_if<!mentions<Sequence, builtin::lane, builtin::warp, builtin::thread_index>,
+                   with_axes_swapped<Sequence, typename End::blocks>>{};
+  }
+
+  /// The step changes alone, so it must not be a loop of the sequence that becomes shorter.
+  template <class... Parts>
+  static constexpr auto through(why::use_vectors<Parts...>* /*tag*/) {
+    using counters = mp::mp_copy_if<mp::mp_set_difference<named_symbols<End>, named_symbols<Fixed>>, is_counter>;
+    return only_if<!mp::mp_contains<Sequence, loop_begin<mp::mp_first<counters>>>::value,
+                   with_buffer<with_step<rebound<typename buffer_at<typename End::site::place>::type, Fixed>>, End,
+                               buffer_of<Fixed>>>{};
+  }
+  template <class Width>
+  static constexpr auto through(why::use_narrower<Width>* /*tag*/) {
+    return mp::mp_identity<with_step<Fixed>>{};
+  }
+  static constexpr auto through(why::stage_through_shared* /*tag*/) { return mp::mp_identity<with_step<Fixed>>{}; }
+
+  /// Any other step would still expect each thread to hold its own run. A copy leaves nothing with a thread.
+  template <class Name>
+  static constexpr auto through(why::put_a_block_apart<Name>* /*tag*/) {
+    return only_if<(is_alone || has_two_ends<End>)&&(is_own_end ||
+                                                     std::is_void_v<typename step::access::site::predicate>),
+                   with_step<std::conditional_t<is_own_end, Fixed, far_end_of<Fixed>>>>{};
+  }
+
+  /// Steps in global memory that follow the same lanes must start as much later.
+  template <class Runner>
+  struct peeling_all {
+    template <class Access>
+    using follows = mp::mp_bool<Access::site::place::traits::space == space::global &&
+                                slope<Runner, typename Access::site::place::coordinates> != 0>;
+    template <class Access>
+    using is_left_behind = mp::mp_bool<follows<Access>::value &&
+                                       !(rewriting<Access>::loads_or_stores &&
+                                         slope<Runner, fastest_index<Access>> == slope<Runner, fastest_index<End>>)>;
+    template <class Access>
+    using of = std::conditional_t<follows<Access>::value, typename peeling<End, Runner>::template of<Access>, Access>;
+  };
+  template <class Bytes>
+  static constexpr auto through(why::peel_a_head_up_to<Bytes>* /*tag*/) {
+    using all = peeling_all<mp::mp_first<runners_of<End>>>;
+    // A head that is known only from the pointer would leave any other buffer anywhere.
+    constexpr bool is_known = End::site::place::traits::base_alignment >= 32;
+    using followers =
+        mp::mp_unique<mp::mp_transform<memory_at, mp::mp_copy_if<ends_in<Sequence>, all::template follows>>>;
+    return only_if < !mp::mp_any_of<ends_in<Sequence>, all::template is_left_behind>::value &&
+               (is_known || mp::mp_size<followers>::value == 1),
+           with_buffer < typename Sequence::template changed<all>, End, buffer_of < Fixed >>> {};
+  }
+};
+
+template <class Sequence, std::size_t Step, class End, class Rewrite>
+using carried = typename decltype(carrier<Sequence, Step, End, typename Rewrite::access>::through(
+    static_cast<typename Rewrite::tag*>(nullptr)))::type;
+
+/// A step that passed must still pass, and one that did not must cost no more.
+template <class Before, class After, class... Budgets>
+constexpr bool is_no_worse(step_item<Before, Budgets...> /*before*/, step_item<After, Budgets...> /*after*/) {
+  if constexpr (std::is_same_v<Before, After>) {
+    return true;
+  } else if constexpr (passes<After, Budgets...>() || passes<Before, Budgets...>() || !has_no_fault<After>) {
+    return passes<After, Budgets...>() ||
+           (!has_no_fault<Before> && failure_of<After, Budgets...>() == failure_of<Before, Budgets...>());
+  } else if constexpr (!has_no_fault<Before>) {
+    return true;
+  } else {
+    return (findings_of<After>.safe_bound().excess <= findings_of<Before>.safe_bound().excess &&
+            findings_of<far_end_of<After>>.safe_bound().excess <= findings_of<far_end_of<Before>>.safe_bound().excess);
+  }
+}
+
+template <class... Before, class... After>
+constexpr bool no_step_is_worse(mp::mp_list<Before...> /*before*/, mp::mp_list<After...> /*after*/) {
+  return (is_no_worse(Before{}, After{}) && ...);
+}
+
+/// Only a fix that renumbers threads can make a race, as when a `sync_warp` no longer joins the same ones.
+template <class Before, class After, bool Renumbers>
+constexpr bool is_harmless() {
+  if constexpr (std::is_void_v<After>) {
+    return false;
+  } else if constexpr (!is_fine<sequence_mistake<After>>) {
+    return false;
+  } else if constexpr (Renumbers) {
+    return is_harmless<Before, After, false>() &&
+           (race_in<After>.verdict == verdict::proved || race_in<Before>.verdict == verdict::refuted);
+  } else {
+    return no_step_is_worse(typename Before::steps{}, typename After::steps{});
+  }
+}
+
+}  // namespace coalescing::detail
