@@ -37,13 +37,11 @@ template <class Access, class Mistake>
 using spoiled = typename Access::template with<both_guards<typename Access::guard, expr<mistaken_tag<Mistake>>>,
                                                typename Access::blocks, typename Access::grid>;
 
-/// Takes in the arguments of `over`, one by one.
+/// Takes in a block, a grid, or expressions whose loops repeat the access, one by one.
 template <class Access, class... Parts>
 struct launched {
   using type = Access;
 };
-template <class Access, class Part, class... Rest>
-struct launched<Access, Part, Rest...> : launched<spoiled<Access, why::not_a_block_a_grid_or_a_loop<Part>>, Rest...> {};
 template <class Access, class... Shapes, class... Rest>
 struct launched<Access, block_shapes<Shapes...>, Rest...>
     : launched<typename Access::template with<typename Access::guard, block_shapes<Shapes...>, typename Access::grid>,
@@ -60,6 +58,10 @@ struct launched<Access, expr<Parts...>, Rest...>
     : launched<typename Access::template with<both_guards<typename Access::guard, expr<mention_tag, expr<Parts...>>>,
                                               typename Access::blocks, typename Access::grid>,
                Rest...> {};
+
+template <class Access, class... Parts>
+struct launched_or_spoiled : std::conditional_t<is_fine<launch_mistake_in<Parts...>>, launched<Access, Parts...>,
+                                                mp::mp_identity<spoiled<Access, launch_mistake_in<Parts...>>>> {};
 
 template <class Bytes>
 using width_mistake = unless<is_number<operand_or<Bytes, void>>, why::width_must_be_a_constant_such_as_16_c>;
@@ -104,7 +106,7 @@ struct access {
 
   /// A block, a grid, and any loops that repeat the access without entering its index.
   template <class... Parts>
-  COALESCE_HOST_DEVICE constexpr typename launched<access, Parts...>::type over(Parts... /*parts*/) const {
+  COALESCE_HOST_DEVICE constexpr typename launched_or_spoiled<access, Parts...>::type over(Parts... /*parts*/) const {
     return {};
   }
 
@@ -163,9 +165,31 @@ struct described_or {
 template <class Description>
 struct described_or<void, Description> : Description {};
 
+/// An access to a record whose COALESCE_RECORD was refused. The build has its one error, so this takes anything.
+struct refused_already {
+  template <class... Parts>
+  COALESCE_HOST_DEVICE constexpr refused_already width(Parts... /*parts*/) const {
+    return {};
+  }
+  template <class... Parts>
+  COALESCE_HOST_DEVICE constexpr refused_already when(Parts... /*parts*/) const {
+    return {};
+  }
+  template <class... Parts>
+  COALESCE_HOST_DEVICE constexpr refused_already over(Parts... /*parts*/) const {
+    return {};
+  }
+};
+
+template <class Buffer, bool = is_buffer<Buffer>>
+inline constexpr bool holds_a_refused_record = false;
+template <class Buffer>
+inline constexpr bool holds_a_refused_record<Buffer, true> = is_refused_record<typename Buffer::traits::element>;
+
 template <op Op, int Matrices, class Buffer, class... Arguments>
-struct access_to : described_or<access_mistake<Op, Matrices, Buffer, Arguments...>,
-                                describe_access<Op, Matrices, Buffer, Arguments...>> {};
+struct access_to : std::conditional_t<holds_a_refused_record<Buffer>, mp::mp_identity<refused_already>,
+                                      described_or<access_mistake<Op, Matrices, Buffer, Arguments...>,
+                                                   describe_access<Op, Matrices, Buffer, Arguments...>>> {};
 
 template <op Op, class To, class From>
 struct describe_copy {

@@ -1,4 +1,4 @@
-// From the instructions of an access to their jobs.
+// From one instruction of an access to its job.
 #pragma once
 
 #include <coalesce/analysis/instructions.hpp>
@@ -198,45 +198,5 @@ constexpr job built_by(void (*build)(job&)) {
 
 template <class Job>
 inline constexpr job compiled = built_by(&Job::build);
-
-/// Under AoSoA an aligned vector starts a run of lanes only if every leaf's array is whole vectors long. After four
-/// chars, the floats of record 3 are aligned to 16 bytes, and end their array.
-template <class How, class Traits = typename How::traits>
-inline constexpr bool needs_a_check_for_tears =
-    How::may_tear ||
-    (How::length > 1 && Traits::arrangement::intact != 0 &&
-     times(Traits::arrangement::intact, widen<typename Traits::element, 1>().leaf_unit) % most(How::width, 1) != 0);
-
-template <bool Needed, class Job>
-using job_if = std::conditional_t<Needed, mp::mp_list<Job>, mp::mp_list<>>;
-
-/// The jobs of an access on one GPU with one block shape, as an `mp_list`.
-template <class Access, class Target, class Block,
-          class Parts = typename parts_of<typename Access::site::place, Access::stated_width>::type>
-struct jobs_of;
-template <class Access, class Target, class Block, class... Places>
-struct jobs_of<Access, Target, Block, mp::mp_list<Places...>> {
-  using type = mp::mp_append<
-      mp::mp_append<mp::mp_list<job_of<Access, Places, Target, Block>>,
-                    job_if<needs_a_check_for_tears<instruction<Access, Places, Target>>,
-                           job_of<Access, Places, Target, Block, duty::tears>>,
-                    job_if<Access::site::matrices % 4 != 0, job_of<Access, Places, Target, Block, duty::presence>>>...>;
-};
-
-template <class Access, class Targets = typename Access::targets, class Blocks = typename Access::blocks>
-struct alternatives;
-template <class Access, class Target, class... Blocks>
-struct alternatives<Access, mp::mp_list<Target>, block_shapes<Blocks...>> {
-  using type = mp::mp_list<typename jobs_of<Access, Target, Blocks>::type...>;
-};
-template <class Access, class First, class Second, class... Rest, class Blocks>
-struct alternatives<Access, mp::mp_list<First, Second, Rest...>, Blocks> {
-  using type = mp::mp_append<typename alternatives<Access, mp::mp_list<First>>::type,
-                             typename alternatives<Access, mp::mp_list<Second, Rest...>>::type>;
-};
-
-/// One list of jobs for each GPU and block shape that the access may meet.
-template <class Access>
-using alternatives_of = typename alternatives<Access>::type;
 
 }  // namespace coalescing::detail

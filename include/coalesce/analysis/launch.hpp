@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/engine/ir/launch_program.hpp>
+#include <coalesce/index/lowering.hpp>
 #include <coalesce/support/annotations.hpp>
 #include <coalesce/support/mp11.hpp>
 #include <coalesce/support/why.hpp>
@@ -39,6 +40,48 @@ struct grid_shape {
 };
 
 using no_grid = grid_shape<grid_kind::unstated>;
+
+template <class Type>
+struct is_block : std::false_type {};
+template <class... Shapes>
+struct is_block<block_shapes<Shapes...>> : std::true_type {};
+
+template <class Type>
+struct is_grid : std::false_type {};
+template <grid_kind Kind, integer... Sizes>
+struct is_grid<grid_shape<Kind, Sizes...>> : std::true_type {};
+
+template <class Symbol>
+using is_loop = mp::mp_bool<is_named<Symbol>::value && !is_run_time_value<Symbol>::value>;
+
+template <class Expression>
+inline constexpr bool is_a_condition = false;
+template <operation Operation, class... Operands>
+inline constexpr bool is_a_condition<expr<operation_tag<Operation>, Operands...>> =
+    is_condition(Operation) || (Operation >= operation::greater && Operation <= operation::logical_or);
+
+/// What is wrong with one argument of `.over`. Nothing that it would ignore is accepted.
+template <class Part, class = void>
+struct launch_part_mistake
+    : first_mistake_of<
+          unless<!is_plain_integer<Part>, why::a_number_is_no_block_write_block_with_its_size_in_angle_brackets>,
+          unless<is_block<Part>::value || is_grid<Part>::value, why::not_a_block_a_grid_or_a_loop<Part>>> {};
+template <class Part>
+struct launch_part_mistake<Part, std::void_t<decltype(Part::x), decltype(Part::y), decltype(Part::z)>>
+    : first_mistake_of<why::dim3_is_a_run_time_value_so_write_block_or_grid_with_constants> {};
+template <class... Parts>
+struct launch_part_mistake<expr<Parts...>>
+    : first_mistake_of<
+          unless<!is_a_condition<expr<Parts...>>, why::a_guard_goes_in_when_not_in_over>,
+          unless<!is_number<expr<Parts...>>, why::a_number_is_no_block_write_block_with_its_size_in_angle_brackets>,
+          typename symbol_table<symbols_of<expr<Parts...>>>::mistake,
+          unless<mp::mp_any_of<symbols_of<expr<Parts...>>, is_loop>::value, why::expression_in_over_has_no_loop>> {};
+
+template <class... Parts>
+using launch_mistake_in =
+    first_mistake<typename launch_part_mistake<Parts>::type...,
+                  unless<(0 + ... + is_block<Parts>::value) <= 1, why::two_blocks_in_one_over_use_one_of>,
+                  unless<(0 + ... + is_grid<Parts>::value) <= 1, why::two_grids_in_one_over>>;
 
 }  // namespace detail
 

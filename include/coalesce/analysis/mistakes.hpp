@@ -7,7 +7,7 @@ namespace coalescing::detail {
 
 /// The loops and run-time values that the user named.
 template <class Access>
-using named_symbols = mp::mp_copy_if<typename mp::mp_first<all_jobs<Access>>::symbols, is_named>;
+using named_symbols = mp::mp_copy_if<typename mp::mp_first<distinct_jobs<Access>>::symbols, is_named>;
 
 template <class Symbol>
 inline constexpr bool is_hidden = std::is_same_v<std::remove_const_t<decltype(symbol_traits<Symbol>::name)>, hidden>;
@@ -68,11 +68,11 @@ using flaw_of_jobs = first_mistake_of<mistake_for<flaw_in(compiled<Jobs>)>...>;
 
 template <class Access, bool = has_two_ends<Access>>
 struct both_ends {
-  using jobs = all_jobs<Access>;
+  using jobs = distinct_jobs<Access>;
 };
 template <class Access>
 struct both_ends<Access, true> {
-  using jobs = mp::mp_append<all_jobs<Access>, all_jobs<other_end_of<Access>>>;
+  using jobs = mp::mp_append<distinct_jobs<Access>, distinct_jobs<other_end_of<Access>>>;
 };
 
 /// What the types alone show.
@@ -81,7 +81,9 @@ constexpr auto find_static_mistake() {
   if constexpr (!is_access<Access>) {
     return first_mistake_of<why::not_an_access<Access>>{};
   } else if constexpr (!is_fine<first_mistake<typename Access::blocks::mistake, typename Access::grid::mistake>>) {
-    return first_mistake_of<typename Access::blocks::mistake, typename Access::grid::mistake>{};
+    // A block that was given wrongly is missing too, but the guard knows the real cause.
+    return first_mistake_of<typename symbol_table<symbols_of<typename Access::guard>>::mistake,
+                            typename Access::blocks::mistake, typename Access::grid::mistake>{};
   } else {
     return mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>{};
   }

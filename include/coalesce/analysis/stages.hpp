@@ -4,7 +4,7 @@
 // is a chain of them.
 #pragma once
 
-#include <coalesce/analysis/job_of.hpp>
+#include <coalesce/analysis/jobs.hpp>
 #include <coalesce/engine/analyze.hpp>
 
 namespace coalescing::detail {
@@ -93,9 +93,6 @@ struct answer_for_all<Question, mp::mp_list<Lists...>>
 
 /// Of one end, for a copy. Naming this is what runs the engine.
 template <class Access, class Question = asks_everything>
-inline constexpr const findings& findings_of = answer_for_all<Question, alternatives_of<Access>>::found;
-
-template <class Access>
-using all_jobs = mp::mp_apply<mp::mp_append, alternatives_of<Access>>;
+inline constexpr const findings& findings_of = answer_for_all<Question, distinct_alternatives_of<Access>>::found;
 
 }  // namespace coalescing::detail

@@ -43,7 +43,7 @@ struct asks_steps : asks<true, false> {
 
 /// The answer to one question about one end of an access.
 template <class Access, class Question>
-struct verdict_on : answer_for_all<Question, alternatives_of<Access>> {
+struct verdict_on : answer_for_all<Question, distinct_alternatives_of<Access>> {
   using access = Access;
   using question = Question;
   static constexpr space memory = Access::site::place::traits::space;

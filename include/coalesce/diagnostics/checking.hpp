@@ -46,7 +46,8 @@ class why::refused {
   template <class Access, class... Budgets>
   friend COALESCE_HOST_DEVICE constexpr refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
   coalescing::check(Access, Budgets...);
-  COALESCE_HOST_DEVICE constexpr operator bool() const { return detail::print_message<Because>(); }
+  // Explicit, so that `enable_if_t<check(...)>` fails before this is evaluated, and prints nothing.
+  COALESCE_HOST_DEVICE constexpr explicit operator bool() const { return detail::print_message<Because>(); }
   ~refused() = default;
 };
 #elif defined(COALESCE_DETAIL_SENTENCES)

@@ -37,6 +37,29 @@ struct excess_figures {
                                             why::constant_reads_serialize<count, why::ideal<it.ideal>, lanes>>>;
 };
 
+template <class Type>
+inline constexpr bool is_easy_to_rewrite = size_of<Type>.depth < max_nesting / 4 && !size_of<Type>.has_seals;
+template <class... Parts>
+inline constexpr bool is_easy_to_rewrite<mp::mp_list<Parts...>> = (is_easy_to_rewrite<Parts> && ...);
+
+/// Fixes and remedies rewrite the type of an access, which for a huge expression would pass a compiler's limits.
+template <class Access, class Place = typename Access::site::place>
+inline constexpr bool may_be_rewritten = is_easy_to_rewrite<
+    mp::mp_push_back<mp::mp_append<typename Place::coordinates, typename Place::steps>, typename Access::guard>>;
+
+template <class Access, class... Budgets>
+constexpr auto find_fix_tag() {
+  if constexpr (may_be_rewritten<Access>) {
+    return first_mistake_of<typename fix_for<Access, Budgets...>::tag>{};
+  } else {
+    return first_mistake_of<>{};
+  }
+}
+
+/// `void` if there is none.
+template <class Access, class... Budgets>
+using fix_tag = typename decltype(find_fix_tag<Access, Budgets...>())::type;
+
 /// The figures, then the fix if there is one, then the place.
 template <class Figures, class Fix, class At>
 using with_fix = first_mistake_of<mp::mp_append<Figures, mp::mp_remove<mp::mp_list<Fix, At>, void>>>;
@@ -70,7 +93,11 @@ constexpr auto describe_doubt() {
                            mp::mp_bool<kind == failure::unproved_arithmetic>, why::arithmetic_is_defined,
                            mp::mp_bool<kind == failure::unproved_bounds>, why::in_bounds,
                            mp::mp_bool<kind == failure::unproved_alignment>, why::aligned, mp::mp_true, figures>;
-  return with_fix<why::not_proved<what>, remedy_for<Verdict, Budgets...>, void>{};
+  if constexpr (may_be_rewritten<typename Verdict::access>) {
+    return with_fix<why::not_proved<what>, remedy_for<Verdict, Budgets...>, void>{};
+  } else {
+    return first_mistake_of<why::not_proved<what>>{};
+  }
 }
 
 template <class Verdict, class... Budgets>
@@ -84,8 +111,7 @@ constexpr auto describe_fault() {
   if constexpr (Verdict::result == failure::base) {
     return first_mistake_of<why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>>{};
   } else if constexpr (Verdict::result == failure::misaligned) {
-    return with_fix<why::misaligned<why::byte_offset<Verdict::seen.address>, width>,
-                    typename fix_for<access, Budgets...>::tag, at>{};
+    return with_fix<why::misaligned<why::byte_offset<Verdict::seen.address>, width>, fix_tag<access, Budgets...>, at>{};
   } else if constexpr (it.kind == overrun::torn) {
     return first_mistake_of<why::vector_torn_by_the_layout<index, width, at>>{};
   } else if constexpr (it.kind == overrun::step) {
@@ -97,7 +123,7 @@ constexpr auto describe_fault() {
     using figures =
         std::conditional_t<it.kind == overrun::row_end, why::vector_crosses_the_end_of_a_row<index, extent, width>,
                            why::out_of_bounds<index, extent, why::dimension<it.dimension>>>;
-    return with_fix<figures, typename fix_for<access, Budgets...>::tag, at>{};
+    return with_fix<figures, fix_tag<access, Budgets...>, at>{};
   }
 }
 
@@ -105,7 +131,7 @@ template <class Verdict, class... Budgets>
 constexpr auto describe_cost() {
   using question = typename Verdict::question;
   using at = typename whereabouts<typename Verdict::access, Verdict>::type;
-  using fix = typename fix_for<typename Verdict::access, Budgets...>::tag;
+  using fix = fix_tag<typename Verdict::access, Budgets...>;
   using width = why::width<Verdict::seen.width>;
   constexpr cost it = Verdict::seen;
   constexpr cost_limits allowed = question::value.allowed;
@@ -163,6 +189,8 @@ constexpr auto find_refusal() {
 /// Its `type` is `void` if `check` passes. Whatever else can be checked specializes this.
 template <class Subject, class... Budgets>
 struct refusal : decltype(find_refusal<Subject, Budgets...>()) {};
+template <class... Budgets>
+struct refusal<refused_already, Budgets...> : first_mistake_of<> {};
 
 #ifdef COALESCE_SKIP_CHECKS
 template <class Subject, class... Budgets>

@@ -21,7 +21,7 @@ struct analysis {
 };
 
 constexpr flaw flaw_in(const job& task) {
-  return task.full                                                   ? flaw::too_many_operations
+  return task.passes_a_limit()                                       ? flaw::too_many_operations
          : task.needed_a_grid && task.grid_is == grid_kind::unstated ? flaw::no_grid
                                                                      : flaw::none;
 }

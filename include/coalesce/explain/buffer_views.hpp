@@ -1,7 +1,7 @@
 // Reads from a buffer's type what its pictures show: the banks of a tile, and the bytes of a record.
 #pragma once
 
-#include <coalesce/analysis/job_of.hpp>
+#include <coalesce/analysis/jobs.hpp>
 #include <coalesce/explain/explanation.hpp>
 #include <coalesce/index/evaluate.hpp>
 #include <coalesce/layout/member_tuple.hpp>

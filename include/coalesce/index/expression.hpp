@@ -26,6 +26,16 @@ struct write_if_co_when_and_give_the_guard_to_the_views_when;
 
 namespace detail {
 
+/// `expr<holding<Value>, Symbol>` is a symbol to the analysis, and this value to a running program.
+template <class Value>
+struct holding {
+  Value value;
+};
+
+/// Stands for a part of a description that is wrong, until an analysis reports it.
+template <class Mistake>
+struct mistaken_tag {};
+
 template <class Tag, class... Operands>
 struct expr {
   COALESCE_DETAIL_NO_BARE_IF;
@@ -54,6 +64,40 @@ struct expr<Tag, First, Second, Third> {
 
 #undef COALESCE_DETAIL_NO_BARE_IF
 
+/// Compilers walk a type as a tree. An expression that uses a part twice in each of 40 rounds, as a hash does, would
+/// take them 2^40 steps. So a very large expression that holds no value becomes a leaf, `expr<seal<Expression>::tag>`.
+/// They do not look inside a nested class.
+template <class Expression>
+struct seal {
+  struct tag {
+    using sealed = Expression;
+  };
+};
+
+/// The size of an expression as a tree.
+struct tree_size {
+  integer nodes;  // down to any seal
+  integer depth;  // through seals too
+  bool holds_values;
+  bool has_seals;
+};
+
+constexpr tree_size size_above(tree_size a, tree_size b = {}, tree_size c = {}) {
+  return {1 + a.nodes + b.nodes + c.nodes, 1 + most(a.depth, most(b.depth, c.depth)),
+          a.holds_values || b.holds_values || c.holds_values, a.has_seals || b.has_seals || c.has_seals};
+}
+
+template <class Expression, class = void>
+inline constexpr tree_size size_of{1, 1, false, false};
+template <class Tag, class First, class... Rest>
+inline constexpr tree_size size_of<expr<Tag, First, Rest...>> = size_above(size_of<First>, size_of<Rest>...);
+template <class Value, class Symbol>
+inline constexpr tree_size size_of<expr<holding<Value>, Symbol>>{1 + size_of<Symbol>.nodes, 1 + size_of<Symbol>.depth,
+                                                                 true, size_of<Symbol>.has_seals};
+template <class Tag>
+inline constexpr tree_size size_of<expr<Tag>, std::void_t<typename Tag::sealed>>{
+    1, 2 + size_of<typename Tag::sealed>.depth, false, true};
+
 template <integer Value>
 struct number_tag {};
 template <integer Value>
@@ -61,12 +105,6 @@ using number = expr<number_tag<Value>>;
 
 template <operation Operation>
 struct operation_tag {};
-
-/// `expr<holding<Value>, Symbol>` is a symbol to the analysis, and this value to a running program.
-template <class Value>
-struct holding {
-  Value value;
-};
 
 template <class Type>
 inline constexpr bool is_expression = false;
@@ -97,7 +135,9 @@ template <class Type, class = void>
 struct operand_of {
   using mistake =
       std::conditional_t<is_plain_integer<Type>, why::plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param,
-                         why::not_an_index_expression<Type>>;
+                         std::conditional_t<std::is_floating_point_v<Type>,
+                                            why::floating_point_in_an_index_use_integers_such_as_tx_over_2_c,
+                                            why::not_an_index_expression<Type>>>;
 };
 template <class... Parts>
 struct operand_of<expr<Parts...>> {
@@ -121,45 +161,80 @@ using operand_or = typename std::conditional_t<is_fine<typename operand_of<Type>
 template <class... Types>
 using operand_mistake = first_mistake<typename operand_of<Types>::mistake...>;
 
-/// The node for an operation. Arithmetic on numbers is a number, so that `2_c * 8_c` can be a width.
-template <operation Operation, class... Operands>
-struct combine {
-  using type = expr<operation_tag<Operation>, Operands...>;
-  COALESCE_HOST_DEVICE static constexpr type from(Operands... operands) { return {{}, operands...}; }
-};
+/// Operations within operations. Each compiler's own limit on nested templates is a little higher.
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+inline constexpr integer max_nesting = 180;
+#else
+inline constexpr integer max_nesting = 256;
+#endif
 
-template <integer Value>
-struct folded {
-  using type = number<Value>;
+/// Whatever is built on a chain that was too long is too long itself, so the chain does not start again.
+using too_deep = mistaken_tag<why::too_many_operations<why::limit<max_nesting>>>;
+template <>
+inline constexpr tree_size size_of<expr<too_deep>>{1, max_nesting, false, false};
+
+/// Past so many nodes an expression is sealed. One that holds values cannot be, and is refused past the second limit.
+inline constexpr integer max_open_nodes = 1 << 10;
+inline constexpr integer max_tree_nodes = 1 << 14;
+
+template <class Type>
+struct built_as {
+  using type = Type;
   template <class... Operands>
-  COALESCE_HOST_DEVICE static constexpr type from(Operands... /*numbers*/) {
+  COALESCE_HOST_DEVICE static constexpr type from(Operands... /*operands*/) {
     return {};
   }
 };
+
+template <class Node, bool = (size_of<Node>.depth <= max_nesting &&
+                              size_of<Node>.nodes <= (size_of<Node>.holds_values ? max_tree_nodes : max_open_nodes))>
+struct node_for {
+  using type = Node;
+  template <class... Operands>
+  COALESCE_HOST_DEVICE static constexpr type from(Operands... operands) {
+    return {{}, operands...};
+  }
+};
+template <class Node>
+struct node_for<Node, false>
+    : built_as<expr<mp::mp_cond<
+          mp::mp_bool<(size_of<Node>.depth > max_nesting)>, too_deep, mp::mp_bool<size_of<Node>.holds_values>,
+          mistaken_tag<why::too_many_operations<why::limit<max_tree_nodes>>>, mp::mp_true, typename seal<Node>::tag>>> {
+};
+
+/// The node for an operation. Arithmetic on numbers is a number, so that `2_c * 8_c` can be a width.
+template <operation Operation, class... Operands>
+struct combine : node_for<expr<operation_tag<Operation>, Operands...>> {};
 
 template <operation Operation, integer Left, integer Right>
 inline constexpr bool folds = Operation <= operation::equal&& is_finite(Left) && is_finite(Right) &&
                               compute(Operation, Left, Right).fault == fault::none;
 
-template <operation Operation, class Left, class Right>
-struct unfolded {
-  using type = expr<operation_tag<Operation>, Left, Right>;
-  COALESCE_HOST_DEVICE static constexpr type from(Left /*left*/, Right /*right*/) { return {}; }
-};
-
 template <operation Operation, integer Left, integer Right>
 struct combine<Operation, number<Left>, number<Right>>
-    : std::conditional_t<folds<Operation, Left, Right>, folded<compute(Operation, Left, Right).value>,
-                         unfolded<Operation, number<Left>, number<Right>>> {};
+    : built_as<std::conditional_t<folds<Operation, Left, Right>, number<compute(Operation, Left, Right).value>,
+                                  expr<operation_tag<Operation>, number<Left>, number<Right>>>> {};
 template <integer Value>
-struct combine<operation::negate, number<Value>> : folded<-Value> {};
+struct combine<operation::negate, number<Value>> : built_as<number<-Value>> {};
+
+template <class Type>
+struct operand_of_operator : operand_of<Type> {};
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+// While nvcc reads a template, it takes `ty < c<Rows>` for a `bool`, and picks the overload of `&&` beside it once and
+// for all. So the operators take a `bool` as they take an expression, and a real one is reported by the analysis.
+template <>
+struct operand_of_operator<bool> : built_as<expr<mistaken_tag<operand_of<bool>::mistake>>> {
+  using mistake = void;
+};
+#endif
 
 template <operation Operation, class... Types>
-using combined = typename combine<Operation, operand<Types>...>::type;
+using combined = typename combine<Operation, typename operand_of_operator<Types>::type...>::type;
 
 template <operation Operation, class... Types>
 COALESCE_HOST_DEVICE constexpr combined<Operation, Types...> make(Types... values) {
-  return combine<Operation, operand<Types>...>::from(operand_of<Types>::from(values)...);
+  return combine<Operation, typename operand_of_operator<Types>::type...>::from(
+      operand_of_operator<Types>::from(values)...);
 }
 
 /// The value of an integer literal in any base; infinite if it is too large, and -1 if it is no integer.

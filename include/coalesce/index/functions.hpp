@@ -63,41 +63,75 @@ template <auto Function, class Result, class... Parameters>
 struct function_callee<Function, Result (*)(Parameters...) noexcept>
     : function_callee<Function, Result (*)(Parameters...)> {};
 
+inline constexpr integer max_table_entries = 1 << 18;
+
+/// A long table is read a part at a time, each in a constant evaluation of its own.
+inline constexpr integer entries_at_once = 1 << 13;
+
+template <const auto& Table, integer First, integer End>
+constexpr interval find_values() {
+  interval values{infinity, -infinity};
+  for (integer i = First; i < End; ++i) {
+    const integer value = result_as_integer(Table[i]);
+    if (value < values.low) values.low = value;
+    if (value > values.high) values.high = value;
+  }
+  return {saturate(values.low), saturate(values.high)};
+}
+
+template <const auto& Table, integer First, integer End>
+inline constexpr interval values_in_part = find_values<Table, First, End>();
+
+template <const auto& Table, integer Size, integer... Parts>
+constexpr interval values_in_table(std::integer_sequence<integer, Parts...> /*parts*/) {
+  interval all{infinity, -infinity};
+  ((all = hull(all, values_in_part<Table, Parts * entries_at_once, least((Parts + 1) * entries_at_once, Size)>)), ...);
+  return all;
+}
+
 template <class Element, int Size>
 struct table_copy {
   Element entry[Size];
-  interval values;
 };
 
 template <class Element, int Size, class Table>
 constexpr table_copy<Element, Size> copy_table(const Table& table) {
-  table_copy<Element, Size> copy{{}, {infinity, -infinity}};
-  for (int i = 0; i < Size; ++i) {
-    copy.entry[i] = table[i];
-    const integer value = saturate(result_as_integer(table[i]));
-    copy.values = hull(copy.values, {value, value});
-  }
+  table_copy<Element, Size> copy{};
+  for (int i = 0; i < Size; ++i) copy.entry[i] = table[i];
   return copy;
 }
+
+template <class Element, int Size, const auto& Table>
+inline constexpr table_copy<Element, Size> copy_of_table = copy_table<Element, Size>(Table);
 
 template <const auto& Table>
 struct table_callee {
   using element = std::decay_t<decltype(Table[0])>;
   static constexpr integer size = sizeof(Table) / sizeof(element);
   static constexpr int arity = 1;
-  static constexpr table_copy<element, size> table = copy_table<element, size>(Table);
-  static constexpr interval values = table.values;
+  static constexpr bool fits = size <= max_table_entries;
+  static constexpr interval values = values_in_table<Table, size>(std::make_integer_sequence < integer,
+                                                                  fits ? ceil_divide(size, entries_at_once) : 0 > {});
+
+  /// For the analysis, which needs no copy.
+  static constexpr integer entry(integer index) { return result_as_integer(Table[index]); }
 
   template <class Integer>
   COALESCE_HOST_DEVICE static constexpr integer call(Integer index) {
 #ifdef __CUDA_ARCH__
-    constexpr auto on_device = table;  // the host's table has no address in a kernel
+    constexpr auto on_device = copy_of_table<element, size, Table>;  // the host's table has no address in a kernel
     return result_as_integer(on_device.entry[index]);
 #else
-    return result_as_integer(table.entry[index]);
+    return result_as_integer(copy_of_table<element, size, Table>.entry[index]);
 #endif
   }
 };
+
+template <class Callee>
+struct callee_mistake : first_mistake_of<> {};
+template <const auto& Table>
+struct callee_mistake<table_callee<Table>>
+    : first_mistake_of<unless<table_callee<Table>::fits, why::table_too_large<why::limit<max_table_entries>>>> {};
 
 template <class Callee, class... Types>
 using call_mistake =

@@ -23,17 +23,41 @@ template <class Value, class Symbol>
 struct without_values<expr<holding<Value>, Symbol>> : without_values<Symbol> {};
 
 /// The loops, run-time values and callees in an expression, each after those that it uses, with repeats.
-template <class Expression>
+template <class Expression, class = void>
 struct symbols_in {
   using type = mp::mp_list<>;
 };
+template <class Tag>
+struct symbols_in<expr<Tag>, std::void_t<typename Tag::sealed>> : symbols_in<typename Tag::sealed> {};
 template <class... Expressions>
 using symbols_in_all = mp::mp_append<typename symbols_in<Expressions>::type...>;
 
-template <class Tag, class First, class... Rest>
-struct symbols_in<expr<Tag, First, Rest...>> {
-  using type = symbols_in_all<First, Rest...>;
+/// An operation on two large operands is lowered once, like a variable, however often it is used. With one large
+/// operand, an operation adds to the work, but does not multiply it. `Tag` is the operation's seal.
+template <class Tag>
+struct large_part_in {};
+template <class Expression>
+using large_part = large_part_in<typename seal<Expression>::tag>;
+
+template <class Expression>
+inline constexpr bool is_large_operation = false;
+template <operation Operation, class... Operands>
+inline constexpr bool is_large_operation<expr<operation_tag<Operation>, Operands...>> =
+    (0 + ... + (size_of<Operands>.nodes > 64 || size_of<Operands>.has_seals)) > 1;
+
+template <bool IsLarge, class Expression, class Symbols>
+struct with_large_part {
+  using type = Symbols;
 };
+template <class Expression, class Symbols>
+struct with_large_part<true, Expression, Symbols> {
+  using type = mp::mp_push_back<mp::mp_unique<Symbols>, large_part<typename without_values<Expression>::type>>;
+};
+
+template <class Tag, class First, class... Rest>
+struct symbols_in<expr<Tag, First, Rest...>>
+    : with_large_part<is_large_operation<expr<Tag, First, Rest...>>, expr<Tag, First, Rest...>,
+                      symbols_in_all<First, Rest...>> {};
 template <auto Name, integer Begin, integer End, integer Step>
 struct symbols_in<expr<loop_tag<Name, Begin, End, Step>>> {
   using type = mp::mp_list<expr<loop_tag<Name, Begin, End, Step>>>;
@@ -59,12 +83,14 @@ struct symbols_in<expr<call_tag<Callee>, Arguments>> {
 template <class... Expressions>
 using symbols_of = mp::mp_unique<symbols_in_all<Expressions...>>;
 
-template <class Symbols, class Expression>
+template <class Symbols, class Expression, class = void>
 struct lower {
   static constexpr int into(named_program& out) {
-    return out.symbols[mp::mp_find<Symbols, typename without_values<Expression>::type>::value];
+    return out.symbol_at(mp::mp_find<Symbols, typename without_values<Expression>::type>::value);
   }
 };
+template <class Symbols, class Tag>
+struct lower<Symbols, expr<Tag>, std::void_t<typename Tag::sealed>> : lower<Symbols, typename Tag::sealed> {};
 template <class Symbols, integer Value>
 struct lower<Symbols, number<Value>> {
   static constexpr int into(named_program& out) { return out.number(Value); }
@@ -77,29 +103,31 @@ template <class Symbols, class Value, class Symbol>
 struct lower<Symbols, expr<holding<Value>, Symbol>> : lower<Symbols, Symbol> {};
 template <class Symbols, class Loop>
 struct lower<Symbols, expr<mention_tag, Loop>> : lower<Symbols, number<1>> {};
-template <class Symbols, operation Operation, class First>
-struct lower<Symbols, expr<operation_tag<Operation>, First>> {
-  static constexpr int into(named_program& out) { return out.unary(Operation, lower<Symbols, First>::into(out)); }
-};
-template <class Symbols, operation Operation, class First, class Second>
-struct lower<Symbols, expr<operation_tag<Operation>, First, Second>> {
+template <class Symbols, class Expression>
+struct lower_operation;
+template <class Symbols, operation Operation, class... Operands>
+struct lower_operation<Symbols, expr<operation_tag<Operation>, Operands...>> {
   static constexpr int into(named_program& out) {
-    const int first = lower<Symbols, First>::into(out);
-    return out.user_binary(Operation, first, lower<Symbols, Second>::into(out));
+    const int operands[3] = {lower<Symbols, Operands>::into(out)...};
+    return out.user_operation(Operation, sizeof...(Operands), operands);
   }
 };
-template <class Symbols, class Condition, class Then, class Else>
-struct lower<Symbols, expr<operation_tag<operation::select>, Condition, Then, Else>> {
+template <class Symbols, operation Operation, class First, class... Rest>
+struct lower<Symbols, expr<operation_tag<Operation>, First, Rest...>>
+    : std::conditional_t<
+          is_large_operation<expr<operation_tag<Operation>, First, Rest...>>,
+          lower<Symbols, large_part<typename without_values<expr<operation_tag<Operation>, First, Rest...>>::type>>,
+          lower_operation<Symbols, expr<operation_tag<Operation>, First, Rest...>>> {};
+template <class Symbols, class Tag>
+struct lower<Symbols, large_part_in<Tag>> {
   static constexpr int into(named_program& out) {
-    const int condition = lower<Symbols, Condition>::into(out);
-    const int then = lower<Symbols, Then>::into(out);
-    return out.select(condition, then, lower<Symbols, Else>::into(out));
+    return out.symbol_at(mp::mp_find<Symbols, large_part_in<Tag>>::value);
   }
 };
 template <class Symbols, class Callee, class Arguments>
 struct lower<Symbols, expr<call_tag<Callee>, Arguments>> {
   static constexpr int into(named_program& out) {
-    return out.call(out.symbols[mp::mp_find<Symbols, call_tag<Callee>>::value], lower<Symbols, Arguments>::into(out));
+    return out.call(out.symbol_at(mp::mp_find<Symbols, call_tag<Callee>>::value), lower<Symbols, Arguments>::into(out));
   }
 };
 
@@ -151,11 +179,29 @@ struct symbol_traits<expr<value_tag<Name, Sharing, First, Step, Count>>> {
   }
 };
 
+template <class Tag>
+struct symbol_traits<large_part_in<Tag>> {
+  using key = Tag;
+  using clash = void;
+  using mistake = void;
+  template <class Symbols>
+  static constexpr void declare(named_program& out) {
+    out.add_symbol(lower_operation<Symbols, typename Tag::sealed>::into(out));
+  }
+};
+
 template <class Mistake>
 struct symbol_traits<mistaken_tag<Mistake>> {
   using key = mistaken_tag<Mistake>;
   using clash = void;
   using mistake = Mistake;
+};
+
+template <class Callee>
+struct for_analysis : Callee {};
+template <const auto& Table>
+struct for_analysis<table_callee<Table>> {
+  static constexpr integer call(integer index) { return table_callee<Table>::entry(index); }
 };
 
 template <class Callee, class Positions = std::make_integer_sequence<int, Callee::arity>>
@@ -167,7 +213,8 @@ struct call_through<Callee, std::integer_sequence<int, Positions...>> {
     integer bits = 0;
     for (; lanes != 0; lanes &= lanes - 1) {
       const int lane = __builtin_ctzll(lanes);
-      const integer result = Callee::call((in[Positions].scale * in[Positions].row[lane] + in[Positions].offset)...);
+      const integer result =
+          for_analysis<Callee>::call((in[Positions].scale * in[Positions].row[lane] + in[Positions].offset)...);
       if (result <= -infinity || result >= infinity) return infinity;
       results[lane] = result;
       bits |= result < 0 ? -result : result;
@@ -180,7 +227,7 @@ template <class Callee>
 struct symbol_traits<call_tag<Callee>> {
   using key = call_tag<Callee>;
   using clash = void;
-  using mistake = void;
+  using mistake = typename callee_mistake<Callee>::type;
 
   template <class Symbols>
   static constexpr void declare(named_program& out) {
@@ -192,6 +239,11 @@ template <class Symbol>
 using is_named = std::bool_constant<!is_fine<typename symbol_traits<Symbol>::clash>>;
 
 template <class Symbol>
+struct is_callee : std::false_type {};
+template <class Callee>
+struct is_callee<call_tag<Callee>> : std::true_type {};
+
+template <class Symbol>
 struct is_run_time_value : std::false_type {};
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
 struct is_run_time_value<expr<value_tag<Name, Sharing, First, Step, Count>>> : std::true_type {};
@@ -201,16 +253,23 @@ struct symbol_table;
 template <class... Symbols>
 struct symbol_table<mp::mp_list<Symbols...>> {
   using list = mp::mp_list<Symbols...>;
-  using keys = mp::mp_list<typename symbol_traits<Symbols>::key...>;
-  static constexpr int named = (0 + ... + is_named<Symbols>::value);
-  using mistake = first_mistake<typename symbol_traits<Symbols>::mistake...,
-                                unless<mp::mp_count<keys, typename symbol_traits<Symbols>::key>::value == 1,
-                                       typename symbol_traits<Symbols>::clash>...,
-                                unless<(named <= max_named && int{sizeof...(Symbols)} - named <= max_callees),
-                                       why::too_many_variables<why::limit<max_named>>>>;
+  using named = mp::mp_copy_if<list, is_named>;
+  template <class Symbol>
+  using number_of = std::integral_constant<integer, static_cast<integer>(symbol_traits<Symbol>::name)>;
+  /// A witness knows a name by its number, so a character and an enumerator of one value are one name.
+  template <class Symbol>
+  using clash = unless<mp::mp_count<mp::mp_transform<number_of, named>, number_of<Symbol>>::value == 1,
+                       typename symbol_traits<Symbol>::clash>;
+  using mistake =
+      first_mistake<mp::mp_first<mp::mp_push_back<
+                        mp::mp_remove<mp::mp_list<typename symbol_traits<Symbols>::mistake...>, void>, void>>,
+                    mp::mp_apply<first_mistake, mp::mp_transform<clash, named>>,
+                    unless<(length_of<named> <= max_named), why::too_many_variables<why::limit<max_named>>>,
+                    unless<(mp::mp_count_if<list, is_callee>::value <= max_callees),
+                           why::too_many_variables<why::limit<max_callees>>>>;
 
   static constexpr void declare([[maybe_unused]] named_program& out) {
-    (symbol_traits<Symbols>::template declare<list>(out), ...);
+    [[maybe_unused]] const bool done[] = {true, (symbol_traits<Symbols>::template declare<list>(out), true)...};
   }
 };
 

@@ -6,15 +6,20 @@
 namespace coalescing {
 namespace detail {
 
-using plain_int = why::plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param;
+template <class Type>
+struct plain_operand : std::enable_if<(std::is_arithmetic_v<Type> ||
+                                       std::is_enum_v<Type>)&&!is_fine<typename operand_of_operator<Type>::mistake>,
+                                      typename operand_of<Type>::mistake> {};
 
-/// Has a `type`, which names the mistake, if one side is an expression and the other a plain integer.
+/// Has a `type`, which names the mistake, if one side is an expression and the other a plain number.
 template <class Left, class Right>
 struct mixed_with_int {};
 template <class... Left, class Right>
-struct mixed_with_int<expr<Left...>, Right> : std::enable_if<is_plain_integer<Right>, plain_int> {};
+struct mixed_with_int<expr<Left...>, Right>
+    : std::conditional_t<std::is_class_v<Right>, std::enable_if<false>, plain_operand<Right>> {};
 template <class Left, class... Right>
-struct mixed_with_int<Left, expr<Right...>> : std::enable_if<is_plain_integer<Left>, plain_int> {};
+struct mixed_with_int<Left, expr<Right...>>
+    : std::conditional_t<std::is_class_v<Left>, std::enable_if<false>, plain_operand<Left>> {};
 template <class... Left, class... Right>
 struct mixed_with_int<expr<Left...>, expr<Right...>> {};
 
@@ -22,8 +27,15 @@ struct mixed_with_int<expr<Left...>, expr<Right...>> {};
 template <operation Operation, class Left, class Right, class = void>
 struct binary {};
 template <operation Operation, class Left, class Right>
-struct binary<Operation, Left, Right, std::void_t<operand<Left>, operand<Right>>>
-    : combine<Operation, operand<Left>, operand<Right>> {};
+struct binary<Operation, Left, Right,
+              std::void_t<typename operand_of_operator<Left>::type, typename operand_of_operator<Right>::type>>
+    : combine<Operation, typename operand_of_operator<Left>::type, typename operand_of_operator<Right>::type> {};
+
+/// In the place of `enable_if`, whose failed condition clang writes out, with all of the expression in it.
+template <class Type>
+struct unless_expression : mp::mp_identity<int> {};
+template <class... Parts>
+struct unless_expression<expr<Parts...>> {};
 
 // Naming `expr` in each signature makes these better matches than the catch-all operators of Hana and CuTe.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
@@ -33,7 +45,7 @@ struct binary<Operation, Left, Right, std::void_t<operand<Left>, operand<Right>>
       expr<Left...> left, Right right) {                                                                \
     return make<operation::name>(left, right);                                                          \
   }                                                                                                     \
-  template <class Left, class... Right, std::enable_if_t<!is_expression<Left>, int> = 0>                \
+  template <class Left, class... Right, typename unless_expression<Left>::type = 0>                     \
   COALESCE_HOST_DEVICE constexpr typename binary<operation::name, Left, expr<Right...>>::type function( \
       Left left, expr<Right...> right) {                                                                \
     return make<operation::name>(left, right);                                                          \
@@ -82,13 +94,15 @@ COALESCE_HOST_DEVICE constexpr expr<Parts...> operator+(expr<Parts...> value) {
 
 // Functions, not objects, so that they overload with CUDA's `min` and `max` and POSIX's `select` under a
 // using-directive. NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define COALESCE_DETAIL_FUNCTION(name, arity)                                                                \
-  template <class... Types, std::enable_if_t<sizeof...(Types) == (arity), int> = 0>                          \
-  COALESCE_HOST_DEVICE constexpr detail::combined<detail::operation::name, Types...> name(Types... values) { \
-    return detail::make<detail::operation::name>(values...);                                                 \
-  }                                                                                                          \
-  template <class... Types, class Why = detail::if_mistaken<detail::operand_mistake<Types...>>,              \
-            std::enable_if_t<(arity) == 1 || (detail::is_expression<Types> || ...), int> = 0>                \
+#define COALESCE_DETAIL_FUNCTION(name, arity)                                                                        \
+  template <class... Types, std::enable_if_t<sizeof...(Types) == (arity), int> = 0>                                  \
+  COALESCE_HOST_DEVICE constexpr detail::combined<detail::operation::name, Types...> name(Types... values) {         \
+    return detail::make<detail::operation::name>(values...);                                                         \
+  }                                                                                                                  \
+  template <class... Types,                                                                                          \
+            class Why =                                                                                              \
+                detail::if_mistaken<detail::first_mistake<typename detail::operand_of_operator<Types>::mistake...>>, \
+            std::enable_if_t<(arity) == 1 || (detail::is_expression<Types> || ...), int> = 0>                        \
   COALESCE_HOST_DEVICE Why name(Types...);
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -22,6 +22,26 @@ struct same_in_lanes {};
 
 namespace detail {
 
+/// `a * b % modulus`, by doubling, so that no step overflows.
+constexpr integer product_modulo(integer a, integer b, integer modulus) {
+  integer result = 0;
+  for (; b != 0; b /= 2, a = 2 * a % modulus)
+    if (b % 2 != 0) result = (result + a) % modulus;
+  return result;
+}
+
+/// The x for which `a * x % modulus` is 1, by Euclid's extended algorithm. The two have no common factor.
+constexpr integer inverse_modulo(integer a, integer modulus) {
+  integer factors[] = {0, 1};
+  integer rests[] = {modulus, a % modulus};
+  for (int last = 1; rests[last] != 0; last = 1 - last) {
+    const integer times_over = rests[1 - last] / rests[last];
+    rests[1 - last] -= times_over * rests[last];
+    factors[1 - last] -= times_over * factors[last];
+  }
+  return floor_remainder(factors[rests[0] == 0 ? 1 : 0], modulus);
+}
+
 struct value_facts {
   integer low = -infinity;
   integer high = infinity;
@@ -29,14 +49,15 @@ struct value_facts {
   integer remainder = 0;
   integer sharing_lanes = 1;
   bool possible = true;
+  bool too_large = false;
 
   template <long long Least>
   constexpr void add(at_least<Least> /*fact*/) {
-    low = most(low, most(Least, 1 - infinity / 2));
+    low = most(low, most(saturate(Least), 1 - infinity / 2));
   }
   template <long long Most>
   constexpr void add(at_most<Most> /*fact*/) {
-    high = least(high, least(Most, infinity / 2 - 1));
+    high = least(high, least(most(Most, -infinity / 2), infinity / 2 - 1));
   }
   template <long long Factor, long long Remainder>
   constexpr void add(multiple_of<Factor, Remainder> /*fact*/) {
@@ -49,18 +70,19 @@ struct value_facts {
   }
   constexpr void add(...) {}
 
+  /// The Chinese remainder theorem: 1 past a multiple of 4 and 3 past one of 6 is 9 past one of 12.
   constexpr void add_congruence(integer by, integer rest) {
-    possible = possible && by > 0 && times(factor, by) < infinity && (rest - remainder) % gcd(factor, by) == 0;
+    possible = possible && by > 0;
+    too_large = too_large || (possible && times(factor, least(by, infinity) / gcd(factor, by)) >= infinity);
+    if (!possible || too_large) return;
+    const integer common = gcd(factor, by);
+    const integer gap = floor_remainder(rest, by) - remainder;
+    possible = gap % common == 0;
     if (!possible) return;
-    if (by > factor) {  // step by the larger of the two, which takes fewer tries
-      const progression smaller{remainder, factor, 0};
-      remainder = floor_remainder(rest, by);
-      factor = by;
-      rest = smaller.first;
-      by = smaller.step;
-    }
-    while ((remainder - rest) % by != 0) remainder += factor;
-    factor *= by / gcd(factor, by);
+    const integer steps = by / common;
+    remainder +=
+        factor * product_modulo(floor_remainder(gap / common, steps), inverse_modulo(factor / common, steps), steps);
+    factor *= steps;
   }
 
   constexpr progression values() const {
@@ -109,16 +131,13 @@ constexpr int lanes_sharing(sharing shared) { return shared == sharing::launch ?
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
 struct value_tag {};
 
-/// Stands for a variable whose description is wrong, until an analysis reports it.
-template <class Mistake>
-struct mistaken_tag {};
-
 template <auto Name, sharing Sharing, class... Facts>
 struct describe_value {
   static constexpr value_facts facts = gather_facts<Facts...>();
   static constexpr progression values = facts.values();
   static constexpr sharing shared = Sharing == sharing::launch ? Sharing : static_cast<sharing>(facts.sharing_lanes);
   using mistake = first_mistake<typename fact_mistake<Facts>::type...,
+                                unless<!facts.too_large, why::value_passes_61_bits<why::name<Name>>>,
                                 unless<values.count != 0, why::no_value_satisfies_the_facts_of<why::name<Name>>>>;
   using type =
       expr<std::conditional_t<is_fine<mistake>, value_tag<Name, shared, values.first, values.step, values.count>,

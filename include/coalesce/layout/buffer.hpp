@@ -20,7 +20,7 @@ struct extent_of {};
 
 /// Bounds the next unbounded dimension by `param<Name, Facts...>`.
 template <auto Name, class... Facts>
-using extent = extent_of<detail::param_expr<Name, Facts...>>;
+using extent = extent_of<detail::size_named<Name, Facts...>>;
 
 namespace detail {
 
@@ -194,9 +194,21 @@ struct resolved_buffer {
   }
 };
 
+template <class Type, class = void>
+inline constexpr bool is_an_element = false;
+template <class Type>
+inline constexpr bool is_an_element<
+    Type, std::enable_if_t<std::is_object_v<Type>, std::void_t<decltype(sizeof(std::remove_all_extents_t<Type>))>>> =
+    true;
+
+/// A type without a size is refused, and a `char` stands in for it until then.
 template <space Space, class Type, class... Arguments>
-struct buffer_traits : resolved_buffer<Space, std::remove_reference_t<Type>,
-                                       buffer_arguments<void, void, void, mp::mp_list<>, Arguments...>> {};
+struct buffer_traits
+    : resolved_buffer<
+          Space, std::conditional_t<is_an_element<std::remove_reference_t<Type>>, std::remove_reference_t<Type>, char>,
+          buffer_arguments<
+              unless<is_an_element<std::remove_reference_t<Type>>, why::element_must_be_a_complete_type<Type>>, void,
+              void, mp::mp_list<>, Arguments...>> {};
 
 struct buffer_base {};
 
@@ -204,6 +216,15 @@ template <class Type>
 inline constexpr bool is_buffer = std::is_base_of_v<buffer_base, Type>;
 
 }  // namespace detail
+
+// Only the compiler can refuse `shared<float, 32, 32>`, or `soa` without its brackets. g++ prints the parameters of the
+// declarations here when it does, so their name says what to write.
+template <class Element, class... TypesOnly_PutSizesInAnArrayType_AndBracketsAfterSoa>
+struct global;
+template <class Element, class... TypesOnly_PutSizesInAnArrayType_AndBracketsAfterSoa>
+struct shared;
+template <class Element, class... TypesOnly_PutSizesInAnArrayType_AndBracketsAfterSoa>
+struct constant;
 
 /// Global memory. The base is on a 256-byte boundary, as `cudaMalloc` gives, unless `aligned_to` says otherwise.
 template <class Element, class... LayoutAndFacts>

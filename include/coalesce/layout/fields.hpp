@@ -44,15 +44,18 @@ struct widen_members {
     constexpr int size = sizeof...(Members);
     const integer declared[] = {each.offset...};
     const footprint parts[] = {widen<typename Members::type, Count>()...};
+    bool in_order = true;  // as most lists are, which spares the search for each next member
+    for (int i = 1; i < size; ++i) in_order = in_order && declared[i - 1] < declared[i];
     widened_record<size> placed{{}, {0, 1, 0}};
     for (integer done = -1, turn = 0; turn < size; ++turn) {
       int next = -1;
-      for (int i = 0; i < size; ++i)
+      for (int i = in_order ? static_cast<int>(turn) : 0, end = in_order ? i + 1 : size; i < end; ++i)
         if (declared[i] > done && (next < 0 || declared[i] < declared[next])) next = i;
       if (next < 0) break;
       done = declared[next];
       placed.offset[next] = round_up(placed.whole.size, parts[next].alignment);
-      placed.whole = {placed.offset[next] + parts[next].size, most(placed.whole.alignment, parts[next].alignment),
+      placed.whole = {saturate(placed.offset[next] + parts[next].size),
+                      most(placed.whole.alignment, parts[next].alignment),
                       gcd(placed.whole.leaf_unit, parts[next].leaf_unit)};
     }
     placed.whole.size = round_up(placed.whole.size, placed.whole.alignment);
@@ -78,11 +81,22 @@ constexpr footprint widen() {
 template <class Type, integer Count>
 inline constexpr integer widened_size = widen<Type, Count>().size;
 
-template <class Member>
-using field_of = typename Member::field;
+template <class Field, std::size_t Number>
+struct numbered_field {};
+template <class Members, class Numbers = std::make_index_sequence<length_of<Members>>>
+struct numbered_fields;
+template <class... Members, std::size_t... Numbers>
+struct numbered_fields<mp::mp_list<Members...>, std::index_sequence<Numbers...>>
+    : numbered_field<typename Members::field, Numbers>... {
+  template <class Field, std::size_t Number>
+  static mp::mp_size_t<Number> find(numbered_field<Field, Number>*);
+  template <class Field>
+  static mp::mp_size_t<sizeof...(Members)> find(...);
+};
 
-template <class Record, class Field>
-using member_number = mp::mp_find<mp::mp_transform<field_of, member_list<Record>>, Field>;
+/// A member's place in the list, or the list's size. Deducing it from a base is far quicker than a search of 200.
+template <class Record, class Field, class Fields = numbered_fields<member_list<Record>>>
+using member_number = decltype(Fields::template find<Field>(static_cast<Fields*>(nullptr)));
 
 template <class Record, class Field, integer Count>
 constexpr integer member_offset() {
@@ -173,7 +187,8 @@ template <class Type, class... Parts, class... Rest>
 struct path<Type, expr<Parts...>, Rest...> : decltype(step_into_array<Type, expr<Parts...>, Rest...>()) {};
 
 /// Names of the variables that the library adds to a description.
-enum class hidden : int { granules = -1, vector_element = -2, first_array_level = -3 };
+/// They lie where no enumerator of a user's is likely to, and one that does is refused as a name used twice.
+enum class hidden : int { granules = -2000000000, vector_element = granules - 1, first_array_level = granules - 2 };
 
 /// Every path from a type down to a leaf, as an `mp_list` of `mp_list`s of steps. An array is a loop over its elements.
 template <class Type, class Steps = mp::mp_list<>, bool = is_record<Type>>

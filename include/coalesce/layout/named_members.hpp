@@ -24,12 +24,12 @@
 #endif
 
 #define COALESCE_DETAIL_NAME_MEMBERS(Record, ...)                                                     \
-  template <class CoalesceTypes>                                                                      \
+  template <class CoalesceTypes, class CoalesceRecord = Record>                                       \
   COALESCE_HOST_DEVICE constexpr auto coalesce_name_members(::coalescing::detail::record_key<Record>, \
                                                             CoalesceTypes*) {                         \
     struct coalesce_named {                                                                           \
       COALESCE_DETAIL_NO_ASSIGNMENT                                                                   \
-      COALESCE_DETAIL_SCAN_256(COALESCE_DETAIL_DECLARE(Record, __VA_ARGS__, (), ()))                  \
+      COALESCE_DETAIL_SCAN_256(COALESCE_DETAIL_DECLARE(CoalesceRecord, __VA_ARGS__, (), ()))          \
     };                                                                                                \
     return static_cast<coalesce_named*>(nullptr);                                                     \
   }

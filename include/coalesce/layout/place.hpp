@@ -42,6 +42,21 @@ constexpr int count_leading_indices() {
   return count;
 }
 
+/// `shared<float[32][32], swizzled<row_major<32, 32>, ...>>` says that each of 1,024 elements is a whole array. Arrays
+/// may be elements, but a large one that is moved whole, and that is as large as the layout, was meant as the shape.
+template <class Traits, class... Extents>
+constexpr bool has_its_shape_twice(mp::mp_list<Extents...> /*extents*/) {
+  using element = typename Traits::element;
+  constexpr integer count = sizeof(element) / sizeof(std::remove_all_extents_t<element>);
+  constexpr integer size = Traits::layout::size;
+  constexpr integer more_than_any_gpu_has = 1 << 18;
+  integer places = 1;
+  ((places = times(places, most(value_of<Extents>, 0))), ...);
+  return count > 16 && (count == size || count == places ||
+                        (Traits::space != space::global &&
+                         times(size == unbounded ? count : size, sizeof(element)) > more_than_any_gpu_has));
+}
+
 template <class Buffer, class... Arguments>
 constexpr auto find_place_mistake() {
   if constexpr (!is_buffer<Buffer>) {
@@ -54,6 +69,9 @@ constexpr auto find_place_mistake() {
     constexpr int rank = Buffer::traits::rank;
     if constexpr (given < rank || given > rank + int{std::rank_v<typename Buffer::traits::element>}) {
       return first_mistake_of<why::wrong_number_of_indices<why::given<given>, why::needs<rank>>>{};
+    } else if constexpr (sizeof...(Arguments) == rank &&
+                         has_its_shape_twice<typename Buffer::traits>(typename Buffer::traits::extents{})) {
+      return first_mistake_of<why::an_array_type_and_a_layout_both_give_the_shape_so_name_only_the_element>{};
     } else {
       return first_mistake_of<typename place_of<Buffer, typename step_of<Arguments>::type...>::path::mistake>{};
     }

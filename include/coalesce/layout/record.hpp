@@ -52,6 +52,19 @@ inline constexpr bool is_record = false;
 template <class Type>
 inline constexpr bool is_record<Type, std::void_t<member_list<Type>>> = true;
 
+/// Whether each listed name is a member, of whatever kind.
+template <class Type, class = void>
+inline constexpr bool has_listed_names = false;
+template <class Type>
+inline constexpr bool has_listed_names<Type, std::void_t<decltype(coalesce_names(record_key<Type>{}))>> = true;
+
+/// A record whose COALESCE_RECORD has stopped the build already.
+template <class Type, class = void>
+inline constexpr bool is_refused_record = false;
+template <class Type>
+inline constexpr bool is_refused_record<Type, std::void_t<decltype(coalesce_is_declared(record_key<Type>{}))>> =
+    !is_record<Type>;
+
 /// Where each member lies and how large it is, under some arrangement.
 template <int Count>
 struct member_table {
@@ -86,8 +99,9 @@ constexpr bool fills(const member_table<Count>& table, integer size, integer ali
 
 template <int Count>
 constexpr bool overlaps(const member_table<Count>& table) {
-  for (int i = 0; i < Count; ++i)
-    for (int other = 0; other < i; ++other)
+  integer end = 0;  // of the members so far; one that starts past it overlaps none of them
+  for (int i = 0; i < Count; end = most(end, table.offset[i] + table.size[i]), ++i)
+    for (int other = 0; other < i && table.offset[i] < end; ++other)
       if (table.offset[other] < table.offset[i] + table.size[i] &&
           table.offset[i] < table.offset[other] + table.size[other])
         return true;
@@ -115,8 +129,11 @@ inline constexpr bool takes_one_more<
 /// on a member for a gap. So a plain aggregate is asked whether it takes one more initializer than was listed.
 template <class Record>
 constexpr bool lists_every_member() {
-  if (overlaps(declared_table<Record>)) return false;
-  if constexpr (std::is_aggregate_v<Record> && std::is_default_constructible_v<Record> && !has_base<Record>) {
+  if constexpr (!is_record<Record>) {
+    return true;  // another assertion has said why
+  } else if (overlaps(declared_table<Record>)) {
+    return false;
+  } else if constexpr (std::is_aggregate_v<Record> && std::is_default_constructible_v<Record> && !has_base<Record>) {
     return !takes_one_more<Record>;
   } else {
     return fills(declared_table<Record>, sizeof(Record), alignof(Record));
@@ -127,18 +144,35 @@ constexpr bool lists_every_member() {
 
 #define COALESCE_DETAIL_MEMBER(Record, name) \
   ::coalescing::detail::member<&Record::name> { #name, offsetof(Record, name) }
+#define COALESCE_DETAIL_MEMBER_TYPE(Record, name) ::coalescing::detail::member<&Record::name>
+#define COALESCE_DETAIL_TYPE_OF(Record, name) decltype(Record::name)
 #define COALESCE_DETAIL_EMPTY(Record, name) \
   {}
 
 /// Lists every member of a struct, once, in the struct's own namespace: `COALESCE_RECORD(Body, x, y, z);`
+///
+/// The names are only ever looked up in a template's parameter, so a wrong one makes an assertion fail and nothing
+/// else.
 #define COALESCE_RECORD(Record, ...)                                                                              \
-  template <class CoalesceFunction>                                                                               \
+  template <class CoalesceRecord = Record>                                                                        \
+  void coalesce_is_declared(::coalescing::detail::record_key<Record>);                                            \
+  template <class CoalesceRecord = Record, class = ::boost::mp11::mp_list<COALESCE_DETAIL_FOR_EACH(               \
+                                               COALESCE_DETAIL_TYPE_OF, CoalesceRecord, __VA_ARGS__)>>            \
+  void coalesce_names(::coalescing::detail::record_key<Record>);                                                  \
+  template <class CoalesceFunction, class CoalesceRecord = Record,                                                \
+            class = ::boost::mp11::mp_list<COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_MEMBER_TYPE, CoalesceRecord,  \
+                                                                    __VA_ARGS__)>>                                \
   constexpr auto coalesce_members(::coalescing::detail::record_key<Record>, CoalesceFunction coalesce_function) { \
-    return coalesce_function(COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_MEMBER, Record, __VA_ARGS__));              \
+    return coalesce_function(COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_MEMBER, CoalesceRecord, __VA_ARGS__));      \
   }                                                                                                               \
   template <class CoalesceRecord>                                                                                 \
   auto coalesce_takes_one_more(::coalescing::detail::record_key<Record>, CoalesceRecord*)                         \
       ->decltype(CoalesceRecord{COALESCE_DETAIL_FOR_EACH(COALESCE_DETAIL_EMPTY, Record, __VA_ARGS__), {}});       \
   COALESCE_DETAIL_NAME_MEMBERS(Record, __VA_ARGS__)                                                               \
+  static_assert(::coalescing::detail::has_listed_names<Record>,                                                   \
+                "coalesce: a name in COALESCE_RECORD(" #Record ", ...) is misspelt, or is no public member");     \
+  static_assert(::coalescing::detail::is_record<Record> || !::coalescing::detail::has_listed_names<Record>,       \
+                "coalesce: COALESCE_RECORD(" #Record                                                              \
+                ", ...) lists a bit-field or a reference, which has no address of its own");                      \
   static_assert(::coalescing::detail::lists_every_member<Record>(),                                               \
                 "coalesce: COALESCE_RECORD(" #Record ", ...) omits a member, or lists one twice")

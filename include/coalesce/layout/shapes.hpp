@@ -46,6 +46,14 @@ struct storage_end<Layout, std::void_t<typename Layout::inner_layout>> {
 template <class Type>
 inline constexpr bool is_layout = std::is_base_of_v<layout_defaults, Type>;
 
+/// The `param` that an extent or a pitch names. `extent<1024>` would be a run-time value whose name is 1024.
+template <auto Name, class... Facts>
+using size_named = std::conditional_t<
+    (std::is_integral_v<decltype(Name)> && sizeof(Name) > 1 && !std::is_same_v<decltype(Name), wchar_t>),
+    expr<mistaken_tag<
+        why::extent_and_pitched_take_a_name_so_for_a_constant_use_row_major<why::given<static_cast<integer>(Name)>>>>,
+    param_expr<Name, Facts...>>;
+
 template <integer... Extents>
 using numbers = mp::mp_list<number<Extents>...>;
 
@@ -61,7 +69,7 @@ template <integer... Extents>
 constexpr integer volume(int begin, int end, int padded, integer padding) {
   const integer extents[] = {saturate(Extents)..., 0};
   integer all = 1;
-  for (int i = begin; i < end; ++i) all = times(all, saturate(extents[i] + (i == padded ? padding : 0)));
+  for (int i = begin; i < end; ++i) all = times(all, saturate(extents[i] + (i == padded ? saturate(padding) : 0)));
   return all;
 }
 
@@ -83,7 +91,7 @@ struct dense<RowMajor, Padding, std::integer_sequence<int, Dimensions...>, Exten
       numbers<volume<Extents...>(RowMajor ? Dimensions + 1 : 0, RowMajor ? rank : Dimensions, fastest, Padding)...>;
 
   template <integer More>
-  using with_padding = dense<RowMajor, Padding + More, std::integer_sequence<int, Dimensions...>, Extents...>;
+  using with_padding = dense<RowMajor, Padding + saturate(More), std::integer_sequence<int, Dimensions...>, Extents...>;
 
   template <class... Coordinates>
   COALESCE_HOST_DEVICE static constexpr auto offset(Coordinates... at) {
@@ -138,7 +146,9 @@ template <class... Dimensions>
 struct strided : detail::layout_defaults {
   using extents = detail::numbers<Dimensions::extent...>;
   static constexpr long long size =
-      (1 + ... + detail::least(detail::times(Dimensions::extent - 1, Dimensions::stride), detail::max_elements));
+      (1 + ... +
+       detail::least(detail::times(detail::most(Dimensions::extent, 1) - 1, detail::most(Dimensions::stride, 0)),
+                     detail::max_elements));
   static constexpr int fastest = detail::unit_dimension<Dimensions::stride...>();
   static constexpr long long intact = fastest < 0 ? 1 : 0;
   using mistake =
@@ -188,7 +198,7 @@ struct pitched_by : detail::layout_defaults {
 
 /// The pitch is `param<Name, Facts...>`.
 template <auto Name, class... Facts>
-using pitched = pitched_by<detail::param_expr<Name, Facts...>>;
+using pitched = pitched_by<detail::size_named<Name, Facts...>>;
 
 /// The pitch is `param<Name, Facts...>` bytes, as `cudaMallocPitch` gives it.
 template <auto Name, class... Facts>
@@ -198,7 +208,7 @@ struct pitched_bytes : detail::layout_defaults {
 
   template <class Size, class Row, class Column>
   COALESCE_HOST_DEVICE static constexpr auto offset(Size element_bytes, Row y, Column x) {
-    return y * detail::param_expr<Name, Facts...>{} + x * element_bytes;
+    return y * detail::size_named<Name, Facts...>{} + x * element_bytes;
   }
 };
 

@@ -37,17 +37,19 @@ struct skewed : detail::wrapping<Layout> {
   static constexpr long long size =
       Layout::size == detail::unbounded
           ? detail::unbounded
-          : Layout::size + detail::times(detail::ceil_divide(Layout::size, detail::most(Every, 1)), Gap);
-  static constexpr long long intact = Gap == 0 ? Layout::intact : detail::gcd(Layout::intact, detail::gcd(Every, Gap));
+          : detail::saturate(Layout::size + detail::times(detail::ceil_divide(Layout::size, detail::most(Every, 1)),
+                                                          detail::most(Gap, 0)));
+  static constexpr long long intact =
+      Gap <= 0 || Every <= 0 ? Layout::intact : detail::gcd(Layout::intact, detail::gcd(Every, Gap));
   using mistake = detail::first_mistake<typename detail::wrapping<Layout>::inner_mistake,
                                         detail::unless<(Gap >= 0), why::padding_must_not_be_negative>,
-                                        detail::shape_mistake<size, Every>>;
+                                        detail::shape_mistake<detail::most(size, detail::most(Every, Gap)), Every>>;
 
   static constexpr bool grows_by_rows = Layout::grows_by_rows;
   using inner_layout = Layout;
   template <class Count>
-  using grown = decltype(Count{} +
-                         (Count{} + detail::number<Every - 1>{}) / detail::number<Every>{} * detail::number<Gap>{});
+  using grown = decltype(Count{} + (Count{} + detail::number<detail::most(Every, 1) - 1>{}) / detail::number<Every>{} *
+                                       detail::number<Gap>{});
 
   template <class... Coordinates>
   COALESCE_HOST_DEVICE static constexpr auto offset(Coordinates... at) {
@@ -72,7 +74,7 @@ struct padding_of<Layout, Padding, std::void_t<typename Layout::template with_pa
 /// Adds `Padding` unused elements to the fastest extent; for `tiled`, to each row of a tile.
 template <class Layout, long long Padding>
 struct padded : detail::padding_of<Layout, Padding>::type {
-  static constexpr long long row = Layout::row + Padding;
+  static constexpr long long row = Layout::row + detail::saturate(Padding);
   using mistake =
       detail::first_mistake<typename Layout::mistake, detail::unless<(Padding >= 0), why::padding_must_not_be_negative>,
                             detail::unless<(Layout::row > 0), why::layout_has_no_rows_to_pad>,
@@ -89,9 +91,9 @@ template <class Layout, int Bits, int Base, int Shift>
 struct swizzled : detail::wrapping<Layout> {
  private:
   static constexpr bool in_range =
-      Bits >= 0 && Base >= 0 && Bits + (Shift < 0 ? -Shift : 0) <= 12 && Shift <= 32 && Base <= 16;
+      Bits >= 0 && Base >= 0 && Bits - detail::least(Shift, 0) <= 12 && Shift <= 32 && Base <= 16;
   static constexpr bool stays =
-      !in_range || Layout::size == detail::unbounded || detail::swizzle_stays_within(Layout::size, Bits, Base, Shift);
+      !in_range || Layout::size <= 0 || detail::swizzle_stays_within(Layout::size, Bits, Base, Shift);
   static constexpr long long mask = in_range ? ((1LL << Bits) - 1) << Base : 0;
 
  public:

@@ -18,10 +18,11 @@ constexpr bool is_finite(integer a) { return -infinity < a && a < infinity; }
 constexpr bool is_power_of_two(integer a) { return a > 0 && (a & (a - 1)) == 0; }
 constexpr integer saturate(integer a) { return a > infinity ? infinity : a < -infinity ? -infinity : a; }
 
+/// Takes any `long long`, as a user may give one.
 constexpr integer times(integer a, integer b) {
-  const integer size_a = a < 0 ? -a : a;
-  const integer size_b = b < 0 ? -b : b;
-  if ((size_a | size_b) >> 30 == 0 || size_b == 0 || size_a <= infinity / size_b) return a * b;
+  const integer size_a = a >= 0 ? a : a < -infinity ? infinity : -a;
+  const integer size_b = b >= 0 ? b : b < -infinity ? infinity : -b;
+  if ((size_a | size_b) >> 30 == 0 || size_a == 0 || size_b == 0 || size_a <= (infinity - 1) / size_b) return a * b;
   return (a < 0) == (b < 0) ? infinity : -infinity;
 }
 

@@ -162,7 +162,15 @@ struct interpreter {
       case operation::select: run_select(at, need); break;
       case operation::call: run_call(at, need); break;
       case operation::step: run_step(at, need); break;
-      default: is_condition(it.op) ? run_condition(at, need) : run_arithmetic(at, need);
+      case operation::less:
+      case operation::equal:
+      case operation::logical_not:
+      case operation::logical_and: run_condition(at, need); break;
+      default:  // Without `run` between, a chain of operations nests half as many calls.
+        if ((need & ~computed[it.a]) != 0) compute_node(it.a, need);
+        if ((need & ~computed[it.b]) != 0) compute_node(it.b, need);
+        if (it.op > operation::multiply || !run_affine(at, it))
+          run_any_arithmetic(at, it.op, views[it.a], views[it.b], need);
     }
     computed[at] = it.varies && it.op > operation::data ? need : ~lane_mask{0};
   }
@@ -260,14 +268,6 @@ struct interpreter {
       const integer value = view.scale * rows[view.row][__builtin_ctzll(need)] + view.offset;
       if (value < 0 || value >= size) return fail(fault::outside_table, need);
     }
-  }
-
-  constexpr void run_arithmetic(int at, lane_mask need) {
-    const node& it = code->nodes[at];
-    run(it.a, need);
-    run(it.b, need);
-    if (it.op > operation::multiply || !run_affine(at, it))
-      run_any_arithmetic(at, it.op, views[it.a], views[it.b], need);
   }
 
   COALESCE_DETAIL_OUT_OF_LINE constexpr void run_any_arithmetic(int at, operation op, const lane_view& x,

@@ -214,7 +214,7 @@ struct job : named_program {
   /// A guard may stand outside a loop and protect its bounds. Moves ahead what can safely go, and returns the rest.
   constexpr int hoist(int at) {
     const node it = nodes[at];
-    if (it.op == operation::logical_and) {
+    if (it.op == operation::logical_and && !full) {
       const int first = hoist(it.a);
       return both(first, hoist(it.b));
     }

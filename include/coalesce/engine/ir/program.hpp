@@ -10,6 +10,15 @@ namespace coalescing::detail {
 inline constexpr int max_nodes = 256;
 inline constexpr int max_variables = 24;
 inline constexpr int max_callees = 16;
+inline constexpr int max_comparisons = 1024;
+
+/// The engine walks a program by recursion. nvcc evaluates calls nested 200 deep, g++ and clang 512, and the engine
+/// needs some of them on its way to the walk.
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+inline constexpr int max_nested_calls = 172;
+#else
+inline constexpr int max_nested_calls = 480;
+#endif
 
 /// In the place of a node's number, where there is none.
 inline constexpr int no_node = -1;
@@ -25,6 +34,8 @@ struct node {
   bool varies;  // by lane
   bool never_negative;
   bool may_fault;
+  int comparisons = 1;       // in a condition, each as often as it is used: conditions are walked as trees
+  integer nested_calls = 0;  // that a walk from here down to the leaves makes
 };
 
 enum class role : unsigned char {
@@ -60,6 +71,7 @@ struct program {
   int size;
   int variable_count;
   bool full;
+  bool too_deep;  // for a compiler to walk; a running program still can
   node nodes[max_nodes];
   variable variables[max_variables];
   callee callees[max_callees];
@@ -82,6 +94,8 @@ struct program {
         {varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative, false},
         size);
   }
+
+  constexpr bool passes_a_limit() const { return full || too_deep; }
 
   constexpr bool is_number(int at, integer value) const {
     return nodes[at].op == operation::number && nodes[at].value == value;
@@ -157,6 +171,9 @@ struct program {
     return size++;
   }
 
+  /// It takes three more calls to turn a condition into 0 or 1.
+  static constexpr integer calls_for_value(const node& it) { return it.nested_calls + (is_condition(it.op) ? 3 : 0); }
+
   constexpr int link(operation op, int a, int b, int c, integer value = 0) {
     const node& x = nodes[a];
     const node& y = nodes[b];
@@ -170,8 +187,18 @@ struct program {
     const bool partial =
         op == operation::call || op == operation::step ||
         (op >= operation::divide && op <= operation::shift_right && (y.op != operation::number || y.value <= 0));
+    const int comparisons = op == operation::logical_and   ? x.comparisons + y.comparisons
+                            : op == operation::logical_not ? x.comparisons
+                                                           : 1;
+    full = full || comparisons > max_comparisons;
+    const bool tests_first = op == operation::select || op == operation::logical_not || op == operation::logical_and;
+    const integer calls =
+        (op == operation::select || op == operation::call || op == operation::step ? 3 : 2) +
+        most(tests_first ? x.nested_calls : calls_for_value(x),
+             tests_first && op != operation::select ? y.nested_calls : most(calls_for_value(y), calls_for_value(z)));
+    too_deep = too_deep || calls > max_nested_calls;
     return add({op, a, b, c, value, x.variables | y.variables | z.variables, x.varies || y.varies || z.varies,
-                never_negative, partial || x.may_fault || y.may_fault || z.may_fault},
+                never_negative, partial || x.may_fault || y.may_fault || z.may_fault, comparisons, calls},
                (a > b ? a : b) + 1);
   }
 

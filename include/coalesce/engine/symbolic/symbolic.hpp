@@ -16,11 +16,13 @@ struct truth {
 };
 
 struct symbolic : arithmetic {
+  integer visits_on_entry;
   lane_mask asked[max_nodes];  // the same for `truths`
   truth truths[max_nodes];
 
   constexpr void enter(const region& here) {
     box = &here;
+    visits_on_entry = visits;
     size = 0;
     exhausted = false;
     varying = tabulated = undecided = hazards = moving = 0;
@@ -43,6 +45,7 @@ struct symbolic : arithmetic {
   constexpr truth test(int at, lane_mask lanes) {
     if (lanes == 0) return {};
     if (asked[at] == lanes) return truths[at];
+    if (is_out_of_work()) return {lanes, 0, everything_in(at), true};
     const node& it = code->nodes[at];
     truth result{};
     ++visits;
@@ -69,7 +72,7 @@ struct symbolic : arithmetic {
 
   /// Fills in `forms[at]` and `ranges[at]`.
   constexpr void run(int at, lane_mask lanes) {
-    if ((lanes & ~valid[at]) == 0) return;
+    if ((lanes & ~valid[at]) == 0 || is_out_of_work()) return;
     const node& it = code->nodes[at];
     polynomial result{};
     ++visits;
@@ -96,6 +99,15 @@ struct symbolic : arithmetic {
   }
 
  private:
+  /// A node is run again whenever more lanes ask for it, which nested choices can make very often.
+  static constexpr integer max_visits = 3 * max_nodes;
+
+  constexpr bool is_out_of_work() {
+    if (visits - visits_on_entry <= max_visits) return false;
+    exhausted = true;
+    return true;
+  }
+
   constexpr truth compare(const node& it, lane_mask lanes) {
     run(it.a, lanes);
     run(it.b, lanes);

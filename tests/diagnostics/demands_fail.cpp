@@ -1,0 +1,165 @@
+// `strict`, the budgets for lines, the facts that cure a check, and the words in its error.
+#include <coalesce/check.hpp>
+
+namespace co = coalescing;
+using namespace co::symbols;
+
+using Floats = co::global<float>;
+constexpr auto one_warp = co::block<32>;
+constexpr auto n = co::param<'n'>;
+constexpr auto i = bx * 256_c + tx;
+constexpr auto block = co::block<256>;
+using Vector = co::global<float, co::extent<'n'>>;
+constexpr auto guarded = co::load<Vector>(i).when(i < n);
+
+// Row 61,681 is the first whose last byte passes 2^31.
+template <long long Rows>
+constexpr auto marks =
+    co::store<co::global<char, co::row_major<Rows * 34816>>>(bx * 34816_c + tx).over(co::block<128>, co::grid<Rows>);
+
+template <long long Most, class Size = decltype(co::param<'n', co::at_most<Most>>)>
+constexpr auto grid_stride =
+    co::load<co::global<float, co::extent_of<Size>>>(co::range<'j'>(i, Size{}, 1024_c)).over(block, co::grid<4>);
+
+template <class... Facts>
+constexpr auto vectors = co::load<Floats>(by* co::param<'w', Facts...> + co::param<'o', co::multiple_of<4>> + tx * 4_c)
+                             .width(16_c)
+                             .over(one_warp, co::any_grid);
+
+template <class... Facts>
+constexpr auto third(Facts... /*facts*/) {
+  return co::load<co::global<float, co::extent<'n', Facts...>>>(2_c).over(one_warp);
+}
+
+constexpr int scatter(int a, int b) { return a % 32 + 32 * (b % 7); }
+
+#ifdef FAIL_no_extent
+// error: dimension_has_no_extent<dimension<0>, give_the_buffer_an_extent>
+static_assert(co::check(co::load<Floats>(tx).over(one_warp), co::require_extents));
+#else
+static_assert(co::check(co::load<Floats>(tx).over(one_warp), co::steps_fit<int>));
+#endif
+
+#ifdef FAIL_no_extent_for_the_columns
+// error: dimension_has_no_extent<dimension<1>
+static_assert(co::check(
+    co::load<co::global<float, co::pitched<'p'>, co::extent_of<decltype(1_c)>>>(ty, tx).over(one_warp), co::strict));
+#else
+static_assert(co::check(co::load<co::global<float[1][32]>>(ty, tx).over(one_warp), co::strict));
+#endif
+
+#ifdef FAIL_an_offset_passes_an_int
+// error: arithmetic_overflows<result<2147485696>, limit<2147483647>, compute_the_index_in_64_bits, at<block<61681, 0,
+// 0>
+static_assert(co::check(marks<61682>, co::strict));
+#else
+static_assert(co::check(marks<61681>, co::strict) && co::check(marks<61682>, co::strict_for<unsigned>));
+#endif
+
+#ifdef FAIL_an_index_wraps_before_its_guard
+// error: arithmetic_overflows<.*limit<2147483647>, compute_the_index_in_64_bits
+static_assert(co::check(guarded.over(block, co::any_grid), co::strict));
+#else
+static_assert(co::check(guarded.over(block, co::grid<1 << 23>), co::strict));
+static_assert(co::check(guarded.over(block, co::any_grid), co::strict_for<long long>));
+#endif
+
+#ifdef FAIL_a_loop_wraps_as_it_ends
+// error: arithmetic_overflows<result<2147483648>
+static_assert(co::check(grid_stride<(1LL << 31) - 1023>, co::strict));
+#else
+static_assert(co::check(grid_stride<(1LL << 31) - 1024>, co::strict));
+#endif
+
+#ifdef FAIL_a_step_wraps_though_the_index_fits
+// error: arithmetic_overflows
+static_assert(co::check(co::load<Floats>(tx * co::c<1 << 27> / co::c<1 << 27>).over(one_warp), co::steps_fit<int>));
+#else
+static_assert(co::check(co::load<Floats>(select(tx < 16_c, tx* co::c<1 << 27> / co::c<1 << 27>, tx)).over(one_warp),
+                        co::steps_fit<int>));
+#endif
+
+#ifdef FAIL_strict_excuses_no_excess
+// error: uncoalesced<sectors<8>
+static_assert(co::check(co::load<co::global<float[64]>>(2_c * tx).over(one_warp), co::strict));
+#else
+static_assert(co::check(co::load<co::global<float[64]>>(2_c * tx).over(one_warp), co::strict, co::max_excess<4>));
+#endif
+
+#ifdef FAIL_not_an_integer
+// error: not_an_integer_type<float>
+static_assert(co::check(co::load<Floats>(tx).over(one_warp), co::steps_fit<float>));
+#else
+static_assert(co::check(co::load<Floats>(tx).over(one_warp), co::steps_fit<short>));
+#endif
+
+#ifdef FAIL_too_many_lines
+// error: too_many_transactions<lines<2>, limit<1>
+static_assert(co::check(co::load<Floats>(tx + 8_c * n).over(one_warp), co::max_lines<1>));
+#else
+static_assert(co::check(co::load<Floats>(tx + 32_c * n).over(one_warp), co::max_lines<1>));
+#endif
+
+#ifdef FAIL_partly_written_sectors
+// error: too_many_transactions<partial_sectors<2>, limit<1>
+static_assert(co::check(co::store<Floats>(tx + 1_c).over(one_warp), co::max_partial_sectors<1>));
+#else
+static_assert(co::check(co::store<Floats>(i).when(i < n).over(block, co::any_grid), co::max_partial_sectors<1>));
+#endif
+
+#ifdef FAIL_the_weakest_multiple
+// error: misaligned<.*round_up<name<[^>]*>, multiple_of<4(, 0)?>>, at<.*value<[^>]*, 1001>
+static_assert(co::check(vectors<>, co::max_excess<1>));
+#else
+static_assert(co::check(vectors<co::multiple_of<4>>, co::max_excess<1>));
+#endif
+
+#ifdef FAIL_only_tiny_sizes
+// error: only_tiny_sizes_fail<name<[^>]*>, at_least<3>>
+// error(gcc): only at tiny sizes
+// error(clang): only at tiny sizes
+static_assert(co::check(third()));
+#else
+static_assert(co::check(third(co::at_least<3>{})));
+#endif
+
+#ifdef FAIL_a_remedy_that_was_tried
+// error: not_proved<up_to<ways<32>.*give_at_most_or_a_guard_for<[^>]*, at_most<255>>
+static_assert(co::check(co::load<co::shared<float>>(co::apply<scatter>(tx, n) & 1023_c).over(one_warp)));
+#else
+static_assert(co::check(
+    co::load<co::shared<float>>(co::apply<scatter>(tx, co::param<'n', co::at_most<255>>) & 1023_c).over(one_warp)));
+#endif
+
+#ifdef FAIL_in_words
+// error: bank_conflict<ways<32>
+// error(gcc): a bank conflict: pad the rows
+// error(clang): a bank conflict: pad the rows
+// output(nvcc): A 32-way bank conflict: lanes 0 and 1 .* Pad each row by 1 element
+static_assert(co::check(co::load<co::shared<float[32][32]>>(tx, ty).over(co::block<32, 32>)));
+#else
+static_assert(co::check(co::load<co::shared<float[32][33]>>(tx, ty).over(co::block<32, 32>)));
+#endif
+
+// nvcc gives only a warning, which this turns into an error for the test to see.
+#ifdef __CUDACC__
+#pragma nv_diag_error 2809
+#endif
+#ifdef FAIL_a_bare_statement
+// error(gcc): uncoalesced<sectors<8>
+// error(clang): uncoalesced<sectors<8>
+// error(nvcc): ignoring return value
+void bare() { co::check(co::load<Floats>(2_c * tx).over(one_warp)); }
+#else
+void bare() { co::check(co::load<Floats>(tx).over(one_warp)); }
+#endif
+
+// Under SFINAE a check that fails is only false.
+#if __cplusplus <= 202302L
+template <class Access, class = void>
+constexpr bool is_accepted = false;
+template <class Access>
+constexpr bool is_accepted<Access, std::enable_if_t<co::check(Access{})>> = true;
+static_assert(is_accepted<decltype(co::load<Floats>(tx).over(one_warp))>);
+static_assert(!is_accepted<decltype(co::load<Floats>(3_c * tx).over(one_warp))>);
+#endif
