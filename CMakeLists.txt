@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(coalesce VERSION 0.1.0 DESCRIPTION "Compile-time checks of CUDA memory accesses" LANGUAGES CXX)
+
+file(STRINGS "${CMAKE_CURRENT_SOURCE_DIR}/include/coalesce/version.hpp" version REGEX "^#define COALESCE_VERSION_")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(coalesce VERSION ${version} DESCRIPTION "Compile-time checks of CUDA memory accesses" LANGUAGES CXX)
 
 option(COALESCE_DEVELOP "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(COALESCE_INSTALL "Generate install and CPack rules" ${PROJECT_IS_TOP_LEVEL})

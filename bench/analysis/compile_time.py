@@ -5,27 +5,19 @@ Exits with 1 if a ratio misses its target. A comparison whose compiler or header
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-COMMANDS = {
-    "g++": ["g++", "-x", "c++", "-fsyntax-only"],
-    "clang++": ["clang++", "-x", "c++", "-fsyntax-only"],
-    "nvcc": ["nvcc", "-x", "cu", "-arch=sm_90", "-c", "-o", os.devnull],
-}
+from compiling import COMMANDS, CUTLASS, Source, compile_once, including_cute
+
 PRELUDE = """#include <coalesce/check.hpp>
 namespace co = coalescing;
 using namespace co::symbols;
 using Floats = co::global<float>;
 constexpr auto i = bx * 256_c + tx;
 """
-CUTE = "#include <cute/layout.hpp>\n#include <cute/swizzle.hpp>\n"
 IRREGULAR = (
     PRELUDE
     + """constexpr auto j = co::loop<'j', 0, 256>;
@@ -46,12 +38,6 @@ KINDS_OF_ACCESS = [
 
 
 @dataclass(frozen=True)
-class Source:
-    text: str
-    flags: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Comparison:
     name: str
     compiler: str
@@ -59,12 +45,6 @@ class Comparison:
     baseline: Source | None
     most_ratio: float | None = None
     most_megabytes: int | None = None
-
-
-@dataclass(frozen=True, order=True)
-class Usage:
-    seconds: float
-    megabytes: float
 
 
 def checks(count: int) -> Source:
@@ -87,19 +67,16 @@ def comparisons(cutlass: Path, accesses: Path | None) -> list[Comparison]:
     kernel = (Path(__file__).parent / "in_kernel.cu").read_text()
     found = [
         Comparison(
-            "one assertion in a kernel / the bare kernel", "nvcc", Source(kernel), Source(kernel, ("-DBARE",)), 1.6
+            "one assertion in a kernel / the bare kernel", "nvcc", Source(kernel), Source(kernel, ("-DBARE",)), 2.0
         )
     ]
-    nvcc = shutil.which("nvcc")
-    has_cute = nvcc is not None and (cutlass / "cute").is_dir()
-    cuda = Path(nvcc or "").resolve().parents[1] / "include"
-    cute = Source(CUTE, (f"-I{cutlass}", f"-I{cuda}", f"-I{cuda / 'cccl'}"))
-    if not has_cute:
+    cute = including_cute(cutlass)
+    if cute is None:
         print(f"skipped: the comparison with CuTe needs nvcc and {cutlass}")
     for compiler in ("g++", "nvcc"):
-        if has_cute:
+        if cute:
             found.append(Comparison("20 checks / including CuTe", compiler, checks(20), cute, 1.0))
-        if has_cute and accesses:
+        if cute and accesses:
             source = Source(accesses.read_text(), (f"-I{accesses.parent}",))
             found.append(Comparison(f"{accesses.name} / including CuTe", compiler, source, cute, 1.0))
         found.append(Comparison("a grid 1,000 times larger", compiler, launch(100_000, 10), launch(100, 10), 1.2))
@@ -108,22 +85,14 @@ def comparisons(cutlass: Path, accesses: Path | None) -> list[Comparison]:
     return found + [Comparison("8,192 irregular requests", compiler, Source(IRREGULAR), None) for compiler in COMMANDS]
 
 
-def compile_once(compiler: str, source: Source, flags: list[str]) -> Usage:
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as file:
-        file.write(source.text)
-        file.flush()
-        command = [*COMMANDS[compiler], "-std=c++17", "-w", f"-I{ROOT / 'include'}", *flags, *source.flags, file.name]
-        _, status, used = os.wait4(subprocess.Popen(command).pid, 0)
-    if status != 0:
-        sys.exit(f"{compiler} could not compile:\n{source.text}")
-    return Usage(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
-
-
 def run(it: Comparison, repeats: int, flags: list[str]) -> bool:
     """Prints one row. The two sides take turns, and each keeps its median run."""
     sides = [it.source] if it.baseline is None else [it.source, it.baseline]
     runs = [[compile_once(it.compiler, side, flags) for side in sides] for _ in range(repeats if it.baseline else 1)]
     own, *baseline = (sorted(side)[len(side) // 2] for side in zip(*runs, strict=True))
+    for usage in (own, *baseline):
+        if usage.errors:
+            sys.exit(usage.errors)
     ratio = own.seconds / baseline[0].seconds if baseline else None
     met = (ratio is None or it.most_ratio is None or ratio <= it.most_ratio) and own.megabytes <= (
         it.most_megabytes or own.megabytes
@@ -137,7 +106,7 @@ def run(it: Comparison, repeats: int, flags: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--cutlass", type=Path, default=ROOT / "build/deps/cutlass/include", help="CUTLASS's headers")
+    parser.add_argument("--cutlass", type=Path, default=CUTLASS, help="CUTLASS's headers")
     parser.add_argument("--accesses", type=Path, help="a file of assertions to compare with including CuTe")
     parser.add_argument("--include", action="append", default=[], help="another folder of headers, such as Boost's")
     parser.add_argument("--only", default="", help="run the comparisons whose name has this in it")

@@ -7,3 +7,4 @@
 #include <coalesce/diagnostics/checking.hpp>
 #include <coalesce/diagnostics/fix_of.hpp>
 #include <coalesce/index/lambda.hpp>
+#include <coalesce/version.hpp>

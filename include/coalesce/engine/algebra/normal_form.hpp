@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/engine/algebra/inequalities.hpp>
+#include <coalesce/engine/algebra/simplest_address.hpp>
 #include <coalesce/engine/ir/job.hpp>
 
 namespace coalescing::detail {
@@ -32,7 +33,7 @@ struct normal_form : inequalities {
     task = &of;
     assume_condition(of.guard, true);
     if (of.other_end >= 0) form_of(of.other_end);
-    address = simplest(form_of(of.address));
+    address = simplest_address(*this, form_of(of.address));
   }
 
   /// Whether a condition holds in every lane that passes the guard.
@@ -246,50 +247,6 @@ struct normal_form : inequalities {
   constexpr polynomial opaque(operation op, const polynomial& a, const polynomial& b, interval values) {
     return symbol_polynomial(
         add_symbol({symbol_kind::opaque, elimination_rank::derived, values, 0, 0, 0, op, a, b, {}}));
-  }
-
-  /// The same address, written to show what its lanes have in common.
-  constexpr polynomial simplest(polynomial value) const {
-    // `q * w + r` is `i` again, and a flat index that was split and joined has neighbouring lanes side by side.
-    polynomial joined = value;
-    for (int i = size - 1; i >= 0; --i) {
-      if (symbols[i].kind != symbol_kind::remainder || symbols[i].lanes == 0 || is_of_lane_alone(i)) continue;
-      polynomial rest = equation_of(i);
-      rest.add_term(1, bit(i), 0);
-      joined.substitute(i, rest);
-      if (!joined.overflowed && divisions_in(joined) < divisions_in(value)) value = joined;
-    }
-    // `x + (4 - x % 4)` is `4 * q + 4`, which shows that it is aligned.
-    for (bit_set rest = uses(value); rest != 0; rest &= rest - 1) {
-      const symbol& it = symbols[__builtin_ctzll(rest)];
-      if (it.kind != symbol_kind::remainder || it.lanes != 0 || it.b.size != 0 || it.a.size == 0) continue;
-      const integer factor = value.coefficient_of(it.a.terms[0].counters) / it.a.terms[0].coefficient;
-      polynomial without = value;
-      without.add(it.a, -factor);
-      if (without.size != value.size - it.a.size) continue;
-      without = value;
-      without.add(equation_of(__builtin_ctzll(rest)), -factor);
-      if (!without.overflowed) value = without;
-    }
-    return value;
-  }
-
-  constexpr bool is_of_lane_alone(int which) const {
-    for (bit_set rest = symbols[which].uses; rest != 0; rest &= rest - 1)
-      if (symbols[__builtin_ctzll(rest)].kind == symbol_kind::variable) return false;
-    return true;
-  }
-
-  /// The quotients and remainders that may part a warp in ways that change from request to request.
-  constexpr int divisions_in(const polynomial& value) const {
-    int count = 0;
-    for (bit_set rest = value.counters(); rest != 0; rest &= rest - 1) {
-      const symbol& it = symbols[__builtin_ctzll(rest)];
-      if (it.lanes != 0 && (it.kind == symbol_kind::quotient || it.kind == symbol_kind::remainder) &&
-          !is_of_lane_alone(__builtin_ctzll(rest)))
-        ++count;
-    }
-    return count;
   }
 };
 

@@ -5,7 +5,7 @@
 // words, which costs less.
 #pragma once
 
-#include <coalesce/engine/cases/guard_masks.hpp>
+#include <coalesce/engine/cases/sector_scores.hpp>
 #include <coalesce/engine/search/question.hpp>
 
 namespace coalescing::detail {
@@ -27,7 +27,7 @@ struct case_bound {
     return (low_bits & (task.rule.width - 1)) == 0;
   }
 
-  /// Sets `bound` and `causes`, False if they do not keep to the limits, or there is no way to
+  /// Sets `bound` and `causes`. False if they do not keep to the limits, or there is no way to
   /// tell; they may then be too low.
   constexpr bool keeps_to_limits() {
     const rule& under = task.rule;
@@ -43,7 +43,10 @@ struct case_bound {
  private:
   /// More requests than this take too long for one case.
   static constexpr int max_requests_in_a_case = 272;
-  static constexpr int max_masks_in_a_class = 64;
+
+  constexpr integer most_of(const score_rate& rate, integer enough) const {
+    return sector_scores{address, guard, task.rule.width, work}.most_of(rate, enough);
+  }
 
   constexpr bool is_allowed() const {
     return allowed.allow(bound) && (allowed.causes == 0 || (causes & ~allowed.causes) == 0);
@@ -151,17 +154,6 @@ struct case_bound {
     return !differ[1] || !differ[2];
   }
 
-  /// Whether each lane's address is above the one before, in every request. No two lanes then share an address, and
-  /// none comes back to a line.
-  constexpr bool ascends(lane_mask lanes, bool within_a_class) const {
-    integer reached = -infinity;
-    for (; lanes != 0; lanes &= lanes - 1) {
-      if (address.table[__builtin_ctzll(lanes)] <= reached) return false;
-      reached = address.table[__builtin_ctzll(lanes)];
-    }
-    return within_a_class || !address.unknown_may_fall;
-  }
-
   /// The excess is the bytes moved, less those of the active lanes, in whole sectors. That difference adds up over the
   /// classes, so each can take its own worst shift. The same goes for what falls short of an efficiency.
   constexpr bool add_up_sectors() {
@@ -170,7 +162,7 @@ struct case_bound {
                          : task.counting == counting::partial_sectors ? 32
                                                                       : under.bytes;
     const bool needs_distinct_lanes = allowed.percent != 0 || (under.atomic && task.counting == counting::transactions);
-    if (needs_distinct_lanes && !ascends(guard.may, false)) {
+    if (needs_distinct_lanes && !address.ascends(guard.may, false)) {
       if (!under.atomic) return false;
       bound = lane_by_lane(under, __builtin_popcountll(guard.may), under.width);
       bound.excess = guard.size == 0 && guard.optional == 0 ? bound.excess : bound.transactions - 1;
@@ -194,105 +186,6 @@ struct case_bound {
     }
     causes = bound.excess == 0 ? 0 : task.possible_causes();
     return is_allowed();
-  }
-
-  /// So much for each sector that is touched, less so much for each active lane. The first is the larger.
-  struct score {
-    integer sector_bytes;
-    integer for_a_sector, for_a_lane;
-    bool only_partial_sectors;
-  };
-
-  /// The highest score of any request, or any score above `enough`.
-  constexpr integer most_of(const score& rate, integer enough) const {
-    const bool fewer_lanes_score_more = rate.for_a_lane != 0 || rate.only_partial_sectors;
-    lane_mask optional = guard.optional;
-    mask_list shared{1, {guard.may}};
-    for (int i = 0; i < guard.size && fewer_lanes_score_more; ++i)
-      if (class_holding(guard.choices[i].scope) < 0 && !shared.combine(guard.choices[i].options, mask_list::capacity))
-        optional |= guard.choices[i].scope;
-
-    const integer own_step = gcd(address.class_step, rate.sector_bytes);
-    integer highest = -infinity;
-    for (integer shift = 0; shift < own_step && highest <= enough; shift += gcd(address.step, own_step)) {
-      integer totals[mask_list::capacity] = {};
-      for (int i = 0; i < address.classes.count(); ++i) {
-        const lane_mask lanes = address.classes[i] & guard.may;
-        if (lanes == 0) continue;
-        lane_mask own_optional = optional;
-        mask_list own{1, {~lane_mask{0}}};
-        for (int j = 0; j < guard.size && fewer_lanes_score_more; ++j)
-          if (class_holding(guard.choices[j].scope) == i &&
-              !own.combine(guard.choices[j].options, max_masks_in_a_class))
-            own_optional |= guard.choices[j].scope;
-        add_class(rate, {lanes, own_optional, shift, own_step}, shared, own, totals);
-      }
-      for (int i = 0; i < shared.size; ++i)
-        if (totals[i] > highest) highest = totals[i];
-    }
-    return highest;
-  }
-
-  /// A choice within one class is that class's own, and need not be combined with those of the others. Else -1.
-  constexpr int class_holding(lane_mask scope) const {
-    for (int i = 0; i < address.classes.size; ++i)
-      if ((scope & guard.may & ~address.classes.classes[i]) == 0) return i;
-    return -1;
-  }
-
-  struct placed_class {
-    lane_mask lanes, optional;
-    integer shift, step;  // the class lies this far on, plus any multiple of the step
-  };
-
-  /// Adds the class's highest score to the total of each shared mask.
-  constexpr void add_class(const score& rate, const placed_class& it, const mask_list& shared, const mask_list& own,
-                           integer* totals) const {
-    const bool is_one_lane = (it.lanes & (it.lanes - 1)) == 0;
-    const int full = rate.only_partial_sectors && ascends(it.lanes, true) ? 32 / task.rule.width : max_lanes + 1;
-    const int unit_shift = log2_of(static_cast<int>(rate.sector_bytes));
-    integer best[mask_list::capacity] = {};  // one above the least score, so that 0 is none yet
-    const integer least_score = -rate.for_a_lane * max_lanes - 1;
-    for (integer shift = it.shift; shift < rate.sector_bytes; shift += is_one_lane ? rate.sector_bytes : it.step) {
-      const partition sectors = lanes_by_unit(it.lanes, address.constant + shift, unit_shift);
-      work += 1 + shared.size * own.size * (1 + sectors.size) / 32;
-      lane_mask last = 0;
-      integer highest = 0;
-      for (int i = 0; i < shared.size; ++i) {
-        if (i == 0 || (shared.masks[i] & it.lanes) != last) {
-          last = shared.masks[i] & it.lanes;
-          highest = least_score;
-          for (int j = 0; j < own.size; ++j) {
-            const lane_mask active = last & own.masks[j];
-            const lane_mask sure = active & ~it.optional;
-            integer points = -rate.for_a_lane * __builtin_popcountll(sure);
-            for (int k = 0; k < sectors.size; ++k) {
-              const lane_mask in_sector = sectors.classes[k];
-              if ((active & in_sector) != 0 && __builtin_popcountll(sure & in_sector) != full)
-                points += (sure & in_sector) != 0 ? rate.for_a_sector : rate.for_a_sector - rate.for_a_lane;
-            }
-            if (points > highest) highest = points;
-          }
-        }
-        if (highest - least_score > best[i]) best[i] = highest - least_score;
-      }
-    }
-    for (int i = 0; i < shared.size; ++i) totals[i] += best[i] + least_score;
-  }
-
-  constexpr partition lanes_by_unit(lane_mask lanes, integer start, int unit_shift) const {
-    partition units{};
-    integer numbers[max_lanes] = {};
-    integer highest = -infinity;
-    for (; lanes != 0; lanes &= lanes - 1) {
-      const integer number = (start + address.table[__builtin_ctzll(lanes)]) >> unit_shift;
-      int at = number > highest ? -1 : units.size - 1;
-      while (at >= 0 && numbers[at] != number) --at;
-      if (at < 0) numbers[at = units.size++] = number;
-      if (number > highest) highest = number;
-      units.classes[at] |= lanes & (0 - lanes);
-    }
-    return units;
   }
 };
 

@@ -11,7 +11,7 @@
 namespace coalescing::detail {
 
 /// The lanes of a warp, in classes. No class at all stands for one of all lanes.
-struct partition {
+struct lane_classes {
   int size;
   lane_mask classes[max_lanes];
 
@@ -19,13 +19,13 @@ struct partition {
   constexpr lane_mask operator[](int which) const { return size == 0 ? ~lane_mask{0} : classes[which]; }
 
   /// Keeps two lanes together only if `other` does too.
-  constexpr void refine(const partition& other, int warp_size) {
+  constexpr void refine(const lane_classes& other, int warp_size) {
     if (other.size < 2 || size == warp_size) return;
     if (size < 2 || other.size == warp_size) {
       *this = other;
       return;
     }
-    const partition before = *this;
+    const lane_classes before = *this;
     size = 0;
     for (int i = 0; i < before.size; ++i)
       for (int j = 0; j < other.size; ++j)
@@ -33,15 +33,15 @@ struct partition {
   }
 };
 
-constexpr partition groups_of(int lanes, int warp_size) {
-  partition groups{};
+constexpr lane_classes groups_of(int lanes, int warp_size) {
+  lane_classes groups{};
   for (int first = 0; first < warp_size; first += lanes) groups.classes[groups.size++] = first_lanes(lanes) << first;
   return groups;
 }
 
 /// Lanes with the same `values[lane] / divisor`, rounded down.
-constexpr partition equal_lanes(const integer* values, integer divisor, int warp_size) {
-  partition equal{};
+constexpr lane_classes equal_lanes(const integer* values, integer divisor, int warp_size) {
+  lane_classes equal{};
   integer keys[max_lanes] = {};
   integer highest = -infinity;
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -70,7 +70,7 @@ struct lane_form {
   interval table_range;   // holds every entry; {0, 0} if there is no table
   integer table_factor;   // divides every entry
   bool unknown_may_fall;  // from one lane to a later one
-  partition classes;
+  lane_classes classes;
   integer table[max_lanes];
 
   constexpr bool has_table() const { return table_factor != 0; }
@@ -98,7 +98,7 @@ struct lane_form {
   }
 
   /// Adds an unknown multiple of `of`, which the lanes of each class share.
-  constexpr void add_unknown(integer of, const partition& shared_by, int warp_size) {
+  constexpr void add_unknown(integer of, const lane_classes& shared_by, int warp_size) {
     if (shared_by.size < 2) {
       step = gcd(step, of);
     } else if (of != 0) {
@@ -109,10 +109,21 @@ struct lane_form {
   }
 
   /// The lanes that are sure to have the same value.
-  constexpr partition equal_values(int warp_size) const {
-    partition equal = has_table() ? equal_lanes(table, 1, warp_size) : partition{};
+  constexpr lane_classes equal_values(int warp_size) const {
+    lane_classes equal = has_table() ? equal_lanes(table, 1, warp_size) : lane_classes{};
     equal.refine(classes, warp_size);
     return equal;
+  }
+
+  /// Whether each lane's address is above the one before, in every request. No two lanes then share an address, and
+  /// none comes back to a line.
+  constexpr bool ascends(lane_mask lanes, bool within_a_class) const {
+    integer reached = -infinity;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      if (table[__builtin_ctzll(lanes)] <= reached) return false;
+      reached = table[__builtin_ctzll(lanes)];
+    }
+    return within_a_class || !unknown_may_fall;
   }
 
   constexpr bool never_falls(int warp_size) const {

@@ -4,6 +4,7 @@
 // that it needs is in `progress`.
 #pragma once
 
+#include <coalesce/engine/search/planner.hpp>
 #include <coalesce/engine/search/probes.hpp>
 #include <coalesce/engine/search/progress.hpp>
 #include <coalesce/engine/search/representatives.hpp>
@@ -51,6 +52,12 @@ struct explorer {
   }
 
  private:
+  /// A plan of more visits than this first asks for a bound, if that has no more cases than the second figure.
+  static constexpr integer many_visits = 512;
+  static constexpr integer few_bounds = 40;
+  /// So that the regions' own cost does not take a job of exactly the limit past it.
+  static constexpr integer spare_requests = 256;
+
   constexpr bool out_of_fuel() const { return concrete_.work + 4 * abstract_.visits >= fuel_; }
   /// The requests that the limit allows in all; fewer if each takes many loops over the lanes.
   constexpr integer request_limit() const { return asked_.work.requests * 16 / most(16, 12 + operations_); }
@@ -63,7 +70,7 @@ struct explorer {
       if (state_.phase == phase::fresh) {
         state_.spent += 4;
         ++state_.regions;
-        state_.allowed = {most(1, request_limit() + 256 - state_.spent),
+        state_.allowed = {most(1, request_limit() + spare_requests - state_.spent),
                           depth < max_depth && shears < max_shears && state_.spent < request_limit() &&
                               state_.regions < asked_.work.regions,
                           (found_.outside.found && found_.may_be_outside) || !asked_.wants_bounds, state_.proved_checks,
@@ -109,16 +116,18 @@ struct explorer {
     found_.sign_matters = found_.sign_matters || planned.sign_matters;
     // Where no exact totals are to be had anyway, a clean bound is as good as many visits.
     const bool hopeless = task_.grid_is == grid_kind::any || (planned.in_full & box.unknown) != 0;
-    const bool may_try = hopeless && planned.requests > 512 && abstract_.hazard < 0 && planned.watched.checks == 0;
+    const bool may_try =
+        hopeless && planned.requests > many_visits && abstract_.hazard < 0 && planned.watched.checks == 0;
     enter(planned.action == action::bound || (may_try && has_clean_bound(planned)) ? phase::bounding : phase::visiting);
   }
 
   constexpr bool has_clean_bound(const plan& planned) {
     const upper_bound around(task_, abstract_, planned.guard);
     findings trial{};
-    for (integer i = 0; i < around.size && around.size <= 40 && trial.bound.excess == 0; ++i) around.cover(i, trial);
-    concrete_.work += 8 * least(around.size, 40);
-    return around.size <= 40 && trial.has_no_excess() && !around.may_be_misaligned;
+    for (integer i = 0; i < around.size && around.size <= few_bounds && trial.bound.excess == 0; ++i)
+      around.cover(i, trial);
+    concrete_.work += 8 * least(around.size, few_bounds);
+    return around.size <= few_bounds && trial.has_no_excess() && !around.may_be_misaligned;
   }
 
   constexpr bool visit(const region& box, const plan& planned) {

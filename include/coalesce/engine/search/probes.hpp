@@ -8,7 +8,10 @@
 namespace coalescing::detail {
 
 inline constexpr int data_patterns = 24;
-inline constexpr int all_at_the_top = 9;  // the pattern in which every lane has the last value
+// The patterns are ramps; then three in which all lanes have the last, the first or the second value; then two levels.
+inline constexpr int all_at_the_top = 9;
+inline constexpr int all_at_the_bottom = 10;
+inline constexpr int first_with_two_levels = 12;
 inline constexpr int probes_per_region = 64;
 
 /// Spread lanes make many sectors, strides of a power of two meet in a bank, and two levels switch a guard by lane.
@@ -16,14 +19,15 @@ constexpr lane_values data_pattern(const variable& data, int pattern, int warp_s
   const progression& values = data.values;
   const int groups = warp_size / data.group;
   const integer top = least(values.count - 1, integer{1} << 32);
-  if (pattern < 9) {
+  if (pattern < all_at_the_top) {
     const integer stride = pattern == 0 ? most(1, top / (groups - 1)) : integer{1} << (pattern + 4) % 8;
     return {values.first, values.step * least(stride, top), static_cast<int>(least(groups, most(2, top / stride + 1))),
             data.group};
   }
   const integer span = (values.count - 1) * values.step;
-  if (pattern < 12) return {values.first + (pattern == 9 ? span : pattern == 10 ? 0 : values.step), 0, 0};
-  const int every = 2 << (pattern - 12) / 2 % 6;
+  if (pattern < first_with_two_levels)
+    return {values.first + (pattern == all_at_the_top ? span : pattern == all_at_the_bottom ? 0 : values.step), 0, 0};
+  const int every = 2 << (pattern - first_with_two_levels) / 2 % 6;
   return pattern % 2 == 0 ? lane_values{values.first + span, -span, -every, data.group}
                           : lane_values{values.first, span, -every, data.group};
 }

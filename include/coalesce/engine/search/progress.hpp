@@ -1,7 +1,7 @@
 // How far the analysis of a job has come, and what is concluded from it.
 #pragma once
 
-#include <coalesce/engine/search/plan.hpp>
+#include <coalesce/engine/search/planner.hpp>
 #include <coalesce/engine/search/probes.hpp>
 #include <coalesce/engine/search/question.hpp>
 

@@ -1,7 +1,8 @@
 // Upper bounds for a region whose requests cannot all be visited, because they depend on data or are too many.
 //
 // It covers more requests than the region has: the part of the address that all lanes share takes every residue that it
-// might, and the rest varies in each lane on its own.
+// might, and the rest varies in each lane on its own. In `p + tx + d % 4`, with data d, that is each of the 8 places of
+// p in a sector, with each lane anywhere in its own 4 floats.
 #pragma once
 
 #include <coalesce/engine/search/plan.hpp>

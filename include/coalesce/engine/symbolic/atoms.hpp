@@ -1,4 +1,7 @@
 // The atoms of one region, and the range of a polynomial that uses them.
+//
+// An atom stands for a value that is no polynomial in the counters, such as the lane, `k % 3` or a table's entry. Only
+// its range is kept, with the counters that it depends on and whether it varies by lane.
 #pragma once
 
 #include <coalesce/engine/ir/interpreter.hpp>
@@ -10,6 +13,8 @@ inline constexpr int max_atoms = 64;
 
 /// A counter with at most this many values is tried value by value.
 inline constexpr integer few_values = 64;
+/// Several counters are taken apart point by point, or an edge is walked, only if they have at most this many.
+inline constexpr integer some_points = 4 * few_values;
 
 /// Among the counters that something depends on: it also depends on each lane's own data.
 inline constexpr bit_set on_data = bit(max_counters);

@@ -1,4 +1,7 @@
 // Counting the points of a box that lie under a plane, without visiting them: the totals of a triangular loop.
+//
+// With j and k from 0 to 9, `j + 3 * k <= 7` holds at 8 + 5 + 2 points. The two longest axes are summed in closed form,
+// and any others row by row.
 #pragma once
 
 #include <coalesce/engine/symbolic/polynomial.hpp>

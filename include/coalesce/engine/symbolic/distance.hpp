@@ -1,5 +1,8 @@
 // When lanes move apart as a counter grows, as the rows of a warp do with a run-time pitch, the cost is periodic only
 // once they are too far apart to share a sector or a word.
+//
+// Take the floats `ty * p + tx` in a block 16 wide. With p = 4 the two rows overlap, and with p = 12 they share fewer
+// sectors, though both are 4 past a multiple of 8. From about p = 40 on they share none, and only `p % 8` matters.
 #pragma once
 
 #include <coalesce/engine/symbolic/atoms.hpp>

@@ -1,4 +1,7 @@
 // Proves a bounds check from what the guard says, and from what `min`, `max`, `%` and `/` guarantee.
+//
+// algebra/ proves more, but only for a whole job. This works in one region, where a split may have fixed a counter, and
+// where the lanes' own values are known.
 #pragma once
 
 #include <coalesce/engine/symbolic/symbolic.hpp>

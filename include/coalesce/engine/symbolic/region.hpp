@@ -1,5 +1,13 @@
 // A region is a set of requests: a box of counters, with every variable a polynomial in them. Splitting a region
 // divides it exactly, until within each part few requests stand for all.
+//
+// Why a split is exact: each point of the whole is one point of one part, with the same values of all variables.
+//
+//     ranges, singles  The parts are disjoint runs of k that cover it. Each is renumbered from 0: `k = first + k'`.
+//     digits           With 21 values and a radix of 8, `8 * high + low` spells 0 to 15, each once. 16 to 20 are
+//                      the second part.
+//     shear            For each choice of the other counters, `t = k + shift` is one to one. The box of t is wider than
+//                      what k allows, so a `limit` says that `t - shift` is still a value of k.
 #pragma once
 
 #include <coalesce/engine/ir/program.hpp>

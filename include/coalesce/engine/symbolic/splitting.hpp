@@ -1,5 +1,8 @@
 // Choosing the split that makes a condition decided, or an atom go away. These are heuristics: any split is exact, so
 // a poor choice costs time or a proof, never a wrong answer.
+//
+// For `256 * b + lane < 1000`, the ranges b < 3, b == 3 and b > 3 leave the guard open in the middle one alone. For
+// `k % 8`, the digits `k = 8 * high + low` make it `low`, and free `high` of the atom.
 #pragma once
 
 #include <coalesce/engine/symbolic/symbolic.hpp>
@@ -51,7 +54,7 @@ struct splitter {
     if (value.overflowed || lanes == 0) return {};
     if (const split how = for_atoms(value.atoms())) return how;
     const bit_set inside_atoms = abstract.depends(value.atoms()) & every_counter;
-    if (inside_atoms != 0 && (value.counters() & ~inside_atoms) != 0 && box.points(inside_atoms) <= 4 * few_values)
+    if (inside_atoms != 0 && (value.counters() & ~inside_atoms) != 0 && box.points(inside_atoms) <= some_points)
       return box.singles(inside_atoms);
 
     const lane_parts parts = abstract.by_lane(value, lanes);
@@ -63,7 +66,7 @@ struct splitter {
     if (diagonal) return diagonal;
     // Points are counted exactly under one flat limit only, so any other is a last resort.
     const bool countable = box.limit_count == 0 && value.counters_in_products() == 0;
-    if (box.points(value.counters()) > (countable ? 4 : 128) * few_values)
+    if (box.points(value.counters()) > (countable ? some_points : many_points))
       if (const split how = best_shear(wanted, linear)) return how;
     return {};
   }
@@ -100,6 +103,15 @@ struct splitter {
   }
 
  private:
+  /// A split into ranges must decide about half of the counter's values, or more.
+  static constexpr double most_left_undecided = 0.51;
+  /// A shear that spoils the exact totals is made only for more points than this.
+  static constexpr integer many_points = 128 * few_values;
+  /// The values along a shear that may stay undecided.
+  static constexpr integer widest_diagonal = 64 * few_values;
+  /// Cutting at each step of a quotient pays only if so many points lie between two steps.
+  static constexpr integer points_for_an_edge = 32;
+
   /// Where `moving + lanes` passes from below 0 to at least `above`.
   struct edge {
     polynomial moving;
@@ -107,16 +119,18 @@ struct splitter {
     integer above;
   };
 
-  /// The values of t at which `coefficient * t + rest` is on neither side for sure, as [low, high).
+  /// The values of t at which `coefficient * t + rest` is on neither side for sure, as [low, high). For
+  /// `256 * t + rest >= 0` with a rest from -1000 to -745, that is [3, 4).
   static constexpr interval straddle(integer coefficient, interval rest, integer above) {
     if (coefficient < 0) return straddle(-coefficient, sum(negated(rest), {above - 1, above - 1}), above);
     return {rest.high == infinity ? -endless : ceil_divide(-rest.high, coefficient),
             rest.low == -infinity ? endless : ceil_divide(above - rest.low, coefficient)};
   }
 
+  /// Cuts the one counter that leaves the smallest share of its values undecided.
   constexpr split best_ranges(const edge& wanted, bit_set excluded) const {
     split best{};
-    double least_left = 0.51;
+    double least_left = most_left_undecided;
     // Along a curved edge, halving the box only leads to halving it again.
     bool curved = false;
     for (int i = 0; i < wanted.moving.size; ++i) {
@@ -140,7 +154,7 @@ struct splitter {
       const integer first = most(0, least(middle.low, box.count[k]));
       const integer second = most(first, least(middle.high, box.count[k]));
       const double left = static_cast<double>(second - first) / static_cast<double>(box.count[k]);
-      if (left >= least_left || second == 0 || first == box.count[k] || (curved && second - first > 4 * few_values))
+      if (left >= least_left || second == 0 || first == box.count[k] || (curved && second - first > some_points))
         continue;
       least_left = left;
       best = ranges_of(k, first, second);
@@ -148,6 +162,7 @@ struct splitter {
     return best;
   }
 
+  /// For `32 * k + lane - n`, takes `t = n - 32 * k` in the place of n. The condition then depends on t alone.
   constexpr split best_shear(const edge& wanted, bit_set candidates) const {
     int k = -1;
     for (integer smallest = infinity; candidates != 0; candidates &= candidates - 1) {
@@ -176,7 +191,7 @@ struct splitter {
     }
     const interval middle = straddle(coefficient, rest, wanted.above);
     if (how.shift_size == 0 || !is_finite(rest.low) || !is_finite(rest.high) ||
-        middle.high - middle.low > 64 * few_values)
+        middle.high - middle.low > widest_diagonal)
       return {};
     how.first = middle.low;
     how.second = most(middle.low, middle.high);
@@ -198,7 +213,8 @@ struct splitter {
         if (const split how = for_period(__builtin_ctzll(rest), low.terms[i].coefficient, modulus)) return how;
     const interval quotients = quotient(abstract.range(low, lanes), modulus);
     const integer edges = quotients.high - quotients.low;
-    if (!steps || edges <= 0 || edges > 4 * few_values || edges * 32 > box.points(low.counters())) return {};
+    if (!steps || edges <= 0 || edges > some_points || edges * points_for_an_edge > box.points(low.counters()))
+      return {};
     low.add_constant(times(-quotients.low - (edges + 1) / 2, modulus));
     return for_sign(low, lanes, false);
   }

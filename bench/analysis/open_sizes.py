@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Compiles each case of open_sizes.cpp, and compares its CPU time with that of including CuTe's layout headers.
+
+Exits with 1 if an answer is wrong, or if under 95% of the cases are decided within twice that time.
+"""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from compiling import COMMANDS, CUTLASS, Source, Usage, compile_once, including_cute
+
+MOST_RATIO = 2.0
+LEAST_SHARE = 0.95
+
+
+def answer(usage: Usage) -> str:
+    if not usage.errors:
+        return "true"
+    is_refuted = re.search(r"why::(out_of_bounds|misaligned|uncoalesced|too_many_transactions)<", usage.errors)
+    return "false" if is_refuted else "undecided"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--compiler", choices=COMMANDS, default="g++")
+    parser.add_argument("--cutlass", type=Path, default=CUTLASS, help="CUTLASS's headers")
+    parser.add_argument("--include", action="append", default=[], help="another folder of headers, such as Boost's")
+    parser.add_argument("--only", default="", help="run the cases whose name matches this")
+    options = parser.parse_args()
+    cute = including_cute(options.cutlass)
+    if cute is None:
+        sys.exit(f"the comparison with CuTe needs nvcc and {options.cutlass}")
+    flags = [f"-I{folder}" for folder in options.include]
+    text = Path(__file__).with_suffix(".cpp").read_text()
+    cases = [it for it in re.findall(r"if CASE == (\d+) +// (true|false): (.*)", text) if re.search(options.only, it[2])]
+
+    baseline = sorted(compile_once(options.compiler, cute, flags).seconds for _ in range(5))[2]
+    print(f"Including CuTe takes {baseline:.2f} s.\n\n| Case | Answer | CPU time | Ratio | Peak memory |\n" + "| --- " * 5 + "|")
+    in_time = wrong = 0
+    for number, claim, name in cases:
+        usage = compile_once(options.compiler, Source(text, (f"-DCASE={number}",)), flags)
+        said = answer(usage)
+        is_wrong = said not in (claim, "undecided")
+        wrong += is_wrong
+        in_time += said == claim and usage.seconds <= MOST_RATIO * baseline
+        figures = f"{usage.seconds:.2f} s | {usage.seconds / baseline:.2f} | {usage.megabytes:.0f} MB"
+        print(f"| {name} | {said}{' WRONG' if is_wrong else ''} | {figures} |", flush=True)
+    print(f"\n{in_time} of {len(cases)} were decided within {MOST_RATIO:g} times that.")
+    return 0 if wrong == 0 and in_time >= LEAST_SHARE * len(cases) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
