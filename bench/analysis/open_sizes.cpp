@@ -129,7 +129,7 @@ static_assert(check(read((by * 128_c + tx / 2_c) * depth + co::range<'t'>(0_c, d
 #elif CASE == 28  // true: the epilogue of a product with 8 x 8 results a thread
 constexpr auto row = by * 128_c + tx / 16_c * 8_c + co::loop<'r', 0, 8>;
 constexpr auto column = bx * 128_c + tx % 16_c + co::loop<'c', 0, 128, 16>;
-static_assert(check(read(row * n + column, m* n).when(row < m && column < n).over(line, any), max_excess<2>));
+static_assert(check(read(row * n + column, m* n).when(row < m && column < n).over(line, any), max_transactions<6>));
 #elif CASE == 29  // true: a batched product with split K
 constexpr auto j = co::range<'j'>(bz % 4_c * 32_c + tx, k, 128_c);
 static_assert(check(read((bz / 4_c * m + y) * k + j, batch* m* k).when(y < m && bz < 4_c * batch).over(wide, any),
@@ -141,7 +141,7 @@ static_assert(check(read(y * lda + x, lda* n).when(x < m && y < n && m <= lda).o
 constexpr auto pivot = co::param<'p'>;
 static_assert(
     check(read((y + pivot + 1_c) * n + x + pivot, n* n).when(y < n - 1_c - pivot && x < n - pivot).over(square, any),
-          max_excess<2>));
+          max_transactions<6>));
 #elif CASE == 32  // true: a tiled transpose, writing
 constexpr auto row = bx * 32_c + ty + co::loop<'j', 0, 32, 8>;
 constexpr auto column = by * 32_c + tx;
@@ -230,4 +230,168 @@ static_assert(check(read(4_c * body, 4_c * n).width(16_c).when(body < n).over(li
 #elif CASE == 50  // true: a step of a bitonic sort
 constexpr auto partner = x ^ (1_c << co::param<'s', co::at_most<20>>);
 static_assert(check(read(partner, n).when(x < n && partner < n).over(line, any), max_transactions<4>));
+#elif CASE == 51  // true: im2col with any stride and padding
+constexpr auto out_w = size<'W'>;
+constexpr auto out_h = size<'H'>;
+constexpr auto stride = size<'s'>;
+constexpr auto pad = co::param<'p'>;
+constexpr auto i = co::range<'i'>(x, d* out_h* out_w, all_threads);
+constexpr auto row = i / out_w % out_h * stride - pad + co::range<'a'>(0_c, k);
+constexpr auto column = i % out_w * stride - pad + co::range<'e'>(0_c, k);
+static_assert(check(read((i / out_w / out_h * h + row) * w + column, d* h* w)
+                        .when(row >= 0_c && column >= 0_c && row < h && column < w)
+                        .over(line, any),
+                    max_transactions<32>));
+#elif CASE == 52  // true: im2col, writing
+constexpr auto i = x;
+constexpr auto channel = i / w / h;
+static_assert(check(read(((channel * 9_c + co::loop<'q', 0, 9>)*h + i / w % h) * w + i % w, d * 9_c * h * w)
+                        .when(i < d * h * w)
+                        .over(line, any),
+                    max_transactions<32>));
+#elif CASE == 53  // true: a flat index split into four and joined
+static_assert(check(read(((x / (w * h * d) * d + x / (w * h) % d) * h + x / w % h) * w + x % w, batch* d* h* w)
+                        .when(x < batch * d * h * w)
+                        .over(line, any)));
+#elif CASE == 54  // true: a remainder written as a subtraction
+constexpr auto row = x / w;
+constexpr auto column = x - row * w;
+static_assert(check(read(row * w + column, w* h).when(row < h).over(line, any)));
+#elif CASE == 55  // true: NCHW to NHWC
+static_assert(
+    check(read((x / (d * n) * n + x % n) * d + x / n % d, batch* d* n).when(x < batch * d * n).over(line, any),
+          max_transactions<32>));
+#elif CASE == 56  // true: a 27-point stencil
+static_assert(check(read(((z + co::loop<'a', -1, 2>)*h + y + co::loop<'e', -1, 2>)*w + x + co::loop<'c', -1, 2>,
+                         w* h* d)
+                        .when(x > 0_c && y > 0_c && z > 0_c && x < w - 1_c && y < h - 1_c && z < d - 1_c)
+                        .over(co::block<16, 4, 4>, any),
+                    max_transactions<6>));
+#elif CASE == 57  // true: a pitched image
+using Image =
+    co::global<float, co::pitched<'p', co::multiple_of<32>>, co::extent_of<decltype(h)>, co::extent_of<decltype(w)>>;
+static_assert(check(co::load<Image>(y - 2_c, x + 2_c).when(y >= 2_c && y < h && x + 2_c < w).over(square, any),
+                    max_excess<2>));
+#elif CASE == 58  // true: a line of ragged tiles
+constexpr auto across = (w + 31_c) / 32_c;
+constexpr auto column = bx % across * 32_c + tx;
+constexpr auto row = bx / across * 8_c + ty;
+static_assert(check(read(row * w + column, w* h).when(column < w && row < h).over(wide, any), max_excess<1>));
+#elif CASE == 59  // true: tiles in groups of eight rows
+constexpr auto tile_rows = (m + 63_c) / 64_c;
+constexpr auto tile_columns = (n + 63_c) / 64_c;
+constexpr auto group = bx / (8_c * tile_columns);
+constexpr auto group_rows = min(tile_rows - group * 8_c, 8_c);
+constexpr auto row = (group * 8_c + bx % max(group_rows, 1_c)) * 64_c + warp + co::loop<'j', 0, 64, 8>;
+constexpr auto column = bx % (8_c * tile_columns) / max(group_rows, 1_c) * 64_c + lane;
+static_assert(
+    check(read(row * n + column, m* n).when(bx < tile_rows * tile_columns && row < m && column < n).over(line, any),
+          max_excess<1>));
+#elif CASE == 60  // true: vectors after a peeled head
+constexpr auto head = min((4_c - bx * w % 4_c) & 3_c, w);
+static_assert(check(read(bx * w + head + 4_c * co::range<'j'>(tx, (w - head) / 4_c, 256_c), h* w)
+                        .width(16_c)
+                        .when(bx < h)
+                        .over(line, any),
+                    max_excess<1>));
+#elif CASE == 61  // true: the tail after those vectors
+constexpr auto head = min((4_c - bx * w % 4_c) % 4_c, w);
+constexpr auto j = head + (w - head) / 4_c * 4_c + tx;
+static_assert(check(read(bx * w + j, h* w).when(bx < h && j < w).over(line, any), max_excess<1>));
+#elif CASE == 62  // true: a row that is shifted back to a boundary
+constexpr auto shift = bx * w % 4_c;
+static_assert(check(read(bx * w - shift + tx, h* w).when(bx < h && tx >= shift && tx < w + shift).over(line, any),
+                    max_excess<1>));
+#elif CASE == 63  // true: a clamped halo through a flat index
+constexpr auto q = co::range<'q'>(co::thread_index, 340_c, 256_c);
+constexpr auto column = min(max(bx * 32_c + q % 34_c - 1_c, 0_c), w - 1_c);
+constexpr auto row = min(max(by * 8_c + q / 34_c - 1_c, 0_c), h - 1_c);
+static_assert(check(read(row * w + column, w* h).over(wide, any), max_transactions<8>));
+#elif CASE == 64  // true: a clamp in a square block
+constexpr auto column = min(x + 1_c, w - 1_c);
+constexpr auto row = max(y - 1_c, 0_c);
+static_assert(check(read(row * w + column, w* h).when(x < w && y < h).over(square, any), max_transactions<6>));
+#elif CASE == 65  // true: a periodic volume
+static_assert(check(read(((z + 1_c) % d * h + (y + h - 1_c) % h) * w + (x + w - 1_c) % w, w* h* d)
+                        .when(x < w && y < h && z < d)
+                        .over(co::block<32, 4, 2>, any),
+                    max_transactions<6>));
+#elif CASE == 66  // true: a periodic boundary by select
+static_assert(check(read(select(y == 0_c, h - 1_c, y - 1_c) * w + select(x == w - 1_c, 0_c, x + 1_c), w* h)
+                        .when(x < w && y < h)
+                        .over(square, any),
+                    max_transactions<8>));
+#elif CASE == 67  // true: embedding rows through a flat index
+constexpr auto channels = size<'C', 128>;
+constexpr auto id = co::data<'t', co::same_in_warp>;
+constexpr auto i = x * 4_c;
+static_assert(check(read(id * channels + i % channels, n* channels)
+                        .width(16_c)
+                        .when(i < batch * m * channels && id < n)
+                        .over(line, any)));
+#elif CASE == 68  // true: position embeddings
+constexpr auto channels = size<'C', 32>;
+static_assert(check(
+    read(x / channels % m * channels + x % channels, m* channels).when(x < batch * m * channels).over(line, any)));
+#elif CASE == 69  // true: queries out of a packed projection
+constexpr auto channels = size<'D', 32>;
+constexpr auto sample = x / (h * n * channels);
+constexpr auto in_sample = x % (h * n * channels);
+constexpr auto head = in_sample / (n * channels);
+constexpr auto in_head = in_sample % (n * channels);
+static_assert(check(read(sample * n * 3_c * h * channels + in_head / channels * 3_c * h * channels +
+                             2_c * h * channels + head * channels + in_head % channels,
+                         batch* n * 3_c * h * channels)
+                        .when(x < batch * h * n * channels)
+                        .over(line, any)));
+#elif CASE == 70  // true: a stencil under strict
+constexpr auto width = co::param<'W', co::at_least<1>, co::at_most<16384>>;
+constexpr auto height = co::param<'H', co::at_least<1>, co::at_most<16384>>;
+static_assert(check(
+    read((y + 1_c) * width + x, width* height).when(x < width && y < height - 1_c).over(square, co::grid<1024, 1024>),
+    max_transactions<6>, co::strict));
+#elif CASE == 71  // true: four lanes to a sparse row
+constexpr auto first = co::data<'s', co::same_in_lanes<4>>;
+constexpr auto last = co::data<'e', co::same_in_lanes<4>>;
+static_assert(
+    check(read(co::range<'j'>(first + lane % 4_c, last, 4_c), n).when(last <= n && x / 4_c < m).over(line, any),
+          max_transactions<16>));
+#elif CASE == 72  // true: a packed triangle
+static_assert(check(read(y * (y + 1_c) / 2_c + x, n*(n + 1_c) / 2_c).when(x <= y && y < n).over(wide, any),
+                    max_excess<1>));
+#elif CASE == 73  // true: padding by reflection
+constexpr auto pad = co::param<'p'>;
+constexpr auto unpadded = x - pad;
+constexpr auto column = select(unpadded < 0_c, -unpadded, select(unpadded >= w, 2_c * w - 2_c - unpadded, unpadded));
+static_assert(check(read(by * w + column, w* h).when(by < h && x < w + 2_c * pad && pad < w).over(line, any),
+                    max_transactions<32>));
+#elif CASE == 74  // true: resizing to the nearest pixel
+constexpr auto width = size<'W'>;
+constexpr auto height = size<'H'>;
+static_assert(check(read(y * h / height * w + x * w / width, w* h).when(x < width && y < height).over(wide, any),
+                    max_transactions<32>));
+#elif CASE == 75  // true: a stencil through a flat index
+static_assert(check(read(x - w, w* h).when(x < w * h && x / w > 0_c && x % w > 0_c && x % w < w - 1_c).over(line, any),
+                    max_transactions<5>));
+#elif CASE == 76  // true: rows under three block sizes
+static_assert(check(read(by * w + co::range<'j'>(x, w, all_threads), w* h)
+                        .when(by < h)
+                        .over(co::one_of(co::block<64>, co::block<128>, co::block<1024>), any),
+                    max_excess<1>));
+#elif CASE == 77  // true: keys that a group of heads shares
+constexpr auto group = size<'g'>;
+static_assert(check(read<half>(((bz * h + by / group) * n + bx * 8_c + warp) * 256_c + lane * 8_c, batch* h* n * 256_c)
+                        .width(16_c)
+                        .when(bz < batch && by < h * group && bx * 8_c + warp < n)
+                        .over(line, any)));
+#elif CASE == 78  // true: one chunk for each block
+constexpr auto chunk = (n + co::grid_dim_x - 1_c) / co::grid_dim_x;
+static_assert(check(read(co::range<'j'>(bx * chunk + tx, min((bx + 1_c) * chunk, n), 256_c), n).over(line, any),
+                    max_excess<1>));
+#elif CASE == 79  // true: a volume in blocks of 8 x 8 x 8
+static_assert(check(read((z * h + y) * w + x, w* h* d).when(x < w && y < h && z < d).over(co::block<8, 8, 8>, any),
+                    max_excess<7>));
+#elif CASE == 80  // true: a volume in blocks of 4 x 4 x 4
+static_assert(check(read((z * h + y) * w + x, w* h* d).when(x < w && y < h && z < d).over(co::block<4, 4, 4>, any),
+                    max_transactions<16>));
 #endif

@@ -129,6 +129,22 @@ const std::map<std::string, std::function<statement(terms&)>> rules{
        const value i = t.index(), n = t.size_in_steps_of_k();
        return statement{i * t.k < n + t.near(0), i * t.k + t.near(t.k - 1) < n};
      }},
+    {"a guard on a product of run-time values",
+     [](terms& t) {
+       const value x = t.index(4), stride = t.size(), pad = t.index(3), y = t.index(4), w = t.size(), h = t.size();
+       const value row = y * stride - pad;
+       return statement{t.near(0) <= row && row < h + t.near(0) && x < w, 0 <= row * w + x && row * w + x < w * h};
+     }},
+    {"a remainder keeps a common factor",
+     [](terms& t) {
+       const value i = t.index(20), w = t.size();
+       return statement{1, (i * t.near(t.k) + t.near(1)) % (w * (2 * t.k)) + t.near(t.k - 2) < w * (2 * t.k)};
+     }},
+    {"vectors after a peeled head end inside the row",
+     [](terms& t) {
+       const value row = t.index(5), w = t.index(14), j = t.data(), head = min((4 - row * w % 4) % 4, w);
+       return statement{j < (w - head + t.near(0)) / 4, head + j * 4 + t.near(3) < w};
+     }},
     {"a clamp",
      [](terms& t) {
        const value s = t.any_sign(), w = t.size(), at = min(max(s, t.near(0)), w - t.near(1));
@@ -139,10 +155,20 @@ const std::map<std::string, std::function<statement(terms&)>> rules{
        const value x = t.index(), w = t.size(), at = select(x + 1 < w + t.near(0), x + 1, w - t.near(2));
        return statement{x < w && t.near(1) < w, 0 <= at && at < w};
      }},
-    {"a peeled head reaches a multiple",
+    {"a periodic boundary wraps once",
      [](terms& t) {
-       const value start = t.index(30), past = start % t.k;
-       return statement{1, start + select(t.near(0) < past, t.near(t.k) - past, 0) == (start + t.k - 1) / t.k * t.k};
+       const value x = t.index(), w = t.size();
+       return statement{x < w + t.near(0), (x + t.near(1)) / w <= t.near(1) && (x + w) % w == x};
+     }},
+    {"half of a coordinate is within half of an even size",
+     [](terms& t) {
+       const value x = t.index(12), y = t.index(12), w = t.size(), h = t.size();
+       return statement{x < w * 2 + t.near(0) && y < h * 2 + t.near(0), y / 2 * w + (x >> 1) < w * h + t.near(0)};
+     }},
+    {"a row of a flat index, in a wider array",
+     [](terms& t) {
+       const value i = t.index(20), w = t.size(), h = t.size(), left = t.size();
+       return statement{i < w * h + t.near(0), i / w * (left + w) + left + i % w < h * (left + w) + t.near(0)};
      }},
     {"a negative value is divided towards zero",
      [](terms& t) {
@@ -235,5 +261,31 @@ TEST_CASE("each rule proves its statement, and no false neighbour of it") {
       }
     }
     CHECK(false_neighbours > 0);
+  }
+}
+
+TEST_CASE("a peeled head is aligned through select, min and max, and only the right one") {
+  const std::function<value(terms&, const value&)> heads[] = {
+      [](terms& t, const value& past) { return select(t.near(0) < past, t.near(4) - past, t.near(0)); },
+      [](terms& t, const value& past) { return (t.near(4) - past) & t.near(3); },
+      [](terms& t, const value& past) { return min(t.near(4) - past, t.near(4) - past + t.index(2) * t.near(4)); },
+      [](terms& t, const value& past) { return max(t.near(4) - past, t.index(3) * t.near(4) - past + t.near(0)); }};
+  for (const auto& head : heads) {
+    for (int mistaken = -1; mistaken < 3; ++mistaken) {
+      terms with{4, mistaken, 1};
+      const value start = with.index(9) * with.size();
+      const value first = start + head(with, start % 4);
+      plain::access it = access_for({1, 1}, with);
+      it.width = 16;
+      it.address = (first * 4).tree;
+      INFO(text(it.address));
+      plain::point at{0, 0, 0, std::vector<std::array<long long, 64>>(it.symbols.size())};
+      const bool is_aligned = always_holds(it, first % 4 == 0, at);
+      const detail::question asked{false, false, true, {}, {}};
+      const bool passes =
+          detail::judge(detail::analyze_job(*job_for(widened(it)), asked), asked).failure == detail::failure::none;
+      CHECK(passes == is_aligned);
+      if (mistaken < 0) CHECK(is_aligned);
+    }
   }
 }

@@ -151,12 +151,14 @@ class generator {
     const expression h = chance(70) ? small_size(5) : number(pick({3, 7, 57}));
     const expression area = node(kind::multiply, w, h);
     expression offset;
-    switch (below(6)) {
+    switch (below(8)) {
       case 0: offset = stencil(w, h); break;
       case 1: offset = flat_index(w, h); break;
       case 2: offset = tiles(w, h); break;
       case 3: offset = peeled_row(w, h); break;
       case 4: offset = halo(w, h); break;
+      case 5: offset = filter(w, h); break;
+      case 6: offset = partners(w, area); break;
       default: offset = shared_rows(w, area);
     }
     if (made_.bounds.empty()) made_.bounds = {{offset, area}};
@@ -190,7 +192,12 @@ class generator {
     const expression i = leaf(kind::bx) * made_.block[0] + leaf(kind::tx);
     const expression depth = number(pick({1, 2, 9}));
     const expression area = node(kind::multiply, w, h);
-    require_less(i, node(kind::multiply, area, depth) + about(0));
+    if (chance(70)) {
+      require_less(i, node(kind::multiply, area, depth) + about(0));
+    } else {
+      require_less(node(kind::divide, i, w), node(kind::multiply, h, depth) + about(0));
+      if (chance(30)) require_less(about(0), node(kind::divide, i, w));
+    }
     const expression plane = chance(50) ? node(kind::divide, i, area) : node(kind::divide, node(kind::divide, i, w), h);
     const auto shifted = [&](const expression& at, const expression& extent) {
       if (chance(50)) return at;
@@ -246,6 +253,30 @@ class generator {
       require_less(at, extent + about(0));
     }
     return node(kind::multiply, y, w) + x;
+  }
+
+  /// A filter whose radius is open, so that the guard can cut a warp at both ends.
+  expression filter(const expression& w, const expression& h) {
+    const expression own = leaf(kind::bx) * made_.block[0] + leaf(kind::tx);
+    const expression x = node(kind::subtract, own * pick({1, 1, 2, -1}), param()) + number(pick({0, 0, 40}));
+    if (chance(50)) require_less(own, w);
+    require_less(about(-1), x);
+    require_less(x, w + about(0));
+    require_less(leaf(kind::by), h);
+    return node(kind::multiply, leaf(kind::by), w) + (chance(80) ? x : node(kind::remainder, x * 5, number(16)));
+  }
+
+  expression partners(const expression& w, const expression& area) {
+    const expression i = leaf(kind::bx) * made_.block[0] + leaf(kind::tx);
+    if (chance(70)) require_less(i, area);
+    if (chance(40))
+      return node(kind::remainder, i * pick({1, 1, 3, 4}) + about(0), w * pick({1, 1, 2, 8})) * pick({1, 1, 2});
+    const expression distance =
+        node(kind::shift_left, number(pick({1, 3})), add_symbol({sort::param, 0, 1, count({7}), {}, {}, {}}));
+    const expression partner =
+        node(pick({kind::bit_xor, kind::bit_or, kind::bit_and}), i, chance(60) ? distance : w + leaf(kind::ty));
+    require_less(partner, area + about(0));
+    return partner;
   }
 
   expression shared_rows(const expression& w, const expression& area) {

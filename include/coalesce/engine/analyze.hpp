@@ -14,6 +14,7 @@ namespace coalescing::detail {
 struct analysis {
   bool done;
   int explorer_turns;
+  int turns_in_doubt;
   case_progress cases;
   progress walk;
 
@@ -86,6 +87,15 @@ constexpr void remove_doubts(const job& task, const case_progress& cases, findin
   found.causes &= cases.causes;
 }
 
+/// Once one region is in doubt, no proof can follow. The search for a counterexample then gets so many more turns.
+inline constexpr int most_turns_in_doubt = 6;
+
+constexpr bool is_past_proving(const job& task, const question& asked, const analysis& state) {
+  findings so_far = state.found();
+  remove_doubts(task, state.cases, so_far);
+  return judge(so_far, asked).failure != failure::none;
+}
+
 /// Goes on for about `fuel` loops over the lanes.
 constexpr void advance(const job& task, const question& asked, analysis& state, integer fuel) {
   findings& found = state.walk.found;
@@ -108,9 +118,15 @@ constexpr void advance(const job& task, const question& asked, analysis& state, 
   const bool has_cases = state.cases.now == case_progress::phase::done;
   if (state.walk.done && has_cases) remove_doubts(task, state.cases, found);
   state.done = state.walk.done && (has_cases || !leaves_doubts(found));
-  if (state.done || asked.wants_figures || !is_refutation(judge(found, asked).failure)) return;
-  // One counterexample is the whole answer. Nothing is known of the requests that were never reached.
-  found.may_fault = state.done = true;
+  if (state.done || asked.wants_figures) return;
+  if (is_refutation(judge(found, asked).failure)) {
+    // One counterexample is the whole answer. Nothing is known of the requests that were never reached.
+    found.may_fault = state.done = true;
+  } else if (has_cases && is_past_proving(task, asked, state) && ++state.turns_in_doubt > most_turns_in_doubt) {
+    bound_any_request(task, found);  // for the regions that were never reached
+    remove_doubts(task, state.cases, found);
+    state.done = true;
+  }
 }
 
 /// The whole analysis at once, for a program that runs.

@@ -177,6 +177,9 @@ struct the_rule_of_this_gpu_is_only_a_bound;
 template <class Because>
 class mistaken {
   COALESCE_HOST_DEVICE constexpr operator int() const { return 1; }
+  // nvcc goes on to evaluate the assertion, which must then hold, or it would be a second error.
+  COALESCE_HOST_DEVICE constexpr bool operator!() const { return true; }
+  COALESCE_HOST_DEVICE constexpr bool operator==(int /*other*/) const { return true; }
 };
 
 }  // namespace why

@@ -80,7 +80,7 @@ struct inequalities : algebra {
 
   /// Let the goal be `A * s + B` and the fact `a * s + b`, where A and a have one sign. For whole numbers the goal is
   /// `goal + 1 > 0`, and that follows from `|a| * (goal + 1) - |A| * fact > 0`, which has no s. So with `w * q <= i`,
-  /// the goal `h - 1 - q >= 0` becomes `w * h - i > 0`.
+  /// the goal `h - 1 - q >= 0` becomes `w * h - i > 0`. Where a divides A, `goal - A / a * fact` does the same.
   constexpr bool follows_by_a_fact(const polynomial& goal, int which, const polynomial& slope, integer sign,
                                    bit_set used, bool by_division) {
     for (int i = known.size - 1; i >= 0 && steps_left_ > 0; --i) {
@@ -90,9 +90,14 @@ struct inequalities : algebra {
         continue;
       const polynomial size = affine(slope_in(it.value, which), sign, 0);
       if (range(size).low < 1) continue;
-      polynomial next = affine(size, 1, -1);
-      next.add_product(goal, size);
-      next.add_product(it.value, affine(slope, -sign, 0));
+      polynomial next = goal;
+      if (const division times_over = split_multiples(slope, size); are_equal(times_over.low, {})) {
+        next.add_product(it.value, affine(times_over.high, -sign, 0));
+      } else {
+        next = affine(size, 1, -1);
+        next.add_product(goal, size);
+        next.add_product(it.value, affine(slope, -sign, 0));
+      }
       if (follows(next, used | it.halves)) return true;
     }
     return false;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <coalesce/engine/algebra/inequalities.hpp>
-#include <coalesce/engine/algebra/simplest_address.hpp>
+#include <coalesce/engine/algebra/rewriting.hpp>
 #include <coalesce/engine/ir/job.hpp>
 
 namespace coalescing::detail {
@@ -57,6 +57,20 @@ struct normal_form : inequalities {
     return {holds ? affine(form_of(at), 1, -1) : affine(form_of(at), -1, 0), false};
   }
 
+  /// Whether no lane passes the guard where the test of a choice that all lanes share has this outcome.
+  constexpr bool rules_out(int choice, bool outcome) {
+    const symbol& it = symbols[choice];
+    if (known.size + 3 > max_facts) return false;
+    const int facts_before = known.size;
+    assume(outcome ? it.test : affine(it.test, -1, -1));
+    assume_zero(difference(symbol_polynomial(choice), outcome ? it.a : it.b));
+    bool is_impossible = false;
+    for (int i = 0; i < conjunct_count && !is_impossible; ++i)
+      is_impossible = (uses(guard[i].value) >> choice & 1) != 0 && proves(affine(guard[i].value, -1, -1));
+    known.size = facts_before;
+    return is_impossible;
+  }
+
   constexpr bool proves_within(int at, interval allowed) {
     const polynomial value = form_of(at);
     return is_usable() && proves(affine(value, 1, -allowed.low)) &&
@@ -78,7 +92,7 @@ struct normal_form : inequalities {
     if (!part.is_equation && range(part.value).low >= 0) return;
     full = full || conjunct_count == max_conjuncts || part.value.overflowed;
     if (full) return;
-    guard[conjunct_count++] = part;
+    guard[conjunct_count++] = part.is_equation ? part : conjunct{without_quotients(*this, part.value), false};
     part.is_equation ? assume_zero(part.value) : assume(part.value);
   }
 
@@ -196,8 +210,20 @@ struct normal_form : inequalities {
     may_fault = may_fault || range(divisor).high < 1 || !proves(affine(divisor, 1, -1));
     if (may_fault) return {};
     const bool wants_remainder = op == operation::remainder;
-    const polynomial down = divide(value, divisor, wants_remainder);
-    if (proves(value)) return down;
+    const bool is_positive = proves(value);
+    if (is_positive && divisor.size != 0 && proves(affine(difference(affine(divisor, 2, 0), value), 1, -1))) {
+      // At a periodic boundary, `(x + 1) % w` wraps at most once.
+      const polynomial past = difference(value, divisor);
+      if (proves(affine(past, -1, -1))) return wants_remainder ? value : polynomial{};
+      if (!wants_remainder) return choose(past, constant_polynomial(1), {});
+      const polynomial wrapped = choose(past, past, value);
+      assume(wrapped);
+      assume(affine(difference(divisor, wrapped), 1, -1));
+      return wrapped;
+    }
+    const polynomial down = wants_remainder ? divide(value, divisor, true) : quotient_of(value, divisor);
+    if (is_positive && range(down).low < 0) assume(down);
+    if (is_positive) return down;
     const polynomial lift = affine(divisor, 1, -1);
     polynomial lifted = value;
     lifted.add(lift, 1);
@@ -237,7 +263,7 @@ struct normal_form : inequalities {
     const interval powers{integer{1} << counts.low, integer{1} << counts.high};
     const polynomial power = count.size == 0 ? constant_polynomial(powers.low)
                                              : opaque(operation::shift_left, constant_polynomial(1), count, powers);
-    if (op == operation::shift_right) return divide(value, power, false);
+    if (op == operation::shift_right) return quotient_of(value, power);
     polynomial result{};
     result.add_product(value, power);
     may_fault = may_fault || !is_finite(range(result).low) || !is_finite(range(result).high);

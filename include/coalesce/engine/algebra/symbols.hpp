@@ -70,14 +70,36 @@ constexpr int lone_symbol(const polynomial& value) {
   return is_lone ? __builtin_ctzll(first) : -1;
 }
 
-/// Divides an inequality `value >= 0` by the common factor of its terms. Whole numbers make it tighter: `4 * n - 4 * i
-/// - 1 >= 0` becomes `n - i - 1 >= 0`.
+/// The value divided by a factor of all its terms, rounded down.
+constexpr polynomial in_units_of(integer factor, polynomial value) {
+  value.constant = floor_divide(value.constant, factor);
+  for (int i = 0; i < value.size; ++i) value.terms[i].coefficient /= factor;
+  return value;
+}
+
+/// Divides an inequality `value >= 0` by the common factor of its terms. Whole numbers make it tighter:
+/// `4 * n - 4 * i - 1 >= 0` becomes `n - i - 1 >= 0`.
 constexpr void divide_by_common_factor(polynomial& value) {
   integer factor = 0;
   for (int i = 0; i < value.size && factor != 1; ++i) factor = gcd(value.terms[i].coefficient, factor);
-  if (factor <= 1) return;
-  value.constant = floor_divide(value.constant, factor);
-  for (int i = 0; i < value.size; ++i) value.terms[i].coefficient /= factor;
+  if (factor > 1) value = in_units_of(factor, value);
+}
+
+/// Writes the value as `divisor * high + low`, with all terms in `high` that a divisor of one term goes into.
+constexpr division split_multiples(const polynomial& value, const polynomial& divisor) {
+  if (divisor.size == 0) return divide_terms(value, divisor.constant);
+  const term& by = divisor.terms[0];
+  if (divisor.size != 1 || divisor.constant != 0 || by.counters > every_counter) return {{}, value};
+  division parts{{}, {value.constant, 0, value.overflowed, {}}};
+  for (int i = 0; i < value.size; ++i) {
+    const term& it = value.terms[i];
+    if (it.counters <= every_counter && (by.counters & ~it.counters) == 0 && it.coefficient % by.coefficient == 0) {
+      parts.high.add_term(it.coefficient / by.coefficient, it.counters ^ by.counters, 0);
+    } else {
+      parts.low.add_term(it.coefficient, it.counters, 0);
+    }
+  }
+  return parts;
 }
 
 struct algebra {
@@ -118,6 +140,14 @@ struct algebra {
     const bit_set parts = uses(it.a) | uses(it.b) | uses(it.test);
     it.uses |= bit(size) | parts;
     if (varies(parts)) it.lanes = 1;
+    // A choice that all lanes share, as a peeled head, waits for the lanes' own symbols, whose bounds may cancel it.
+    if (it.lanes == 0 && it.kind == symbol_kind::choice) {
+      it.rank = elimination_rank::quotient;
+      for (bit_set rest = parts; rest != 0; rest &= rest - 1)
+        if (const symbol& part = symbols[__builtin_ctzll(rest)];
+            part.kind == symbol_kind::variable && part.rank > it.rank)
+          it.rank = part.rank;
+    }
     return size++;
   }
 
@@ -157,6 +187,13 @@ struct algebra {
   ///
   /// Terms that the divisor goes into stay outside: `(256 * b + t) / 16` is `16 * b + t / 16`.
   constexpr polynomial divide(const polynomial& value, const polynomial& divisor, bool wants_remainder) {
+    // `4 * i % (4 * n)` is `4 * (i % n)`, which shows that it is a multiple of 4.
+    integer factor = value.size == 0 ? 1 : divisor.content();
+    for (int i = 0; i < value.size && factor > 1; ++i) factor = gcd(factor, value.terms[i].coefficient);
+    if (factor > 1 && !value.overflowed && !divisor.overflowed) {
+      const polynomial result = divide(in_units_of(factor, value), in_units_of(factor, divisor), wants_remainder);
+      return wants_remainder ? affine(result, factor, floor_remainder(value.constant, factor)) : result;
+    }
     division parts = split_multiples(value, divisor);
     const interval rest = range(parts.low);
     const integer least_divisor = most(1, range(divisor).low);
@@ -173,6 +210,24 @@ struct algebra {
     return parts.high;
   }
 
+  /// A quotient that is rounded down, with the bound on it that a fact gives directly: `i < w * h` puts `i / w` at most
+  /// at `h - 1`. Elimination can find that too, but only through products that soon grow too large.
+  constexpr polynomial quotient_of(const polynomial& value, const polynomial& divisor) {
+    const polynomial whole = divide(value, divisor, false);
+    for (int i = known.size - 1; i >= 0 && whole.size != 0; --i) {
+      if (known.facts[i].is_equation_of_division || (known.facts[i].symbols & value.counters()) == 0) continue;
+      polynomial at_most = known.facts[i].value;
+      at_most.add(value, 1);
+      if (at_most.overflowed || (at_most.counters() & value.counters()) != 0) continue;
+      at_most.add_constant(1);
+      const division parts = split_multiples(at_most, divisor);
+      if (parts.low.size != 0 || parts.low.constant > 0) continue;
+      assume(affine(difference(parts.high, whole), 1, -1));
+      break;
+    }
+    return whole;
+  }
+
   /// `a - b * quotient - remainder`, which is zero.
   constexpr polynomial equation_of(int remainder) const {
     polynomial zero = symbols[remainder].a;
@@ -182,22 +237,6 @@ struct algebra {
   }
 
  private:
-  static constexpr division split_multiples(const polynomial& value, const polynomial& divisor) {
-    if (divisor.size == 0) return divide_terms(value, divisor.constant);
-    const term& by = divisor.terms[0];
-    if (divisor.size != 1 || divisor.constant != 0 || by.counters > every_counter) return {{}, value};
-    division parts{{}, {value.constant, 0, value.overflowed, {}}};
-    for (int i = 0; i < value.size; ++i) {
-      const term& it = value.terms[i];
-      if (it.counters <= every_counter && (by.counters & ~it.counters) == 0 && it.coefficient % by.coefficient == 0) {
-        parts.high.add_term(it.coefficient / by.coefficient, it.counters ^ by.counters, 0);
-      } else {
-        parts.low.add_term(it.coefficient, it.counters, 0);
-      }
-    }
-    return parts;
-  }
-
   /// Nested quotients as one, since `i / w / h` is `i / (w * h)`: the value is `high`, and the divisor `low`.
   constexpr division flattened(polynomial value, polynomial divisor) const {
     for (int inner = lone_symbol(value); inner >= 0 && symbols[inner].kind == symbol_kind::quotient;

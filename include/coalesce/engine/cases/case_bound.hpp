@@ -169,7 +169,11 @@ struct case_bound {
       causes = task.possible_causes();
       return is_allowed();
     }
-    const auto sectors = static_cast<int>(most_of({unit, 1, 0, false}, allowed.transactions));
+    // Lanes that keep within a short span, as in `i % w` for a small w, share its few sectors wherever they are.
+    const interval span = address.range();
+    const integer in_span = is_finite(span.low) && is_finite(span.high) ? (span.high - span.low) / unit + 2 : infinity;
+    const auto sectors = static_cast<int>(
+        least(in_span, most_of({unit, 1, 0, false}, in_span <= allowed.transactions ? in_span : allowed.transactions)));
     bound = {sectors, sectors - 1, 1, under.width, static_cast<int>(sectors * unit)};
     if (sectors > allowed.transactions) return false;
     if (task.counting == counting::partial_sectors) {

@@ -28,7 +28,7 @@ struct case_division : case_terms {
       rest.finish_table(warp_size);
       lane_classes equal = equal_lanes(known, factor, warp_size);
       equal.refine(value.classes, warp_size);
-      leave_unknown(rest, factor, equal, it.values);
+      leave_unknown(rest, factor, equal, overlap(it.values, sum({-infinity, divisor.range().high}, {-1, -1})));
       leave_unknown(whole, 1, equal, quotients);
     }
     if (it.other == which - 1) forms[it.other] = whole;

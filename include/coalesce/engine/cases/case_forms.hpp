@@ -22,6 +22,13 @@ struct case_forms : case_division {
     return total;
   }
 
+  constexpr lane_form form_of_condition(const polynomial& value) {
+    lane_form form = form_of(value);
+    narrow_by_choices(form, value);
+    is_empty_case = is_empty_case || is_empty(form.unknown);
+    return form;
+  }
+
  private:
   constexpr void update(int which) {
     const symbol& it = of->symbols[which];
@@ -65,10 +72,48 @@ struct case_forms : case_division {
     const lane_form b = form_of(it.b);
     if (is_empty_case || too_large) return;
     work += 4;
-    if (!a.is_known() || !b.is_known()) return leave_unknown(result, 1, equal_in_both(a, b), it.values);
+    if (!a.is_known() || !b.is_known())
+      return it.op == operation::shift_left ? leave_unknown(result, 1, equal_in_both(a, b), it.values)
+                                            : set_low_bits(result, it, a, b);
     for (int lane = 0; lane < warp_size; ++lane)
       result.table[lane] = compute(it.op, a.constant + a.table[lane], b.constant + b.table[lane]).value;
     result.finish_table(warp_size);
+  }
+
+  /// Unknown multiples of 32 leave the lowest 5 bits of both sides known, and so those of their `&`, `|` or `^`. Lanes
+  /// that have the same higher bits on both sides share the rest.
+  constexpr void set_low_bits(lane_form& result, const symbol& it, const lane_form& a, const lane_form& b) const {
+    const integer steps = a.step | a.class_step | b.step | b.class_step;
+    const integer step = steps & -steps;
+    integer left[max_lanes] = {};
+    integer right[max_lanes] = {};
+    for (int lane = 0; lane < warp_size; ++lane) {
+      left[lane] = a.constant + a.table[lane];
+      right[lane] = b.constant + b.table[lane];
+      result.table[lane] = compute(it.op, left[lane] & (step - 1), right[lane] & (step - 1)).value;
+    }
+    result.finish_table(warp_size);
+    lane_classes equal = equal_lanes(left, step, warp_size);
+    equal.refine(equal_lanes(right, step, warp_size), warp_size);
+    equal.refine(a.classes, warp_size);
+    equal.refine(b.classes, warp_size);
+    leave_unknown(result, step, equal, it.values);
+  }
+
+  /// `min(x, w - 1)` and the guard `x < w` test the same thing. What the case says of the one then holds of the other.
+  constexpr void narrow_by_choices(lane_form& form, const polynomial& value) const {
+    for (int i = 0; i < of->size && form.class_step == 0; ++i) {
+      const symbol& it = of->symbols[i];
+      const interval tested = domains[i].values;
+      if (it.kind != symbol_kind::choice || (!is_finite(tested.low) && !is_finite(tested.high))) continue;
+      for (integer sign = -1; sign <= 1; sign += 2) {
+        polynomial gap = value;
+        gap.add(it.test, -sign);
+        if (gap.size != 0 || gap.overflowed) continue;
+        const integer offset = gap.constant - form.constant;
+        form.unknown = overlap(form.unknown, sum(scaled(tested, sign), {offset, offset}));
+      }
+    }
   }
 
   constexpr void set_choice(lane_form& result, int which) {

@@ -159,7 +159,7 @@ class case_search {
     guard_masks guard{task_.rule.lanes, 0, 0, {}};
     unsigned open_conjuncts = 0;
     for (int i = 0; i < form_.conjunct_count && guard.may != 0; ++i) {
-      const lane_form value = cases_.form_of(form_.guard[i].value);
+      const lane_form value = cases_.form_of_condition(form_.guard[i].value);
       if (cases_.too_large || cases_.is_empty_case) return !cases_.too_large;
       cases_.work += 4;
       if (guard.add(value, form_.guard[i].is_equation)) open_conjuncts |= 1U << i;
@@ -180,8 +180,19 @@ class case_search {
       state_.causes |= bounded.causes;
       return true;
     }
+    if (is_ruled_out()) return true;
     how = case_splitter{form_, cases_, address, strides, open_conjuncts, is_aligned}.choose();
     return false;
+  }
+
+  /// A row that is shorter than its peeled head has no vector left to read. Lane forms cannot see that; the algebra
+  /// can.
+  constexpr bool is_ruled_out() {
+    if (state_.depth == 0) return false;
+    const int last = state_.forks[state_.depth - 1].how.symbol;
+    const interval tested = cases_.domains[last].values;
+    return form_.symbols[last].kind == symbol_kind::choice && form_.symbols[last].lanes == 0 &&
+           (tested.low >= 0 || tested.high < 0) && form_.rules_out(last, tested.low >= 0);
   }
 
   /// The worst request was not found, but the bound of the whole job still holds.

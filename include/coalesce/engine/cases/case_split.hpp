@@ -43,6 +43,7 @@ struct case_splitter {
       in_guard |= form.uses(form.guard[__builtin_ctz(rest)].value);
     if (const case_split how = at_an_edge(in_address, !is_aligned)) return how;
     if (!is_aligned) return by_few_values(in_address);
+    if (const case_split how = by_an_operand(in_address)) return how;
     if (const case_split how = at_an_edge(in_guard, false)) return how;
     if (const case_split how = by_a_conjunct()) return how;
     if (const case_split how = by_a_stride()) return how;
@@ -67,6 +68,26 @@ struct case_splitter {
       const edge_values& edge = cases.edges[which];
       if (it.kind == symbol_kind::quotient || edge.step == 0) continue;
       if (it.lanes != 0 || (uniform_too && (edge.last - edge.first) / edge.step < few)) return {which, 0, edge};
+    }
+    return {};
+  }
+
+  /// In `i ^ 1 << s` each value of s gets a case. In `i % w`, the widths that cut a warp more than once are set apart
+  /// from the others, and then tried one by one.
+  constexpr case_split by_an_operand(bit_set among) const {
+    for (among &= cases.current; among != 0; among &= among - 1) {
+      const symbol& it = form.symbols[__builtin_ctzll(among)];
+      if ((it.kind != symbol_kind::opaque && it.kind != symbol_kind::remainder) || it.b.size != 1) continue;
+      const int which = __builtin_ctzll(it.b.terms[0].counters);
+      const integer slope = it.b.coefficient_of(bit(which));
+      if (slope <= 0 || !is_free_variable(which)) continue;
+      const lane_form& operand = cases.forms[which];
+      const integer last = operand.constant + operand.unknown.high;
+      const integer long_enough = ceil_divide(cases.warp_size - it.b.constant, slope);
+      if (it.kind == symbol_kind::opaque ? operand.unknown.high <= longest_shift : it.lanes != 0 && last < long_enough)
+        return {which, 0, {operand.constant, last, operand.step}};
+      if (it.kind == symbol_kind::remainder && it.lanes != 0 && operand.constant < long_enough)
+        return {which, 0, {long_enough, long_enough - 1, 1}};
     }
     return {};
   }

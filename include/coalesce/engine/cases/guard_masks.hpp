@@ -32,6 +32,38 @@ struct mask_list {
 struct mask_choice {
   lane_mask scope;
   mask_list options;
+
+  /// Whether each option lets through the first so many lanes of the scope, as `i < n` does.
+  constexpr bool keeps_first_lanes() const {
+    for (int i = 0; i < options.size; ++i) {
+      const lane_mask left_out = scope & ~options.masks[i];
+      if (left_out != 0 && (scope & options.masks[i]) > (left_out & (0 - left_out))) return false;
+    }
+    return true;
+  }
+
+  /// Or the last so many, as `i >= 0` does.
+  constexpr bool keeps_last_lanes() const {
+    for (int i = 0; i < options.size; ++i) {
+      const lane_mask kept = scope & options.masks[i];
+      if (kept != 0 && (scope & ~kept) > (kept & (0 - kept))) return false;
+    }
+    return true;
+  }
+
+  /// Of two runs from the same end, the shorter is what both let through. So two such choices make one, with the
+  /// options of both. False for any others.
+  constexpr bool absorb(const mask_choice& other) {
+    if (scope != other.scope ||
+        !((keeps_first_lanes() && other.keeps_first_lanes()) || (keeps_last_lanes() && other.keeps_last_lanes())))
+      return false;
+    for (int i = 0; i < other.options.size; ++i) {
+      int at = 0;
+      while (at < options.size && options.masks[at] != other.options.masks[i]) ++at;
+      if (at == options.size) options.masks[options.size++] = other.options.masks[i];
+    }
+    return true;
+  }
 };
 
 struct guard_masks {
@@ -53,13 +85,14 @@ struct guard_masks {
       optional = may;
       return true;
     }
-    const int before = size;
-    for (int i = 0; i < value.classes.count(); ++i) add_class(value, is_equation, value.classes[i] & may);
-    return size != before;
+    bool leaves_a_choice = false;
+    for (int i = 0; i < value.classes.count(); ++i)
+      leaves_a_choice = add_class(value, is_equation, value.classes[i] & may) || leaves_a_choice;
+    return leaves_a_choice;
   }
 
  private:
-  constexpr void add_class(const lane_form& value, bool is_equation, lane_mask scope) {
+  constexpr bool add_class(const lane_form& value, bool is_equation, lane_mask scope) {
     // The distinct known parts, highest first, and the lanes that have each.
     integer known[max_lanes] = {};
     lane_mask lanes[max_lanes] = {};
@@ -99,7 +132,11 @@ struct guard_masks {
     if (value.classes.size > 1 && ever != 0 && (is_equation || value.unknown.low < -known[0]))
       choice.options.masks[choice.options.size++] = ~scope;
     may &= ever | ~scope;
-    if (choice.options.size > 1) choices[size++] = choice;
+    if (choice.options.size < 2) return false;
+    for (int i = 0; i < size; ++i)
+      if (choices[i].absorb(choice)) return true;
+    choices[size++] = choice;
+    return true;
   }
 };
 

@@ -29,6 +29,8 @@ struct launch_probe {
       point[i] = nearest(i, is_size && ahead > 1 ? wanted + wanted / 2 * (i % 3) : wanted);
     }
     derive();
+    for (int round = 0; round < 2; ++round)
+      for (int i = 0; i < form.conjunct_count; ++i) raise_a_size_for(form.guard[i].value);
   }
 
   /// Moves the counters out to the last values that pass the guard in lane 0, the longest counter first. Where an index
@@ -76,6 +78,20 @@ struct launch_probe {
     const interval all = congruent_part(overlap(form.symbols[which].values, to.values), to.modulus, to.residue);
     const interval near = congruent_part({wanted, wanted}, to.modulus, to.residue);
     return least(most(rounds_down ? near.high : near.low, all.low), all.high);
+  }
+
+  /// With all run-time values alike, no lane passes `row < rows`. This makes `rows` larger, by enough for a warp.
+  constexpr void raise_a_size_for(const polynomial& condition) {
+    const integer here = condition.at(point);
+    const bit_set sizes = condition.counters() & ~counters();
+    if (here >= 0 || (sizes & (sizes - 1)) == 0) return;
+    for (bit_set rest = sizes; rest != 0; rest &= rest - 1) {
+      const int which = __builtin_ctzll(rest);
+      const integer slope = condition.coefficient_of(bit(which));
+      if (form.symbols[which].rank != elimination_rank::size || slope <= 0) continue;
+      point[which] = nearest(which, point[which] + ceil_divide(max_lanes - here, slope));
+      return derive();
+    }
   }
 
   /// The steps that a counter can take before `value >= 0` fails, if the value falls in a straight line with it.

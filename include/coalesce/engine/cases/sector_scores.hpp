@@ -25,6 +25,7 @@ struct sector_scores {
   /// The highest score of any request, or any score above `enough`.
   constexpr integer most_of(const score_rate& rate, integer enough) const {
     const bool fewer_lanes_score_more = rate.for_a_lane != 0 || rate.only_partial_sectors;
+    if (rate.for_a_lane != 0 && is_cut_at_both_ends()) return most_between_two_ends(rate, enough);
     lane_mask optional = guard.optional;
     mask_list shared{1, {guard.may}};
     for (int i = 0; i < guard.size && fewer_lanes_score_more; ++i)
@@ -54,6 +55,33 @@ struct sector_scores {
 
  private:
   static constexpr int max_masks_in_a_class = 64;
+
+  constexpr bool is_cut_at_both_ends() const {
+    if (guard.size != 2 || guard.optional != 0 || address.class_step != 0) return false;
+    const mask_choice& a = guard.choices[0];
+    const mask_choice& b = guard.choices[1];
+    return (guard.may & ~(a.scope & b.scope)) == 0 && a.options.size * b.options.size > max_masks_in_a_class &&
+           ((a.keeps_first_lanes() && b.keeps_last_lanes()) || (b.keeps_first_lanes() && a.keeps_last_lanes()));
+  }
+
+  /// `0 <= x && x < w` lets through any of 528 runs of lanes. Each is what a first part and a last part of the warp
+  /// have in common, and those two cover the warp. So it has no more sectors than the two have, less those of the whole
+  /// warp, and the same sum gives its lanes exactly. That takes 65 scores.
+  constexpr integer most_between_two_ends(const score_rate& rate, integer enough) const {
+    const mask_list whole{1, {guard.may}};
+    integer highest = -infinity;
+    for (integer shift = 0; shift < rate.sector_bytes && highest <= enough;
+         shift += gcd(address.step, rate.sector_bytes)) {
+      const placed_class all{guard.may, 0, shift, rate.sector_bytes};
+      integer of_ends = 0;
+      integer of_whole = 0;
+      add_class(rate, all, whole, guard.choices[0].options, &of_ends);
+      add_class(rate, all, whole, guard.choices[1].options, &of_ends);
+      add_class(rate, all, whole, whole, &of_whole);
+      highest = most(highest, of_ends - of_whole);
+    }
+    return highest;
+  }
 
   /// A choice within one class is that class's own, and need not be combined with those of the others. Else -1.
   constexpr int class_holding(lane_mask scope) const {

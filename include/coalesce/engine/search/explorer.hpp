@@ -220,9 +220,7 @@ struct explorer {
 
   /// For a region that could not even be written down.
   constexpr bool give_up() {
-    abstract_.exhausted = true;
-    const upper_bound around(task_, abstract_, {task_.rule.lanes, 0, 0, true});
-    around.cover(0, found_);
+    bound_any_request(task_, found_);
     state_.open = state_.rough = found_.may_fault = found_.may_pass_32_bits = true;
     return true;
   }

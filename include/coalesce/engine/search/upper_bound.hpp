@@ -162,4 +162,11 @@ struct upper_bound {
   }
 };
 
+/// Raises the bounds to those that hold whatever the addresses are.
+COALESCE_DETAIL_OUT_OF_LINE constexpr void bound_any_request(const job& task, findings& found) {
+  symbolic unknown{};
+  unknown.exhausted = true;
+  upper_bound(task, unknown, {task.rule.lanes, 0, 0, true}).cover(0, found);
+}
+
 }  // namespace coalescing::detail

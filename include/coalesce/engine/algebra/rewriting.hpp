@@ -1,5 +1,5 @@
-// Rewrites an address by the equations of its divisions, so that it shows what its lanes have in common. The value is
-// the same, so a poor choice can only lose a proof.
+// Rewrites an address or a guard by the equations of its divisions, so that it shows what its lanes have in common. The
+// meaning is the same, so a poor choice can only lose a proof.
 #pragma once
 
 #include <coalesce/engine/algebra/symbols.hpp>
@@ -45,6 +45,23 @@ constexpr polynomial simplest_address(const algebra& of, polynomial value) {
     without = value;
     without.add(of.equation_of(__builtin_ctzll(rest)), -factor);
     if (!without.overflowed) value = without;
+  }
+  return value;
+}
+
+/// The same inequality. `i / w < h` is `i < w * h`, which shows that it cuts a warp once, as `i < n` does.
+constexpr polynomial without_quotients(const algebra& of, polynomial value) {
+  for (int i = of.size - 1; i >= 0; --i) {
+    const symbol& it = of.symbols[i];
+    const integer slope = value.coefficient_of(bit(i));
+    if (it.kind != symbol_kind::quotient || it.lanes == 0 || magnitude(slope) != 1 || is_of_lane_alone(of, i)) continue;
+    polynomial rest = value;
+    rest.add_term(-slope, bit(i), 0);
+    if (of.varies(rest.counters() | it.b.counters())) continue;
+    // `q + rest >= 0` is `a + rest * b >= 0`, and `rest - q >= 0` is `(rest + 1) * b - 1 - a >= 0`.
+    polynomial same = affine(it.a, slope, slope < 0 ? -1 : 0);
+    same.add_product(affine(rest, 1, slope < 0 ? 1 : 0), it.b);
+    if (!same.overflowed) value = same;
   }
   return value;
 }
