@@ -49,6 +49,16 @@ TEST_CASE("a fix for one read keeps the vectors of the fill whole") {
            .found);
 }
 
+TEST_CASE("two changes where neither cures alone") {
+  using Operand = shared<float[8][128], aligned_to<16>>;
+  constexpr auto sgemm = sequence(store<Operand>(warp, lane * 4_c).width(16_c), sync_threads,
+                                  load<Operand>(loop<'k', 0, 8>, tx % 16_c * 8_c + loop<'m', 0, 8>));
+  CHECK(cures_by<why::together<why::use_vectors<why::name<'m'>, why::width<16>>,
+                               why::use_layout<swizzled<row_major<8, 128>, 1, 2, 3>>>>(fix_of(sgemm.over(block<256>))));
+  CHECK(cures_by<why::together<why::use_layout<flat_aosoa<19, 32>>, why::round_up<why::name<'n'>, multiple_of<8>>>>(
+      fix_of(on_any_grid(sequence(load<global<float>>((by * n + i) * 19_c + q))))));
+}
+
 TEST_CASE("a buffer that takes another's type stays apart from it") {
   using Padded = shared<float, padded<row_major<32, 32>, 1>>;
   CHECK(cures_by<why::pad_rows_by<1>>(
@@ -92,6 +102,11 @@ TEST_CASE("a fixed layout is staged, peeled, or moved in narrower parts") {
   static_assert(
       cures_by<why::stage_through_shared>(fix_of(on_any_grid(load<global<float, fixed_layout>>(i * 19_c + q)))));
   static_assert(!advise(load<global<float[128][19], fixed_layout>>(tx, q).over(block<128>)).cured);
+
+  using Bytes = global<unsigned char, fixed_layout>;
+  static_assert(
+      is<why::stage_through_shared>(fix_of(on_any_grid(sequence(store<Bytes>(2_c * i), store<Bytes>(2_c * i + 1_c))))));
+  static_assert(!fix_of(on_any_grid(sequence(store<Bytes>(3_c * i), store<Bytes>(3_c * i + 1_c)))).found);
 
   using Peel = why::peel_a_head_up_to<why::bytes<32>>;
   using Window = global<float, fixed_layout>;

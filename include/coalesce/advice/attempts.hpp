@@ -62,6 +62,10 @@ struct jointly {};
 template <class Search, class Ends>
 struct on_shorter_rows {};
 
+/// A rewrite, and then a search of one of the kinds above.
+template <class Rewrite, class Search>
+struct followed_by {};
+
 /// A copy of a constant table in shared memory, in the layout that suits the access.
 struct shared_copy {};
 
@@ -93,6 +97,12 @@ struct attempt<Access, on_shorter_rows<layout_search<Families...>, mp::mp_list<E
   using buffer = cure_for<(family_bit(Families) | ...), rebound<cut, Access>, rebound<cut, Ends>...>;
   using tag = why::use_layout<layout_as_written<buffer>>;
   using access = rebound<buffer, Access>;
+};
+template <class Access, class Rewrite, class Search>
+struct attempt<Access, followed_by<Rewrite, Search>> {
+  using second = attempt<typename Rewrite::access, Search>;
+  using tag = why::together<typename Rewrite::tag, typename second::tag>;
+  using access = typename second::access;
 };
 template <class Access>
 struct attempt<Access, shared_copy> {

@@ -1,10 +1,15 @@
-// Carries the fix of one step through its whole sequence, and asks whether it harms any other step.
+// Carries the fix of one step through its whole sequence.
 #pragma once
 
 #include <coalesce/advice/facts.hpp>
 #include <coalesce/advice/memories.hpp>
-#include <coalesce/advice/workarounds.hpp>
-#include <coalesce/analysis/races.hpp>
+#include <coalesce/advice/staging.hpp>
+
+namespace coalescing::why {
+/// Two changes, of which one is a layout, and neither cures alone.
+template <class, class>
+struct together;
+}  // namespace coalescing::why
 
 namespace coalescing::detail {
 
@@ -51,18 +56,26 @@ struct carrier {
     }
   }
 
+  template <class Type>
   static constexpr auto with_facts() {
     using changes = mp::mp_transform<becomes, mp::mp_copy_if<named_symbols<End>, is_size>,
                                      mp::mp_copy_if<named_symbols<Fixed>, is_size>>;
-    return mp::mp_identity<mp::mp_fold<changes, Sequence, replaced_once>>{};
+    return mp::mp_identity<mp::mp_fold<changes, Type, replaced_once>>{};
   }
   template <class... Facts>
   static constexpr auto through(why::round_up<Facts...>* /*tag*/) {
-    return with_facts();
+    return with_facts<Sequence>();
   }
   template <class... Facts>
   static constexpr auto through(why::only_tiny_sizes_fail<Facts...>* /*tag*/) {
-    return with_facts();
+    return with_facts<Sequence>();
+  }
+
+  template <class Layout, class Facts>
+  static constexpr auto through(why::together<Layout, Facts>* /*tag*/) {
+    using rest = carrier<typename decltype(with_facts<Sequence>())::type, Step,
+                         typename decltype(with_facts<End>())::type, Fixed>;
+    return rest::through(static_cast<Layout*>(nullptr));
   }
 
   /// A step that counts lanes or warps would then be done by other threads than those that hold its data.
@@ -79,6 +92,12 @@ struct carrier {
                    with_buffer<with_step<rebound<typename buffer_at<typename End::site::place>::type, Fixed>>, End,
                                buffer_of<Fixed>>>{};
   }
+  template <class... Parts, class Layout>
+  static constexpr auto through(why::together<why::use_vectors<Parts...>, Layout>* /*tag*/) {
+    return only_if<see_one_layout(ends_at<Sequence, memory_at<End>>{}),
+                   typename decltype(through(static_cast<why::use_vectors<Parts...>*>(nullptr)))::type>{};
+  }
+
   template <class Width>
   static constexpr auto through(why::use_narrower<Width>* /*tag*/) {
     return mp::mp_identity<with_step<Fixed>>{};
@@ -122,41 +141,5 @@ struct carrier {
 template <class Sequence, std::size_t Step, class End, class Rewrite>
 using carried = typename decltype(carrier<Sequence, Step, End, typename Rewrite::access>::through(
     static_cast<typename Rewrite::tag*>(nullptr)))::type;
-
-/// A step that passed must still pass, and one that did not must cost no more.
-template <class Before, class After, class... Budgets>
-constexpr bool is_no_worse(step_item<Before, Budgets...> /*before*/, step_item<After, Budgets...> /*after*/) {
-  if constexpr (std::is_same_v<Before, After>) {
-    return true;
-  } else if constexpr (passes<After, Budgets...>() || passes<Before, Budgets...>() || !has_no_fault<After>) {
-    return passes<After, Budgets...>() ||
-           (!has_no_fault<Before> && failure_of<After, Budgets...>() == failure_of<Before, Budgets...>());
-  } else if constexpr (!has_no_fault<Before>) {
-    return true;
-  } else {
-    return (findings_of<After>.safe_bound().excess <= findings_of<Before>.safe_bound().excess &&
-            findings_of<far_end_of<After>>.safe_bound().excess <= findings_of<far_end_of<Before>>.safe_bound().excess);
-  }
-}
-
-template <class... Before, class... After>
-constexpr bool no_step_is_worse(mp::mp_list<Before...> /*before*/, mp::mp_list<After...> /*after*/) {
-  return (is_no_worse(Before{}, After{}) && ...);
-}
-
-/// Only a fix that renumbers threads can make a race, as when a `sync_warp` no longer joins the same ones.
-template <class Before, class After, bool Renumbers>
-constexpr bool is_harmless() {
-  if constexpr (std::is_void_v<After>) {
-    return false;
-  } else if constexpr (!is_fine<sequence_mistake<After>>) {
-    return false;
-  } else if constexpr (Renumbers) {
-    return is_harmless<Before, After, false>() &&
-           (race_in<After>.verdict == verdict::proved || race_in<Before>.verdict == verdict::refuted);
-  } else {
-    return no_step_is_worse(typename Before::steps{}, typename After::steps{});
-  }
-}
 
 }  // namespace coalescing::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/advice/fix_kinds.hpp>
+#include <coalesce/advice/harmless.hpp>
 #include <coalesce/analysis/questions.hpp>
 
 namespace coalescing::detail {
@@ -84,15 +85,26 @@ struct attempts_for {
   using last =
       mp::mp_append<typename rewrites_by_symbol<Access>::apart, only_where<has_a_fault, narrower_widths<Access>>>;
 
+  template <class Rewrite>
+  using with_rounder_sizes = followed_by<Rewrite, facts_search<Budgets...>>;
+  template <class Rewrite>
+  using with_a_layout =
+      followed_by<Rewrite, jointly<layout_search<family::swizzle, family::padding, family::skew>, others>>;
+
   static constexpr auto in_global() {
     // One row of plain elements has no other layout in global memory, and a search would ask for all its figures.
     constexpr bool has_other_layouts = traits::rank > 1 || is_record<typename traits::element> ||
                                        unwrapped<typename traits::arrangement::layout>::arithmetic != 0;
+    using as_soa = typename buffer_parts<buffer>::template with<soa<typename traits::arrangement::layout>>;
+    constexpr bool has_fields = is_record<typename traits::element> && !traits::arrangement::splits &&
+                                !traits::layout::in_bytes && moves_single_values<Access>;
     using split = mp::mp_transform<rewrites_to<Access>::template layout,
-                                   with_records_split<Access, !mp::mp_empty<others>::value>>;
+                                   mp::mp_append<only_where<has_fields, mp::mp_list<as_soa>>,
+                                                 with_records_split<Access, !mp::mp_empty<others>::value>>>;
     return mp::mp_append<wider, facts, base, swapped, decltype(staged_columns<Access>()),
                          only_where<has_other_layouts, searching<layouts, reordered>>, split,
-                         decltype(peeled<Access>()), decltype(staged_runs<Access>()), last>{};
+                         mp::mp_transform<with_rounder_sizes, split>, decltype(peeled<Access>()),
+                         decltype(staged_runs<Access>()), decltype(staged_fields<Access>(others{})), last>{};
   }
 
   static constexpr auto on_chip() {
@@ -105,6 +117,7 @@ struct attempts_for {
     return mp::mp_append<
         wider, base, facts, typename without_padding<Access>::type, searches,
         only_where<neighbours<Access, Budgets...>::are_known && !keeps_its_layout<buffer>, shorter>,
+        mp::mp_transform<with_a_layout, typename rewrites_by_symbol<Access>::vectors>,
         mp::mp_transform<rewrites_to<Access>::template engine_layout, typename engine_buffers<buffer>::type>, swapped,
         searching<reordered>, only_where<traits::space == space::constant && !has_a_fault, mp::mp_list<shared_copy>>,
         last>{};

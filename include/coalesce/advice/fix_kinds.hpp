@@ -41,6 +41,7 @@ template <class Bytes> constexpr fix_kind kind_of_fix(why::peel_a_head_up_to<Byt
 constexpr fix_kind kind_of_fix(why::stage_through_shared*) { return fix_kind::staging; }
 template <class Layout> constexpr fix_kind kind_of_fix(why::use_engine_layout<Layout>*) { return fix_kind::engine; }
 template <class Layout> constexpr fix_kind kind_of_fix(why::copy_to_shared<Layout>*) { return fix_kind::table; }
+template <class First, class Second> constexpr fix_kind kind_of_fix(why::together<First, Second>*) { return fix_kind::layout; }
 // clang-format on
 
 template <class Tag>

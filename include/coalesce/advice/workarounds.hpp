@@ -1,4 +1,5 @@
-// What is left when no byte of a buffer may move. None is verified here.
+// For a buffer that starts in the wrong place and may not move: narrower instructions, or a peeled head. None is
+// verified here.
 #pragma once
 
 #include <coalesce/advice/other_buffers.hpp>
@@ -8,7 +9,6 @@ namespace why {
 // clang-format off
 template <class> struct use_narrower;
 template <class> struct peel_a_head_up_to;
-struct stage_through_shared;
 // clang-format on
 }  // namespace why
 
@@ -105,52 +105,6 @@ constexpr auto peeled() {
     return mp::mp_list<>{};
   } else {
     return mp::mp_list<typename peeling<Access, mp::mp_first<runners_of<Access>>>::type>{};
-  }
-}
-
-// To stage is to let other threads of the block move a thread's elements, and to exchange them in shared memory. So
-// these rewrites are renumberings that assume nothing of the kernel.
-
-template <class Rewrite>
-using as_staging = rewrite<why::stage_through_shared, typename Rewrite::access>;
-
-/// A whole struct for each thread, such as a pixel of three bytes, as a loop over its pieces.
-template <class Access, class... Coordinates>
-constexpr auto in_pieces(mp::mp_list<Coordinates...> /*at*/) {
-  using it = rewriting<Access>;
-  using pieces = number<it::how::pieces>;
-  using piece = mp::mp_at_c<
-      mp::mp_list<unsigned char, unsigned short, unsigned, unsigned long long, aligned_struct<it::how::width>>,
-      least(__builtin_ctzll(it::how::width), 4)>;
-  using buffer = global<std::conditional_t<it::traits::is_const, const piece, piece>,
-                        aligned_to<it::traits::base_alignment, it::traits::base_offset>, fixed_layout>;
-  using index = decltype(it::traits::offset(Coordinates{}...) * pieces{} + loop_expr<'#', 0, it::how::pieces, 1>{});
-  return typename Access::template at<site<Access::site::operation, place_of<buffer, index>>>{};
-}
-
-template <class Access, class It = rewriting<Access>>
-constexpr auto staged_runs() {
-  if constexpr (It::traits::space != space::global || !It::loads_or_stores) {
-    return mp::mp_list<>{};
-  } else if constexpr (It::how::pieces > 1 && mp::mp_empty<typename It::place::steps>::value &&
-                       !It::traits::arrangement::splits && !It::traits::layout::in_bytes) {
-    return staged_runs<decltype(in_pieces<Access>(typename It::place::coordinates{}))>();
-  } else {
-    return mp::mp_transform<as_staging, typename rewrites_by_symbol<Access>::apart>{};
-  }
-}
-
-/// The block's threads run down the columns of its rectangle, in place of along its rows.
-template <class Access, class It = rewriting<Access>>
-constexpr auto staged_columns() {
-  if constexpr (It::traits::space != space::global || !It::loads_or_stores || It::counts_threads ||
-                !mentions<Access, builtin::tx> || !mentions<Access, builtin::ty>) {
-    return mp::mp_list<>{};
-  } else {
-    using thread = decltype(ty * block_dim_x + tx);
-    return mp::mp_list<rewrite<why::stage_through_shared,
-                               replaced<Access, becomes<builtin_expr<builtin::tx>, decltype(thread{} / block_dim_y)>,
-                                        becomes<builtin_expr<builtin::ty>, decltype(thread{} % block_dim_y)>>>>{};
   }
 }
 

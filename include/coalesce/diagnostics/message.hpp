@@ -279,6 +279,12 @@ constexpr void say_fix(fixed_string& out, why::within_one_step*) {
   out << "No barrier fits within one step: give each thread its own element, guard all but one, or use an atomic.";
 }
 
+template <class First, class Second>
+constexpr void say_fix(fixed_string& out, why::together<First, Second>*) {
+  say_fix(out << "Two changes are needed. ", tag_of<First>);
+  say_fix(out << ' ', tag_of<Second>);
+}
+
 template <class Why>
 struct fix_in : mp::mp_identity<void> {};
 /// It stands just before the place.
