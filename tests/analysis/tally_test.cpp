@@ -49,6 +49,7 @@ TEST_CASE("a gather with a ragged tail") {
   CHECK(report.requests == 32);
   CHECK(report.transactions == over_warps(keys, sectors_of_floats));
   CHECK(report.ideal == 31 * 4 + 2);
+  CHECK(report.cause == co::cause::scattered);
   CHECK(report.verdict == co::verdict::refuted);
   const long long first = report.worst.block.x * 128 + report.worst.warp * 32LL;
   CHECK(report.worst.transactions == sectors_of_floats({keys.data() + first, keys.data() + first + 32}));
