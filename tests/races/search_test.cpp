@@ -47,7 +47,7 @@ class outliner {
   /// Of an access, or else of the innermost loop.
   races::named_job job_for(const plain::statement* access) {
     detail::job& task = jobs_.emplace_back();
-    races::named_job code{&task, {}};
+    races::named_job code{&task, {}, true};
     const auto rule = detail::rule_for(coalescing::sm_90.rules, coalescing::space::shared, coalescing::op::load,
                                        access == nullptr ? 4 : access->width, 0);
     detail::begin_job(task, rule, "", 32, {kernel_.threads, 1, 1}, detail::grid_kind::any, {1, 1, 1});

@@ -121,3 +121,18 @@ TEST_CASE("analyze adds up the steps") {
   CHECK((open.steps[0].totals_exact && !open.steps[1].totals_exact && open.verdict == co::verdict::proved));
   CHECK(co::analyze(co::sequence(put, mirror).over(block)).verdict == co::verdict::refuted);
 }
+
+template <int Steps, class Index>
+constexpr auto stirred(Index index) {
+  if constexpr (Steps == 0) {
+    return index;
+  } else {
+    return stirred<Steps - 1>((index + co::c<Steps>) % 64_c);
+  }
+}
+
+TEST_CASE("an access with too many operations is refused, and not proved from those that fit") {
+  using too_long = decltype(co::sequence(co::store<co::shared<int[64]>>(stirred<100>(tx) / 2_c)).over(co::block<64>));
+  CHECK(std::is_same_v<co::detail::subject_mistake<too_long>::type,
+                       co::why::in_step<co::why::step<0>, co::why::too_many_operations<co::why::limit<256>>>>);
+}

@@ -13,7 +13,8 @@ template <class Own, class Buffer, family_set Families, integer MostBytes, bool 
           class... Refuted>
 constexpr auto best_layout(mp::mp_list<Accesses...> accesses, mp::mp_list<Refuted...> /*refuted*/) {
   using all = mp::mp_list<Accesses...>;
-  using jobs = mp::mp_append<costed_jobs<rebound<Buffer, Accesses>>...>;
+  using jobs = mp::mp_append<
+      mp::mp_eval_if_c<CuresOnly, jobs_to_cure<rebound<Buffer, Accesses>>, costed_jobs, rebound<Buffer, Accesses>>...>;
   using best = proposal<search_of<Buffer, Families, MostBytes, CuresOnly, mp::mp_list<Refuted...>, jobs>>;
   if constexpr (!best::state.found) {
     return choice<Own, best::state.done>{};

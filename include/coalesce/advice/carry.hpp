@@ -13,7 +13,8 @@ struct together;
 
 namespace coalescing::detail {
 
-/// Among a check's budgets, this says that the access is a step of a sequence. It demands nothing.
+/// Among a check's budgets, this says that the access is a step of a sequence. It demands nothing. `Sequence` is `void`
+/// if no fix can be carried through it.
 template <class Sequence, std::size_t Step>
 struct among : strictness<false, void> {};
 template <class Sequence, std::size_t Step>

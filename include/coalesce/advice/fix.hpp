@@ -36,6 +36,12 @@ struct neighbours<Access, among<Sequence, Step>, Budgets...> {
                                            kind_of<typename Rewrite::tag> == fix_kind::threads>();
 };
 
+template <class Access, std::size_t Step, class... Budgets>
+struct neighbours<Access, among<void, Step>, Budgets...> : neighbours<Access> {
+  template <class Rewrite>
+  static constexpr bool bear = false;
+};
+
 template <class Access, class Rewrite, class... Budgets>
 constexpr bool is_a_fix() {
   if constexpr (!respects_the_layout<Access, kind_of<typename Rewrite::tag>, typename Rewrite::access>()) {

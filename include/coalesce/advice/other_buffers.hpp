@@ -29,12 +29,13 @@ constexpr integer flat_record_length(mp::mp_list<Coordinates...> /*at*/, mp::mp_
   using traits = typename Access::site::place::traits;
   using offset = decltype(traits::offset(Coordinates{}...));
   integer length = 0;
-  for (const integer stride : {slope<Symbols, offset>...})
-    if (length == 0 && stride > 1 && stride <= longest_flat_record) length = stride;
-  const bool is_walked = HasOthers || ((slope<Named, offset> == 1) || ...);
-  return traits::space == space::global && !traits::arrangement::splits && !traits::layout::in_bytes && is_walked
-             ? length
-             : 0;
+  if constexpr (traits::space == space::global && !traits::arrangement::splits && !traits::layout::in_bytes &&
+                size_of<offset>.depth < max_nesting / 4) {
+    for (const integer stride : {slope<Symbols, offset>...})
+      if (length == 0 && stride > 1 && stride <= longest_flat_record) length = stride;
+    if (!(HasOthers || ((slope<Named, offset> == 1) || ...))) length = 0;
+  }
+  return length;
 }
 
 /// A list of the access's buffer under `flat_aosoa`, or an empty one.

@@ -155,6 +155,17 @@ struct only_checks<job_of<Access, Place, Target, Block>> : std::false_type {};
 template <class Access>
 using costed_jobs = mp::mp_remove_if<all_jobs<Access>, only_checks>;
 
+template <class Job>
+struct one_copy : mp::mp_identity<Job> {};
+template <class Job, integer Copies>
+struct one_copy<copies_of<Job, Copies>> : mp::mp_identity<Job> {};
+template <class Job>
+using one_copy_of = typename one_copy<Job>::type;
+
+/// A cure for one leaf of a record is a cure for all that are like it.
+template <class Access>
+using jobs_to_cure = mp::mp_remove_if<mp::mp_transform<one_copy_of, distinct_jobs<Access>>, only_checks>;
+
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class Jobs>
 struct search_of;
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class... Jobs>

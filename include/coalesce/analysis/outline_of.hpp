@@ -24,7 +24,8 @@ struct symbol_role<expr<value_tag<Name, Sharing, Values...>>> {
 template <class AllSymbols, class... Symbols>
 constexpr races::named_job name_job(const job& task, mp::mp_list<Symbols...> /*named*/) {
   return {&task,
-          {{symbol_role<Symbols>::kind, mp::mp_find<AllSymbols, Symbols>::value, symbol_role<Symbols>::lanes}...}};
+          {{symbol_role<Symbols>::kind, mp::mp_find<AllSymbols, Symbols>::value, symbol_role<Symbols>::lanes}...},
+          true};
 }
 template <class AllSymbols, class Job>
 inline constexpr races::named_job named_job_of =

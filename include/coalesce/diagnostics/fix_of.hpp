@@ -32,12 +32,13 @@ template <class Sequence, std::size_t Step, bool InContext, class... Budgets>
 struct step_fix {
   template <class Access, class... Own>
   static constexpr auto find(step_item<Access, Own...> /*step*/) {
-    if constexpr (passes<Access, Own...>() || !is_fine<check_mistake<Access, Own...>>) {
+    if constexpr (passes<Access, Own...>() || !is_fine<check_mistake<Access, Own...>> || !may_be_rewritten<Access> ||
+                  !may_be_rewritten<far_end_of<Access>>) {
       return mp::mp_list<Access, rewrite<void, Access>>{};
     } else {
       using end = typename verdict_of<Access, Own...>::access;
       if constexpr (InContext) {
-        return mp::mp_list<end, fix_for<end, among<with_budgets<Sequence, Budgets...>, Step>, Own...>>{};
+        return mp::mp_list<end, fix_for<end, as_step_of<with_budgets<Sequence, Budgets...>, Step>, Own...>>{};
       } else {
         return mp::mp_list<end, fix_for<end, Own...>>{};
       }

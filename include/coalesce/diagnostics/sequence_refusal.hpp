@@ -24,10 +24,16 @@ struct budgeting {
 template <class Sequence, class... Budgets>
 using with_budgets = mp::mp_transform_q<budgeting<Budgets...>, Sequence>;
 
+template <class Access>
+using is_rewritable = mp::mp_bool<may_be_rewritten<Access>>;
+template <class Sequence, std::size_t Step>
+using as_step_of =
+    among<std::conditional_t<mp::mp_all_of<ends_in<Sequence>, is_rewritable>::value, Sequence, void>, Step>;
+
 template <class Sequence, std::size_t Number, class Access, class... Budgets>
 constexpr auto describe_step(step_item<Access, Budgets...> /*step*/) {
   return first_mistake_of<
-      mistake_in_step<Number, typename refusal<Access, among<Sequence, Number>, Budgets...>::type>>{};
+      mistake_in_step<Number, typename refusal<Access, as_step_of<Sequence, Number>, Budgets...>::type>>{};
 }
 
 /// The values of one thread's loops and run-time values, as `why::value`s.

@@ -68,7 +68,10 @@ constexpr operator_spelling spelling_of(operation op) {
 /// `spelling<Type>::text()`; by default, the compiler's own.
 template <class Type>
 struct spelling {
-  static std::string text() { return type_name<Type>().data(); }
+  /// A sealed expression may be far too long to write out.
+  static std::string text() {
+    return size_of<Type>.has_seals ? "/* a very long expression */" : type_name<Type>().data();
+  }
 };
 
 template <class... Types>

@@ -159,7 +159,7 @@ struct meeting {
   // A loop's counter.
 
   constexpr const named_job& loop_at(int begin) const { return kernel_.marks[begin].code; }
-  constexpr bool has_counter(int begin) const { return loop_at(begin).task != nullptr; }
+  constexpr bool has_counter(int begin) const { return loop_at(begin).exists; }
   constexpr const named_node& counter_of(int begin) const {
     return loop_at(begin).task->named[loop_at(begin).task->named_count - 1];
   }

@@ -22,6 +22,7 @@ struct symbol_use {
 struct named_job {
   const job* task;
   symbol_use uses[max_named];
+  bool exists;  // with sanitizers, g++ cannot compare the pointer
 };
 
 enum class mark_kind { instruction, sync_warp, sync_threads, loop_begin, loop_end };

@@ -126,12 +126,20 @@ constexpr bool may_race_in_one_turn(const outline& kernel, int first, int second
   return pair.is_too_large() || meeting_solver(pair, allowed).solve(work_of_a_question, found) != answer::no;
 }
 
+/// A job that passed a limit lacks some of its operations, so nothing can be proved from it.
+constexpr bool is_cut_short(const outline& kernel) {
+  for (int at = 0; at < kernel.size; ++at)
+    if (const mark& it = kernel.marks[at]; it.code.exists && it.code.task->passes_a_limit()) return true;
+  return false;
+}
+
 constexpr search_state search_on(const outline& kernel, search_state state) {
   state.done = state.done || kernel.size == 0;
+  const bool is_whole = !is_cut_short(kernel);
   for (const integer began = state.work; !state.done && state.work - began < work_of_a_stage;) {
     if (!could_race(kernel.marks[state.at.first], kernel.marks[state.at.second])) {
       move_to_next_meeting(kernel, state);
-    } else if (state.work > work_of_a_kernel) {
+    } else if (state.work > work_of_a_kernel || !is_whole) {
       note_doubt(kernel, state);
       state.done = true;
     } else {
