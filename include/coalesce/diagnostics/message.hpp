@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/advice/fix_kinds.hpp>
+#include <coalesce/analysis/races.hpp>
 #include <coalesce/diagnostics/fixed_string.hpp>
 #include <coalesce/support/mp11.hpp>
 

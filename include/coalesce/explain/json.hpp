@@ -37,6 +37,16 @@ inline std::string totals_as_json(const report& all) {
   return out.object();
 }
 
+inline std::string as_json(const estimate& it) {
+  json_list time;
+  time.text("gpu", it.gpu).text("limited_by", name_of(it.limited_by)).text("sentence", time_sentence(it));
+  time.real("microseconds", it.microseconds).real("microseconds_without_excess", it.microseconds_without_excess);
+  time.real("dram_bytes_read", it.dram_bytes_read).real("dram_bytes_written", it.dram_bytes_written);
+  time.real("l2_bytes_read", it.l2_bytes_read).real("l2_bytes_written", it.l2_bytes_written);
+  time.real("l1_cycles", it.l1_cycles).real("shared_cycles", it.shared_cycles);
+  return time.object();
+}
+
 inline std::string request_as_json(const scene& shown) {
   const witness& seen = shown.seen;
   if (!seen.found) return "null";

@@ -44,20 +44,12 @@ inline std::string as_text(const kernel_account& kernel) {
 }
 
 inline std::string as_json(const kernel_account& kernel) {
-  json_list time;
-  if (const std::optional<estimate>& it = kernel.time) {
-    time.text("gpu", it->gpu).text("limited_by", name_of(it->limited_by)).text("sentence", time_sentence(*it));
-    time.real("microseconds", it->microseconds).real("microseconds_without_excess", it->microseconds_without_excess);
-    time.real("dram_bytes_read", it->dram_bytes_read).real("dram_bytes_written", it->dram_bytes_written);
-    time.real("l2_bytes_read", it->l2_bytes_read).real("l2_bytes_written", it->l2_bytes_written);
-    time.real("l1_cycles", it->l1_cycles).real("shared_cycles", it->shared_cycles);
-  }
   json_list steps;
   for (const end_explanation* it : kernel.ranked()) steps.add(as_json(*it).number("step", it->step).object());
   json_list out;
   out.text("name", kernel.name)
       .add("races", json_list().text("verdict", name_of(kernel.races)).text("sentence", kernel.race_sentence).object());
-  return out.add("forecast", kernel.time ? time.object() : "null").add("steps", steps.array()).object();
+  return out.add("forecast", kernel.time ? as_json(*kernel.time) : "null").add("steps", steps.array()).object();
 }
 
 inline std::string as_html(const kernel_account& kernel, const std::string& title) {
