@@ -179,6 +179,18 @@ constexpr auto walked =
     co::analyze(co::store<co::shared<float>>(mixed<most_rounds - 1>(tx + co::param<'n'>)).over(one_warp));
 #endif
 
+constexpr int scrambled(int index) { return index * 37 % 1021; }
+template <int Blocks>
+constexpr auto irregular = co::load<Floats>(co::apply<scrambled>(bx * 256_c + tx))
+                               .when(tx % 3_c != by)
+                               .over(co::block<256>, co::grid<Blocks, 3>);
+#ifdef FAIL_too_many_requests_in_all
+// error: too_many_distinct_requests
+static_assert(co::analyze(irregular<1000>).requests == 24000);
+#else
+static_assert(co::analyze(irregular<2>).requests == 48);
+#endif
+
 #ifdef FAIL_a_plain_bool
 // error: plain_int
 static_assert(co::check(co::load<Floats>(tx).when(tx < 8_c && sizeof(int) == 4).over(one_warp)));

@@ -109,7 +109,8 @@ constexpr auto describe_fault() {
   using index = why::index<it.index>;
   using extent = std::conditional_t<(it.index < 0), why::is_negative, why::extent<it.extent>>;
   if constexpr (Verdict::result == failure::base) {
-    return first_mistake_of<why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>>{};
+    return with_fix<why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>, fix_tag<access, Budgets...>,
+                    void>{};
   } else if constexpr (Verdict::result == failure::misaligned) {
     return with_fix<why::misaligned<why::byte_offset<Verdict::seen.address>, width>, fix_tag<access, Budgets...>, at>{};
   } else if constexpr (it.kind == overrun::torn) {

@@ -44,10 +44,12 @@ struct explorer {
       region all = whole_region(task_);
       if (by_base) all.narrow(singles_of(task_.base), state_.base);
       if (!explore(all, 0, 0)) return;
+      if (state_.pass == pass::counting) continue;
       found_.totals_open = found_.totals_open || (state_.base > 0 && !(state_.settled == found_.total));
       state_.settled.cover(found_.total);
       found_.total = {};
     }
+    if (state_.pass == pass::counting && found_.flaw == flaw::none) return start_again(state_);
     conclude(task_, state_, by_base ? 0 : unknowns_);
   }
 
@@ -135,6 +137,15 @@ struct explorer {
     representatives chosen(box, planned, address, task_.rule.shift_period);
     if (((chosen.tried | planned.shifting) & box.unknown) != 0) state_.open = true;
     if (!chosen.counts_exactly()) state_.open = state_.rough = true;
+    // A long visit may be one of many. So the walk first counts them all, and refuses at once if they are too many.
+    if (state_.pass == pass::first && chosen.size > many_visits && !task_.has_open_values())
+      state_.pass = pass::counting;
+    if (state_.pass == pass::counting) {
+      // Otherwise some representatives stand for nothing, and counting them might refuse what is within the limit.
+      if (planned.shifting == 0 && box.limit_count == 0) state_.spent += chosen.size;
+      enter(phase::fresh);
+      return true;
+    }
     request_evaluator watching{task_, concrete_, found_, {}};
     for (const integer first = state_.position; state_.position < chosen.size && found_.flaw == flaw::none;
          ++state_.position) {

@@ -21,12 +21,16 @@ struct fork {
 /// What a region that is not split is busy with.
 enum class phase : unsigned char { fresh, visiting, bounding, probing };
 
+/// A walk that meets a long visit goes on only `counting` the visits, and then starts `again`.
+enum class pass : unsigned char { first, counting, again };
+
 struct progress {
   bool done;
   unsigned proved_checks;  // these two are what was shown of the whole job before the walk began
   cost_bound ceiling;
   findings found;
   integer spent;  // in requests
+  detail::pass pass;
   integer regions;
   integer probes;
   integer base;    // the base that is being tried, where each is tried on its own
@@ -41,6 +45,14 @@ struct progress {
   int best_scout, scouted_lanes;
   allowance allowed;  // as the current region's plan was made
 };
+
+/// Witnesses and bounds stay, since they are true however often they are found. Sums start from nothing.
+constexpr void start_again(progress& state) {
+  state.pass = pass::again;
+  state.spent = state.regions = state.base = 0;
+  state.settled = state.found.total = {};
+  state.found.average = {};
+}
 
 /// Of the run-time values that a doubt depends on, the one with the most values; data in the address comes first.
 constexpr obstacle blame(const job& task, const region& box, bit_set on, remedy cure) {
