@@ -24,6 +24,10 @@ if(COALESCE_HAS_CUDA)
 endif()
 coalesce_add_header_tests()
 
+# The quick tests cover the prover, the front end and the errors, and need only the host compiler.
+set(quick_tests "^(hardware|engine|index|layout|analysis|release|diagnostics)_")
+add_custom_target(quick)
+
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
      */*_test.cpp */*_test.cu */*_fail.cpp */*_fail.cu)
 foreach(source IN LISTS sources)
@@ -37,6 +41,9 @@ foreach(source IN LISTS sources)
 
   if(name MATCHES "_fail$")
     coalesce_add_compile_fail(${name} "${path}" ${standard})
+    if(name MATCHES "${quick_tests}" AND TEST ${name}_${COALESCE_HOST_KIND})
+      set_tests_properties(${name}_${COALESCE_HOST_KIND} PROPERTIES LABELS quick)
+    endif()
     continue()
   endif()
   coalesce_libraries_of("${path}" libraries)
@@ -50,6 +57,10 @@ foreach(source IN LISTS sources)
   coalesce_add_program(${name} ${source} LIBRARIES coalesce_test_main ${libraries})
   if(TARGET ${name})
     set_target_properties(${name} PROPERTIES CXX_STANDARD ${standard} CUDA_STANDARD ${standard})
+    if(source MATCHES "\\.cpp$" AND name MATCHES "${quick_tests}")
+      add_dependencies(quick ${name})
+      set_tests_properties(${name} PROPERTIES LABELS quick)
+    endif()
   endif()
 endforeach()
 

@@ -42,11 +42,12 @@ detail::case_progress search_cases(const detail::job& task, const detail::questi
   return state;
 }
 
-struct counts {
+struct verdict_counts {
   int asked = 0, by_cases = 0, sound = 0, by_algebra = 0;
 };
 
-void check_faults(const plain::access& it, const detail::job& task, const plain::summary& real, counts& so_far) {
+void check_faults(const plain::access& it, const detail::job& task, const plain::summary& real,
+                  verdict_counts& so_far) {
   const detail::case_progress cases = search_cases(task, asking({}, true), detail::infinity);
   if (cases.is_defined) REQUIRE_FALSE(real.is_undefined);
   if (cases.is_defined && cases.proved_all_checks(task)) REQUIRE_FALSE(real.outside);
@@ -60,7 +61,7 @@ void check_faults(const plain::access& it, const detail::job& task, const plain:
   if (found.flaw == detail::flaw::none) check_witnesses(it, found);
 }
 
-void check_limit(const plain::access& it, const tight_limit& limit, long long fuel, counts& so_far) {
+void check_limit(const plain::access& it, const tight_limit& limit, long long fuel, verdict_counts& so_far) {
   INFO("limits ", limit.holds.degree, " ", limit.holds.excess, " ", limit.holds.transactions, " ", limit.holds.percent,
        " ", limit.holds.causes, " counting ", static_cast<int>(limit.what));
   const auto task = job_for(it);
@@ -84,7 +85,7 @@ void check_limit(const plain::access& it, const tight_limit& limit, long long fu
 
 TEST_CASE("no limit below the truth passes, and every counterexample is real") {
   const auto [first, count] = seeds_to_run(1500);
-  counts all;
+  verdict_counts all;
   for (unsigned seed = first; seed < first + count; ++seed) {
     plain::generator generate(seed);
     const plain::access it = generate.next();
