@@ -80,6 +80,28 @@ TEST_CASE("copies and float atomics, as an H100 counted them") {
   CHECK(co::cost_of(lanes_at(space::shared, op::increment, 4, stride(0)), co::sm_75).transactions == 32);
 }
 
+TEST_CASE("past L1, eight wavefronts pass wherever they come from") {
+  const auto verdict = [](auto to, auto from) {
+    const co::cost cost = copy_cost(space::shared, op::copy_async_past_l1, to, from);
+    return std::pair(cost.transactions, cost.excess());
+  };
+  const auto half_lines = [](int l) { return l / 4 * 8 + l % 4; };
+  CHECK(verdict(stride(1), half_lines) == std::pair(8, 0));
+  CHECK(verdict(stride(1), stride(1, 4)) == std::pair(8, 0));
+  CHECK(verdict(stride(1, 4), stride(1)) == std::pair(8, 0));
+  CHECK(verdict([](int l) { return l % 8 * 4 + l / 8; }, stride(1)).second > 0);
+}
+
+TEST_CASE("halves that share a word wait for each other") {
+  const auto halves = [](space memory, int step) {
+    return co::cost_of(lanes_at(memory, op::float_atomic, 2, stride(step)));
+  };
+  CHECK((halves(space::shared, 1).transactions == 7 && halves(space::shared, 1).cause == cause::same_address));
+  CHECK((halves(space::shared, 2).transactions == 3 && halves(space::shared, 2).excess() == 0));
+  CHECK((halves(space::global, 1).transactions == 8 && halves(space::global, 1).excess() == 0));
+  CHECK((halves(space::global, 0).transactions == 529 && halves(space::global, 0).cause == cause::same_address));
+}
+
 TEST_CASE("an atomic that leaves a line and comes back ahead of another is only assumed") {
   const auto skewed = [](int l) { return l % 8 * 32 + l % 8 + l / 8; };  // an H100 counted 13 sectors
   const co::cost cost = co::cost_of(lanes_at(space::global, op::reduction, 4, skewed));
@@ -151,6 +173,21 @@ TEST_CASE("AMD's lanes collide only within their groups") {
   CHECK(shared_load(4, stride(32), co::cdna4).degree == 32);
 }
 
+TEST_CASE("AMD loads whole lines, stores half lines, and adds floats in the banks") {
+  const auto wave = [](space memory, op operation, auto index) {
+    return co::cost_of(lanes_at(memory, operation, 4, index, 64), co::cdna3);
+  };
+  CHECK((wave(space::global, op::load, stride(1)).transactions == 2 &&
+         wave(space::global, op::load, stride(1)).excess() == 0));
+  CHECK(wave(space::global, op::load, stride(1, 8)).transactions == 3);
+  CHECK(wave(space::global, op::store, stride(1)).transactions == 4);
+  CHECK(wave(space::global, op::store, stride(16)).transactions == 64);
+  CHECK(wave(space::global, op::load, stride(1)).basis == co::basis::published);
+  CHECK(wave(space::shared, op::float_atomic, stride(1)).transactions == 2);
+  CHECK(wave(space::shared, op::atomic, stride(0)).transactions == 64);
+  CHECK(wave(space::shared, op::atomic, stride(1)).basis == co::basis::published);
+}
+
 TEST_CASE("each rule says how it is known") {
   CHECK(shared_load(16, stride(1)).basis == co::basis::measured);
   CHECK(shared_load(16, stride(1), co::sm_70).basis == co::basis::published);
@@ -173,7 +210,7 @@ TEST_CASE("what a target lacks is refused by name") {
   CHECK_THROWS_WITH(co::cost_of({space::shared, op::store_matrix, 16, 4}, co::sm_80), no_operation);
   CHECK_THROWS_WITH(co::cost_of({space::shared, op::copy_async, 16}, co::sm_75), no_operation);
   CHECK_THROWS_WITH(co::cost_of({space::global, op::atomic, 4}, co::sm_10), no_operation);
-  CHECK_THROWS_WITH(co::cost_of({space::global, op::load, 4}, co::cdna3), no_operation);
+  CHECK_THROWS_WITH(co::cost_of({space::global, op::atomic, 4}, co::cdna3), no_operation);
   CHECK_THROWS_WITH(co::cost_of({space::global, static_cast<op>(99), 4}), no_operation);
   for (const int width : {-4, 0, 3, 12, 32}) CHECK_THROWS_WITH(co::cost_of({space::global, op::load, width}), no_width);
   CHECK_THROWS_WITH(co::cost_of({space::shared, op::load_matrix, 16, 3}), "coalesce: matrices must be 1, 2 or 4");

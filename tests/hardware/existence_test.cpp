@@ -70,6 +70,8 @@ TEST_CASE("vectors are added only in global memory, and from 9.0 on") {
 }
 
 TEST_CASE("each format of halves has its first generation") {
+  CHECK((adds<co::shared, half>(co::sm_70) && !adds<co::shared, half>(co::sm_61)));
+  CHECK((adds<co::global, __nv_bfloat16>() && !adds<co::global, __nv_bfloat16>(co::sm_89)));
   CHECK((adds<co::shared, two<half>>(co::sm_60) && !adds<co::shared, two<half>>(co::sm_52)));
   CHECK((adds<co::global, two<__nv_bfloat16>>() && !adds<co::global, two<__nv_bfloat16>>(co::sm_89)));
 }

@@ -88,8 +88,8 @@ void add_common(std::vector<instruction_kind>& kinds) {
   add<Space, op::atomic, 4, 8, 16>(kinds);
   add<Space, op::reduction, 4, 8>(kinds);
   add<Space, op::increment, 4>(kinds);
-  add<Space, op::float_atomic, 4, 8>(kinds);
-  add<Space, op::float_reduction, 4, 8>(kinds);
+  add<Space, op::float_atomic, 2, 4, 8>(kinds);
+  add<Space, op::float_reduction, 2, 4, 8>(kinds);
   add<Space, op::copy_async, 4, 8, 16>(kinds);
   add<Space, op::copy_async_past_l1, 16>(kinds);
 }

@@ -5,10 +5,19 @@
 #include <coalesce/support/mp11.hpp>
 #include <coalesce/support/why.hpp>
 
-namespace coalescing::detail {
+#ifdef COALESCE_TARGETS
+#include <coalesce/hardware/amd.hpp>
+#endif
 
-/// For an access that names none.
-using default_targets = mp::mp_list<sm<90>>;
+namespace coalescing {
+namespace detail {
+
+/// Several targets that stand where one may.
+template <class... Targets>
+struct target_set {};
+
+template <int... Architectures>
+using targets_for = target_set<sm<Architectures / 10>...>;
 
 template <class Target, class = void>
 struct target_mistake : first_mistake_of<why::not_a_target<Target>> {};
@@ -19,8 +28,43 @@ struct target_mistake<Target, std::enable_if_t<std::is_same_v<decltype(Target::r
 /// What the arguments of `.on` come to.
 template <class... Targets>
 struct target_list {
-  using type = mp::mp_list<Targets...>;
-  using mistake = first_mistake<typename target_mistake<Targets>::type...>;
+  using type = mp::mp_unique<mp::mp_append<mp::mp_list<>, typename target_list<Targets>::type...>>;
+  using mistake = first_mistake<typename target_list<Targets>::mistake...>;
 };
+template <class Target>
+struct target_list<Target> {
+  using type = mp::mp_list<Target>;
+  using mistake = typename target_mistake<Target>::type;
+};
+template <class... Targets>
+struct target_list<target_set<Targets...>> : target_list<Targets...> {};
 
-}  // namespace coalescing::detail
+}  // namespace detail
+
+/// The architectures that nvcc is compiling for, all of them in each of its passes. Without nvcc, `sm_90`.
+#if defined(__CUDA_ARCH_LIST__)
+inline constexpr detail::targets_for<__CUDA_ARCH_LIST__> compiled_targets{};
+#elif defined(__CUDA_ARCH__)
+inline constexpr detail::targets_for<__CUDA_ARCH__> compiled_targets{};
+#else
+inline constexpr detail::targets_for<900> compiled_targets{};
+#endif
+
+namespace detail {
+
+/// For an access that names none.
+#ifdef COALESCE_TARGETS
+namespace by_macro {
+namespace co = coalescing;  // NOLINT(misc-unused-alias-decls): the macro may use it
+template <class... Targets>
+target_list<Targets...> list_of(Targets...);
+using targets = decltype(list_of(COALESCE_TARGETS));
+static_assert(is_fine<targets::mistake>, "coalesce: COALESCE_TARGETS takes targets, such as sm_80, sm_90");
+}  // namespace by_macro
+using default_targets = by_macro::targets::type;
+#else
+using default_targets = mp::mp_list<sm<90>>;
+#endif
+
+}  // namespace detail
+}  // namespace coalescing

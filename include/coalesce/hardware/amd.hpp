@@ -1,5 +1,5 @@
-// AMD's GPUs as targets: their local data share, which is shared memory. docs/hardware.md gives the source of each
-// rule.
+// AMD's GPUs as targets: global memory, and the local data share, which is shared memory. docs/hardware.md gives the
+// source of each rule.
 #pragma once
 
 #include <coalesce/hardware/architecture.hpp>
@@ -27,6 +27,21 @@ constexpr architecture amd(const char* name, int lanes, int banks) {
   gpu.add(space::shared, op::load, 4 | 8 | 16, basis::published);
   gpu.add(space::shared, op::load, 1 | 2, basis::assumed);
   gpu.add(space::shared, op::store, 1 | 2 | 4 | 8 | 16, basis::assumed);
+
+  // Each bank does an atomic itself, for floats too, and lanes at one address take turns.
+  gpu.shared.adds_by_swapping = false;
+  gpu.shared_adds = {4, 4, 4, 8};
+  const op atomics[] = {op::atomic, op::reduction, op::increment, op::float_atomic, op::float_reduction};
+  for (const op operation : atomics) {
+    gpu.add(space::shared, operation, 4 | 8, basis::assumed);
+    if (lanes == 64 && operation <= op::increment) gpu.add(space::shared, operation, 4, basis::published);
+  }
+
+  // A load asks L2 for whole lines, and a store for halves of them.
+  gpu.global.load_bytes = 128;
+  gpu.global.store_bytes = 64;
+  gpu.add(space::global, op::load, 1 | 2 | 4 | 8 | 16, basis::published);
+  gpu.add(space::global, op::store, 1 | 2 | 4 | 8 | 16, basis::assumed);
   return gpu;
 }
 
@@ -41,8 +56,10 @@ constexpr architecture cdna(int version) {
   if (version == 3) {
     gpu.shared.load[2].groups = in_both_halves(crossed_quads());
     gpu.add(space::shared, op::store, 16, basis::published);
+    gpu.add(space::global, op::store, 1 | 2 | 4 | 8 | 16, basis::published);
   } else {
     gpu.shared_bytes = 160 * 1024;
+    gpu.add(space::global, op::load, 1 | 2 | 4 | 8 | 16, basis::assumed);
     const lane_mask outer = lanes_from(0, 3) | lanes_from(12, 15) | lanes_from(20, 27);
     gpu.shared.load[2].groups = in_both_halves({2, {outer, first_lanes(32) ^ outer}});
     // The 8-byte write is reported to see only 32 banks; the other writes are taken to do the same.
@@ -53,6 +70,7 @@ constexpr architecture cdna(int version) {
 
 constexpr architecture rdna(int version) {
   architecture gpu = amd(version == 3 ? "rdna3" : "rdna4", 32, 32);
+  gpu.shared_adds = {version == 3 ? 0 : 4, version == 3 ? 0 : 4, 4, 0};
   if (version == 3) gpu.shared.load[2].groups = crossed_quads();
   return gpu;
 }

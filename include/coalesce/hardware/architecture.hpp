@@ -46,6 +46,7 @@ struct shared_rules {
   bool pairs_loads = false;    // wide loads merge neighbouring groups when lanes share addresses in pairs
   bool one_broadcast = false;  // 1.x: only one word in each step serves several lanes, and wide lanes split into words
   bool merges_increments = false;        // from 8.0: lanes that add 1 to one word are counted, and add once
+  bool adds_by_swapping = true;          // a floating-point add is a loop of a load and a compare-and-swap
   bool reads_every_row_address = false;  // 7.5: ldmatrix needs a valid address even in the lanes that name no row
 };
 

@@ -179,11 +179,29 @@ constexpr void add_retry_bound(const rule& under, const uncertain_request& asked
   }
 }
 
+/// After the load, a swap costs at most its lanes, or twice those of its busiest bank, and each round has one fewer.
+constexpr void add_half_bound(const rule& under, const uncertain_request& asked, cost_bound& total) {
+  const lane_mask active = asked.maybe & under.lanes;
+  if (active == 0) return;
+  if (under.scheme == scheme::retried_swaps) {
+    const int ways = total.degree = most_ways(under, asked, active);
+    total.transactions = ways + swap_wavefronts * ways * (ways + 1) / 2;
+    total.excess = total.transactions - 1 - swap_wavefronts;
+    return;
+  }
+  const int lanes = __builtin_popcountll(active);
+  const int rounds = lanes - reach_of(asked, active, word_shift).count + 1;
+  total.transactions = lanes + rounds * lanes - rounds * (rounds - 1) / 2;
+  total.excess = total.transactions - 2;
+  total.degree = 1;
+}
+
 constexpr cost_bound bound_under(const rule& under, const uncertain_request& asked) {
   cost_bound total{};
+  const bool retries = under.scheme == scheme::retried_swaps || under.scheme == scheme::retried_sectors;
   for (int group = 0; group < under.groups.count; ++group) {
     const lane_mask lanes = under.groups.lanes[group] & asked.maybe;
-    if (lanes == 0 || under.scheme == scheme::retried_swaps) continue;
+    if (lanes == 0 || retries) continue;
     if (under.scheme == scheme::copy_through_l1 || under.scheme == scheme::copy_past_l1) {
       add_serial_bound(under, __builtin_popcountll(lanes), total);
     } else if (under.scheme == scheme::serial_reads) {
@@ -194,7 +212,7 @@ constexpr cost_bound bound_under(const rule& under, const uncertain_request& ask
       add_global_bound(under, asked, lanes, total);
     }
   }
-  if (under.scheme == scheme::retried_swaps) add_retry_bound(under, asked, total);
+  if (retries) (under.width == 2 ? add_half_bound : add_retry_bound)(under, asked, total);
   if (total.transactions == 0) return total;
   if (under.pairs) allow_for_pairing(under, asked, total);
 

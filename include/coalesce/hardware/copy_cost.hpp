@@ -127,9 +127,10 @@ constexpr void add_copy_past_l1(const rule& under, const request& asked, lane_ma
     total.transactions += race ? __builtin_popcountll(cell) : wavefronts_of_cell(asked, cell, total.exact);
     rest ^= cell;
   }
-  // Each line that is read needs a wavefront of its own, whatever the layout in shared memory.
+  // Each line that is read needs a wavefront of its own, whatever the layout in shared memory. Two for each group,
+  // which rows of 64 bytes cannot avoid, were measured to be hidden by any loads that run beside the copy.
   const int lines = count_distinct(asked.source, active, line_shift);
-  total.ideal = smaller(total.transactions, larger(active_groups(under, active), lines));
+  total.ideal = smaller(total.transactions, larger(2 * active_groups(under, active), lines));
   total.degree = (total.transactions + total.ideal - 1) / total.ideal;
 }
 

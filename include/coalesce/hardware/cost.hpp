@@ -3,6 +3,7 @@
 
 #include <coalesce/hardware/copy_cost.hpp>
 #include <coalesce/hardware/global_cost.hpp>
+#include <coalesce/hardware/half_cost.hpp>
 #include <coalesce/hardware/retry_cost.hpp>
 #include <coalesce/hardware/shared_cost.hpp>
 
@@ -41,7 +42,10 @@ constexpr cost cost_under(const rule& under, const request& asked, bool explain 
     case scheme::banks:
     case scheme::broadcast_banks: add_shared_cost(under, asked.address, active, explain, total); break;
     case scheme::serial_reads: add_constant_cost(under, asked.address, active, total); break;
-    case scheme::retried_swaps: add_retry_cost(under, asked.address, active, explain, total); break;
+    case scheme::retried_sectors: add_global_half_cost(under, asked.address, active, explain, total); break;
+    case scheme::retried_swaps:
+      (under.width == 2 ? add_shared_half_cost : add_retry_cost)(under, asked.address, active, explain, total);
+      break;
     case scheme::copy_through_l1:
     case scheme::copy_past_l1: add_copy_cost(under, asked, active, total); break;
     default: add_global_cost(under, asked.address, active, explain, total);

@@ -68,7 +68,7 @@ constexpr void add_nvidia_atomics(int version, architecture& gpu) {
   const basis source = version == 90 ? basis::measured : basis::assumed;
   const int global = version >= 12 ? 4 | 8 : version == 11 ? 4 : 0;
   const int shared = version >= 20 ? 4 | 8 : version >= 12 ? 4 : 0;
-  const int floats = version >= 60 ? 4 | 8 : version >= 20 ? 4 : 0;
+  const int floats = version >= 70 ? 2 | 4 | 8 : version >= 60 ? 4 | 8 : version >= 20 ? 4 : 0;
   const int vectors = version >= 90 ? 16 : 0;
   gpu.add(space::global, op::atomic, global | vectors, source);
   gpu.add(space::shared, op::atomic, shared | vectors, source);

@@ -10,6 +10,7 @@ enum class scheme {
   sectors,
   shrinking_segments,
   ordered_segments,
+  retried_sectors,
   refetched_sectors,
   // Shared memory
   banks,
@@ -95,6 +96,7 @@ constexpr void resolve_global(const architecture& gpu, op operation, rule& found
     found.scheme = scheme::refetched_sectors;
     found.source_period = 32;
   }
+  if (found.atomic && found.width == 2) found.scheme = scheme::retried_sectors;
   if (found.atomic) found.shift_period = larger(found.shift_period, 128);  // `lines_may_cross` looks at lines
   found.unit_shift = log2_of(found.bytes);
   found.far_period = found.shift_period;
@@ -119,7 +121,7 @@ constexpr void resolve_shared(const architecture& gpu, op operation, int matrice
   found.shift_period = shared.words_at_once > 1 ? found.bytes : unit;
   found.far_period = found.bytes;
   if (operation == op::increment && shared.merges_increments) found.atomic = false;
-  if (operation == op::float_atomic || operation == op::float_reduction) {
+  if ((operation == op::float_atomic || operation == op::float_reduction) && shared.adds_by_swapping) {
     found.scheme = scheme::retried_swaps;
     found.pairs_when_retried = shared.pairs_loads && found.width >= 8;
   }

@@ -88,15 +88,24 @@ __device__ __forceinline__ unsigned issue_integer_atomic(device_address at, unsi
 #undef COALESCE_DETAIL_ATOMIC
 
 // Adds 1, which changes what is there, as a compare-and-swap loop needs in order to behave as it does in real use.
-#define COALESCE_DETAIL_FLOAT_ATOMIC(prefix)                                                    \
-  if constexpr (Width == 4) asm volatile(prefix ".add.f32 %0, [%1], 1.0;" : "=f"(a) : "l"(at)); \
+#define COALESCE_DETAIL_FLOAT_ATOMIC(prefix)                                                                          \
+  if constexpr (Width == 2 && has_halves) asm volatile(prefix ".add.noftz.f16 %0, [%1], %0;" : "+h"(half) : "l"(at)); \
+  if constexpr (Width == 4) asm volatile(prefix ".add.f32 %0, [%1], 1.0;" : "=f"(a) : "l"(at));                       \
   if constexpr (Width == 8) asm volatile(prefix ".add.f64 %0, [%1], 1.0;" : "=d"(wide) : "l"(at))
 
 template <space Space, int Width>
 __device__ __forceinline__ unsigned issue_float_atomic(device_address at) {
   float a = 0, b = 0, c = 0, d = 0;
   double wide = 0;
+  unsigned short half = 0x3c00;
+#if __CUDA_ARCH__ >= 700
+  constexpr bool has_halves = true;
+#else
+  constexpr bool has_halves = false;
+#endif
   if constexpr (Space == space::global) {
+    // Adding 1 stops changing a half at 2,048, and no counter that is read for an atomic sees this store.
+    if constexpr (Width == 2) issue_store<Space, 2>(at, 0);
     COALESCE_DETAIL_FLOAT_ATOMIC("atom.global");
 #if __CUDA_ARCH__ >= 900
     if constexpr (Width == 16)
@@ -107,7 +116,7 @@ __device__ __forceinline__ unsigned issue_float_atomic(device_address at) {
   } else {
     COALESCE_DETAIL_FLOAT_ATOMIC("atom.shared");
   }
-  return __float_as_uint(a + b + c + d) ^ __double2hiint(wide) ^ __double2loint(wide);
+  return __float_as_uint(a + b + c + d) ^ __double2hiint(wide) ^ __double2loint(wide) ^ half;
 }
 #undef COALESCE_DETAIL_FLOAT_ATOMIC
 

@@ -34,8 +34,10 @@ inline metric_plan global_metrics(op operation) {
   if (operation == op::store) return {{"l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"}, {1}};
   if (operation == op::copy_async) return {{"l1tex__t_sectors_pipe_lsu.sum"}, {1}};
   if (operation == op::copy_async_past_l1) return {{"sm__sass_l1tex_t_sectors_pipe_lsu_mem_global_op_ldgsts.sum"}, {1}};
-  return {{"l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum", "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum"},
-          {1, 1}};
+  // An add of 2 bytes is a loop, which starts with a load.
+  return {{"l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum", "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum",
+           "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
+          {1, 1, 1}};
 }
 
 inline metric_plan shared_metrics(op operation) {

@@ -1,0 +1,25 @@
+if(NOT COALESCE_HAS_CUDA)
+  coalesce_skip_test(hardware_compiled_targets "needs nvcc")
+  return()
+endif()
+
+set(flags -std=c++17 --cubin "-I${PROJECT_SOURCE_DIR}/include")
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+foreach(folder IN LISTS COALESCE_HEADER_DIRS)
+  list(APPEND flags -isystem "${folder}")
+endforeach()
+
+set(versions 75 80 90)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
+  list(APPEND versions 100)
+endif()
+foreach(version IN LISTS versions)
+  set(name hardware_compiled_for_sm_${version})
+  add_test(NAME ${name} COMMAND "${CMAKE_CUDA_COMPILER}" ${flags} -arch=sm_${version} -o ${name}.cubin
+                                "${CMAKE_CURRENT_SOURCE_DIR}/compiled_targets.cu")
+  if(version LESS 90)  # The one error is ours, for the view's store_matrix.
+    set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "gpu_lacks_this_instruction.*[^0-9]1 error detected")
+  endif()
+endforeach()
