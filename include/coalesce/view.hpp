@@ -3,7 +3,9 @@
 
 #include <coalesce/check.hpp>
 #include <coalesce/device/view/convert.hpp>
+#include <coalesce/device/view/copy.hpp>
 #include <coalesce/device/view/dynamic_shared.hpp>
+#include <coalesce/device/view/symbolic.hpp>
 #include <coalesce/index/bind.hpp>
 #include <coalesce/layout/offset_of.hpp>
 

@@ -1,8 +1,10 @@
 if(TARGET device_kernels_test)
-  foreach(case stmatrix addresses)
+  foreach(case stmatrix copies addresses)
     add_test(NAME device_kernels_${case} COMMAND device_kernels_test --no-skip "--test-case=${case} *")
     set_tests_properties(device_kernels_${case} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
   endforeach()
+  coalesce_add_program(device_traps_at_level_2 traps_test.cu LIBRARIES coalesce_test_main coalesce_require_gpu)
+  target_compile_definitions(device_traps_at_level_2 PRIVATE COALESCE_VERIFY=2)
 endif()
 
 # Each kernel with views beside its hand-indexed twin. Reading their machine code needs no GPU.
@@ -24,4 +26,4 @@ function(coalesce_compare_twins name binary pairs)
   set_property(TEST ${name} PROPERTY ENVIRONMENT "NVDISASM_PATH=${nvdisasm_dir}")
 endfunction()
 coalesce_compare_twins(device_machine_code $<TARGET_OBJECTS:device_twins> 5)
-coalesce_compare_twins(device_machine_code_of_examples $<TARGET_FILE:views_bench> 10)
+coalesce_compare_twins(device_machine_code_of_examples $<TARGET_FILE:views_bench> 11)

@@ -14,6 +14,10 @@ struct alignas(16) Four {
   float v[4];
 };
 
+struct alignas(8) Two {
+  float x, y;
+};
+
 // The twins are compiled only where no mistake is, since each one takes an analysis.
 template <bool Twins, class Memory>
 // NOLINTNEXTLINE(readability-function-size): one statement for each case
@@ -269,6 +273,36 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
 #define MISTAKEN
 #else
   if constexpr (Twins) *floats.store_pointer(tx) = 1;
+#endif
+
+// As a load and a store, this copy would pass.
+#ifdef FAIL_copy_into_a_padded_tile
+  // error: copy_is_split
+  using Padded = co::shared<float[4][36], co::aligned_to<128>>;
+  co::copy_async_past_l1(co::as<Four>(co::view<Padded>(memory, block)).at(tx / 8_c, tx % 8_c * 4_c),
+                         co::as<Four>(floats).at(tx * 4_c));
+#define MISTAKEN
+#else
+  if constexpr (Twins)
+    co::copy_async_past_l1(
+        co::as<Four>(co::view<co::shared<float[128], co::aligned_to<128>>>(memory, block)).at(tx * 4_c),
+        co::as<Four>(floats).at(tx * 4_c));
+#endif
+
+#ifdef FAIL_component_write
+  // error: uncoalesced<sectors<8>
+  co::as<Two>(floats)(tx * 2_c).y = 1;
+#define MISTAKEN
+#else
+  if constexpr (Twins) out = co::as<Two>(floats)(tx * 2_c).y;
+#endif
+
+#ifdef FAIL_strict_after_another_budget
+  // error: extent
+  out = floats.with(co::strict).with(co::max_excess<1>)(tx);
+#define MISTAKEN
+#else
+  if constexpr (Twins) out = row.with(co::strict).with(co::max_excess<1>)(tx);
 #endif
 
 #ifdef FAIL_matrix_rows

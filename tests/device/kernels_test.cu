@@ -1,5 +1,8 @@
 // What only a GPU can show of views: atomics, matrix instructions, memory spaces, huge indices and conversions.
 // The cases that are marked to be skipped may have to be, so CMakeLists.txt runs each as a test of its own.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <cuda_pipeline_primitives.h>
 #include <doctest/doctest.h>
 
 #include <coalesce/view.hpp>
@@ -29,6 +32,61 @@ __global__ void contend(long long* memory) {
   cells(4_c).fetch_and(~(1LL << own % 40));
   cells.when(tx < 3_c)(5_c).fetch_xor(1 << own);
   if (cells(6_c).compare_and_swap(0, 9) == 0) cells(7_c).fetch_add(1);
+}
+
+// Each of 32 lanes adds 1 to its own element and to the one that all share.
+template <class Number>
+__global__ void add_floats(Number* memory, Number one) {
+  __shared__ co::storage<co::shared<Number[32]>> storage;
+  const auto near = co::view(storage, co::block<32>, co::max_excess<2000>);
+  const auto far = co::view<co::global<Number>>(memory, co::block<32>, co::max_excess<2000>);
+  near(tx) = far(tx);
+  __syncwarp();
+  near(tx).atomic_add(one), near(0_c).fetch_add(one);
+  __syncwarp();
+  far(tx).atomic_add(near(tx)), far(0_c).fetch_add(one);
+}
+
+template <class Number>
+void expect_sums(Number one) {
+  const auto sums = on_device(std::vector<Number>(32));
+  add_floats<<<1, 32>>>(sums.get(), one);
+  const std::vector<Number> got = on_host(sums.get(), 32);
+  Number sum{};
+  for (int i = 0; i < 65; ++i) sum += one;
+  CHECK((got[0] == sum && got[1] == one && got[31] == one));
+}
+
+__global__ void swap_bits(float* floats, unsigned short* shorts) {
+  const auto cells = co::view<co::global<float>>(floats, co::block<32>);
+  cells(tx + 32_c) = cells(tx).exchange(2.5F);
+  cells(tx).compare_and_swap(threadIdx.x == 1 ? 2.5F : 0, -1);
+  co::view<co::global<unsigned short>>(shorts, co::block<32>)(tx).compare_and_swap(threadIdx.x % 2, 9);
+}
+
+// Rows past `rows` become zeros, and the last warp copies nothing.
+template <bool PastL1>
+__global__ void copy_rows(const float* in, float4* out, int rows) {
+  constexpr auto block = co::block<96>;
+  __shared__ co::storage<co::shared<float[12][32], co::aligned_to<128>>> storage;
+  const auto tile = co::as<float4>(co::view(storage, block)).window(tx / 8_c, tx % 8_c * 4_c);
+  const auto n = co::bind(co::param<'n'>, rows);
+  const auto from = co::as<float4>(co::view<co::global<const float[][32], co::extent<'n'>>>(in, block));
+  tile(0_c, 0_c) = {-1, -1, -1, -1};
+  const auto idle = co::when(warp == 2_c);
+  [[maybe_unused]] const auto to = tile.when(!idle).at(0_c, 0_c);
+  [[maybe_unused]] const auto source = from.when(tx / 8_c < n).at(tx / 8_c, tx % 8_c * 4_c);
+#if __CUDA_ARCH__ >= 800
+  if constexpr (PastL1)
+    co::copy_async_past_l1(to, source);
+  else
+    co::copy_async(to, source);
+#endif
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  const auto results = co::view<co::global<float4>>(out, block);
+  results(tx) = tile(0_c, 0_c);
+  results.with(co::allow<co::cause::stride, co::cause::record_gaps>)(tx).w = tile(0_c, 0_c).x;
 }
 
 // Element (y, x) of a 16 x 16 tile goes through the registers and comes back.
@@ -126,6 +184,37 @@ TEST_CASE("atomics on signed 64-bit integers") {
   const auto cells = on_device<long long>({0, 0, 0, 0, -1, 1, 0, 0});
   contend<<<1, 64>>>(cells.get());
   CHECK(on_host(cells.get(), 8) == std::vector<long long>{-2016, -58, 58, (1LL << 40) - 1, -(1LL << 40), 6, 9, 1});
+}
+
+TEST_CASE("adds of halves and bfloats, alone and in pairs") {
+  expect_sums(__half{1.0F});
+  expect_sums(__half2{1.0F, 2.0F});
+  expect_sums(__nv_bfloat16{1.0F});
+  expect_sums(__nv_bfloat162{1.0F, 2.0F});
+}
+
+TEST_CASE("swaps move the bits of any type") {
+  const auto floats = on_device(std::vector<float>(64, 7));
+  const auto shorts = on_device(std::vector<unsigned short>(32, 1));
+  swap_bits<<<1, 32>>>(floats.get(), shorts.get());
+  const auto got = on_host(floats.get(), 64);
+  CHECK((got[0] == 2.5F && got[1] == -1 && got[32] == 7));
+  CHECK(on_host(shorts.get(), 4) == std::vector<unsigned short>{1, 9, 1, 9});
+}
+
+TEST_CASE("copies between views fill with zeros" * doctest::skip()) {
+  cudaFuncAttributes attributes{};
+  REQUIRE(cudaFuncGetAttributes(&attributes, copy_rows<true>) == cudaSuccess);
+  if (attributes.ptxVersion < 80) skip_program("cp.async needs code for sm_80");
+  std::vector<float> values(5 * 32);
+  std::iota(values.begin(), values.end(), 1);
+  const auto in = on_device(values);
+  for (const auto kernel : {copy_rows<false>, copy_rows<true>}) {
+    const auto out = on_device(std::vector<float4>(96));
+    kernel<<<1, 96>>>(in.get(), out.get(), 5);
+    const auto got = on_host(out.get(), 96);
+    for (int i = 0; i < 96; ++i) CHECK((got[i].y == (i < 40 ? 4 * i + 2 : i < 64 ? 0 : -1) && got[i].w == got[i].x));
+  }
 }
 
 TEST_CASE("matrix instructions give each lane the elements that PTX says") {

@@ -21,12 +21,18 @@ using bind_mistake =
     first_mistake<unless<is_expression<Symbol> && !is_number<Symbol>, why::bind_takes_a_symbol<Symbol>>,
                   unless<is_plain_integer<Value>, why::bind_takes_an_integer<Value>>>;
 
+/// Views add a better match, which verifies the value in a kernel.
+template <class... Anything>
+COALESCE_HOST_DEVICE constexpr void on_binding(const Anything&... /*bound*/) {}
+
 struct binder {
   template <class Symbol, class Value, class Plain = typename bindable<Value>::type,
             if_fine<bind_mistake<Symbol, Plain>> = 0>
   COALESCE_HOST_DEVICE constexpr expr<holding<Plain>, Symbol> operator()(Symbol symbol, Value value) const {
     const Plain plain = value;
-    return {{plain}, symbol};
+    const expr<holding<Plain>, Symbol> bound{{plain}, symbol};
+    on_binding(bound);
+    return bound;
   }
   template <class Symbol, class Value, class Why = if_mistaken<bind_mistake<Symbol, typename bindable<Value>::type>>>
   COALESCE_HOST_DEVICE Why operator()(Symbol, Value) const;

@@ -23,26 +23,25 @@ COALESCE_HOST_DEVICE constexpr Integer apply_unary(Integer a) {
 /// Any operation that needs both of its operands.
 template <operation Operation, class Integer>
 COALESCE_HOST_DEVICE constexpr Integer apply_binary(Integer a, Integer b) {
-  switch (Operation) {
-    case operation::add: return a + b;
-    case operation::subtract: return a - b;
-    case operation::multiply: return a * b;
-    case operation::divide: return a / b;
-    case operation::remainder: return a % b;
-    case operation::shift_left: return static_cast<Integer>(static_cast<std::make_unsigned_t<Integer>>(a) << b);
-    case operation::shift_right: return a >> b;
-    case operation::bit_and: return a & b;
-    case operation::bit_or: return a | b;
-    case operation::bit_xor: return a ^ b;
-    case operation::less: return a < b;
-    case operation::greater: return a > b;
-    case operation::less_equal: return a <= b;
-    case operation::greater_equal: return a >= b;
-    case operation::equal: return a == b;
-    case operation::not_equal: return a != b;
-    case operation::min: return a < b ? a : b;
-    default: return a < b ? b : a;
-  }
+  if constexpr (Operation == operation::add) return a + b;
+  if constexpr (Operation == operation::subtract) return a - b;
+  if constexpr (Operation == operation::multiply) return a * b;
+  if constexpr (Operation == operation::divide) return a / b;
+  if constexpr (Operation == operation::remainder) return a % b;
+  if constexpr (Operation == operation::shift_left)
+    return static_cast<Integer>(static_cast<std::make_unsigned_t<Integer>>(a) << b);
+  if constexpr (Operation == operation::shift_right) return a >> b;
+  if constexpr (Operation == operation::bit_and) return a & b;
+  if constexpr (Operation == operation::bit_or) return a | b;
+  if constexpr (Operation == operation::bit_xor) return a ^ b;
+  if constexpr (Operation == operation::less) return a < b;
+  if constexpr (Operation == operation::greater) return a > b;
+  if constexpr (Operation == operation::less_equal) return a <= b;
+  if constexpr (Operation == operation::greater_equal) return a >= b;
+  if constexpr (Operation == operation::equal) return a == b;
+  if constexpr (Operation == operation::not_equal) return a != b;
+  if constexpr (Operation == operation::min) return a < b ? a : b;
+  if constexpr (Operation == operation::max) return a < b ? b : a;
 }
 
 template <class Integer, class Where>

@@ -1,59 +1,43 @@
-// Adds a byte offset to a pointer in the form that hand-written code has: one array subscript, which the compiler
-// widens as it multiplies, and constants that it moves into the instruction.
+// Adds a byte offset to a pointer in the form that hand-written code has: array subscripts, which the compiler widens
+// as it multiplies, and constants that it moves into the instruction.
 #pragma once
 
-#include <coalesce/device/view/compute.hpp>
+#include <coalesce/device/view/terms.hpp>
 
 namespace coalescing::detail::views {
 
 /// A sum of a constant and of terms that vary. `unit` divides the latter, and `in<Unit>` counts them in such units.
 template <class Offset>
-struct terms {
+struct scaled_sum {
   static constexpr integer constant = 0;
   static constexpr integer unit = 1;
   static constexpr int varying = 1;
-
   template <integer Unit>
-  COALESCE_DETAIL_INLINE static Offset in(Offset offset) {
-    return offset;
-  }
+  using in = Offset;
 };
 template <integer Bytes>
-struct terms<number<Bytes>> {
+struct scaled_sum<number<Bytes>> {
   static constexpr integer constant = Bytes;
   static constexpr integer unit = 0;
   static constexpr int varying = 0;
-
   template <integer Unit>
-  COALESCE_DETAIL_INLINE static number<0> in(number<Bytes> /*offset*/) {
-    return {};
-  }
+  using in = number<0>;
 };
 template <class Index, integer Bytes>
-struct terms<expr<operation_tag<operation::multiply>, Index, number<Bytes>>> {
+struct scaled_sum<expr<operation_tag<operation::multiply>, Index, number<Bytes>>> {
   static constexpr integer constant = 0;
   static constexpr integer unit = magnitude(Bytes);
   static constexpr int varying = Bytes == 0 ? 0 : 1;
-
   template <integer Unit>
-  COALESCE_DETAIL_INLINE static auto in(expr<operation_tag<operation::multiply>, Index, number<Bytes>> offset) {
-    if constexpr (Bytes == Unit) {
-      return offset.first;
-    } else {
-      return offset.first * number<Bytes / Unit>{};
-    }
-  }
+  using in = std::conditional_t<Bytes == Unit, Index, joined<operation::multiply, Index, number<Bytes / Unit>>>;
 };
 template <class Left, class Right>
-struct terms<expr<operation_tag<operation::add>, Left, Right>> {
-  static constexpr integer constant = terms<Left>::constant + terms<Right>::constant;
-  static constexpr integer unit = gcd(terms<Left>::unit, terms<Right>::unit);
-  static constexpr int varying = terms<Left>::varying + terms<Right>::varying;
-
+struct scaled_sum<expr<operation_tag<operation::add>, Left, Right>> {
+  static constexpr integer constant = scaled_sum<Left>::constant + scaled_sum<Right>::constant;
+  static constexpr integer unit = gcd(scaled_sum<Left>::unit, scaled_sum<Right>::unit);
+  static constexpr int varying = scaled_sum<Left>::varying + scaled_sum<Right>::varying;
   template <integer Unit>
-  COALESCE_DETAIL_INLINE static auto in(expr<operation_tag<operation::add>, Left, Right> offset) {
-    return terms<Left>::template in<Unit>(offset.first) + terms<Right>::template in<Unit>(offset.second);
-  }
+  using in = plus<typename scaled_sum<Left>::template in<Unit>, typename scaled_sum<Right>::template in<Unit>>;
 };
 
 template <integer Bytes>
@@ -61,25 +45,61 @@ struct chunk {
   char bytes[Bytes];
 };
 
-template <class Offset>
-inline constexpr integer unit_of = terms<Offset>::unit > 0 && terms<Offset>::unit <= int_max ? terms<Offset>::unit : 1;
+template <integer Unit, class Count, integer Constant>
+struct subscript {
+  COALESCE_DETAIL_INLINE static char* after(char* base, objects in) {
+    return reinterpret_cast<char*>(reinterpret_cast<chunk<Unit>*>(base) + Count::of(in)) + Constant;
+  }
+};
 
 template <class Offset>
-inline constexpr bool is_sum = false;
-template <class Left, class Right>
-inline constexpr bool is_sum<expr<operation_tag<operation::add>, Left, Right>> = true;
+inline constexpr integer unit_of =
+    scaled_sum<Offset>::unit > 0 && scaled_sum<Offset>::unit <= int_max ? scaled_sum<Offset>::unit : 1;
+template <class Offset>
+using count_of = typename scaled_sum<Offset>::template in<unit_of<Offset>>;
 
 /// Several varying terms are added in 32 bits if they fit: apart, each would keep a 64-bit pointer in registers.
-template <class Computation, class Offset>
-COALESCE_DETAIL_INLINE char* advanced(char* base, const Computation& compute, Offset offset) {
-  constexpr integer unit = unit_of<Offset>;
-  using subscript = decltype(terms<Offset>::template in<unit>(offset));
-  if constexpr (is_sum<Offset> && (terms<Offset>::varying < 2 || !fits_int<subscript, typename Computation::known>)) {
-    return advanced(advanced(base, compute, offset.first), compute, offset.second);
+template <class Known, class Given, class Offset,
+          bool Together = (scaled_sum<Offset>::varying >= 2 && fits_int<count_of<Offset>, Known>)>
+struct subscripts_of {
+  using type =
+      mp::mp_list<subscript<unit_of<Offset>, plan<Known, Given, count_of<Offset>>, scaled_sum<Offset>::constant>>;
+};
+template <class Known, class Given, class Left, class Right>
+struct subscripts_of<Known, Given, expr<operation_tag<operation::add>, Left, Right>, false> {
+  using type =
+      concatenated<typename subscripts_of<Known, Given, Left>::type, typename subscripts_of<Known, Given, Right>::type>;
+};
+
+template <class Known, class Given, class Groups>
+struct subscripts_by_group;
+template <class Known, class Given, class... Groups>
+struct subscripts_by_group<Known, Given, mp::mp_list<Groups...>> {
+  using type = mp::mp_list<subscript<1, plan<Known, Given, Groups>, 0>...>;
+};
+
+/// The compiler sorts a plain 32-bit sum well by itself. It needs help through a swizzle, and where it would keep a
+/// 64-bit pointer for each turn of an unrolled loop.
+template <class Known, class Given, class Offset>
+constexpr auto find_subscripts() {
+  constexpr bool is_wide_in_a_loop = (dependence_of<Offset> & on_loop) != 0 && !fits_int<count_of<Offset>, Known>;
+  if constexpr (mixes_thread_and_loop<Offset> || is_wide_in_a_loop) {
+    return typename subscripts_by_group<Known, Given, typename sorted_terms<terms_of<Known, Offset>>::type>::type{};
   } else {
-    auto* const element = reinterpret_cast<chunk<unit>*>(base) + compute(terms<Offset>::template in<unit>(offset));
-    return reinterpret_cast<char*>(element) + terms<Offset>::constant;
+    return typename subscripts_of<Known, Given, Offset>::type{};
   }
 }
+
+/// A plan whose result is an address. The last of its objects is the array of bases, and `Which` picks one.
+template <class Which, class Subscripts, int Bases>
+struct address_plan;
+template <class Which, class... Subscripts, int Bases>
+struct address_plan<Which, mp::mp_list<Subscripts...>, Bases> {
+  COALESCE_DETAIL_INLINE static char* of(objects in) {
+    char* at = static_cast<char* const*>(in[Bases])[Which::of(in)];
+    ((at = Subscripts::after(at, in)), ...);
+    return at;
+  }
+};
 
 }  // namespace coalescing::detail::views

@@ -36,9 +36,9 @@ constexpr auto find_operand_mistake() {
 }
 
 /// `Stated` is `atomic`, `reduction` or `increment`. In shared memory, all 64-bit atomics but the swaps are loops, as a
-/// floating-point add is.
+/// floating-point add is. A swap of 2 bytes is the loop of an add of halves.
 template <atomic_kind Kind, op Stated, class Value, space Space>
-inline constexpr op instruction_for = swaps(Kind) ? op::atomic
+inline constexpr op instruction_for = swaps(Kind) ? (sizeof(Value) == 2 ? op::float_atomic : op::atomic)
                                       : Stated == op::atomic&& Space == space::shared && sizeof(Value) == 8
                                           ? op::float_atomic
                                           : op_on<Stated, Value, Space>;

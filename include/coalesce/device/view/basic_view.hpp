@@ -1,108 +1,11 @@
 // The view itself. Each member that can be refused has a twin, so that the error stands at the kernel's line.
 #pragma once
 
+#include <coalesce/device/view/locator.hpp>
 #include <coalesce/device/view/matrices.hpp>
-#include <coalesce/device/view/reference.hpp>
-#include <coalesce/index/evaluate.hpp>
 #include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
-
-/// Where a view's indices start: the first `Fixed` coordinates are set, and the rest of `Start` is added to.
-template <std::size_t Fixed = 0, class Start = pack<>>
-struct origin {
-  static constexpr std::size_t fixed = Fixed;
-  Start start;
-
-  /// The first `Count` coordinates and steps, with these arguments taken in.
-  template <std::size_t Count, class Arguments>
-  COALESCE_DETAIL_INLINE auto moved_by(const Arguments& arguments) const {
-    return moved_by(arguments, mp::make_index_sequence<Count>{});
-  }
-
- private:
-  template <class Arguments, std::size_t... Positions>
-  COALESCE_DETAIL_INLINE auto moved_by([[maybe_unused]] const Arguments& arguments,
-                                       mp::index_sequence<Positions...> /*all*/) const {
-    return pack_of(one<Positions>(arguments)...);
-  }
-
-  template <std::size_t Position, class Arguments>
-  COALESCE_DETAIL_INLINE auto one([[maybe_unused]] const Arguments& arguments) const {
-    if constexpr (Position < Fixed || Position >= Fixed + Arguments::size) {
-      return item_at<Position>(start);
-    } else if constexpr (Position >= Start::size || is_field<mp::mp_at_c<Arguments, Position - Fixed>>) {
-      return item_at<Position - Fixed>(arguments);
-    } else {
-      return item_at<Position>(start) + item_at<Position - Fixed>(arguments);
-    }
-  }
-};
-
-/// The arguments of `slice` or `window`, for the coordinates from `First` on. A plain integer's type names its
-/// coordinate, so that what one extent says of its index is never taken for another.
-template <bool Checked, std::size_t First, class Positions, class... Indices>
-struct origin_steps;
-template <bool Checked, std::size_t First, std::size_t... Positions, class... Indices>
-struct origin_steps<Checked, First, mp::index_sequence<Positions...>, Indices...> {
-  using mistake = first_mistake<unless<!is_field<Indices>, why::not_an_index_expression<Indices>>...,
-                                typename step_at<Checked, First + Positions, Indices>::mistake...>;
-
-  COALESCE_DETAIL_INLINE static auto of(const Indices&... indices) {
-    return pack_of(step_at<Checked, First + Positions, Indices>::from(indices)...);
-  }
-};
-
-/// What a call wants of a location.
-enum class purpose { reference, pointer };
-
-/// Turns the arguments of a call into a location.
-template <class Frame, class Origin, bool Checked, class Positions, class... Arguments>
-struct locator;
-template <class Frame, class Origin, bool Checked, std::size_t... Positions, class... Arguments>
-struct locator<Frame, Origin, Checked, mp::index_sequence<Positions...>, Arguments...> {
-  COALESCE_DETAIL_INLINE static auto place(const Origin& from, const Arguments&... arguments) {
-    return from.template moved_by<Origin::fixed + sizeof...(Arguments)>(
-        pack_of(step_at<Checked, Origin::fixed + Positions, Arguments>::from(arguments)...));
-  }
-
-  COALESCE_DETAIL_INLINE static auto locate(const Frame& frame, const Origin& from, const Arguments&... arguments) {
-    return at(frame, place(from, arguments...));
-  }
-
-  template <purpose Purpose, op Op, int Matrices>
-  static constexpr auto find_mistake() {
-    using bad_argument = first_mistake<typename step_at<Checked, Positions, Arguments>::mistake...>;
-    if constexpr (!is_fine<bad_argument>) {
-      return first_mistake_of<bad_argument>{};
-    } else {
-      return find_mistake_at<Purpose, Op, Matrices>(
-          mp::mp_identity<decltype(place(some<Origin>(), some<Arguments>()...))>{});
-    }
-  }
-
- private:
-  template <class... Steps>
-  COALESCE_DETAIL_INLINE static location<Frame, Checked, Steps...> at(const Frame& frame, const pack<Steps...>& steps) {
-    const location<Frame, Checked, Steps...> found{frame, steps};
-    found.verify();
-    return found;
-  }
-
-  template <purpose Purpose, op Op, int Matrices, class... Steps>
-  static constexpr auto find_mistake_at(mp::mp_identity<pack<Steps...>> /*place*/) {
-    using found = location<Frame, Checked, Steps...>;
-    if constexpr (!is_fine<place_mistake<typename Frame::buffer, Steps...>>) {
-      return first_mistake_of<place_mistake<typename Frame::buffer, Steps...>>{};
-    } else if constexpr (Purpose == purpose::reference) {
-      return find_reference_mistake<found>();
-    } else if constexpr (!is_fine<typename location_mistake<found>::type> || found::is_split) {
-      return first_mistake_of<typename location_mistake<found>::type, why::a_split_record_has_no_address>{};
-    } else {
-      return access_refusal<found, Op, void, Matrices>{};
-    }
-  }
-};
 
 template <class Frame, class Origin = origin<>>
 class basic_view {
@@ -119,6 +22,10 @@ class basic_view {
   using address_mistake =
       typename decltype(locator_for<checks, Arguments...>::template find_mistake<purpose::pointer, Op,
                                                                                  Matrices>())::type;
+
+  template <class... Indices>
+  using place_mistake_at =
+      typename decltype(locator_for<checks, Indices...>::template find_mistake<purpose::place, op::load, 0>())::type;
 
   template <class... Indices>
   using origin_for = origin_steps<checks, Origin::fixed, mp::index_sequence_for<Indices...>, Indices...>;
@@ -153,6 +60,15 @@ class basic_view {
   template <class... Indices>
   COALESCE_HOST_DEVICE rejection<reference_mistake<false, Indices...>> unchecked(Indices...) const;
 
+  /// A place for `copy_async` or a descriptor. Nothing is read, and nothing is checked until it is used.
+  template <class... Indices, if_fine<place_mistake_at<Indices...>> = 0>
+  [[nodiscard]] COALESCE_DETAIL_INLINE auto at(Indices... indices) const {
+    using place = decltype(locator_for<checks, Indices...>::locate(frame, start, indices...));
+    return unread<place>{locator_for<checks, Indices...>::locate(frame, start, indices...)};
+  }
+  template <class... Indices>
+  COALESCE_HOST_DEVICE rejection<place_mistake_at<Indices...>> at(Indices...) const;
+
   /// Only threads that meet the condition take part. The others read zeros and write nothing.
   template <class Condition, if_fine<condition_mistake<Condition>> = 0>
   [[nodiscard]] COALESCE_DETAIL_INLINE auto when(Condition condition) const {
@@ -175,10 +91,10 @@ class basic_view {
     }
   }
 
-  /// The same view with these budgets instead of its own.
+  /// The same view with these budgets instead of its own. It stays as strict as it was.
   template <class... Budgets, if_fine<first_mistake<typename budget_mistake<Budgets>::type...>> = 0>
   [[nodiscard]] COALESCE_DETAIL_INLINE auto with(Budgets... /*budgets*/) const {
-    return remade<mp::mp_list<Budgets...>, typename Frame::vector>(frame.guard);
+    return remade<budgets_after<typename Frame::budgets, mp::mp_list<Budgets...>>, typename Frame::vector>(frame.guard);
   }
   template <class... Budgets>
   COALESCE_HOST_DEVICE if_mistaken<first_mistake<typename budget_mistake<Budgets>::type...>> with(Budgets...) const;
@@ -195,9 +111,10 @@ class basic_view {
 #define COALESCE_DETAIL_POINTER(name, operation, qualifier)                               \
   template <class... Indices, if_fine<address_mistake<op::operation, 0, Indices...>> = 0> \
   [[nodiscard]] COALESCE_DETAIL_INLINE auto name(Indices... indices) const {              \
-    const auto at = locator_for<checks, Indices...>::locate(frame, start, indices...);    \
-    using pointer = qualifier typename decltype(at)::value_type*;                         \
-    return frame.passes() ? reinterpret_cast<pointer>(at.address()) : nullptr;            \
+    const auto found = locator_for<checks, Indices...>::locate(frame, start, indices...); \
+    using pointer = qualifier typename decltype(found)::value_type*;                      \
+    char* const address = found.any_address();                                            \
+    return reinterpret_cast<pointer>(frame.passes() ? address : nullptr);                 \
   }                                                                                       \
   template <class... Indices>                                                             \
   COALESCE_HOST_DEVICE if_mistaken<address_mistake<op::operation, 0, Indices...>> name(Indices...) const;
@@ -205,8 +122,8 @@ class basic_view {
 #define COALESCE_DETAIL_MATRICES(name, operation, transposed, Register)                                      \
   template <int Count, class... Indices, if_fine<address_mistake<op::operation, Count, Indices...>> = 0>     \
   COALESCE_DETAIL_INLINE void name(Register(&registers)[Count], Indices... indices) const {                  \
-    const auto at = locator_for<checks, Indices...>::locate(frame, start, indices...);                       \
-    if (frame.passes()) move_matrices<transposed>(registers, at.address());                                  \
+    const auto found = locator_for<checks, Indices...>::locate(frame, start, indices...);                    \
+    if (frame.passes()) move_matrices<transposed>(registers, found.address());                               \
   }                                                                                                          \
   template <int Count, class... Indices>                                                                     \
   COALESCE_HOST_DEVICE rejection<address_mistake<op::operation, Count, Indices...>> name(Register(&)[Count], \

@@ -1,143 +1,137 @@
-// The value of an expression in the running thread. Each step takes 32 bits if its range allows, and else 64.
+// From an expression to the steps that compute it. Each step takes 32 bits if its range allows, and else 64.
 #pragma once
 
-#include <coalesce/device/view/errors.hpp>
+#include <coalesce/device/view/given.hpp>
 #include <coalesce/device/view/ranges.hpp>
-#include <coalesce/index/evaluate.hpp>
-#include <coalesce/index/lowering.hpp>
+#include <coalesce/device/view/steps.hpp>
 #include <coalesce/support/mp11.hpp>
+
+#include <cstddef>
 
 namespace coalescing::detail::views {
 
-template <class Type>
-struct bound_symbol {
-  using type = void;
-};
+template <class Expression>
+inline constexpr bool holds_values = false;
+template <class Tag, class... Operands>
+inline constexpr bool holds_values<expr<Tag, Operands...>> = (holds_values<Operands> || ...);
 template <class Value, class Symbol>
-struct bound_symbol<expr<holding<Value>, Symbol>> : without_values<Symbol> {};
-template <class Type>
-using bound_symbol_t = typename bound_symbol<Type>::type;
+inline constexpr bool holds_values<expr<holding<Value>, Symbol>> = true;
 
-/// Where a pack holds a value for a symbol; its size if it holds none.
-template <class Symbol, class Given>
-inline constexpr std::size_t position_in =
-    mp::mp_find<mp::mp_transform<bound_symbol_t, Given>, typename without_values<Symbol>::type>::value;
+/// What holds no value is the same wherever it lies, and a field is no expression.
+template <class Expression, int Object, std::size_t Offset = 0>
+using stored = std::conditional_t<holds_values<Expression>, expr<stored_tag<Object, Offset>, Expression>, Expression>;
 
-/// The first symbol of an expression that holds no value and is given none.
-template <class Expression, class Given>
-struct missing_value : first_mistake_of<> {};
-template <class Given, class... Expressions>
-using missing_values = first_mistake<typename missing_value<Expressions, Given>::type...>;
+/// An operation whose operands say where they are stored, in place of the whole.
+template <class Expression>
+struct opened : mp::mp_identity<Expression> {};
+template <int Object, std::size_t Offset, class Tag, class First>
+struct opened<expr<stored_tag<Object, Offset>, expr<Tag, First>>> {
+  using node = expr<Tag, First>;
+  using type = expr<Tag, stored<First, Object, Offset + offsetof(node, first)>>;
+};
+template <int Object, std::size_t Offset, class Tag, class First, class Second>
+struct opened<expr<stored_tag<Object, Offset>, expr<Tag, First, Second>>> {
+  using node = expr<Tag, First, Second>;
+  using type = expr<Tag, stored<First, Object, Offset + offsetof(node, first)>,
+                    stored<Second, Object, Offset + offsetof(node, second)>>;
+};
+template <int Object, std::size_t Offset, class Tag, class First, class Second, class Third>
+struct opened<expr<stored_tag<Object, Offset>, expr<Tag, First, Second, Third>>> {
+  using node = expr<Tag, First, Second, Third>;
+  using type = expr<Tag, stored<First, Object, Offset + offsetof(node, first)>,
+                    stored<Second, Object, Offset + offsetof(node, second)>,
+                    stored<Third, Object, Offset + offsetof(node, third)>>;
+};
 
-template <auto Name, class Symbol, class Given>
-struct missing_name
-    : first_mistake_of<
-          unless<(position_in<Symbol, Given> < Given::size), why::no_value_for_use_bind_or_each<why::name<Name>>>> {};
-
-template <operation Operation, class... Operands, class Given>
-struct missing_value<expr<operation_tag<Operation>, Operands...>, Given>
-    : first_mistake_of<missing_values<Given, Operands...>> {};
-template <class Callee, class Arguments, class Given>
-struct missing_value<expr<call_tag<Callee>, Arguments>, Given> : missing_value<Arguments, Given> {};
-template <class Mistake, class Given>
-struct missing_value<expr<mistaken_tag<Mistake>>, Given> : first_mistake_of<Mistake> {};
-template <class Value, class Mistake, class Given>
-struct missing_value<expr<holding<Value>, expr<mistaken_tag<Mistake>>>, Given> : first_mistake_of<Mistake> {};
-template <auto Name, integer... Bounds, class Given>
-struct missing_value<expr<loop_tag<Name, Bounds...>>, Given>
-    : missing_name<Name, expr<loop_tag<Name, Bounds...>>, Given> {};
-template <auto Name, class... Bounds, class Given>
-struct missing_value<expr<range_tag<Name>, Bounds...>, Given>
-    : missing_name<Name, expr<range_tag<Name>, Bounds...>, Given> {};
-template <auto Name, sharing Sharing, integer... Facts, class Given>
-struct missing_value<expr<value_tag<Name, Sharing, Facts...>>, Given>
-    : missing_name<Name, expr<value_tag<Name, Sharing, Facts...>>, Given> {};
+/// Whether computing an expression from the wrong values could do worse than give a wrong result.
+template <class Expression>
+inline constexpr bool may_fault = false;
+template <class Tag, class... Operands>
+inline constexpr bool may_fault<expr<Tag, Operands...>> = (may_fault<Operands> || ...);
+template <class Callee, class Arguments>
+inline constexpr bool may_fault<expr<call_tag<Callee>, Arguments>> = true;
+template <operation Operation, class Left, class Right>
+inline constexpr bool may_fault<expr<operation_tag<Operation>, Left, Right>> =
+    ((Operation == operation::divide || Operation == operation::remainder) && value_of<Right> <= 0) ||
+    may_fault<Left> || may_fault<Right>;
 
 /// The shift that divides by a constant power of two; -1 for any other divisor.
 template <class Divisor>
 inline constexpr int shift_for = is_power_of_two(value_of<Divisor>) ? __builtin_ctzll(value_of<Divisor>) : -1;
 
-/// `Given` is a pack with the values of symbols that hold none, such as a pitch.
-template <class Known, class Given>
-struct computation {
-  using known = Known;
-  const Given& given;
+/// `Given` is a pack with the values of symbols that hold none. Its items are the first objects of the computation.
+template <class Known, class Given, class Expression, class Node = typename opened<Expression>::type>
+struct planned {
+  using held = mp::mp_at_c<Given, position_in<Node, Given>>;
+  using type = stored_step<integer_for<Known, Node>, decltype(held::tag.value), position_in<Node, Given>, 0>;
+};
+template <class Known, class Given, class Expression>
+using plan = typename planned<Known, Given, Expression>::type;
 
-  template <class Expression>
-  COALESCE_DETAIL_INLINE integer_for<Known, Expression> operator()(Expression node) const {
-    return static_cast<integer_for<Known, Expression>>(value(node));
-  }
-
- private:
-  template <integer Value>
-  COALESCE_DETAIL_INLINE integer value(number<Value> /*node*/) const {
-    return Value;
-  }
-  template <builtin Which>
-  COALESCE_DETAIL_INLINE int value(builtin_expr<Which> /*node*/) const {
-    return Known::launch::template read<Which>();
-  }
-  template <class Value, class Symbol>
-  COALESCE_DETAIL_INLINE Value value(expr<holding<Value>, Symbol> node) const {
-    return node.tag.value;
-  }
-  template <class Tag, class... Bounds>
-  COALESCE_DETAIL_INLINE auto value(expr<Tag, Bounds...> /*symbol*/) const {
-    return item_at<position_in<expr<Tag, Bounds...>, Given>>(given).tag.value;
-  }
-  template <class Callee, class Arguments>
-  COALESCE_DETAIL_INLINE integer value(expr<call_tag<Callee>, Arguments> node) const {
-    return call<Callee>(node.first);
-  }
-
-  template <operation Operation, class First>
-  COALESCE_DETAIL_INLINE auto value(expr<operation_tag<Operation>, First> node) const {
-    return apply_unary<Operation, integer_for<Known, decltype(node), First>>((*this)(node.first));
-  }
-
-  template <operation Operation, class First, class Second>
-  COALESCE_DETAIL_INLINE auto value(expr<operation_tag<Operation>, First, Second> node) const {
-    constexpr bool shifts_far = (Operation == operation::shift_left || Operation == operation::shift_right) &&
-                                range_of<Second, Known>.high > 31;
-    // The least int modulo -1 fits an int, but the quotient on the way does not.
-    constexpr bool divides_far = Operation == operation::remainder && range_of<First, Known>.low == -int_max - 1 &&
-                                 range_of<Second, Known>.low < 0;
-    using wide =
-        std::conditional_t<shifts_far || divides_far, integer, integer_for<Known, decltype(node), First, Second>>;
-    constexpr bool never_negative = range_of<First, Known>.low >= 0 && range_of<Second, Known>.low >= 0;
-    const wide first = (*this)(node.first);
-    if constexpr (Operation == operation::logical_and) {
-      return first != 0 && (*this)(node.second) != 0;
-    } else if constexpr (Operation == operation::logical_or) {
-      return first != 0 || (*this)(node.second) != 0;
-    } else if constexpr (never_negative && Operation == operation::divide && shift_for<Second> >= 0) {
-      return first >> shift_for<Second>;
-    } else if constexpr (never_negative && (Operation == operation::divide || Operation == operation::remainder)) {
-      // Unsigned, these need no correction for the sign.
-      return apply_binary<Operation, std::make_unsigned_t<wide>>(first, (*this)(node.second));
-    } else {
-      return apply_binary<Operation, wide>(first, (*this)(node.second));
-    }
-  }
-
-  template <class Condition, class Then, class Else>
-  COALESCE_DETAIL_INLINE auto value(expr<operation_tag<operation::select>, Condition, Then, Else> node) const {
-    return (*this)(node.first) != 0 ? (*this)(node.second) : (*this)(node.third);
-  }
-
-  template <class Callee, class Chain, class... Integers>
-  COALESCE_DETAIL_INLINE integer call([[maybe_unused]] Chain chain, Integers... done) const {
-    if constexpr (is_number<Chain>) {
-      return Callee::call(done...);
-    } else {
-      return call<Callee>(chain.second, done..., (*this)(chain.first));
-    }
-  }
+template <class Known, class Given, class Expression, integer Value>
+struct planned<Known, Given, Expression, number<Value>> {
+  using type = constant_step<std::conditional_t<(magnitude(Value) <= int_max), int, integer>, Value>;
+};
+template <class Known, class Given, class Expression, builtin Which>
+struct planned<Known, Given, Expression, builtin_expr<Which>> {
+  using type = builtin_step<typename Known::launch, Which>;
+};
+template <class Known, class Given, int Object, std::size_t Offset, class Held, class Value, class Symbol>
+struct planned<Known, Given, expr<stored_tag<Object, Offset>, Held>, expr<holding<Value>, Symbol>> {
+  using type = stored_step<integer_for<Known, Held>, Value, Object, Offset>;
 };
 
+/// Takes the arguments of a call off their chain.
+template <class Known, class Given, class Call, class Chain>
+struct with_arguments : mp::mp_identity<Call> {};
+template <class Known, class Given, class Call, class First, class Rest>
+struct with_arguments<Known, Given, Call, expr<operation_tag<operation::argument>, First, Rest>>
+    : with_arguments<Known, Given, mp::mp_push_back<Call, plan<Known, Given, First>>, typename opened<Rest>::type> {};
+template <class Known, class Given, class Expression, class Callee, class Chain>
+struct planned<Known, Given, Expression, expr<call_tag<Callee>, Chain>>
+    : with_arguments<Known, Given, call_step<integer_for<Known, Expression>, Callee>, typename opened<Chain>::type> {};
+
+template <class Known, class Given, class Expression, operation Operation, class... Operands>
+struct planned<Known, Given, Expression, expr<operation_tag<Operation>, Operands...>> {
+  using type = operation_step<Operation, integer_for<Known, Expression>, integer_for<Known, Expression, Operands...>,
+                              plan<Known, Given, Operands>...>;
+};
+
+template <class Known, class Given, class Expression, operation Operation, class First, class Second>
+struct planned<Known, Given, Expression, expr<operation_tag<Operation>, First, Second>> {
+  static constexpr interval left = range_of<First, Known>;
+  static constexpr interval right = range_of<Second, Known>;
+  static constexpr bool shifts_far =
+      (Operation == operation::shift_left || Operation == operation::shift_right) && right.high > 31;
+  // The least int modulo -1 fits an int, but the quotient on the way does not.
+  static constexpr bool divides_far = Operation == operation::remainder && left.low == -int_max - 1 && right.low < 0;
+  using wide = std::conditional_t<shifts_far || divides_far, integer, integer_for<Known, Expression, First, Second>>;
+
+  // What is never negative needs no correction for the sign.
+  static constexpr bool is_plain_division =
+      (Operation == operation::divide || Operation == operation::remainder) && left.low >= 0 && right.low >= 0;
+  using type =
+      std::conditional_t<is_plain_division && Operation == operation::divide && shift_for<Second> >= 0,
+                         operation_step<operation::shift_right, integer_for<Known, Expression>, wide,
+                                        plan<Known, Given, First>, constant_step<int, shift_for<Second>>>,
+                         operation_step<Operation, integer_for<Known, Expression>,
+                                        std::conditional_t<is_plain_division, std::make_unsigned_t<wide>, wide>,
+                                        plan<Known, Given, First>, plan<Known, Given, Second>>>;
+};
+
+/// Runs a plan on the items of `given` and then on these objects.
+template <class Plan, std::size_t... Positions, class... Items, class... Others>
+COALESCE_DETAIL_INLINE auto run([[maybe_unused]] const slots<mp::index_sequence<Positions...>, Items...>& given,
+                                const Others&... others) {
+  const void* const all[] = {&static_cast<const slot<Positions, Items>&>(given).item..., &others..., nullptr};
+  return Plan::of(all);
+}
+
 template <class Launch, class Expression, class Given>
-COALESCE_DETAIL_INLINE auto value_in(Expression expression, const Given& given) {
-  return computation<typename known_given<Launch, Given>::type, Given>{given}(expression);
+COALESCE_DETAIL_INLINE auto value_in(const Expression& expression, const Given& given) {
+  using known = typename known_given<Launch, Given>::type;
+  return static_cast<integer_for<known, Expression>>(
+      views::run<plan<known, Given, stored<Expression, Given::size>>>(given, expression));
 }
 
 }  // namespace coalescing::detail::views

@@ -3,7 +3,7 @@
 // Each takes a block and a grid after its expression. They are optional, and let it prove that 32 bits are enough.
 #pragma once
 
-#include <coalesce/device/view/promises.hpp>
+#include <coalesce/device/view/ledger.hpp>
 #include <coalesce/device/view/settings.hpp>
 
 namespace coalescing {

@@ -112,8 +112,7 @@ cudaError_t launch_conversion(const Plan& plan, cudaStream_t stream) {
 template <class To, class From, class ToMemory, class FromMemory, class... Values,
           detail::if_fine<detail::views::conversion_mistake<To, From, ToMemory&, FromMemory&, Values...>> = 0>
 [[nodiscard]] cudaError_t convert_on_device(cudaStream_t stream, ToMemory&& to, FromMemory&& from, Values... values) {
-  return detail::views::launch_conversion(
-      detail::views::plan_conversion<To, From>(to, from, typename To::traits::extents{}, values...), stream);
+  return detail::views::launch_conversion(detail::views::plan_conversion<To, From>(to, from, values...), stream);
 }
 template <class To, class From, class ToMemory, class FromMemory, class... Values>
 detail::if_mistaken<detail::views::conversion_mistake<To, From, ToMemory&, FromMemory&, Values...>> convert_on_device(

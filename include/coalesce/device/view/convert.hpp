@@ -23,7 +23,7 @@ struct read_only<Space<Element, Rest...>> {
 };
 
 template <class To, class From, class ToMemory, class FromMemory, class... Values>
-constexpr auto find_conversion_mistake() {
+constexpr auto find_conversion_mistake(mp::mp_list<Values...> /*values*/) {
   using bad_buffer = first_mistake<buffer_mistake<To, Values...>, buffer_mistake<From, Values...>>;
   if constexpr (!is_fine<bad_buffer>) {
     return first_mistake_of<bad_buffer>{};
@@ -40,8 +40,9 @@ constexpr auto find_conversion_mistake() {
         opening_mistake<true, typename read_only<From>::type, FromMemory, Values...>>{};
   }
 }
-template <class... Types>
-using conversion_mistake = typename decltype(find_conversion_mistake<Types...>())::type;
+template <class To, class From, class ToMemory, class FromMemory, class... Values>
+using conversion_mistake =
+    typename decltype(find_conversion_mistake<To, From, ToMemory, FromMemory>(unbundled<Values...>{}))::type;
 
 /// Numbers the elements of two host views, along the destination's fastest dimension first.
 template <class ToView, class FromView>
@@ -125,7 +126,7 @@ void refuse_overlap(const footprint_of_view<Written>& to, const footprint_of_vie
 }
 
 template <class To, class From, class ToMemory, class FromMemory, class... Extents, class... Values>
-auto plan_conversion(ToMemory&& to_memory, FromMemory&& from_memory, mp::mp_list<Extents...> /*extents*/,
+auto plan_by_extents(ToMemory&& to_memory, FromMemory&& from_memory, mp::mp_list<Extents...> /*extents*/,
                      Values... values) {
   const integer extents[] = {verified_value(Extents{}, values...)...};
   integer count = 1;
@@ -144,13 +145,20 @@ auto plan_conversion(ToMemory&& to_memory, FromMemory&& from_memory, mp::mp_list
   return plan;
 }
 
+template <class To, class From, class ToMemory, class FromMemory, class... Values>
+auto plan_conversion(ToMemory&& to, FromMemory&& from, Values... values) {
+  return unbundle(
+      [&](auto... each) { return plan_by_extents<To, From>(to, from, typename To::traits::extents{}, each...); },
+      values...);
+}
+
 }  // namespace detail::views
 
 /// `convert<Soa, Aos>(to, from, n)`: both are memory as `host_view` takes it, and the values of the extents follow.
 template <class To, class From, class ToMemory, class FromMemory, class... Values,
           detail::if_fine<detail::views::conversion_mistake<To, From, ToMemory&, FromMemory&, Values...>> = 0>
 void convert(ToMemory&& to, FromMemory&& from, Values... values) {
-  const auto plan = detail::views::plan_conversion<To, From>(to, from, typename To::traits::extents{}, values...);
+  const auto plan = detail::views::plan_conversion<To, From>(to, from, values...);
   for (detail::integer number = 0; number < plan.count; ++number) plan.copy(number);
 }
 template <class To, class From, class ToMemory, class FromMemory, class... Values>

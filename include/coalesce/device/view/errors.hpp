@@ -1,8 +1,7 @@
 // Why a view refuses, beyond the reasons of `check`, and how a refusal reaches the kernel's line.
 #pragma once
 
-#include <coalesce/support/annotations.hpp>
-#include <coalesce/support/why.hpp>
+#include <coalesce/diagnostics/checking.hpp>
 
 namespace coalescing {
 namespace why {
@@ -28,6 +27,8 @@ struct vector_of_a_split_record_needs_a_field;
 struct a_copy_cannot_reach_memory_name_its_type_or_use_the_view;
 struct a_split_record_has_no_address;
 struct atomics_are_for_kernels;
+struct views_of_a_copy_must_state_one_block;
+template <class, class> struct ends_of_the_copy_move_different_types;
 struct a_vector_has_no_increment;
 struct atomic_min_max_and_bit_operations_take_integers;
 struct lanes_may_pick_different_arrays_whose_banks_are_unknown;
@@ -39,10 +40,12 @@ struct conversion_needs_the_same_element_and_extents;
 struct conversion_needs_an_extent_for_each_dimension;
 // clang-format on
 
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
 /// nvcc prints a function's whole signature ahead of an incomplete result. Failing on this destructor is shorter.
 template <class Because>
 struct rejected {
   ~rejected() = delete;
+  static_assert(detail::print_message<Because>());
 
   // What follows an access must not raise errors of its own.
   struct anything {
@@ -69,20 +72,25 @@ struct rejected {
   COALESCE_DETAIL_ABSORB(/)
 #undef COALESCE_DETAIL_ABSORB
 };
+#endif
 
 }  // namespace why
 
-namespace detail::views {
+namespace detail {
 
-/// The result of an access's refusing twin, which is declared and never defined. Other twins give the mistake itself,
-/// which stops every later error about their result.
+// The result of an access's refusing twin, which is declared and never defined. It has the words that `check` has.
+// Other twins give the mistake itself, which stops every later error about their result.
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 template <class Mistake>
 using rejection = why::rejected<if_mistaken<Mistake>>;
-#else
+#elif defined(__clang__) || defined(COALESCE_DETAIL_SENTENCES)
+// clang has words only for a complete type, and would then go on to report what the statement does with it.
 template <class Mistake>
 using rejection = if_mistaken<Mistake>;
+#else
+template <class Mistake>
+using rejection = why::refused<if_mistaken<Mistake>>;
 #endif
 
-}  // namespace detail::views
+}  // namespace detail
 }  // namespace coalescing

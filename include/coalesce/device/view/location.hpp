@@ -45,6 +45,39 @@ template <class Known, class Coordinate, class Extent>
 using within_extent =
     limit<Coordinate, 0, std::is_same_v<Extent, number<unbounded>> ? infinity : range_of<Extent, Known>.high - 1>;
 
+template <class Frame, bool Checked, class... Arguments>
+struct location;
+
+/// How a location's address is computed, from the view's values, then its own arguments, then the memory's pointers.
+template <class Location, class Axes = mp::make_index_sequence<Location::traits::rank>,
+          class Steps = mp::make_index_sequence<length_of<typename Location::place::steps>>>
+struct addressing;
+template <class Frame, bool Checked, class... Arguments, std::size_t... Axes, std::size_t... Steps>
+struct addressing<location<Frame, Checked, Arguments...>, mp::index_sequence<Axes...>, mp::index_sequence<Steps...>> {
+  using traits = typename Frame::buffer::traits;
+  using given = typename Frame::given_type;
+  using memory = typename Frame::memory_type;
+  template <std::size_t Position>
+  using argument = mp::mp_at_c<mp::mp_list<Arguments...>, Position>;
+  template <std::size_t Position>
+  using kept = stored<argument<Position>, given::size + Position>;
+
+  using which = typename memory::template pointer_for<traits, kept<traits::rank + Steps>...>;
+  using bytes = typename memory::template bytes_to<traits, decltype(traits::offset(kept<Axes>{}...)),
+                                                   kept<traits::rank + Steps>...>;
+
+  // A thread that uses the address has passed the guard and is in bounds. Both often keep an index within 32 bits.
+  // Accesses that need neither share their facts, and so most of the compiler's work.
+  using stated = typename known_given<typename Frame::launch, given>::type;
+  using facts = std::conditional_t<
+      is_simple<bytes, stated>, stated,
+      concatenated<stated,
+                   mp::mp_list<within_extent<stated, argument<Axes>, mp::mp_at_c<typename traits::extents, Axes>>...>,
+                   typename limits_from<typename Frame::condition, typename Frame::launch>::type>>;
+  using steps = address_plan<plan<facts, given, which>, decltype(find_subscripts<facts, given, bytes>()),
+                             given::size + sizeof...(Arguments)>;
+};
+
 /// `Arguments` are the buffer's coordinates and then a path; `place_mistake` has accepted them.
 template <class Frame, bool Checked, class... Arguments>
 struct location {
@@ -61,10 +94,10 @@ struct location {
   static constexpr bool is_split = traits::arrangement::splits && (is_record<target> || std::is_array_v<target>);
 
   using targets = typename Frame::stated::targets;
-  template <op Op, int Matrices = 0>
-  using described = access<site<Op, place_of<buffer, typename as_described<Arguments>::type...>, Matrices>,
-                           is_vector && !is_matrix(Op) ? integer{sizeof(value_type)} : 0,
-                           typename without_values<typename Frame::condition>::type, typename launch::blocks,
+  using described_place = place_of<buffer, typename as_described<Arguments>::type...>;
+  using described_guard = typename without_values<typename Frame::condition>::type;
+  template <op Op, int Matrices = 0, integer Width = is_vector && !is_matrix(Op) ? integer{sizeof(value_type)} : 0>
+  using described = access<site<Op, described_place, Matrices>, Width, described_guard, typename launch::blocks,
                            typename launch::grid, mp::mp_eval_if_c<!is_atomic(Op), targets, all_as_stated, targets>>;
 
   Frame frame;
@@ -76,9 +109,17 @@ struct location {
   }
 
   /// Only for a thread that passes the guard: for others, the arithmetic need not even be defined.
-  COALESCE_DETAIL_INLINE char* address() const {
-    return address(mp::make_index_sequence<traits::rank>{},
-                   mp::make_index_sequence<sizeof...(Arguments) - traits::rank>{});
+  COALESCE_DETAIL_INLINE char* address() const { return address(positions{}); }
+
+  /// For any thread. One that fails the guard gets an address that it must not use. A kernel computes that without a
+  /// branch if it can, which lets the compiler move the thread's part out of a loop.
+  COALESCE_DETAIL_INLINE char* any_address() const {
+#ifdef __CUDA_ARCH__
+    if constexpr (!may_fault<typename addressing<location>::bytes> && is_number<typename addressing<location>::which>)
+      return address();
+    else
+#endif
+      return frame.passes() ? address() : nullptr;
   }
 
   /// A thread that fails the guard reads zeros and writes nothing.
@@ -93,7 +134,7 @@ struct location {
   }
 
   COALESCE_DETAIL_INLINE void verify() const {
-    if constexpr (verifies) {
+    if constexpr (verifies_each_use || (verifies && (is_verified_on_use<Arguments> || ...))) {
       if (frame.passes()) verify(positions{});
     }
   }
@@ -123,17 +164,10 @@ struct location {
     return pack_of(item_at<Positions>(arguments)..., step);
   }
 
-  template <std::size_t... Axes, std::size_t... Steps>
-  COALESCE_DETAIL_INLINE char* address(mp::index_sequence<Axes...> /*axes*/,
-                                       mp::index_sequence<Steps...> /*steps*/) const {
-    // A thread that gets here has passed the guard and is in bounds, and both often keep an index within 32 bits.
-    using stated = typename known_given<launch, typename Frame::given_type>::type;
-    using bounds = mp::mp_list<within_extent<stated, mp::mp_at_c<typename place::coordinates, Axes>,
-                                             mp::mp_at_c<typename traits::extents, Axes>>...>;
-    using facts = mp::mp_append<stated, bounds, typename limits_from<typename Frame::condition, launch>::type>;
-    return frame.memory.template address<traits>(computation<facts, typename Frame::given_type>{frame.given},
-                                                 traits::offset(item_at<Axes>(arguments)...),
-                                                 item_at<traits::rank + Steps>(arguments)...);
+  template <std::size_t... Positions>
+  COALESCE_DETAIL_INLINE char* address(mp::index_sequence<Positions...> /*all*/) const {
+    return views::run<typename addressing<location>::steps>(frame.given, item_at<Positions>(arguments)...,
+                                                            frame.memory);
   }
 
   template <bool Reads, class Array, std::size_t... Indices>
@@ -148,8 +182,12 @@ struct location {
 
   template <std::size_t... Positions>
   COALESCE_DETAIL_INLINE void verify(mp::index_sequence<Positions...> /*all*/) const {
-    verify_values<launch>(frame.given, frame.guard.condition, item_at<Positions>(arguments)...);
-    if constexpr (!Checked) (verify_index<Positions>(), ...);
+    if constexpr (verifies_each_use) {
+      verify_values<launch>(frame.given, frame.guard.condition, item_at<Positions>(arguments)...);
+      if constexpr (!Checked) (verify_index<Positions>(), ...);
+    } else {
+      verify_values<launch>(frame.given, item_at<Positions>(arguments)...);
+    }
   }
 
   /// No proof covers an unchecked index, so it is compared with its extent, where that has a value.
@@ -178,6 +216,12 @@ struct location {
           std::extent_v<typename mp::mp_rename<mp::mp_push_front<before, typename traits::element>, path>::type>>{};
     }
   }
+};
+
+/// What `at` gives.
+template <class Location>
+struct unread {
+  Location at;
 };
 
 }  // namespace coalescing::detail::views

@@ -8,6 +8,17 @@
 namespace coalescing {
 namespace detail::views {
 
+/// On the host, a Hana map may stand for several bound values.
+template <class... Values>
+inline constexpr bool has_bundle = !std::is_same_v<unbundled<Values...>, mp::mp_list<Values...>>;
+
+// Only host code has such a map, so a function that is for kernels too may open one.
+#ifdef __NVCC__
+#define COALESCE_DETAIL_MAY_UNBUNDLE _Pragma("nv_exec_check_disable")
+#else
+#define COALESCE_DETAIL_MAY_UNBUNDLE
+#endif
+
 template <class Buffer>
 inline constexpr bool has_volatile_element = false;
 template <template <class...> class Space, class Element, class... Rest>
@@ -81,7 +92,7 @@ template <class Buffer, class Memory, class... Arguments>
 COALESCE_DETAIL_INLINE auto make_view(Memory memory, Arguments... arguments) {
   using made = frame<Buffer, Memory, pack<Arguments...>, typename settings<Arguments...>::budgets>;
   const basic_view<made> view{{memory, pack_of(arguments...), {{}, true}}, {}};
-  verify_values<typename made::launch>(view.frame.given);
+  verify_given<typename made::launch>(view.frame.given);
   if constexpr (verifies) verify_pitch<typename Buffer::traits, typename made::launch>(view.frame.given);
   if constexpr (verifies && !made::on_host) {
     verify_launch<typename made::launch>();
@@ -146,6 +157,11 @@ using opening_mistake = typename array_mistake<
     buffer_for<Named, Source>, Source,
     view_mistake<OnHost, buffer_for<Named, Source>, typename source_of_view<Source>::type, Arguments...>>::type;
 
+template <class Named, class Source, class... Values>
+first_mistake_of<opening_mistake<true, Named, Source, Values...>> find_host_view_mistake(mp::mp_list<Values...>);
+template <class Named, class Source, class... Values>
+using host_view_mistake = typename decltype(find_host_view_mistake<Named, Source>(unbundled<Values...>{}))::type;
+
 template <class Named, class Source, class... Arguments>
 COALESCE_DETAIL_INLINE auto open(Source&& source, Arguments... arguments) {
   using buffer = buffer_for<Named, Source>;
@@ -174,12 +190,15 @@ struct sized {
   };
 };
 template <class Buffer, class... Values>
-using size_mistake = typename sized<Buffer>::template mistake<Values...>::type;
+using size_mistake = typename mp::mp_rename<unbundled<Values...>, sized<Buffer>::template mistake>::type;
 
+COALESCE_DETAIL_MAY_UNBUNDLE
 template <class Expression, class... Values>
 COALESCE_DETAIL_INLINE constexpr std::size_t size_from([[maybe_unused]] Values... values) {
   if constexpr (is_number<Expression>) {
     return value_of<Expression>;
+  } else if constexpr (has_bundle<Values...>) {
+    return unbundle([](auto... each) { return size_from<Expression>(each...); }, values...);
   } else {
     return static_cast<std::size_t>(verified_value(Expression{}, values...));
   }
@@ -187,25 +206,33 @@ COALESCE_DETAIL_INLINE constexpr std::size_t size_from([[maybe_unused]] Values..
 
 }  // namespace detail::views
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define COALESCE_DETAIL_OPEN(name, on_host)                                                                            \
-  template <class Buffer = void, class Memory, class... Settings,                                                      \
-            detail::if_fine<detail::views::opening_mistake<on_host, Buffer, Memory, Settings...>> = 0>                 \
-  [[nodiscard]] COALESCE_DETAIL_INLINE auto name(Memory&& memory, Settings... settings) {                              \
-    return detail::views::open<Buffer, Memory>(static_cast<Memory&&>(memory), settings...);                            \
-  }                                                                                                                    \
-  template <class Buffer = void, class Memory, class... Settings>                                                      \
-  COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::opening_mistake<on_host, Buffer, Memory, Settings...>> name( \
-      Memory&&, Settings...);
-// NOLINTEND(bugprone-macro-parentheses)
-
 /// A view of `storage`, a pointer or `arrays`, whose every access is checked. After the memory come a block and, in any
 /// order, a grid, budgets, targets, guards, and the bound values of the buffer's pitch and extents.
-COALESCE_DETAIL_OPEN(view, false)
-/// A view that is indexed with plain integers and checks nothing. Only bound values follow the memory.
-COALESCE_DETAIL_OPEN(host_view, true)
+template <class Buffer = void, class Memory, class... Settings,
+          detail::if_fine<detail::views::opening_mistake<false, Buffer, Memory, Settings...>> = 0>
+[[nodiscard]] COALESCE_DETAIL_INLINE auto view(Memory&& memory, Settings... settings) {
+  return detail::views::open<Buffer, Memory>(static_cast<Memory&&>(memory), settings...);
+}
+template <class Buffer = void, class Memory, class... Settings>
+COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::opening_mistake<false, Buffer, Memory, Settings...>> view(
+    Memory&&, Settings...);
 
-#undef COALESCE_DETAIL_OPEN
+/// A view that is indexed with plain integers and checks nothing. Only bound values follow the memory.
+COALESCE_DETAIL_MAY_UNBUNDLE
+template <class Buffer = void, class Memory, class... Values,
+          detail::if_fine<detail::views::host_view_mistake<Buffer, Memory, Values...>> = 0>
+[[nodiscard]] COALESCE_DETAIL_INLINE auto host_view(Memory&& memory, Values... values) {
+  if constexpr (detail::views::has_bundle<Values...>) {
+    return detail::unbundle(
+        [&](auto... each) { return detail::views::open<Buffer, Memory>(static_cast<Memory&&>(memory), each...); },
+        values...);
+  } else {
+    return detail::views::open<Buffer, Memory>(static_cast<Memory&&>(memory), values...);
+  }
+}
+template <class Buffer = void, class Memory, class... Values>
+COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::host_view_mistake<Buffer, Memory, Values...>> host_view(
+    Memory&&, Values...);
 
 /// The same view, moving a whole `Vector` in one instruction. Indices still count the buffer's elements.
 template <class Vector, class Frame, class Origin>

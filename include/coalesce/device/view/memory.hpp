@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/device/view/address.hpp>
-#include <coalesce/device/view/promises.hpp>
+#include <coalesce/device/view/ledger.hpp>
 #include <coalesce/layout/regions.hpp>
 #include <coalesce/support/mp11.hpp>
 
@@ -68,10 +68,11 @@ struct one_base {
                                                    missing_values<Given, decltype(Traits::count())>>,
                                      void>;
 
-  template <class Traits, class Computation, class Offset, class... Steps>
-  COALESCE_DETAIL_INLINE char* address(const Computation& compute, Offset offset, Steps... steps) const {
-    return advanced(base, compute, Traits::place(offset, steps...));
-  }
+  /// Which of the memory's pointers a place lies behind, and how many bytes.
+  template <class Traits, class... Steps>
+  using pointer_for = number<0>;
+  template <class Traits, class Offset, class... Steps>
+  using bytes_to = decltype(Traits::place(Offset{}, Steps{}...));
 
   template <class Traits>
   COALESCE_DETAIL_INLINE void verify() const {
@@ -86,11 +87,10 @@ struct field_arrays {
   template <class Traits, class Given>
   using mistake = void;
 
-  template <class Traits, class Computation, class Offset, class... Steps>
-  COALESCE_DETAIL_INLINE char* address(const Computation& compute, Offset offset, Steps... steps) const {
-    using element = typename Traits::element;
-    return advanced(bases[compute(leaf_number<element>(steps...))], compute, offset * leaf_bytes<element, Steps...>{});
-  }
+  template <class Traits, class... Steps>
+  using pointer_for = decltype(leaf_number<typename Traits::element>(Steps{}...));
+  template <class Traits, class Offset, class... Steps>
+  using bytes_to = decltype(Offset{} * leaf_bytes<typename Traits::element, Steps...>{});
 
   template <class Traits>
   COALESCE_DETAIL_INLINE void verify() const {

@@ -37,7 +37,7 @@ COALESCE_DETAIL_INLINE constexpr pack<Items...> pack_of(Items... items) {
 }
 
 template <std::size_t Position, class Item>
-COALESCE_DETAIL_INLINE constexpr Item item_at(const slot<Position, Item>& in) {
+COALESCE_DETAIL_INLINE constexpr const Item& item_at(const slot<Position, Item>& in) {
   return in.item;
 }
 

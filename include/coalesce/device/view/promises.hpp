@@ -1,4 +1,5 @@
-// Verifies, in a debug build, what a proof took on trust. With NDEBUG, none of this is instantiated.
+// Verifies, in a debug build, what a proof took on trust about the launch and the memory. ledger.hpp does so for
+// values. With NDEBUG, none of this is instantiated.
 #pragma once
 
 #include <coalesce/device/view/compute.hpp>
@@ -9,6 +10,8 @@
 #ifndef COALESCE_VERIFY
 #ifdef NDEBUG
 #define COALESCE_VERIFY 0
+#elif defined(__CUDACC_DEBUG__)
+#define COALESCE_VERIFY 2
 #else
 #define COALESCE_VERIFY 1
 #endif
@@ -27,6 +30,13 @@ namespace coalescing::detail::views {
 
 inline constexpr bool verifies = COALESCE_VERIFY != 0;
 
+/// A kernel that verified every access would run many times slower, so there it takes the second level.
+#ifdef __CUDA_ARCH__
+inline constexpr bool verifies_each_use = COALESCE_VERIFY >= 2;
+#else
+inline constexpr bool verifies_each_use = verifies;
+#endif
+
 /// Prints one line and ends the kernel, or the program.
 template <class... Figures>
 COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void report_broken(const char* format, Figures... figures) {
@@ -43,15 +53,21 @@ COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void report_broken(const char* format,
 #endif
 }
 
+/// Printing is a call, which not every kernel can afford. interop/hopper.hpp specializes this.
+template <class... Figures>
+struct breaks_in_silence : std::false_type {};
+
 /// A `char` is for `%c`, and every other figure for `%lld`.
 template <class... Figures>
-COALESCE_DETAIL_INLINE void broken(const char* format, Figures... figures) {
-  report_broken(format, static_cast<std::conditional_t<std::is_same_v<Figures, char>, int, integer>>(figures)...);
+COALESCE_DETAIL_INLINE void broken([[maybe_unused]] const char* format, [[maybe_unused]] Figures... figures) {
+#ifdef __CUDA_ARCH__
+  if constexpr (breaks_in_silence<Figures...>::value)
+    __trap();
+  else
+#endif
+    report_broken(format, static_cast<std::conditional_t<std::is_same_v<Figures, char>, int, integer>>(figures)...);
+  __builtin_unreachable();  // so that no register is kept for after the call
 }
-
-/// The character of a name; an enumerator has none.
-template <auto Name>
-inline constexpr char letter_of = std::is_same_v<decltype(Name), char> ? static_cast<char>(Name) : '#';
 
 template <integer SizeX, integer SizeY, integer SizeZ>
 COALESCE_DETAIL_INLINE bool is_shape(const int* size, block_shape<SizeX, SizeY, SizeZ> /*shape*/) {
@@ -102,121 +118,6 @@ COALESCE_DETAIL_INLINE void verify_base(const void* base) {
   verify_alignment<Traits>(base);
 }
 
-template <auto Name>
-COALESCE_DETAIL_INLINE void verify_same_in_warp([[maybe_unused]] integer value) {
-#ifdef __CUDA_ARCH__
-  const unsigned together = __activemask();
-  const integer first = __shfl_sync(together, value, __ffs(static_cast<int>(together)) - 1);
-  if (first != value)
-    broken("coalesce: '%c' is both %lld and %lld in one warp: make it data\n", letter_of<Name>, first, value);
-#endif
-}
-
-template <auto Name>
-COALESCE_DETAIL_INLINE void verify_turn(integer value, integer begin, integer end, integer step) {
-  const bool inside = step > 0 ? begin <= value && value < end : end < value && value <= begin;
-  if (step == 0 || !inside || (value - begin) % step != 0)
-    broken("coalesce: '%c' is %lld, which is no turn of its loop from %lld to %lld\n", letter_of<Name>, value, begin,
-           end);
-}
-
-template <class Symbol>
-using key_of = typename symbol_traits<Symbol>::key;
-
-/// Walks expressions, and remembers the value of each name in `Keys`.
-template <class Launch, class Given, class Keys>
-struct ledger {
-  const Given& given;
-  integer values[mp::mp_size<Keys>::value + 1] = {};
-  bool seen[mp::mp_size<Keys>::value + 1] = {};
-
-  template <class Other>
-  COALESCE_DETAIL_INLINE void visit(Other /*not an expression, or one without operands*/) {}
-
-  template <builtin Which>
-  COALESCE_DETAIL_INLINE void visit(builtin_expr<Which> /*node*/) {
-    if constexpr (is_among<Which, builtin::grid_dim_x> && Launch::grid::kind == grid_kind::fixed) {
-      constexpr integer stated = Launch::template values<Which>.high;
-      const int size = this_thread().grid_size[axis_of<Which, builtin::grid_dim_x>];
-      if (size != stated)
-        broken("coalesce: grid_dim_%c is %lld, but was stated as %lld\n",
-               char{'x' + axis_of<Which, builtin::grid_dim_x>}, size, stated);
-    }
-  }
-
-  template <class Tag, class First, class... Rest>
-  COALESCE_DETAIL_INLINE void visit(expr<Tag, First, Rest...> node) {
-    visit(node.first);
-    if constexpr (sizeof...(Rest) >= 1) visit(node.second);
-    if constexpr (sizeof...(Rest) >= 2) visit(node.third);
-    verify(node.tag, node.first);
-  }
-
-  template <class... Items, std::size_t... Positions>
-  COALESCE_DETAIL_INLINE void visit_all([[maybe_unused]] const pack<Items...>& items,
-                                        mp::index_sequence<Positions...> /*positions*/) {
-    (visit(item_at<Positions>(items)), ...);
-  }
-
- private:
-  template <class Tag, class Operand>
-  COALESCE_DETAIL_INLINE void verify(Tag /*holds nothing*/, Operand /*first*/) {}
-  template <class Value, class Symbol>
-  COALESCE_DETAIL_INLINE void verify(holding<Value> held, Symbol symbol) {
-    verify_value(static_cast<integer>(held.value), symbol);
-  }
-
-  template <auto Name>
-  COALESCE_DETAIL_INLINE void note(integer value) {
-    constexpr std::size_t at = mp::mp_find<Keys, why::name<Name>>::value;
-    if (seen[at] && values[at] != value)
-      broken("coalesce: '%c' is both %lld and %lld in one access: give each loop and value a name of its own\n",
-             letter_of<Name>, values[at], value);
-    values[at] = value;
-    seen[at] = true;
-  }
-
-  template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
-  COALESCE_DETAIL_INLINE void verify_value(integer value,
-                                           expr<value_tag<Name, Sharing, First, Step, Count>> /*symbol*/) {
-    constexpr integer last = First + (Count - 1) * Step;
-    if (value < First || value > last)
-      broken("coalesce: '%c' is %lld, but its facts say from %lld to %lld\n", letter_of<Name>, value, First, last);
-    if ((value - First) % Step != 0)
-      broken("coalesce: '%c' is %lld, but its facts say %lld plus a multiple of %lld\n", letter_of<Name>, value, First,
-             Step);
-    if constexpr (Sharing != sharing::none) verify_same_in_warp<Name>(value);
-    note<Name>(value);
-  }
-
-  template <auto Name, integer Begin, integer End, integer Step>
-  COALESCE_DETAIL_INLINE void verify_value(integer value, expr<loop_tag<Name, Begin, End, Step>> /*symbol*/) {
-    verify_turn<Name>(value, Begin, End, Step);
-    verify_same_in_warp<Name>(value);
-    note<Name>(value);
-  }
-
-  template <auto Name, class... Bounds>
-  COALESCE_DETAIL_INLINE void verify_value(integer value, expr<range_tag<Name>, Bounds...> symbol) {
-    if constexpr (is_fine<missing_values<Given, Bounds...>>)
-      verify_turn<Name>(value, value_in<Launch>(symbol.first, given), value_in<Launch>(symbol.second, given),
-                        value_in<Launch>(symbol.third, given));
-    note<Name>(value);
-  }
-
-  template <std::size_t Position>
-  COALESCE_DETAIL_INLINE void verify_value(integer /*value*/, expr<plain_tag<Position>> /*symbol*/) {}
-
-  /// A value bound to any other expression, such as `warp`, must be that expression's.
-  template <class Expression>
-  COALESCE_DETAIL_INLINE void verify_value([[maybe_unused]] integer value, [[maybe_unused]] Expression expression) {
-    if constexpr (is_fine<missing_values<Given, Expression>>) {
-      const integer own = value_in<Launch>(expression, given);
-      if (own != value) broken("coalesce: %lld is bound to an expression whose value is %lld\n", value, own);
-    }
-  }
-};
-
 template <class Layout>
 inline constexpr bool is_pitched = Layout::in_bytes;
 template <class Pitch>
@@ -236,22 +137,6 @@ COALESCE_DETAIL_INLINE void verify_pitch([[maybe_unused]] const Given& given) {
       if (length > step) broken("coalesce: a row of %lld is longer than the pitch, %lld\n", length, step);
     }
   }
-}
-
-/// A call of its own, so that an unrolled loop does not compile it again for each turn.
-template <class Launch, class... Given, class... Expressions>
-COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void audit(pack<Given...> given, Expressions... expressions) {
-  using keys = mp::mp_transform<key_of, symbols_of<Given..., Expressions...>>;
-  ledger<Launch, pack<Given...>, keys> book{given};
-  book.visit_all(given, mp::index_sequence_for<Given...>{});
-  (book.visit(expressions), ...);
-}
-
-/// That the values held by these expressions keep to their facts, and agree with each other and with `given`.
-template <class Launch, class Given, class... Expressions>
-COALESCE_DETAIL_INLINE void verify_values([[maybe_unused]] const Given& given,
-                                          [[maybe_unused]] Expressions... expressions) {
-  if constexpr (verifies) audit<Launch>(given, expressions...);
 }
 
 }  // namespace coalescing::detail::views

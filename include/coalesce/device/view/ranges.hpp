@@ -1,6 +1,7 @@
 // The values that each node of an expression can take, and so whether 32 bits hold it.
 #pragma once
 
+#include <coalesce/device/view/lists.hpp>
 #include <coalesce/device/view/thread.hpp>
 #include <coalesce/index/functions.hpp>
 #include <coalesce/index/threads.hpp>
@@ -60,23 +61,19 @@ constexpr interval result_of(operation op, interval a, interval b = {}, interval
 template <std::size_t Position>
 struct plain_tag {};
 
+/// `expr<stored_tag<Object, Offset>, Expression>` is that expression, whose nodes are kept `Offset` bytes into one of
+/// the objects of a computation. A layout can then build on it, and it can be taken apart, as a type alone.
+template <int Object, std::size_t Offset>
+struct stored_tag {};
+
 /// A guard or an extent keeps this expression within these values.
 template <class Subject, integer Low, integer High>
-struct limit {
-  template <class Expression>
-  static constexpr interval on = std::is_same_v<Expression, Subject> ? interval{Low, High} : any_integer;
-};
+struct limit {};
 
 /// What is known wherever an expression is computed.
 template <class Launch, class... Limits>
 struct known {
   using launch = Launch;
-
-  template <class Expression>
-  static constexpr interval narrow(interval values) {
-    ((values = overlap(values, Limits::template on<Expression>)), ...);
-    return values;
-  }
 };
 
 template <class Expression, class Known>
@@ -84,8 +81,18 @@ struct own_range {
   static constexpr interval value = any_integer;
 };
 
+template <class... Intervals>
+constexpr interval common_to(interval values, Intervals... others) {
+  ((values = overlap(values, others)), ...);
+  return values;
+}
+
 template <class Expression, class Known>
-inline constexpr interval range_of = Known::template narrow<Expression>(own_range<Expression, Known>::value);
+inline constexpr interval range_of = own_range<Expression, Known>::value;
+template <class Expression, class Launch, class... Subjects, integer... Lows, integer... Highs>
+inline constexpr interval range_of<Expression, known<Launch, limit<Subjects, Lows, Highs>...>> =
+    common_to(own_range<Expression, known<Launch, limit<Subjects, Lows, Highs>...>>::value,
+              (__is_same(Expression, Subjects) ? interval{Lows, Highs} : any_integer)...);
 
 template <integer Value, class Known>
 struct own_range<number<Value>, Known> {
@@ -112,6 +119,10 @@ template <auto Name, sharing Sharing, integer First, integer Step, integer Count
 struct own_range<expr<value_tag<Name, Sharing, First, Step, Count>>, Known> {
   static constexpr integer last = First + (Count - 1) * Step;
   static constexpr interval value{First, (last <= int_max && last + Step > int_max) ? infinity : last};
+};
+template <int Object, std::size_t Offset, class Expression, class Known>
+struct own_range<expr<stored_tag<Object, Offset>, Expression>, Known> {
+  static constexpr interval value = range_of<Expression, Known>;
 };
 template <class Callee, class Arguments, class Known>
 struct own_range<expr<call_tag<Callee>, Arguments>, Known> {
@@ -145,12 +156,22 @@ template <class Launch, class Given>
 struct known_given;
 template <class Launch, class... Given>
 struct known_given<Launch, pack<Given...>> {
-  using type = mp::mp_append<known<Launch>, typename limit_by_type<Given>::type...>;
+  using type = concatenated<known<Launch>, typename limit_by_type<Given>::type...>;
 };
 
 template <class Expression, class Known>
 inline constexpr bool fits_int =
     range_of<Expression, Known>.low >= -int_max - 1 && range_of<Expression, Known>.high <= int_max;
+
+/// Whether every step is an `int` that is not negative, so that knowing more could not make it cheaper.
+template <class Expression, class Known>
+inline constexpr bool is_simple = range_of<Expression, Known>.low >= 0 && range_of<Expression, Known>.high <= int_max;
+template <int Object, std::size_t Offset, class Expression, class Known>
+inline constexpr bool is_simple<expr<stored_tag<Object, Offset>, Expression>, Known> = is_simple<Expression, Known>;
+template <operation Operation, class... Operands, class Known>
+inline constexpr bool is_simple<expr<operation_tag<Operation>, Operands...>, Known> =
+    range_of<expr<operation_tag<Operation>, Operands...>, Known>.low >= 0 &&
+    range_of<expr<operation_tag<Operation>, Operands...>, Known>.high <= int_max && (is_simple<Operands, Known> && ...);
 
 /// The narrowest type that holds all of these expressions.
 template <class Known, class... Expressions>
@@ -178,8 +199,12 @@ template <class Left, class Right, class Launch>
 struct limits_from<expr<operation_tag<operation::greater_equal>, Left, Right>, Launch>
     : ordered<Right, Left, 0, Launch> {};
 template <class Left, class Right, class Launch>
+struct limits_from<
+    expr<operation_tag<operation::logical_not>, expr<operation_tag<operation::greater_equal>, Left, Right>>, Launch>
+    : ordered<Left, Right, 1, Launch> {};
+template <class Left, class Right, class Launch>
 struct limits_from<expr<operation_tag<operation::logical_and>, Left, Right>, Launch> {
-  using type = mp::mp_append<typename limits_from<Left, Launch>::type, typename limits_from<Right, Launch>::type>;
+  using type = concatenated<typename limits_from<Left, Launch>::type, typename limits_from<Right, Launch>::type>;
 };
 
 }  // namespace coalescing::detail::views

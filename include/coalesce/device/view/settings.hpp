@@ -8,6 +8,9 @@
 
 namespace coalescing::detail::views {
 
+template <class Condition>
+struct opposite;
+
 /// A condition that the analysis sees, and whether this thread meets it.
 template <class Condition>
 struct guard {
@@ -16,26 +19,46 @@ struct guard {
   bool passes;
 
   COALESCE_DETAIL_INLINE constexpr explicit operator bool() const { return passes; }
+  COALESCE_DETAIL_INLINE constexpr opposite<Condition> operator!() const { return {{{{}, condition}, !passes}}; }
+};
+
+/// `!guard`, for an `else`. It also converts to `bool` without a cast, as the result of any other `!` does.
+template <class Condition>
+struct opposite : guard<expr<operation_tag<operation::logical_not>, Condition>> {
+  COALESCE_DETAIL_INLINE constexpr operator bool() const { return this->passes; }
 };
 
 enum class setting { block, grid, budget, target, guard, value, unknown };
 
 template <class Type>
-inline constexpr setting setting_of = is_fine<typename target_mistake<Type>::type> ? setting::target : setting::unknown;
+inline constexpr setting setting_of = is_fine<typename target_list<Type>::mistake> ? setting::target : setting::unknown;
 template <class... Shapes>
 inline constexpr setting setting_of<block_shapes<Shapes...>> = setting::block;
 template <grid_kind Kind, integer... Sizes>
 inline constexpr setting setting_of<grid_shape<Kind, Sizes...>> = setting::grid;
 template <auto What, integer Limit>
 inline constexpr setting setting_of<budget<What, Limit>> = setting::budget;
+template <bool NeedsExtents, class Integer>
+inline constexpr setting setting_of<strictness<NeedsExtents, Integer>> = setting::budget;
 template <class Condition>
 inline constexpr setting setting_of<guard<Condition>> = setting::guard;
+template <class Condition>
+inline constexpr setting setting_of<opposite<Condition>> = setting::guard;
 template <class Value, class Symbol>
 inline constexpr setting setting_of<expr<holding<Value>, Symbol>> = setting::value;
 
 template <setting Kind, class... Arguments>
-using all_that_are =
-    mp::mp_append<std::conditional_t<setting_of<Arguments> == Kind, mp::mp_list<Arguments>, mp::mp_list<>>...>;
+using all_that_are = concatenated<kept_unless<setting_of<Arguments> != Kind, Arguments>...>;
+
+template <class Budget>
+struct is_strictness : std::false_type {};
+template <bool NeedsExtents, class Integer>
+struct is_strictness<strictness<NeedsExtents, Integer>> : std::true_type {};
+
+/// Allowing one access a cost must not make it less strict, so only new demands replace the old ones.
+template <class Old, class New>
+using budgets_after = std::conditional_t<mp::mp_any_of<New, is_strictness>::value, New,
+                                         concatenated<New, mp::mp_copy_if<Old, is_strictness>>>;
 
 template <class List>
 using at_most_one = unless<(mp::mp_size<List>::value <= 1), why::given_twice<List>>;
@@ -51,8 +74,8 @@ struct settings {
   using launch = views::launch<mp::mp_front<mp::mp_push_back<blocks, block_shapes<>>>,
                                mp::mp_front<mp::mp_push_back<grids, grid_shape<grid_kind::any>>>>;
   using budgets = all_that_are<setting::budget, Arguments...>;
-  using targets =
-      std::conditional_t<mp::mp_empty<stated_targets>::value, typename access<void>::targets, stated_targets>;
+  using targets = std::conditional_t<mp::mp_empty<stated_targets>::value, default_targets,
+                                     typename mp::mp_rename<stated_targets, target_list>::type>;
   using mistake = first_mistake<unless<setting_of<Arguments> != setting::unknown,
                                        why::not_a_launch_a_budget_a_target_a_guard_or_a_bound_value<Arguments>>...,
                                 at_most_one<blocks>, at_most_one<grids>,

@@ -49,6 +49,8 @@ struct snapshot {
       first_mistake<read_mistake<Other>, typename access_refusal<Location, op::store, Other>::type>;
 
   COALESCE_DETAIL_INLINE explicit snapshot(const Location& at) : coalesce_at(at), coalesce_value(at.read()) {}
+  COALESCE_DETAIL_INLINE snapshot(const Location& at, const coalesce_value_type& value)
+      : coalesce_at(at), coalesce_value(value) {}
   snapshot(const snapshot&) = default;
 
   /// `volatile` only makes this a worse match than its twin, which exists where the read is refused.
@@ -85,8 +87,6 @@ struct snapshot {
 
  protected:
   Location coalesce_at;
-
- private:
   coalesce_value_type coalesce_value;
 };
 

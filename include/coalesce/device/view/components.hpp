@@ -1,0 +1,89 @@
+// `v(i).x` on CUDA's vector types. A component's value comes from the read of the whole vector. A write to it is an
+// instruction of its own, and is checked as that.
+#pragma once
+
+#include <coalesce/device/view/value_reference.hpp>
+
+namespace coalescing::detail::views {
+
+// clang-format off
+template <class Vector> using type_of_x = decltype(Vector::x);
+template <class Vector> using type_of_y = decltype(Vector::y);
+template <class Vector> using type_of_z = decltype(Vector::z);
+template <class Vector> using type_of_w = decltype(Vector::w);
+// clang-format on
+
+/// How many of `x`, `y`, `z` and `w` a type has, if they are of one type and are all that it has; else 0.
+template <class Vector>
+constexpr int count_components() {
+  using number = mp::mp_eval_or<void, type_of_x, Vector>;
+  if constexpr (!std::is_object_v<number> || std::is_array_v<number> || std::is_const_v<number>) {
+    return 0;
+  } else {
+    const int count = !std::is_same_v<mp::mp_eval_or<void, type_of_y, Vector>, number>   ? 1
+                      : !std::is_same_v<mp::mp_eval_or<void, type_of_z, Vector>, number> ? 2
+                      : !std::is_same_v<mp::mp_eval_or<void, type_of_w, Vector>, number> ? 3
+                                                                                         : 4;
+    return count * sizeof(number) == sizeof(Vector) ? count : 0;
+  }
+}
+
+/// All components of an aligned vector lie in one sector and in neighbouring banks, so each costs what the first does.
+template <class Whole>
+struct component : Whole {
+  using value_type = type_of_x<typename Whole::value_type>;
+  template <op Op, int Matrices = 0>
+  using described = std::conditional_t<Op == op::load, typename Whole::template described<Op>,
+                                       typename Whole::template described<Op, 0, sizeof(value_type)>>;
+  int offset;
+
+  COALESCE_DETAIL_INLINE char* address() const { return Whole::address() + offset; }
+  COALESCE_DETAIL_INLINE value_type read() const {
+    return this->frame.passes() ? *reinterpret_cast<const value_type*>(address()) : value_type{};
+  }
+  COALESCE_DETAIL_INLINE void write(const value_type& value) const {
+    if (this->frame.passes()) *reinterpret_cast<value_type*>(address()) = value;
+  }
+};
+
+template <class Location, int Count>
+struct vector_reference;
+template <class Location>
+struct vector_reference<Location, 0> : value_reference<Location> {
+  using value_reference<Location>::value_reference;
+  using value_reference<Location>::operator=;
+  vector_reference(const vector_reference&) = default;
+  void operator=(const vector_reference&) & = delete;
+
+ protected:
+  template <class Number>
+  COALESCE_DETAIL_INLINE value_reference<component<Location>> coalesce_component(const Number& own) const {
+    const auto offset = reinterpret_cast<const char*>(&own) - reinterpret_cast<const char*>(&this->coalesce_value);
+    return {{this->coalesce_at, static_cast<int>(offset)}, own};
+  }
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
+#define COALESCE_DETAIL_COMPONENT(count, name)                                                                    \
+  template <class Location>                                                                                       \
+  struct vector_reference<Location, count> : vector_reference<Location, (count)-1> {                              \
+    COALESCE_DETAIL_INLINE explicit vector_reference(const Location& at)                                          \
+        : vector_reference<Location, (count)-1>(at), name(this->coalesce_component(this->coalesce_value.name)) {} \
+    using snapshot<Location>::operator=;                                                                          \
+    vector_reference(const vector_reference&) = default;                                                          \
+    void operator=(const vector_reference&) & = delete;                                                           \
+    value_reference<component<Location>> name;                                                                    \
+  };
+// NOLINTEND(bugprone-macro-parentheses)
+
+COALESCE_DETAIL_COMPONENT(1, x)
+COALESCE_DETAIL_COMPONENT(2, y)
+COALESCE_DETAIL_COMPONENT(3, z)
+COALESCE_DETAIL_COMPONENT(4, w)
+
+#undef COALESCE_DETAIL_COMPONENT
+
+template <class Location, int Count = count_components<typename Location::value_type>()>
+using value_or_vector = std::conditional_t<Count == 0, value_reference<Location>, vector_reference<Location, Count>>;
+
+}  // namespace coalescing::detail::views
