@@ -1,3 +1,22 @@
+if(TARGET interop_wgmma_test)
+  set_target_properties(interop_wgmma_test PROPERTIES CUDA_ARCHITECTURES 90a-real)
+endif()
+
+# HIP's headers and a plain clang are enough to compile a kernel to AMD's assembly. No package has the family `none`.
+if(COALESCE_COMPILER_clang)
+  coalesce_find(COALESCE_HIP_INCLUDE_DIR path hip/hip_runtime.h hip APT libamdhip64-dev none)
+endif()
+if(COALESCE_COMPILER_clang AND COALESCE_HIP_INCLUDE_DIR)
+  set(flags -x hip -std=c++17 --offload-arch=gfx90a -nogpulib --cuda-device-only -S -o hip_kernel.s
+      "--rocm-path=${COALESCE_HIP_INCLUDE_DIR}/.." "-I${PROJECT_SOURCE_DIR}/include")
+  foreach(folder IN ITEMS "${COALESCE_HIP_INCLUDE_DIR}" ${COALESCE_BOOST_INCLUDE_DIR})
+    list(APPEND flags -idirafter "${folder}")
+  endforeach()
+  add_test(NAME interop_hip COMMAND "${COALESCE_COMPILER_clang}" ${flags} "${CMAKE_CURRENT_SOURCE_DIR}/hip_kernel.hip")
+else()
+  coalesce_skip_test(interop_hip "needs clang and HIP's headers")
+endif()
+
 if(NOT COALESCE_HAS_CUDA OR NOT TARGET coalesce::cutlass)
   coalesce_skip_test(interop_cute_passes "needs nvcc and CUTLASS's headers")
   return()

@@ -11,7 +11,7 @@ template <class SmemLayout, class Copy>
 __global__ void kernel(SmemLayout, Copy) {
   using Tile = co::shared<half_t, SmemLayout, co::aligned_to<16>>;
 #ifdef FAIL_rows_share_their_banks
-  // error: bank_conflict<ways<8>.*pad_rows_by<8>
+  // error: bank_conflict<ways<8>.*compose_with<Swizzle<3, 3, 3>
   static_assert(co::check(co::load_by<Tile>(Copy{})));
 #else
   static_assert(co::check(co::load_by<Tile>(Copy{}), co::max_degree<8>));

@@ -5,3 +5,4 @@
 #include <coalesce/check.hpp>
 #include <coalesce/interop/cute/copies.hpp>
 #include <coalesce/interop/cute/export.hpp>
+#include <coalesce/interop/cute/fixes.hpp>

@@ -23,7 +23,7 @@ using is_static_extent = mp::mp_bool<is_number<Extent> && value_of<Extent> != un
 
 /// The threads, the values and the repeats of a copy over a shape, as a CuTe layout whose strides name dimensions.
 template <bool IsSource, class Atom, class Values, class Tiler, class Shape>
-auto partition(cute::TiledCopy<Atom, Values, Tiler> copy, Shape shape) {
+auto partition_by(cute::TiledCopy<Atom, Values, Tiler> copy, Shape shape) {
   if constexpr (IsSource) {
     return copy.tidfrg_S(cute::make_identity_tensor(shape)).layout();
   } else {
@@ -31,7 +31,7 @@ auto partition(cute::TiledCopy<Atom, Values, Tiler> copy, Shape shape) {
   }
 }
 template <bool IsSource, class ThreadsAndValues, class Strides, class Shape>
-auto partition(cute::Layout<ThreadsAndValues, Strides> layout, Shape shape) {
+auto partition_by(cute::Layout<ThreadsAndValues, Strides> layout, Shape shape) {
   const auto placed = cute::make_identity_layout(shape).compose(layout);
   return cute::make_layout(cute::get<0>(placed), cute::take<1, decltype(layout)::rank>(placed),
                            cute::Layout<cute::_1, cute::_0>{});
@@ -104,8 +104,8 @@ struct copy_end<IsSource, Buffer, Copy, Width, Thread, tile_region<mp::mp_list<E
                 mp::integer_sequence<int, Dimensions...>> {
   using traits = typename Buffer::traits;
   static constexpr integer element_bytes = sizeof(typename traits::element);
-  using at = pointers<decltype(detail::partition<IsSource>(std::declval<Copy>(),
-                                                           cute::Shape<cute::Int<int{value_of<Extents>}>...>{})),
+  using at = pointers<decltype(detail::partition_by<IsSource>(std::declval<Copy>(),
+                                                              cute::Shape<cute::Int<int{value_of<Extents>}>...>{})),
                       most(1, Width / element_bytes), Thread>;
   using shape = mp::mp_list<Extents...>;
   using origin = std::conditional_t<std::is_void_v<Origin>, mp::mp_repeat_c<numbers<0>, traits::rank>, Origin>;
