@@ -1,7 +1,6 @@
 // The kernels of examples/views, indexed by hand at the same width. Each has its twin's name and signature.
 #pragma once
 
-#include <views/half_gemm.cuh>
 #include <views/nbody.cuh>
 
 namespace by_hand {
@@ -151,51 +150,6 @@ __global__ void __launch_bounds__(256, 2)
       const int row = top + y + i / 4 * 64 + i % 4, column = left + x + j * 16;
       if (row < m && column < n)
         vector(c[row * n + column]) = {sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
-    }
-  }
-}
-
-__device__ inline void load_matrices(unsigned (&r)[4], const __half* row) {
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
-               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row)))
-               : "memory");
-}
-
-__global__ void __launch_bounds__(128)
-    half_gemm(const __half* __restrict__ a, const __half* __restrict__ b, float* __restrict__ c, int m, int n, int k) {
-  __shared__ __align__(16) __half a_tiles[2 * 64 * 64], b_tiles[2 * 64 * 64];
-  const int tx = threadIdx.x, lane = tx & 31, top = blockIdx.y * 64, left = blockIdx.x * 64;
-  const int warp_top = (tx >> 6) * 32, warp_left = (tx >> 5 & 1) * 32;
-  float sums[2][4][4] = {};
-  for (int turn = 0; turn < k >> 6; ++turn) {
-    const auto swizzled = [=](int y, int x) { return (turn & 1) * 4096 + y * 64 + (x ^ (y & 7) * 8); };
-    for (int j = 0; j < 64; j += 16) {
-      const int y = j + (tx >> 3), x = (tx & 7) * 8;
-      reinterpret_cast<uint4&>(a_tiles[swizzled(y, x)]) =
-          top + y < m ? reinterpret_cast<const uint4&>(a[(top + y) * k + turn * 64 + x]) : uint4{};
-      reinterpret_cast<uint4&>(b_tiles[swizzled(y, x)]) =
-          left + y < n ? reinterpret_cast<const uint4&>(b[(left + y) * k + turn * 64 + x]) : uint4{};
-    }
-    __syncthreads();
-#pragma unroll
-    for (int step = 0; step < 64; step += 16) {
-      unsigned down[2][4], across[2][4];
-      for (int i = 0; i < 2; ++i) {
-        load_matrices(down[i], &a_tiles[swizzled(warp_top + i * 16 + (lane & 15), step + (lane >> 4) * 8)]);
-        load_matrices(across[i], &b_tiles[swizzled(warp_left + i * 16 + (lane & 15), step + (lane >> 4) * 8)]);
-      }
-      for (int i = 0; i < 2; ++i)
-        for (int j = 0; j < 4; ++j) mma(sums[i][j], down[i], across[j / 2][j % 2], across[j / 2][j % 2 + 2]);
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-#pragma unroll
-    for (int j = 0; j < 4; ++j) {
-      const int row = top + warp_top + i * 8 + (lane >> 2), column = left + warp_left + j * 8 + (lane & 3) * 2;
-      const float* pair = &sums[i / 2][j][i % 2 * 2];
-      if (row < m && column < n) reinterpret_cast<float2&>(c[row * n + column]) = {pair[0], pair[1]};
     }
   }
 }

@@ -1,39 +1,19 @@
 // Times each kernel written with views beside its hand-indexed twin, and the transpose and the conversions beside a
-// device-to-device copy. Rivals take turns on the same memory, and each figure is a median.
+// device-to-device copy.
 #ifdef WITH_CUBLAS
 #include <cublas_v2.h>
 #endif
 
-#include <algorithm>
-#include <cstdio>
 #include <string>
 #include <views/trials.cuh>
 
 #include "by_hand.cuh"
+#include "gemms_by_hand.cuh"
+#include "timing.cuh"
 
 namespace {
 
 using namespace trials;
-
-bool all_right = true;
-
-void require(bool right, const char* name) {
-  if (!right) std::printf("error: %s differs from the CPU\n", name);
-  all_right = all_right && right;
-}
-
-std::vector<double> median_milliseconds(const std::vector<std::function<void()>>& rivals) {
-  constexpr int rounds = 31;
-  std::vector<std::vector<double>> seconds(rivals.size());
-  for (int round = 0; round < rounds; ++round)
-    for (std::size_t i = 0; i < rivals.size(); ++i) seconds[i].push_back(gpu::seconds_of(rivals[i]));
-  std::vector<double> medians;
-  for (std::vector<double>& times : seconds) {
-    std::sort(times.begin(), times.end());
-    medians.push_back(1000 * times[rounds / 2]);
-  }
-  return medians;
-}
 
 template <class Trial>
 void compare(const char* name, const Trial& trial, typename Trial::kernel viewed, typename Trial::kernel plain) {
@@ -102,7 +82,7 @@ int main() {
     std::printf("skipped: %s, so nothing was measured\n", obstacle);
     return 77;
   }
-  std::printf("%s\n%-28s %9s %9s %7s\n", gpu::name(), "milliseconds", "views", "by hand", "ratio");
+  std::printf("%s, %s\n%-28s %9s %9s %7s\n", gpu::name(), build_kind, "milliseconds", "views", "by hand", "ratio");
   compare("transpose, 8191 x 8190", transpose(8191, 8190), with_views::transpose, by_hand::transpose);
   compare_nbody<co::aos<>>("AoS");
   compare_nbody<co::soa<>>("SoA");
@@ -112,8 +92,11 @@ int main() {
   compare("stencil, 8192 squared", laplacian(8192, 8192), with_views::laplacian, by_hand::laplacian);
   compare("histogram, 2^28", histogram(1 << 28), with_views::histogram, by_hand::histogram);
   compare("SGEMM, 4096 cubed", gemm<float>(4096, 4096, 4096), with_views::sgemm, by_hand::sgemm);
-  if (runs_half_gemm())
+  if (runs_half_gemm()) {
     compare("half GEMM, 4096 cubed", gemm<__half>(4096, 4096, 4096), with_views::half_gemm, by_hand::half_gemm);
+    compare("pipelined GEMM, 4096 cubed", pipelined_gemm({4096, 4096, 4096}), with_views::pipelined_gemm,
+            by_hand::pipelined_gemm);
+  }
 
   std::printf("\n%-28s %9s %9s %7s\n", "milliseconds", "kernel", "copy", "speed");
   const auto from = noisy<char>(std::size_t{1} << 30, 64);

@@ -22,8 +22,10 @@ using Steps = co::multiple_of<64>;
 template <class Rows>
 using Factor = co::global<const __half, co::pitched<'k', Side, Steps>, Rows, co::extent<'k', Side, Steps>>;
 
-__global__ void __launch_bounds__(128) half_gemm(const __half* __restrict__ a_data, const __half* __restrict__ b_data,
-                                                 float* __restrict__ c_data, int rows, int columns, int depth) {
+// Asking for only four blocks a multiprocessor lets ptxas keep all eight loads of a turn in flight.
+__global__ void __launch_bounds__(128, 4)
+    half_gemm(const __half* __restrict__ a_data, const __half* __restrict__ b_data, float* __restrict__ c_data,
+              int rows, int columns, int depth) {
   using Rows = co::extent<'m', Side>;
   using Columns = co::extent<'n', Side, WholeSectors>;
   using Product = co::global<float, co::pitched<'p', Side, WholeSectors>, Rows, Columns>;

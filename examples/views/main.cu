@@ -41,10 +41,13 @@ int main() {
   run("stencil", with_views::laplacian, laplacian(1, 1), laplacian(123, 457), laplacian(64, 64));
   run("histogram", with_views::histogram, histogram(1), histogram(1000003), histogram(1 << 19));
   run("SGEMM", with_views::sgemm, gemm<float>(1, 8, 8), gemm<float>(301, 200, 72), gemm<float>(256, 128, 64));
-  if (runs_half_gemm())
+  if (runs_half_gemm()) {
     run("half GEMM", with_views::half_gemm, gemm<__half>(1, 8, 64), gemm<__half>(301, 200, 320),
         gemm<__half>(128, 64, 128));
-  else
-    std::printf("half GEMM        skipped: it needs code for sm_80 or later\n");
+    run("pipelined GEMM", with_views::pipelined_gemm, pipelined_gemm({1, 16, 64}), pipelined_gemm({301, 208, 320}),
+        pipelined_gemm({128, 64, 128}));
+  } else {
+    std::printf("half GEMMs       skipped: they need code for sm_80 or later\n");
+  }
   return all_right ? 0 : 1;
 }

@@ -1,67 +1,12 @@
 // Data, a launch and the CPU's answer for each example. The kernel is an argument, so a benchmark can pass another.
 #pragma once
 
-#include <cuda_fp16.h>
-
 #include <cmath>
-#include <functional>
-#include <memory>
-#include <support/with_cuda.cuh>
-#include <vector>
 
 #include "kernels.cuh"
+#include "trial.cuh"
 
 namespace trials {
-
-namespace co = coalescing;
-namespace gpu = examples::gpu;
-
-template <class... Parameters>
-struct trial {
-  using kernel = void (*)(Parameters...);
-  std::function<void(kernel)> launch;
-  std::function<void()> reset;  // poisons the output, or restores what the kernel adds to
-  std::function<bool()> matches_cpu;
-
-  bool passes(kernel which) const {
-    reset();
-    launch(which);
-    gpu::require(cudaGetLastError());
-    return matches_cpu();
-  }
-};
-
-// Scattered whole numbers from 0 to `limit - 1`. Sums of them are exact in any order.
-inline int noise(std::size_t position, int limit) {
-  const std::size_t mixed = (position + 1) * 0x9e3779b97f4a7c15;
-  return static_cast<int>(((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 40) * limit >> 24);
-}
-
-inline unsigned blocks_for(int count, int each) { return (count + each - 1) / each; }
-
-template <class Element>
-struct array {
-  std::size_t size;
-  std::shared_ptr<Element> memory{static_cast<Element*>(gpu::allocate(size * sizeof(Element))), gpu::release};
-
-  Element* data() const { return memory.get(); }
-  void fill_bytes(int byte) const { gpu::require(cudaMemset(data(), byte, size * sizeof(Element))); }
-  void upload(const std::vector<Element>& values) const { gpu::copy(data(), values.data(), size * sizeof(Element)); }
-  std::vector<Element> download() const {
-    std::vector<Element> values(size);
-    gpu::copy(values.data(), data(), size * sizeof(Element));
-    return values;
-  }
-};
-
-template <class Element>
-array<Element> noisy(std::size_t size, int limit, std::size_t seed = 0) {
-  std::vector<Element> values(size);
-  for (std::size_t i = 0; i < size; ++i) values[i] = static_cast<Element>(noise(seed + i, limit));
-  const array<Element> made{size};
-  made.upload(values);
-  return made;
-}
 
 // The gap after each row must still hold the poison. `step` above 1 skips places, where the CPU would take minutes.
 template <class Expected>
@@ -202,6 +147,15 @@ trial<const Element*, const Element*, float*, int, int, int> gemm(int m, int n, 
   const dim3 grid(blocks_for(n, side), blocks_for(m, side));
   return {[=](auto kernel) { kernel<<<grid, halves ? 128 : 256>>>(a.data(), b.data(), c.data(), m, n, k); },
           [=] { c.fill_bytes(0xff); }, [=] { return matrix_is(c, n, n, expected, c.size * k >> 26 | 1); }};
+}
+
+inline trial<const __half*, const __half*, __half*, int, int, int> pipelined_gemm(const half_product& data) {
+  const dim3 grid(blocks_for(data.n, 64), blocks_for(data.m, 128));
+  constexpr std::size_t bytes = co::bytes_needed<with_views::Pipeline>();
+  return {[=](auto kernel) {
+            kernel<<<grid, 128, bytes>>>(data.a.data(), data.b.data(), data.c.data(), data.m, data.n, data.k);
+          },
+          [=] { data.c.fill_bytes(0xff); }, [=] { return data.matches_cpu(); }};
 }
 
 }  // namespace trials
