@@ -1,0 +1,130 @@
+// What a cubin says of its kernels, apart from their instructions.
+#pragma once
+
+#include <coalesce/audit/binary/elf.hpp>
+#include <coalesce/audit/binary/signature.hpp>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <set>
+
+namespace coalescing::detail::auditing {
+
+/// The machine code of one source file for one architecture.
+struct cubin {
+  const std::string bytes;
+  const elf_file elf;
+
+  explicit cubin(std::string image) : bytes(std::move(image)), elf(bytes) {}
+  cubin(const cubin&) = delete;
+
+  /// 90 for sm_90. The field moved with version 8 of the format.
+  int architecture() const {
+    return static_cast<int>(elf.header.e_flags >> (elf.header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
+  }
+  bool is_debug_build() const { return elf.find(".nv_debug_info_reg_sass") != nullptr; }
+  bool is_linked() const { return elf.header.e_type != ET_REL; }
+};
+
+struct parameter {
+  std::size_t offset = 0, size = 0;
+  std::string type;  // empty if the binary does not say
+};
+
+struct kernel {
+  std::shared_ptr<const cubin> file;
+  std::size_t symbol_index = 0;
+  std::string symbol;
+  auditing::signature signature;
+  std::vector<parameter> parameters;
+  std::size_t parameter_base = 0;   // in constant bank 0
+  std::uint64_t static_shared = 0;  // with the bytes that the system reserves before it
+  std::array<unsigned, 3> most_threads{}, required_block{}, cluster{1, 1, 1};
+  std::set<unsigned> warp_syncs;  // offsets of the instructions that were __syncwarp or another _sync intrinsic
+
+  std::string_view code() const { return file->elf.contents(file->elf.find(".text." + symbol)); }
+};
+
+/// The records of a section `.nv.info.KERNEL` that matter here. `nvdisasm` prints their names, which start with
+/// EIATTR_.
+enum attribute : unsigned char {
+  max_threads = 0x05,
+  param_cbank = 0x0a,
+  reqntid = 0x10,
+  kparam_info = 0x17,
+  coop_group_instr_offsets = 0x28,
+  cta_per_cluster = 0x3d,
+  kparam_info_v2 = 0x45,  // for parameters of more than 4 KiB in all
+};
+
+inline void read_attribute(unsigned char name, std::string_view value, kernel& into) {
+  using triple = std::array<unsigned, 3>;
+  if (name == max_threads) into.most_threads = record_at<triple>(value, 0);
+  if (name == reqntid) into.required_block = record_at<triple>(value, 0);
+  if (name == cta_per_cluster) into.cluster = record_at<triple>(value, 0);
+  if (name == param_cbank) into.parameter_base = record_at<std::uint16_t>(value, 4);
+  if (name == coop_group_instr_offsets)
+    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_syncs.insert(record_at<unsigned>(value, at));
+  if (name == kparam_info || name == kparam_info_v2) {
+    const std::size_t position = record_at<std::uint16_t>(value, 4);
+    const auto packed = record_at<unsigned>(value, 8);
+    if (into.parameters.size() <= position) into.parameters.resize(position + 1);
+    into.parameters[position].offset = record_at<std::uint16_t>(value, 6);
+    into.parameters[position].size = name == kparam_info ? packed >> 18 : packed & 0xffff;
+  }
+}
+
+inline kernel read_kernel(const std::shared_ptr<const cubin>& file, std::size_t symbol_index) {
+  const elf_file& elf = file->elf;
+  kernel it;
+  it.file = file;
+  it.symbol_index = symbol_index;
+  it.symbol = elf.symbols[symbol_index].name;
+  it.signature = demangled(it.symbol);
+  if (const auto* shared = elf.find(".nv.shared." + it.symbol)) it.static_shared = shared->header.sh_size;
+
+  // A record is a format, a name, and two bytes: the value, or in format 4 the size of the value that follows.
+  const std::string_view records = elf.contents(elf.find(".nv.info." + it.symbol));
+  for (std::size_t at = 0; at < records.size(); at += 4) {
+    if (record_at<char>(records, at) != 4) continue;
+    const std::size_t size = record_at<std::uint16_t>(records, at + 2);
+    read_attribute(record_at<unsigned char>(records, at + 1), part_of(records, at + 4, size), it);
+    at += size;
+  }
+  if (it.code().empty() || std::count(it.cluster.begin(), it.cluster.end(), 0) != 0) throw damaged_file();
+
+  const bool has_types = it.signature.types.size() == it.parameters.size();
+  const std::string_view ptx = elf.contents(elf.find(".nv_debug_ptx_txt"));
+  for (std::size_t i = 0; i < it.parameters.size(); ++i)
+    it.parameters[i].type = has_types ? it.signature.types[i] : type_in_ptx(ptx, it.symbol, i);
+  return it;
+}
+
+inline std::vector<kernel> kernels_of(const std::shared_ptr<const cubin>& file) {
+  constexpr unsigned char entry_point = 0x10;  // STO_CUDA_ENTRY
+  std::vector<kernel> found;
+  for (std::size_t i = 0; i < file->elf.symbols.size(); ++i) {
+    const elf_file::symbol& it = file->elf.symbols[i];
+    if (it.type() == STT_FUNC && (it.header.st_other & entry_point) != 0 && it.header.st_shndx != SHN_UNDEF)
+      found.push_back(read_kernel(file, i));
+  }
+  return found;
+}
+
+/// The symbols of a kernel and of the functions that it reaches in other sections, as it does after linking with -rdc.
+inline std::vector<std::size_t> functions_of(const kernel& it) {
+  const elf_file& elf = it.file->elf;
+  std::vector<std::size_t> functions = {it.symbol_index};
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    for (const auto& use : elf.relocations(".text." + std::string(elf.symbols[functions[next]].name))) {
+      const elf_file::symbol& callee = elf.symbols[use.symbol];
+      if (callee.type() == STT_FUNC && elf.find(".text." + std::string(callee.name)) != nullptr &&
+          std::count(functions.begin(), functions.end(), use.symbol) == 0)
+        functions.push_back(use.symbol);
+    }
+  }
+  return functions;
+}
+
+}  // namespace coalescing::detail::auditing

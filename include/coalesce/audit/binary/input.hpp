@@ -1,0 +1,115 @@
+// From a file to the kernels that it holds for one architecture: a cubin, a host binary, or a source to compile.
+#pragma once
+
+#include <coalesce/audit/binary/containers.hpp>
+#include <coalesce/audit/binary/cubin.hpp>
+
+#include <fnmatch.h>
+
+namespace coalescing::detail::auditing {
+
+/// nvcc hands its arguments to a shell, so it gets a file of ours that includes the user's.
+inline std::string compiled(const fs::path& source, const std::string& architecture,
+                            const std::vector<std::string>& flags) {
+  const std::string path = fs::absolute(source).lexically_normal().string();
+  if (path.find_first_of("\"\n\\") != std::string::npos)
+    throw audit_error("cannot be compiled from a path with a double quote, a backslash or a line break");
+  const temporary_folder folder;
+  const std::string wrapper = (folder.path() / "audit.cu").string(), output = (folder.path() / "audit.cubin").string();
+  write_file(wrapper, "#include \"" + path + "\"\n");
+  std::vector<std::string> command = {"nvcc", "-cubin", "-lineinfo", "-arch=" + architecture, wrapper, "-o", output};
+  command.insert(command.end(), flags.begin(), flags.end());
+  const tool_result nvcc = run_tool(command);
+  if (!nvcc.succeeded) throw audit_error("does not compile:\n" + nvcc.errors);
+  return read_file(output);
+}
+
+inline std::vector<std::string> cubins_in(const fs::path& path, std::string bytes, const std::string& architecture,
+                                          const std::vector<std::string>& compiler_flags) {
+  const int wanted = architecture_in(architecture);
+  if (path.extension() == ".cu" || path.extension() == ".cuh")
+    return {compiled(path, wanted != 0 ? architecture : sm_name(measured_architecture), compiler_flags)};
+  if (elf_file::has_magic(bytes) && elf_file(bytes).header.e_machine == EM_CUDA) return {std::move(bytes)};
+  if (is_container(bytes)) return extracted(path, bytes, wanted);
+  if (has(bytes, "\n.target sm_")) throw only_ptx();
+  throw audit_error(bytes.empty() ? "is empty" : "is not a cubin, an object, an executable, a library or a .cu file");
+}
+
+/// The addresses in relocatable code, from `nvcc -dc`, are not fixed until it is linked.
+inline std::vector<std::string> linked(std::vector<std::string> images) {
+  const temporary_folder folder;
+  std::vector<std::string> command = {"nvlink", "-o", "linked.cubin"}, whole;
+  int architecture = 0;
+  for (std::string& image : images) {
+    if (const cubin file(image); file.is_linked()) {
+      whole.push_back(std::move(image));
+    } else {
+      architecture = file.architecture();
+      command.push_back(std::to_string(command.size()) + ".cubin");
+      write_file(folder.path() / command.back(), image);
+    }
+  }
+  if (architecture == 0) return whole;
+  command.push_back("--arch=" + sm_name(architecture));
+  const tool_result nvlink = run_tool(command, folder.path());
+  if (!nvlink.succeeded)
+    throw audit_error("has relocatable code that does not link by itself. Audit the linked program\n" + nvlink.errors);
+  whole.push_back(read_file(folder.path() / "linked.cubin"));
+  return whole;
+}
+
+/// In order of name. `architecture` is like "sm_90a", or empty for the default.
+inline std::vector<kernel> kernels_in(const fs::path& path, const std::string& architecture,
+                                      const std::vector<std::string>& compiler_flags = {}) {
+  const int wanted = architecture_in(architecture);
+  if (!architecture.empty() && (!starts_with(architecture, "sm_") || wanted == 0))
+    throw audit_error(in_quotes(architecture) + " is no architecture. Write it like sm_90");
+  std::string bytes = read_file(path);
+  std::multimap<std::string, kernel> by_name;
+  try {
+    for (std::string& image : linked(cubins_in(path, std::move(bytes), architecture, compiler_flags))) {
+      const auto file = std::make_shared<const cubin>(std::move(image));
+      choose_architecture({file->architecture()}, wanted);
+      for (kernel& it : kernels_of(file)) {
+        // Each source file that uses a template kernel has its own copy.
+        const auto [first, last] = by_name.equal_range(it.signature.text());
+        if (std::none_of(first, last, [&](const auto& other) { return other.second.code() == it.code(); }))
+          by_name.emplace(it.signature.text(), std::move(it));
+      }
+    }
+    if (by_name.empty()) throw audit_error("holds no kernel");
+  } catch (const audit_error& problem) {
+    const bool is_about_a_tool = has(problem.what(), " is missing. ");
+    throw audit_error((is_about_a_tool ? "" : in_quotes(path.string()) + " ") + problem.what());
+  }
+  std::vector<kernel> kernels;
+  for (auto& [name, it] : by_name) kernels.push_back(std::move(it));
+  return kernels;
+}
+
+/// The kernels that a pattern picks. A whole name or symbol picks only itself. Next comes a name without its template
+/// arguments or namespace, then a pattern with `*` and `?`, and last any part of a name.
+inline std::vector<const kernel*> matching(const std::vector<kernel>& kernels, const std::string& pattern) {
+  const auto closeness = [&](const kernel& it) {
+    const std::string& name = it.signature.name;
+    const std::string bare = name.substr(0, name.find('<'));
+    if (pattern == it.symbol || pattern == name || pattern == it.signature.text()) return 4;
+    if (pattern == bare || ends_with(bare, "::" + pattern) || ends_with(name, "::" + pattern)) return 3;
+    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return 2;
+    return has(name, pattern) ? 1 : 0;
+  };
+  int best = 1;
+  for (const kernel& it : kernels) best = std::max(best, closeness(it));
+  std::vector<const kernel*> found;
+  std::vector<std::string> names;
+  for (const kernel& it : kernels) {
+    if (closeness(it) == best) found.push_back(&it);
+    if (names.size() < 8) names.push_back(it.signature.name.substr(0, 80));
+  }
+  if (found.empty())
+    throw audit_error("no kernel matches " + in_quotes(pattern) + ". The file has " + joined(names, ", ") +
+                      (kernels.size() > names.size() ? " and more, which --list shows" : ""));
+  return found;
+}
+
+}  // namespace coalescing::detail::auditing

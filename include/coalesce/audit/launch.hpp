@@ -1,0 +1,99 @@
+// A launch to audit: its shape, the memory that it is given, and how thoroughly to run it.
+#pragma once
+
+#include <coalesce/audit/report.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <optional>
+
+namespace coalescing {
+namespace detail::auditing {
+
+/// Buffers lie 2^40 bytes apart, so an address that leaves one, even by an overflow of 32 bits, is still nearest to it.
+/// They start above 2^48, where no real pointer does.
+inline constexpr int buffer_spacing_bits = 40;
+inline constexpr std::uint64_t first_buffer_address = 1ULL << 48;
+inline constexpr std::uint64_t largest_buffer = 1ULL << (buffer_spacing_bits - 1);
+
+inline std::uint64_t buffer_address(std::size_t index) {
+  return first_buffer_address + (std::uint64_t{index} << buffer_spacing_bits);
+}
+
+struct buffer {
+  std::string name;
+  std::optional<std::uint64_t> size;
+  std::shared_ptr<const std::string> contents;  // null if they are not given; zeros follow them
+  bool is_opaque = false;                       // unknown in any case, as where the loader fills in addresses
+};
+
+template <class Array>
+std::shared_ptr<const std::string> bytes_of(const Array& array) {
+  return std::make_shared<const std::string>(reinterpret_cast<const char*>(std::data(array)),
+                                             std::size(array) * sizeof *std::data(array));
+}
+
+/// The memory that a launch is given.
+struct given_memory {
+  std::vector<buffer> buffers;
+  std::map<std::string, std::shared_ptr<const std::string>> variables;
+
+  std::uint64_t add(buffer it) {
+    buffers.push_back(std::move(it));
+    return buffer_address(buffers.size() - 1);
+  }
+};
+
+}  // namespace detail::auditing
+
+class audit_launch {
+ public:
+  dimensions grid, block;
+  std::size_t dynamic_shared;
+
+  std::string architecture;   // such as "sm_80"; by default sm_90, or else the newest in the binary
+  bool zero_memory = false;   // memory whose contents are not given holds zeros
+  bool all_blocks = false;    // never sample
+  bool descriptions = false;  // fit a description to each instruction
+  bool needs_lines = true;
+  long long max_work = 100'000'000;  // warp instructions in one block, past which a loop is taken never to end
+  unsigned threads = 0;              // one for each core
+
+  /// Gets each global and shared request of the blocks that were run, block by block, on the calling thread.
+  std::function<void(const audited_request&)> observer;
+  /// Gets the blocks done and the blocks to do, now and then, from one thread at a time.
+  std::function<void(long long, long long)> progress;
+
+  audit_launch(dimensions grid_size, dimensions block_size, std::size_t dynamic_shared_bytes = 0)
+      : grid(grid_size), block(block_size), dynamic_shared(dynamic_shared_bytes) {}
+
+  /// A pointer for the kernel, to `count` elements whose values are not given. The host must not follow it.
+  template <class Element>
+  Element* buffer(std::size_t count) {
+    return reinterpret_cast<Element*>(memory_.add({"", count * sizeof(Element), nullptr}));
+  }
+
+  /// The same, to a copy of a host array.
+  template <class Array, class Element = std::decay_t<decltype(*std::data(std::declval<const Array&>()))>>
+  Element* buffer(const Array& contents) {
+    const auto bytes = detail::auditing::bytes_of(contents);
+    return reinterpret_cast<Element*>(memory_.add({"", bytes->size(), bytes}));
+  }
+
+  /// What `cudaMemcpyToSymbol` would put at the start of a `__constant__` or `__device__` variable.
+  template <class Array>
+  void variable(const std::string& name, const Array& contents) {
+    memory_.variables[name] = detail::auditing::bytes_of(contents);
+  }
+
+ private:
+  friend detail::auditing::given_memory& given_to(audit_launch& launch) { return launch.memory_; }
+  friend const detail::auditing::given_memory& given_to(const audit_launch& launch) { return launch.memory_; }
+
+  detail::auditing::given_memory memory_;
+};
+
+}  // namespace coalescing
