@@ -1,0 +1,161 @@
+// A warp's lanes, as paths that part at branches and meet again where the code says so.
+//
+// The count of requests depends on which lanes are together, so BSSY, BSYNC, BREAK and WARPSYNC are followed literally.
+#pragma once
+
+#include <coalesce/audit/code/row.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace coalescing::detail::auditing {
+
+/// Lanes that issue together.
+struct path {
+  enum class waiting : char { no, for_the_others, for_convergence, for_lanes, for_barrier };
+
+  int next = 0;  // instruction
+  lane_set lanes = 0;
+  waiting waits = waiting::no;
+  int barrier_row = 0;  // each lane's entry there has the lanes that it waits for
+};
+
+/// What is not known of a warp's control flow, since it passed a branch on unknown data.
+struct lane_doubts {
+  lane_set maybe = 0;   // may not be executing this code at all
+  lane_set ragged = 0;  // of those, the ones that do not stand or fall with the whole warp
+  lane_set loose = 0;   // may be issuing apart from the rest of their path
+  doubt origin;
+};
+
+/// A branch on unknown data, whose sides are run one after the other. See forks.hpp.
+struct fork {
+  int branch, join;
+  lane_set undecided;
+  bool is_uniform;
+  doubt origin;
+  path second_side;
+  std::vector<path> outside;  // the warp's other paths, which wait meanwhile
+  std::vector<row> other_rows;
+  lane_doubts before;
+  lane_set arrived[2] = {};
+  int arrivals = 0;
+  lane_set trapped = 0, loose_at_join = 0, maybe_at_join = 0;
+  int side = 0;
+};
+
+struct warp {
+  int number = 0;
+  std::vector<row> rows;
+  std::vector<path> paths;
+  std::vector<fork> forks;
+  lane_set alive = 0;
+  lane_doubts doubts;
+  doubt has_yielded;             // with other lanes waiting, since it was last all together
+  int open_ends = 0;             // how often lanes may have left for good on unknown data
+  std::vector<long long> turns;  // how often it has reached each access
+
+  bool is_done() const { return paths.empty() && forks.empty(); }
+
+  void regain_convergence() {
+    doubts.loose = 0;
+    has_yielded = {};
+  }
+
+  /// The compiler puts YIELD in loops that might wait for other lanes. Those at a BSYNC then go on without the loop's,
+  /// in ways that depend on the GPU's scheduler, so from here on no BSYNC is sure to join any lanes.
+  void end_yield() {
+    const lane_set yielding = lanes_that(path::waiting::for_the_others);
+    for (path& it : paths) {
+      if ((it.lanes & yielding) == 0) continue;
+      it.waits = path::waiting::no;
+      if (it.lanes != alive || (doubts.loose | doubts.ragged) != 0) has_yielded = {doubt::reason::yield, it.next - 1};
+      if (it.lanes != yielding) {  // groups in one loop may join
+        doubts.loose |= yielding;
+        doubts.origin = has_yielded;
+      }
+    }
+  }
+
+  lane_set lanes_that(path::waiting waits) const {
+    lane_set found = 0;
+    for (const path& it : paths) found |= it.waits == waits ? it.lanes : 0;
+    return found;
+  }
+
+  /// Makes the last path wait for the lanes of its masks; with `parts`, as one path for each mask.
+  void await_lanes(const row& masks, int barrier_row, bool parts) {
+    const path whole = paths.back();
+    paths.pop_back();
+    assign(rows[barrier_row], masks, whole.lanes);
+    if ((whole.lanes & ~masks.known) != 0) doubts.origin = masks.origin;
+    for (lane_set rest = whole.lanes; rest != 0; rest &= ~paths.back().lanes) {
+      const lane_set lanes = parts ? rest & lanes_equal_to(masks, masks.lane[first_lane(rest)]) : rest;
+      paths.push_back({whole.next, lanes, path::waiting::for_lanes, barrier_row});
+    }
+  }
+
+  /// BREAK: those who noted these lanes at their BSSY no longer wait for them.
+  void leave_barrier(int barrier_row, lane_set lanes) {
+    row& barrier = rows[barrier_row];
+    for_each_lane(lanes, [&](int lane) {
+      const lane_set members = barrier.lane[lane];
+      for_each_lane(members & lanes_equal_to(barrier, members), [&](int member) { barrier.lane[member] &= ~lanes; });
+      barrier.lane[lane] = 0;
+    });
+  }
+
+  /// Lets the waiting paths among `lanes` go on. Those at one instruction become one.
+  void resume(lane_set lanes) {
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      if ((paths[i].lanes & lanes) == 0) continue;
+      paths[i].waits = path::waiting::no;
+      for (std::size_t j = paths.size(); --j > i;) {
+        if ((paths[j].lanes & lanes) == 0 || paths[j].next != paths[i].next) continue;
+        paths[i].lanes |= paths[j].lanes;
+        paths.erase(paths.begin() + static_cast<std::ptrdiff_t>(j));
+      }
+    }
+  }
+
+  /// Resumes one group whose lanes have all come, if there is one. With `by_force` it does not wait for lanes that
+  /// cannot come, as when they are on the other side of a fork. The GPU might have joined those, so all are loose.
+  bool resume_a_group(bool by_force) {
+    for (const path& it : paths) {
+      if (it.waits != path::waiting::for_convergence && it.waits != path::waiting::for_lanes) continue;
+      row& barrier = rows[it.barrier_row];
+      lane_set expected = it.lanes, present = 0;  // a lane that has exited is not waited for
+      for_each_lane(it.lanes, [&](int lane) { expected |= barrier.lane[lane] & alive; });
+      int count = 0;
+      for (const path& other : paths) {
+        if (other.waits != it.waits || other.barrier_row != it.barrier_row || (other.lanes & expected) == 0) continue;
+        // In a recursion, lanes wait at one barrier on several levels. Their masks tell the levels apart.
+        if ((it.lanes & lanes_equal_to(barrier, barrier.lane[first_lane(other.lanes & expected)])) == 0) continue;
+        present |= other.lanes;
+        ++count;
+      }
+      const lane_set missing = expected & ~present;
+      if (missing != 0 && !by_force) continue;
+
+      const bool is_convergence = it.waits == path::waiting::for_convergence;
+      if (missing != 0 || (present & ~barrier.known) != 0) {
+        doubts.loose |= expected;
+        forget(barrier, missing, doubts.origin);
+      } else if (is_convergence && has_yielded) {
+        if (count > 1) {
+          doubts.loose |= present;
+          doubts.origin = has_yielded;
+        }
+      } else if (is_convergence) {
+        doubts.loose &= ~present;
+      } else if (barrier.lane[first_lane(present)] == every_lane && forks.empty()) {
+        regain_convergence();
+      }
+      resume(present);
+      return true;
+    }
+    return false;
+  }
+};
+
+}  // namespace coalescing::detail::auditing
