@@ -1,0 +1,195 @@
+// coalesce-audit: reads its options and launches, audits each, and writes the results.
+#pragma once
+
+#include <coalesce/audit/arguments.hpp>
+#include <coalesce/audit/binary/disassembler.hpp>
+#include <coalesce/audit/binary/input.hpp>
+#include <coalesce/audit/command/baseline.hpp>
+#include <coalesce/audit/command/options.hpp>
+#include <coalesce/audit/findings/examine.hpp>
+#include <coalesce/audit/output/html.hpp>
+#include <coalesce/audit/output/sarif.hpp>
+
+#include <chrono>
+#include <ostream>
+
+namespace coalescing::detail::auditing {
+
+enum exit_status { passed = 0, failed = 1, bad_input = 2 };
+
+struct prepared_launch {
+  const launch_row* row;
+  const kernel* code;
+  audit_launch launch;
+  std::vector<std::string> arguments;
+};
+
+inline std::vector<launch_row> rows_of(const options& given, const std::vector<kernel>& kernels) {
+  if (!given.table.empty()) return read_table(read_file(given.table), given.table);
+  if (!given.kernel && kernels.size() > 1)
+    throw audit_error(in_quotes(given.input) + " has " + counted(static_cast<long long>(kernels.size()), "kernel") +
+                      ". Choose with --kernel; --list shows them");
+  return {{"", given.kernel.value_or("*"), given.arguments.value_or(""), read_dimensions(*given.grid, "grid"),
+           read_dimensions(*given.block, "block"),
+           static_cast<std::size_t>(read_count(given.dynamic_shared.value_or("0"), "--dynamic-shared"))}};
+}
+
+/// Adds the row's place to whatever goes wrong.
+template <class Action>
+void at_row(const launch_row& row, Action action) try {
+  action();
+} catch (const audit_error& problem) {
+  throw audit_error(row.place + problem.what());
+}
+
+/// Every row is read before any is run, so that a mistake in the last one costs no wait. With a table, --kernel picks
+/// rows.
+inline std::vector<prepared_launch> prepare(const options& given, const std::vector<launch_row>& rows,
+                                            const std::vector<kernel>& kernels) {
+  audit_launch common = given.settings;
+  for (const std::string& it : given.variables) {
+    const std::size_t equals = it.find('=');
+    if (equals == std::string::npos) throw audit_error("--variable takes NAME=VALUE, and not " + in_quotes(it));
+    common.variable(it.substr(0, equals), argument_reader(given_to(common), "").contents(it.substr(equals + 1)));
+  }
+  const std::vector<const kernel*> picked = matching(kernels, given.kernel.value_or("*"));
+  std::vector<prepared_launch> all;
+  for (const launch_row& row : rows) {
+    at_row(row, [&] {
+      for (const kernel* code : matching(kernels, row.kernel)) {
+        if (std::count(picked.begin(), picked.end(), code) == 0) continue;
+        prepared_launch& it = all.emplace_back(prepared_launch{&row, code, common, {}});
+        it.launch.grid = row.grid;
+        it.launch.block = row.block;
+        it.launch.dynamic_shared = row.dynamic_shared;
+        it.arguments =
+            argument_reader(given_to(it.launch), fs::path(given.table).parent_path()).read(*code, row.arguments);
+      }
+    });
+  }
+  if (all.empty()) throw audit_error("no row of " + in_quotes(given.table) + " is for " + in_quotes(*given.kernel));
+  return all;
+}
+
+inline std::string kernel_list(const options& given, const std::vector<kernel>& kernels) {
+  std::string text;
+  json_list json;
+  for (const kernel* it : matching(kernels, given.kernel.value_or("*"))) {
+    std::vector<std::string> types;
+    for (const parameter& each : it->parameters) types.push_back(argument_reader::type_of(each));
+    text += for_terminal(it->signature.name + "(" + joined(types, ", ") + ")") + "\n";
+    json_list entry;
+    entry.text("kernel", it->signature.name)
+        .text("symbol", it->symbol)
+        .text("architecture", sm_name(it->file->architecture()));
+    json.add(
+        entry.add("parameters", json_array(types, [](const std::string& type) { return for_json(type); })).object());
+  }
+  return given.wants_json ? json_list().add("kernels", json.array()).object() + "\n" : text;
+}
+
+/// Says nothing for the first second. A terminal has one line rewritten, and a log gets one now and then.
+inline auto progress_of(const std::string& kernel_name, std::ostream& errors) {
+  using clock = std::chrono::steady_clock;
+  const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  return [=, &errors, next = clock::now() + std::chrono::seconds(1), has_spoken = false](long long done,
+                                                                                         long long all) mutable {
+    if (clock::now() < next && !(has_spoken && done == all)) return;
+    next = clock::now() + std::chrono::milliseconds(is_terminal ? 200 : 5000);
+    has_spoken = true;
+    errors << (is_terminal ? "\r" : "") << shortened(for_terminal(kernel_name), 40) << ": " << done << " of " << all
+           << " blocks" << (is_terminal && done != all ? "" : "\n") << std::flush;
+  };
+}
+
+inline std::vector<findings> audit_all(const options& given, std::vector<prepared_launch> prepared,
+                                       std::ostream& errors) {
+  std::vector<const kernel*> wanted;
+  for (const prepared_launch& it : prepared) wanted.push_back(it.code);
+  disassembler listings(wanted);
+  std::vector<findings> all;
+  for (prepared_launch& it : prepared) {
+    if (given.shows_progress) it.launch.progress = progress_of(it.code->signature.name, errors);
+    const listing text = listings.listing_of(*it.code, it.launch.needs_lines);
+    at_row(*it.row, [&] { all.push_back(examine(*it.code, text, it.launch, it.arguments, it.row->arguments)); });
+  }
+  return all;
+}
+
+/// Without budgets or a baseline, only faults fail.
+inline std::vector<failure> judge(const options& given, std::optional<baseline>& accepted, const findings& launch) {
+  if (given.has_budgets) return failures_of(launch, given.gate);
+  std::vector<failure> all;
+  if (accepted) {
+    all = sampling_failures(launch, given.gate);
+    for (const failure& it : accepted->regressions(launch))
+      if (!it.is_unknown || !given.gate.accept_unknown) all.push_back(it);
+  } else if (given.new_baseline.empty()) {
+    for (const audited_fault& it : launch.faults) all.push_back({it.lines.front(), it.message, true});
+  }
+  return all;
+}
+
+inline std::string results_as_json(const std::vector<findings>& launches,
+                                   const std::vector<std::vector<failure>>& failures) {
+  json_list all;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    const auto write = [](const failure& it) { return json_at(it.at).text("message", it.message).object(); };
+    all.add(as_json(launches[i]).add("failures", json_array(failures[i], write)).object());
+  }
+  return json_list().number("version", 1).add("launches", all.array()).object() + "\n";
+}
+
+inline exit_status audit_command(const options& given, std::ostream& out, std::ostream& errors) {
+  std::optional<baseline> accepted;
+  if (!given.baseline.empty()) accepted.emplace(read_file(given.baseline), given.baseline);
+  const std::vector<kernel> kernels = kernels_in(given.input, given.settings.architecture, given.compiler_flags);
+  if (given.lists || (given.table.empty() && !given.grid)) {
+    out << kernel_list(given, kernels);
+    return passed;
+  }
+  const std::vector<launch_row> rows = rows_of(given, kernels);
+  const std::vector<findings> launches = audit_all(given, prepare(given, rows, kernels), errors);
+
+  std::vector<std::vector<failure>> failures;
+  for (const findings& it : launches) failures.push_back(judge(given, accepted, it));
+  if (given.wants_json) out << results_as_json(launches, failures);
+  if (!given.wants_json && given.settings.descriptions) out << descriptions_preamble;
+  for (std::size_t i = 0; i < launches.size() && !given.wants_json; ++i)
+    out << (given.settings.descriptions ? descriptions_as_text(launches[i])
+                                        : (i == 0 ? "" : "\n") + as_text(launches[i], given.level));
+  out.flush();
+
+  long long count = 0;
+  const bool has_shown_faults = !given.wants_json && !given.settings.descriptions;
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    count += static_cast<long long>(failures[i].size());
+    for (const failure& it : failures[i])
+      if (!it.is_fault || !has_shown_faults) errors << message_at(it.at, launches[i], "error", it.message);
+  }
+  if (given.has_budgets || accepted)
+    errors << (count == 0 ? "The gate passed.\n" : "The gate failed on " + counted(count, "finding") + ".\n");
+
+  if (!given.sarif.empty()) write_file(given.sarif, as_sarif(launches, failures));
+  if (!given.html.empty()) write_file(given.html, as_html("Audit of " + base_name(given.input), launches));
+  if (!given.new_baseline.empty()) {
+    baseline today;
+    for (const findings& it : launches) today.accept(it);
+    write_file(given.new_baseline, today.json());
+  }
+  return count == 0 ? passed : failed;
+}
+
+inline int run_command(int count, char** words, std::ostream& out, std::ostream& errors) try {
+  const options given = read_options(count, words);
+  if (given.wants_help) out << help_text();
+  const exit_status status = given.wants_help ? passed : audit_command(given, out, errors);
+  if (!out.flush()) throw audit_error("cannot write the output");
+  return status;
+} catch (const std::exception& problem) {
+  errors << "coalesce-audit: error: ";
+  for (const std::string_view line : split(problem.what(), "\n")) errors << for_terminal(line) << "\n";
+  return bad_input;
+}
+
+}  // namespace coalescing::detail::auditing

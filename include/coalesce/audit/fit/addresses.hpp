@@ -1,0 +1,163 @@
+// Fits a formula to an instruction's addresses.
+//
+// It starts as a linear function of thread, block and turn. Where that first fails, as at tx = 16 for the index
+// `tx / 16 * 100 + tx % 16`, it adds the quotient that steps there and then holds longest: tx / 16.
+#pragma once
+
+#include <coalesce/audit/fit/formula.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace coalescing::detail::auditing {
+
+struct sample {
+  point at;
+  long long element;
+};
+
+/// Gaussian elimination, one equation at a time. An unknown that no equation fixes is 0, so earlier ones are preferred.
+class linear_system {
+ public:
+  using numbers = std::vector<long double>;
+
+  explicit linear_system(std::size_t unknowns) : solution(unknowns) {}
+
+  numbers solution;
+
+  /// The equation's last number is its right-hand side. False if it contradicts the others.
+  bool add(numbers equation) {
+    long double miss = equation.back();
+    for (std::size_t i = 0; i < solution.size(); ++i) miss -= equation[i] * solution[i];
+    if (is_zero(miss)) return true;
+    for (const auto& [pivot, row] : rows_) subtract(equation, row, pivot);
+    const auto pivot =
+        static_cast<std::size_t>(std::find_if_not(equation.begin(), equation.end(), is_zero) - equation.begin());
+    if (pivot >= solution.size()) return false;
+    const long double scale = equation[pivot];
+    for (long double& it : equation) it /= scale;
+    for (auto& [other, row] : rows_) subtract(row, equation, pivot);
+    rows_[pivot] = std::move(equation);
+    for (const auto& [unknown, row] : rows_) solution[unknown] = row.back();
+    return true;
+  }
+
+  std::size_t rank() const { return rows_.size(); }
+
+ private:
+  static bool is_zero(long double it) { return std::fabs(it) < 1e-6L; }
+  static void subtract(numbers& from, const numbers& row, std::size_t pivot) {
+    const long double factor = from[pivot];
+    for (std::size_t i = 0; i < from.size(); ++i) from[i] -= factor * row[i];
+  }
+
+  std::map<std::size_t, numbers> rows_;
+};
+
+struct attempt {
+  std::size_t reach = 0;  // how many of the samples it fits, from the first
+  std::optional<formula> whole;
+};
+
+/// Solves for the weights of some terms. A sample that the present solution fits adds no equation, so once a later one
+/// has changed the solution, the search starts over.
+inline attempt solve(const std::vector<term>& terms, const std::vector<sample>& samples) {
+  linear_system system(terms.size() + 1);
+  linear_system::numbers equation(terms.size() + 2, 1);
+  std::size_t reach = 0;
+  for (std::size_t at = 0; at < samples.size();) {
+    for (std::size_t i = 0; i < terms.size(); ++i) equation[i + 1] = static_cast<long double>(terms[i](samples[at].at));
+    equation.back() = static_cast<long double>(samples[at].element);
+    const std::size_t rank = system.rank();
+    reach = std::max(reach, at);
+    if (!system.add(equation)) return {reach, {}};
+    at = system.rank() == rank ? at + 1 : 0;
+  }
+  formula found{std::llround(system.solution[0]), {}, {}};
+  for (std::size_t i = 0; i < terms.size(); ++i)
+    if (const long long weight = std::llround(system.solution[i + 1]); weight != 0)
+      found.terms.emplace_back(weight, terms[i]);
+  const auto fits = [&](const sample& it) { return found(it.at) == it.element; };
+  if (!std::all_of(samples.begin(), samples.end(), fits)) return {reach, {}};  // the weights are not whole
+  return {samples.size(), found};
+}
+
+/// `counters` are what a kernel might divide, and `divisors` what it might divide them by.
+inline std::optional<formula> fit_quotients(std::vector<term> terms, const std::vector<sample>& samples,
+                                            const std::vector<term>& counters, const std::set<long long>& divisors) {
+  constexpr int most_quotients = 5;
+  attempt best = solve(terms, samples);
+  for (int added = 0; !best.whole && added < most_quotients; ++added) {
+    // Each try sees the failure and a good stretch past it, and only the winner sees all.
+    const std::size_t failure = best.reach;
+    const std::vector<sample> nearby(
+        samples.begin(), samples.begin() + static_cast<std::ptrdiff_t>(std::min(samples.size(), 2 * failure + 1024)));
+    std::optional<term> chosen;
+    std::size_t longest = failure;
+    for (const bool is_shifted : {false, true}) {
+      for (term quotient : counters) {
+        const long long value = quotient(samples[failure].at);
+        std::set<long long> tried = divisors;
+        tried.insert(std::max(value, 2LL));
+        for (auto divisor = tried.begin(); divisor != tried.end() && longest < nearby.size(); ++divisor) {
+          quotient.divisor = *divisor;
+          quotient.offset = (*divisor - value % *divisor) % *divisor;
+          if (value == 0 || (quotient.offset != 0) != is_shifted) continue;
+          terms.push_back(quotient);
+          if (const std::size_t reach = solve(terms, nearby).reach; reach > longest) {
+            longest = reach;
+            chosen = quotient;
+          }
+          terms.pop_back();
+        }
+      }
+    }
+    if (!chosen) return {};
+    terms.push_back(*chosen);
+    best = solve(terms, samples);
+  }
+  return best.whole;
+}
+
+/// `100 * (tx / 16) + tx % 16` comes out of the fit as `tx + 84 * (tx / 16)`. This writes it back as digits.
+inline formula as_digits(formula it) {
+  for (auto& [weight, lower] : it.terms) {
+    std::pair<long long, term>* next = nullptr;
+    for (auto& other : it.terms) {
+      const term& higher = other.second;
+      if (higher.weights == lower.weights && higher.offset == lower.offset && higher.modulus == 0 &&
+          higher.divisor > lower.divisor && higher.divisor % lower.divisor == 0 &&
+          (next == nullptr || higher.divisor < next->second.divisor))
+        next = &other;
+    }
+    if (next == nullptr || lower.modulus != 0) continue;
+    lower.modulus = next->second.divisor / lower.divisor;
+    next->first += weight * lower.modulus;
+  }
+  it.terms.erase(std::remove_if(it.terms.begin(), it.terms.end(), [](const auto& each) { return each.first == 0; }),
+                 it.terms.end());
+  return it;
+}
+
+/// For a swizzle: any offset for each thread, and the rest linear in block and turn.
+inline std::optional<formula> fit_table(const std::vector<sample>& samples, long long threads) {
+  std::map<long long, sample> first;
+  std::vector<sample> changes;
+  for (const sample& it : samples) {
+    const sample& base = first.emplace(it.at[thread], it).first->second;
+    sample& change = changes.emplace_back(sample{{}, it.element - base.element});
+    for (const coordinate which : {block_x, block_y, block_z, turn}) change.at[which] = it.at[which] - base.at[which];
+  }
+  std::optional<formula> found =
+      solve({term::of(block_x), term::of(block_y), term::of(block_z), term::of(turn)}, changes).whole;
+  if (!found) return {};
+  std::vector<long long> table(threads);
+  for (const auto& [number, it] : first) table[number] = it.element - (*found)(it.at);
+  found->table = std::move(table);
+  return found;
+}
+
+}  // namespace coalescing::detail::auditing
