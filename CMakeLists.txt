@@ -24,6 +24,8 @@ target_link_libraries(coalesce INTERFACE coalesce::boost)
 # Not cuda_std_17: that stops CMake in a project that enables CUDA in only some folders, and it is the default of nvcc.
 target_compile_features(coalesce INTERFACE cxx_std_17)
 
+include(cmake/coalesce_audit.cmake)
+
 if(COALESCE_INSTALL)
   include(cmake/package.cmake)
 endif()
@@ -31,6 +33,8 @@ endif()
 if(COALESCE_DEVELOP)
   include(cmake/programs.cmake)
   enable_testing()
+  coalesce_add_audit_command()
+  target_compile_options(coalesce-audit PRIVATE ${COALESCE_CXX_WARNINGS})
   add_subdirectory(examples)
   if(NOT COALESCE_EXAMPLES_ONLY)
     add_subdirectory(bench)

@@ -1,6 +1,7 @@
 include("${CMAKE_CURRENT_LIST_DIR}/find_boost.cmake")
 if(TARGET coalesce::boost)
   include("${CMAKE_CURRENT_LIST_DIR}/coalesce-targets.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/coalesce_audit.cmake")
 else()
   set(coalesce_FOUND FALSE)
   set(coalesce_NOT_FOUND_MESSAGE "${COALESCE_BOOST_PROBLEM}")

@@ -60,6 +60,19 @@ else()
   message(STATUS "No nvcc: building the host parts only")
 endif()
 
+# The audit reads machine code with these, also where there is no nvcc. They must be no older than the compiler.
+if(COALESCE_CUDA)
+  set(release 13.0)
+  if(COALESCE_HAS_CUDA)
+    set(release "${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
+  endif()
+  foreach(tool cuobjdump nvdisasm)
+    string(TOUPPER COALESCE_${tool} variable)
+    coalesce_find(${variable} program ${tool} disassembler-${release}
+                  CONDA --no-deps cuda-cuobjdump=${release} cuda-nvdisasm=${release})
+  endforeach()
+endif()
+
 if(COALESCE_EXAMPLES_ONLY)
   return()
 endif()
@@ -83,12 +96,4 @@ if(COALESCE_HAS_CUDA)
     coalesce_import_headers(coalesce::cutlass "${COALESCE_CUTLASS_INCLUDE_DIR}")
     target_link_libraries(coalesce::cutlass INTERFACE CUDA::toolkit)
   endif()
-
-  # A disassembler must be no older than the compiler.
-  set(release "${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}")
-  foreach(tool cuobjdump nvdisasm)
-    string(TOUPPER COALESCE_${tool} variable)
-    coalesce_find(${variable} program ${tool} disassembler-${release}
-                  CONDA --no-deps cuda-cuobjdump=${release} cuda-nvdisasm=${release})
-  endforeach()
 endif()

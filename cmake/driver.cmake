@@ -1,4 +1,4 @@
-# What examples.cmake and test.cmake share.
+# What audit.cmake, examples.cmake and test.cmake share.
 cmake_minimum_required(VERSION 3.22)
 
 get_filename_component(source_dir "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)

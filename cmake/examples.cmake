@@ -1,4 +1,4 @@
-# Sets up, builds and runs the examples:  cmake [-DBUILD_DIR=DIR] -P cmake/examples.cmake [-- CONFIGURE_OPTION...]
+# Sets up, builds, runs and audits the examples:  cmake [-DBUILD_DIR=DIR] -P cmake/examples.cmake [-- CONFIGURE_OPTION...]
 include("${CMAKE_CURRENT_LIST_DIR}/driver.cmake")
 
 configure(-DCOALESCE_EXAMPLES_ONLY=ON)
@@ -12,3 +12,12 @@ foreach(program IN LISTS programs)
     message(FATAL_ERROR "${program} failed: ${status}")
   endif()
 endforeach()
+
+execute_process(COMMAND "${CMAKE_COMMAND}" -E echo "\n== coalesce-audit, on the examples' machine code")
+file(READ "${BUILD_DIR}/examples/audit.txt" launches)
+if(launches)
+  execute_process(COMMAND "${BUILD_DIR}/bin/coalesce-audit" "${BUILD_DIR}/bin/examples" --launches "${launches}" --brief
+                  COMMAND_ERROR_IS_FATAL ANY)
+else()
+  message("skipped: the audit needs nvcc, cuobjdump and nvdisasm")
+endif()

@@ -15,6 +15,7 @@ install(TARGETS coalesce EXPORT coalesce-targets INCLUDES DESTINATION "${CMAKE_I
 install(EXPORT coalesce-targets NAMESPACE coalesce:: DESTINATION "${config_dir}")
 install(FILES cmake/coalesce-config.cmake cmake/find_boost.cmake "${PROJECT_BINARY_DIR}/coalesce-config-version.cmake"
         DESTINATION "${config_dir}")
+install(FILES cmake/coalesce_audit.cmake cmake/audit_main.cpp DESTINATION "${config_dir}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/coalesce")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -74,3 +74,18 @@ function(coalesce_add_subfolders)
     add_subdirectory("${folder}")
   endforeach()
 endfunction()
+
+# Compiles SOURCE to NAME.ARCHITECTURE.cubin in the current build folder, as the audit's tables were measured, and
+# appends that file to the list RESULT.
+function(coalesce_add_cubin result source architecture)
+  get_filename_component(name "${source}" NAME_WE)
+  set(cubin "${CMAKE_CURRENT_BINARY_DIR}/${name}.${architecture}.cubin")
+  set(host "")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    set(host "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  add_custom_command(OUTPUT "${cubin}" DEPENDS "${source}" DEPFILE "${cubin}.d" VERBATIM
+                     COMMAND "${CMAKE_CUDA_COMPILER}" ${host} -std=c++17 -O3 -lineinfo -cubin -arch=sm_${architecture}
+                             -MD -MF "${cubin}.d" "${source}" -o "${cubin}")
+  set(${result} ${${result}} "${cubin}" PARENT_SCOPE)
+endfunction()

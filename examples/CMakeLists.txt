@@ -16,6 +16,14 @@ endif()
 coalesce_add_example(examples main.cpp LIBRARIES example_kernels)
 set_tests_properties(examples PROPERTIES RESOURCE_LOCK gpu)
 
+# examples.cmake also audits the kernels, if this file names the table of their launches.
+set(launches "")
+if(COALESCE_HAS_CUDA AND COALESCE_CUOBJDUMP AND COALESCE_NVDISASM)
+  target_compile_options(example_kernels PRIVATE -lineinfo)
+  set(launches "${CMAKE_CURRENT_SOURCE_DIR}/launches.tsv")
+endif()
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/audit.txt" "${launches}")
+
 coalesce_add_subfolders()
 
 get_property(programs GLOBAL PROPERTY coalesce_examples)

@@ -95,6 +95,8 @@ endfunction()
 function(coalesce_add_header_tests)
   set(root "${PROJECT_SOURCE_DIR}/include")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/*.hpp" "${root}/*.cuh")
+  # The audit's many inner headers would take longer than all the rest. The target audit_headers_alone tries them.
+  list(FILTER headers EXCLUDE REGEX "^coalesce/audit/")
   foreach(header IN LISTS headers)
     coalesce_can_compile("${root}/${header}" possible)
     if(NOT possible)

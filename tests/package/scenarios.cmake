@@ -55,6 +55,23 @@ function(scenario_installed)
   consume(find_package "${work}/prefix" ${with_cuda})
 endfunction()
 
+function(scenario_audit)
+  configure_library()
+  run("${CMAKE_COMMAND}" --install library-build --prefix "${work}/prefix")
+  file(REMOVE_RECURSE "${library}" "${work}/library-build")
+  run(${configure_consumer} -DWAY=find_package "-DCOALESCE=${work}/prefix" "-DBoost_ROOT=${BOOST}" ${with_cuda} -DSTRIDE=2)
+  expect(SUCCESS "coalesce-audit" "${CMAKE_COMMAND}" --build build --target help)
+
+  # To build the command again would take half a minute.
+  run(${configure_consumer} "-DCOALESCE_AUDIT_COMMAND=${AUDIT}")
+  set(build "${CMAKE_COMMAND}" --build build --target)
+  run(${build} no_worse_baseline)
+  expect(SUCCESS "The gate passed" ${build} no_worse)
+  expect(FAILURE "spread.cu:1: error: a request has an excess of 4" "${CMAKE_CTEST_COMMAND}" --test-dir build -V)
+  run(${configure_consumer} -DSTRIDE=3)
+  expect(FAILURE "is 8, and the baseline has 4" ${build} no_worse)
+endfunction()
+
 function(scenario_archive)
   configure_library()
   run("${CMAKE_CPACK_COMMAND}" --config library-build/CPackConfig.cmake -B "${work}/archives")

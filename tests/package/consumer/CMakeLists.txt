@@ -1,6 +1,7 @@
 # A user's project. WAY chooses how it gets coalesce, from the folder or git URL COALESCE.
 cmake_minimum_required(VERSION 3.22)
 project(consumer CXX)
+enable_testing()
 
 # Older than coalesce needs: linking to its target must raise it.
 set(CMAKE_CXX_STANDARD 14)

@@ -1,0 +1,1 @@
+__global__ void spread(float* data) { data[STRIDE * threadIdx.x] = 0; }
