@@ -56,6 +56,26 @@ class Command(unittest.TestCase):
         result = self.expect(2, words, *arguments)
         self.assertEqual((result.stdout, result.stderr.count("\n")), ("", 1))
 
+    def test_lines_are_ranked_by_time(self):
+        Path("costs.cu").write_text(
+            "__global__ void costs(const float* in, float* out, const int* keys) {\n"
+            "  unsigned i = blockIdx.x * 256 + threadIdx.x;\n"
+            "  float sum = in[3 * i] + in[3 * i + 1] + in[3 * i + 2];\n"
+            "  out[keys ? keys[i] : 2 * i] = sum;\n}\n"
+        )
+        nvcc("-arch=sm_90", "-lineinfo", "-cubin", "costs.cu")
+        launch = ["costs.cubin", "--grid", "40000", "--block", "256", "--arguments"]
+        timed = audit(*launch, "ptr,ptr,null")[0]
+        store, load = timed["lines"][:2]
+        self.assertEqual((store["line"], load["line"]), (4, 3))
+        self.assertGreater(load["excess"], store["excess"])
+        self.assertLess(load["microseconds_at_stake"], 0.05 * timed["forecast"]["microseconds"])
+        # The 12 bytes of each thread, and the 8 around the float that it stores.
+        self.assertAlmostEqual(timed["forecast"]["dram_bytes_read"] / (40000 * 256), 20, delta=1)
+        self.assertIsNone(
+            audit("costs.cubin", "--grid", "4", "--block", "256", "--arguments", "ptr,ptr,ptr")[0]["forecast"]
+        )
+
     def test_libraries_keep_the_kernels_of_two_sources_of_one_name(self):
         subprocess.run([os.environ["CXX"], "-shared", "a/k.o", "b/k.o", "-o", "both.so"], check=True)
         subprocess.run(["ar", "qc", "both.a", "a/k.o", "b/k.o"], check=True)

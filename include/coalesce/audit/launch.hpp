@@ -59,8 +59,9 @@ class audit_launch {
   bool all_blocks = false;    // never sample
   bool descriptions = false;  // fit a description to each instruction
   bool needs_lines = true;
-  long long max_work = 100'000'000;  // warp instructions in one block, past which a loop is taken never to end
-  unsigned threads = 0;              // one for each core
+  long long max_work = 100'000'000;     // warp instructions in one block, past which a loop is taken never to end
+  std::optional<gpu_rates> gpu = h100;  // for the forecast, by which findings are ranked
+  unsigned threads = 0;                 // one for each core
 
   /// Gets each global and shared request of the blocks that were run, block by block, on the calling thread.
   std::function<void(const audited_request&)> observer;

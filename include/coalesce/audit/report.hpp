@@ -1,8 +1,10 @@
 // What an audit finds in one launch, as plain data. Each format is written from this alone.
 #pragma once
 
+#include <coalesce/forecast/estimate.hpp>
 #include <coalesce/hardware/request.hpp>
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,6 +64,7 @@ struct audited_instruction {
   coalescing::basis basis = coalescing::basis::measured;
   long long requests = 0, transactions = 0, ideal = 0;
   long long excess() const { return transactions - ideal; }
+  std::optional<double> microseconds_at_stake;  // what that excess costs, if the launch has a `time`
 
   // The highest or the lowest of any request.
   int most_excess = 0, most_transactions = 0, degree = 0;
@@ -122,6 +125,7 @@ struct findings {
   std::vector<open_question> not_checked;
   std::vector<std::string> assumptions;
   std::vector<counter> counters;
+  std::optional<estimate> time;  // empty unless all addresses are known
 
   /// Whether every counter is exact.
   bool exact() const {

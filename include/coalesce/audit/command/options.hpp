@@ -55,6 +55,12 @@ inline void choose_memory(options& into, const std::string& text) {
   into.settings.zero_memory = text == "zero";
 }
 
+inline void choose_gpu(options& into, const std::string& text) {
+  if (!is_one_of(text, "h100 h200 none"))
+    throw audit_error("--gpu takes h100, h200 or none, and not " + in_quotes(text));
+  into.settings.gpu = text == "none" ? std::nullopt : std::optional(text == "h100" ? h100 : h200);
+}
+
 using option_text = const std::string&;
 
 // clang-format off
@@ -78,6 +84,7 @@ inline constexpr option_entry option_table[] = {
   {nullptr, nullptr, "Output", nullptr},
   {"brief", nullptr, "only a line and a fix for each finding", [](options& o, option_text) { o.level = detail_level::brief; }},
   {"verbose", nullptr, "every instruction of every line", [](options& o, option_text) { o.level = detail_level::verbose; }},
+  {"gpu", "h100|h200|none", "whose rates forecast the time, by which findings are ranked; h100", choose_gpu},
   {"describe", nullptr, "descriptions with their static_assert, as C++ or within the JSON", [](options& o, option_text) { o.settings.descriptions = true; }},
   {"json", nullptr, "JSON instead of text", [](options& o, option_text) { o.wants_json = true; }},
   {"sarif", "FILE", "also write SARIF", [](options& o, option_text it) { o.sarif = it; }},

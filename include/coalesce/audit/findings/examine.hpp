@@ -3,6 +3,7 @@
 
 #include <coalesce/audit/findings/fixes.hpp>
 #include <coalesce/audit/findings/ranking.hpp>
+#include <coalesce/audit/findings/time.hpp>
 #include <coalesce/audit/fit/describe.hpp>
 
 namespace coalescing::detail::auditing {
@@ -70,6 +71,7 @@ inline findings examine(const kernel& it, const listing& text, const audit_launc
   findings found = collect(run, sites);
   found.arguments = as_written;
   add_fixes(run, sites, found);
+  if (launch.gpu) add_time(run, sites, *launch.gpu, found);
   if (launch.descriptions) add_descriptions(run, sites, found);
   if (launch.observer) {
     run.replay([&launch](int /*site*/, const audited_request& seen) {

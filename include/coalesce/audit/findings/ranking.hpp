@@ -25,16 +25,21 @@ inline auto line_key(const audited_instruction& it) {
 }
 
 /// Puts the lines worst first, and likewise the instructions of each line. Waste that was seen comes before what is
-/// unknown, that before mere bounds, and clean lines last, in the order of the source.
+/// unknown, that before mere bounds, and clean lines last, in the order of the source. Within each of those, time
+/// at stake decides, and then the count.
 inline void rank(std::vector<audited_instruction>& all) {
   const auto weight = [](const audited_instruction& it) {
-    return std::pair(is_seen_to_waste(it) ? 2 : it.certainty == certainty::unknown ? 1 : 0, at_stake(it));
+    return std::tuple(is_seen_to_waste(it)                 ? 2
+                      : it.certainty == certainty::unknown ? 1
+                                                           : 0,
+                      it.microseconds_at_stake.value_or(0), at_stake(it));
   };
-  std::map<std::tuple<std::string, int, memory_kind, op>, std::pair<int, long long>> lines;
+  std::map<std::tuple<std::string, int, memory_kind, op>, std::tuple<int, double, long long>> lines;
   for (const audited_instruction& it : all) {
-    auto& [kind, total] = lines[line_key(it)];
-    kind = std::max(kind, weight(it).first);
-    total += weight(it).second;
+    auto& [kind, time, total] = lines[line_key(it)];
+    kind = std::max(kind, std::get<0>(weight(it)));
+    time += it.microseconds_at_stake.value_or(0);
+    total += at_stake(it);
   }
   std::stable_sort(all.begin(), all.end(), [&](const audited_instruction& a, const audited_instruction& b) {
     if (line_key(a) == line_key(b)) return weight(a) > weight(b);
@@ -61,6 +66,8 @@ inline std::vector<audited_line> lines_of(const findings& launch) {
     sum.requests += it.requests;
     sum.transactions += it.transactions;
     sum.ideal += it.ideal;
+    if (launch.time)
+      sum.microseconds_at_stake = sum.microseconds_at_stake.value_or(0) + it.microseconds_at_stake.value_or(0);
     sum.basis = std::max(sum.basis, it.basis);
     if (it.certainty > sum.certainty) {
       sum.certainty = it.certainty;

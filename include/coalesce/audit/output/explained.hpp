@@ -148,6 +148,13 @@ inline std::string shape_of(const findings& it) {
          product_of(it.block) + " threads";
 }
 
+/// Empty if there is no forecast, or no waste.
+inline std::string stake_of(const audited_instruction& it, const findings& launch) {
+  return launch.time && is_seen_to_waste(it) ? stake_sentence(*launch.time, it.microseconds_at_stake.value_or(0)) : "";
+}
+
+inline std::string time_of(const findings& launch) { return launch.time ? time_sentence(*launch.time) : ""; }
+
 /// What the figures are, and are not.
 inline std::string standing_of(const findings& it) {
   certainty weakest = certainty::exact;

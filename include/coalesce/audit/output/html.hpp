@@ -28,8 +28,8 @@ class launch_page {
 
   std::string section(source_files& sources) const {
     std::string out = "<section id=\"" + anchor_ + "\">" + element("h2", launch_.kernel) +
-                      element("p", shape_of(launch_) + ". " + standing_of(launch_)) + "\n<table>" + rows_ +
-                      "</table>\n";
+                      element("p", shape_of(launch_) + ". " + join({standing_of(launch_), time_of(launch_)}, " ")) +
+                      "\n<table>" + rows_ + "</table>\n";
     for (const auto& [file, notes] : notes_)
       out +=
           element("h3", file.empty() ? "Without lines" : shown_path(file)) + annotated(sources.lines_of(file), notes);
@@ -45,7 +45,7 @@ class launch_page {
   }
 
  private:
-  static std::string details_of(const audited_line& line) {
+  std::string details_of(const audited_line& line) const {
     const audited_instruction& sum = line.sum;
     std::string out = "<table>";
     for (const audited_instruction* it : line.instructions)
@@ -53,7 +53,7 @@ class launch_page {
              element("td", figures_of(*it)) + "</tr>";
     out += "</table>";
     if (sum.certainty != certainty::exact) out += element("p", "Not exact, because " + sum.reason + ".");
-    if (is_seen_to_waste(sum)) out += element("p", cause_of(sum));
+    if (is_seen_to_waste(sum)) out += element("p", join({cause_of(sum), stake_of(sum, launch_)}, " "));
     if (has_picture(sum)) out += picture_of(sum);
     if (!sum.fix.empty()) out += element("p", "Fix: " + sum.fix);
     return out + (sum.description.empty() ? "" : element("pre", sum.description));

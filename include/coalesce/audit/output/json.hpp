@@ -35,6 +35,7 @@ inline json_list& add_figures(json_list& out, const audited_instruction& it) {
   out.number("requests", it.requests, is_known).number("transactions", it.transactions, is_known);
   return out.number("ideal", it.ideal, is_known)
       .number("excess", it.excess(), is_known)
+      .real("microseconds_at_stake", it.microseconds_at_stake)
       .add("fix", text_or_null(it.fix));
 }
 
@@ -101,6 +102,7 @@ inline json_list as_json(const findings& launch) {
       .text("summary", standing_of(launch))
       .add("counters", counters.object())
       .add("certainties", certainties.object());
+  out.add("forecast", launch.time ? detail::as_json(*launch.time) : "null");
   out.add("faults", json_array(launch.faults, write)).text("races", has_open_races ? "not checked" : "checked");
   out.add("not_checked", json_array(launch.not_checked, [](const open_question& it) {
             return json_at(it.at).text("subject", it.subject).text("reason", it.reason).object();

@@ -55,6 +55,7 @@ inline std::string line_as_text(const audited_line& line, const findings& launch
   if (sum.certainty != certainty::exact && (sum.rests_on_unknowns || sum.certainty != certainty::estimate))
     out += entry(name_of(sum.certainty), for_terminal("Because " + sum.reason + "."));
   if (is_seen_to_waste(sum)) out += entry("cause", cause_of(sum));
+  if (const std::string stake = stake_of(sum, launch); !stake.empty()) out += entry("time", stake);
   if (has_picture(sum) && sum.memory != memory_kind::local)
     out +=
         entry("worst", for_terminal(place_of_request(sum.worst) + (sum.buffer.empty() ? "" : ", in " + sum.buffer))) +
@@ -88,6 +89,7 @@ inline std::string as_text(const findings& launch, detail_level level) {
                                    : hedges[static_cast<int>(it.certainty)] + std::to_string(it.value);
     out += entry(std::exchange(label, ""), it.name + to_the_right(figure, 80 - it.name.size()), true);
   }
+  if (launch.time) out += entry("time", time_of(launch)) + entry("traffic", traffic_sentence(*launch.time));
   for (const std::string& it : launch.assumptions) out += entry("note", for_terminal(it));
   return out + entry("note", standing_of(launch));
 }
