@@ -53,10 +53,11 @@ struct upper_bound {
     if (!task.costs) return {};
     if (asked.step != 0 || asked.sure != asked.maybe || task.other_end >= 0) {
       cost_bound it = bound_under(task.rule, asked);
-      if (task.counting != counting::transactions) {  // no lane touches more than one line, or one sector
-        it.transactions =
-            task.counting == counting::lines ? most_distinct(asked, asked.maybe, line_shift) : it.transactions;
-        it.excess = task.counting == counting::lines ? 0 : it.transactions;
+      if (task.counting != counting::transactions) {
+        // A rule's transaction may be larger than a sector, so these are counted anew. Any sector may be partly used.
+        const bool counts_lines = task.counting == counting::lines;
+        it.transactions = most_distinct(asked, asked.maybe, counts_lines ? line_shift : sector_shift);
+        it.excess = counts_lines ? 0 : it.transactions;
       }
       lower_to(it, ceiling);
       found.raise_bound(it, it.excess == 0 ? 0 : task.possible_causes());
