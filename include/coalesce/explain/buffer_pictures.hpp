@@ -35,9 +35,14 @@ inline void draw_tile(canvas& out, integer x, const scene& shown, const std::str
   const tile_window& tile = *shown.tile;
   const integer width = cell_width(tile);
   const integer left = x + tile_margin;
-  const integer top = out.y + 62;
-  out.text(x, out.y + 22, shortened(heading, static_cast<std::size_t>(panel_width(tile) / 8)), "heading");
+  const integer top = out.y + 78;
+  out.text(x, out.y + 22, heading, "heading");
   out.text(x, out.y + 40, cost_phrase(space::shared, shown.seen), "faint");
+  const std::string across = "index " + std::to_string(tile.across) + " across";
+  out.text(
+      left, top - 20,
+      tile.is_flat ? "the index is the sum of both axes" : "index " + std::to_string(tile.down) + " down, " + across,
+      "axis");
   for (int column = 0; column<tile.columns; column += tile.columns> 16 ? 4 : 1)
     out.text(left + column * width + width / 2, top - 5, std::to_string(tile.first_column + column * tile.step),
              "axis middle");
@@ -67,9 +72,11 @@ inline std::string tile_picture(const end_explanation& it) {
   canvas out(most(600, second + (after != nullptr ? panel_width(*after->tile) : 0) + canvas::margin));
   const std::string title = title_of(it, "the bank of each element");
   out.line(title, "title");
-  draw_tile(out, canvas::margin, it.now, it.now.layout);
-  if (after != nullptr) draw_tile(out, second, *after, after->layout);
-  out.y += 66 + tile_row_height * larger(it.now.tile->rows, after != nullptr ? after->tile->rows : 0);
+  out.paragraph(it.now.layout, "faint");
+  if (after != nullptr) draw_fix(out, it);
+  draw_tile(out, canvas::margin, it.now, "As it is");
+  if (after != nullptr) draw_tile(out, second, *after, "With the fix");
+  out.y += 82 + tile_row_height * larger(it.now.tile->rows, after != nullptr ? after->tile->rows : 0);
   out.legend({{"mark", "one request; each box has the number and the colour of its first bank"}});
   return out.finish(title);
 }

@@ -47,6 +47,8 @@ tile_window window_on(const scene& shown, const std::vector<std::vector<integer>
   const integer extents[] = {(is_number<Extents> && value_of<Extents> != unbounded ? value_of<Extents> : infinity)...};
   const std::vector<integer>& origin = lanes[static_cast<std::size_t>(shown.seen.lane)];
   tile_window out{};
+  out.down = down;
+  out.across = across;
   out.is_flat = rank == 1;
   out.banks = shown.rule.slots * shown.rule.banks_per_slot;
   out.step = larger(1, shown.map.cell_bytes / static_cast<int>(sizeof(typename Traits::element)));

@@ -50,6 +50,16 @@ class canvas {
     text(margin, y - 4, shortened(for_terminal(words), static_cast<std::size_t>((width_ - 2 * margin) / letter)), kind);
   }
 
+  /// As many lines as it takes, broken at blanks: a fix is of no use if it is cut.
+  void paragraph(std::string words, const std::string& kind) {
+    const auto room = static_cast<std::size_t>((width_ - 2 * margin) / 8);
+    for (std::size_t end = 0; words.size() > room && (end = words.rfind(' ', room)) != std::string::npos;) {
+      line(words.substr(0, end), kind);
+      words.erase(0, end + 1);
+    }
+    line(words, kind);
+  }
+
   /// Pairs of a kind of box and what it means, in one line.
   void legend(std::initializer_list<std::pair<const char*, std::string>> keys) {
     integer x = margin;

@@ -14,7 +14,8 @@ struct tile_window {
   int rows, columns;
   int step;  // elements in a cell
   int banks;
-  bool is_flat;  // a buffer of one dimension, folded into rows
+  int down, across;  // the dimensions along the two axes
+  bool is_flat;      // a buffer of one dimension, folded into rows
   std::vector<int> bank;
   std::vector<lane_mask> lanes;
 };

@@ -88,14 +88,18 @@ inline void draw_request(canvas& out, space memory, const scene& shown) {
   memory == space::shared ? draw_banks(out, shown.map) : draw_sectors(out, shown.map);
 }
 
+inline void draw_fix(canvas& out, const end_explanation& it) {
+  const std::string& sentence = it.fix->sentence;
+  out.paragraph("Fix: " + sentence.substr(0, std::min(sentence.find(". "), sentence.size() - 1)), "heading");
+}
+
 inline std::string lane_picture(const end_explanation& it) {
   canvas out(picture_width);
   out.line(title_of(it, headline(it)), "title");
   draw_request(out, it.memory, it.now);
   if (it.fix) {
     out.y += 8;
-    out.line("Fix: " + it.fix->sentence.substr(0, std::min(it.fix->sentence.find(". "), it.fix->sentence.size() - 1)),
-             "heading");
+    draw_fix(out, it);
     draw_request(out, it.fix->after.map.memory, it.fix->after);
   }
   if (it.memory == space::shared) {
