@@ -41,7 +41,7 @@ constexpr int most_rounds = 78;
 #endif
 
 constexpr int small_table[32] = {};
-constexpr char huge_table[1 << 20] = {};
+[[maybe_unused]] constexpr char huge_table[1 << 20] = {};
 enum { like_n = 'n' };
 
 #ifdef FAIL_a_guard_in_over
@@ -175,7 +175,7 @@ static_assert(co::check(co::load<Floats>(long_chain<1>(tx)).over(one_warp)));
 static_assert(co::check(co::store<co::shared<float>>(mixed<most_rounds + 3>(tx)).over(one_warp)));
 #else
 static_assert(co::analyze(co::store<co::shared<float>>(mixed<most_rounds>(tx)).over(one_warp)).worst.degree == 1);
-constexpr auto walked =
+[[maybe_unused]] constexpr auto walked =
     co::analyze(co::store<co::shared<float>>(mixed<most_rounds - 1>(tx + co::param<'n'>)).over(one_warp));
 #endif
 

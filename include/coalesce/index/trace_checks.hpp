@@ -2,6 +2,8 @@
 // Two more runs find that out.
 #pragma once
 
+#if __cplusplus >= 202002L
+
 #include <coalesce/index/tracing.hpp>
 
 namespace coalescing::detail::tracing {
@@ -103,3 +105,5 @@ COALESCE_HOST_DEVICE constexpr bool has_true_trace() {
 }
 
 }  // namespace coalescing::detail::tracing
+
+#endif
