@@ -18,6 +18,14 @@ struct alignas(8) Two {
   float x, y;
 };
 
+template <int Rounds, class Index>
+auto hashed(Index index) {
+  if constexpr (Rounds == 0)
+    return index;
+  else
+    return hashed<Rounds - 1>(index ^ index >> 1_c);
+}
+
 // The twins are compiled only where no mistake is, since each one takes an analysis.
 template <bool Twins, class Memory>
 // NOLINTNEXTLINE(readability-function-size): one statement for each case
@@ -303,6 +311,14 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
 #define MISTAKEN
 #else
   if constexpr (Twins) out = row.with(co::strict).with(co::max_excess<1>)(tx);
+#endif
+
+#ifdef FAIL_too_long_to_compute
+  // error: too_many_operations<limit<16384>
+  out = row(hashed<24>(tx));
+#define MISTAKEN
+#else
+  if constexpr (Twins) out = row(hashed<3>(tx));
 #endif
 
 #ifdef FAIL_matrix_rows

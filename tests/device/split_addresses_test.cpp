@@ -84,8 +84,29 @@ void expect_for(std::integer_sequence<unsigned, Seeds...> /*seeds*/) {
   (expect_same_addresses<Model, next(Seeds + Model::seed)>(), ...);
 }
 
+/// Each round uses the one before twice, so ten of them are too large to stay an open tree.
+template <int Rounds, class Index, class Shift>
+auto hashed(Index index, Shift shift) {
+  if constexpr (Rounds == 0)
+    return index;
+  else
+    return hashed<Rounds - 1>(index ^ index >> shift, shift);
+}
+
 }  // namespace
 
 TEST_CASE_TEMPLATE("sorting the terms of an offset keeps its value", Model, swizzled, skewed, wide) {
   expect_for<Model>(std::make_integer_sequence<unsigned, 12>{});
+}
+
+TEST_CASE("a sealed expression is computed like any other") {
+  alignas(256) static int base[128];
+  int wrong = 0;
+  simulate({}, {64}, [&] {
+    const auto view = co::view<co::shared<int[128]>>(base, co::block<64>);
+    const int plain = hashed<10>(co::value_of(tx), 1);
+    for (auto j : co::each(co::loop<'j', 0, 128, 64>))
+      wrong += view.load_pointer(hashed<10>(tx, 1_c) + j) != base + plain + co::value_of(j);
+  });
+  CHECK(wrong == 0);
 }

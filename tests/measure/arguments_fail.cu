@@ -23,3 +23,20 @@ co::measurement on_another_target() {
   return co::measure(shifted.on(co::sm_90), co::bind(co::param<'n'>, 1));
 #endif
 }
+
+template <int Rounds, class Index>
+constexpr auto hashed(Index index) {
+  if constexpr (Rounds == 0)
+    return index;
+  else
+    return hashed<Rounds - 1>(index ^ index >> 1_c);
+}
+
+co::measurement of_a_long_hash() {
+#ifdef FAIL_too_long_to_compute
+  // error: too_many_operations<limit<16384>
+  return co::measure(co::load<co::shared<float>>(hashed<20>(tx)).over(co::block<32>));
+#else
+  return co::measure(co::load<co::shared<float>>(hashed<9>(tx)).over(co::block<32>));
+#endif
+}

@@ -136,6 +136,11 @@ inline constexpr bool is_access = false;
 template <class Site, integer Width, class... Rest>
 inline constexpr bool is_access<access<Site, Width, Rest...>> = true;
 
+/// An access's coordinates, the steps of its path, and its guard, as an `mp_list`.
+template <class Access, class Place = typename Access::site::place>
+using expressions_of =
+    mp::mp_push_back<mp::mp_append<typename Place::coordinates, typename Place::steps>, typename Access::guard>;
+
 template <op Op, int Matrices, class Buffer, class... Arguments>
 struct describe_access {
   using place = place_of<Buffer, typename step_of<Arguments>::type...>;

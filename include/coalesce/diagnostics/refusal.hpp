@@ -43,9 +43,8 @@ template <class... Parts>
 inline constexpr bool is_easy_to_rewrite<mp::mp_list<Parts...>> = (is_easy_to_rewrite<Parts> && ...);
 
 /// Fixes and remedies rewrite the type of an access, which for a huge expression would pass a compiler's limits.
-template <class Access, class Place = typename Access::site::place>
-inline constexpr bool may_be_rewritten = is_easy_to_rewrite<
-    mp::mp_push_back<mp::mp_append<typename Place::coordinates, typename Place::steps>, typename Access::guard>>;
+template <class Access>
+inline constexpr bool may_be_rewritten = is_easy_to_rewrite<expressions_of<Access>>;
 
 template <class Access, class... Budgets>
 constexpr auto find_fix_tag() {

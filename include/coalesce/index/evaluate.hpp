@@ -54,7 +54,10 @@ struct evaluation {
   }
   template <class Tag, class... Bounds>
   COALESCE_HOST_DEVICE constexpr Integer operator()(expr<Tag, Bounds...> /*symbol*/) const {
-    return static_cast<Integer>(where(Tag{}));
+    if constexpr (sizeof...(Bounds) == 0 && size_of<expr<Tag>>.has_seals)
+      return (*this)(typename Tag::sealed{});
+    else
+      return static_cast<Integer>(where(Tag{}));
   }
   template <class Value, class Symbol>
   COALESCE_HOST_DEVICE constexpr Integer operator()(expr<holding<Value>, Symbol> node) const {

@@ -202,6 +202,21 @@ struct node_for<Node, false>
           mistaken_tag<why::too_many_operations<why::limit<max_tree_nodes>>>, mp::mp_true, typename seal<Node>::tag>>> {
 };
 
+/// The nodes of an expression when its seals are opened, as they must be to compute it in a kernel. The count stops
+/// just past the limit.
+template <class Expression, class = void>
+inline constexpr integer opened_nodes = 1;
+template <class Tag, class First, class... Rest>
+inline constexpr integer opened_nodes<expr<Tag, First, Rest...>> =
+    least(((1 + opened_nodes<First>)+... + opened_nodes<Rest>), max_tree_nodes + 1);
+template <class Tag>
+inline constexpr integer opened_nodes<expr<Tag>, std::void_t<typename Tag::sealed>> =
+    opened_nodes<typename Tag::sealed>;
+
+template <class... Expressions>
+using too_long_to_compute = unless<((opened_nodes<Expressions> <= max_tree_nodes) && ...),
+                                   why::too_many_operations<why::limit<max_tree_nodes>>>;
+
 /// The node for an operation. Arithmetic on numbers is a number, so that `2_c * 8_c` can be a width.
 template <operation Operation, class... Operands>
 struct combine : node_for<expr<operation_tag<Operation>, Operands...>> {};

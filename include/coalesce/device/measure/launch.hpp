@@ -82,14 +82,18 @@ using launch_with = launch_of_step<mp::mp_apply<with_indices, access_and_binding
 template <class Sequence, class... Arguments>
 using steps_with = accesses_of<mp::mp_apply<sequence_with_indices, access_and_bindings<Sequence, Arguments...>>>;
 
+template <class Access>
+using length_mistake = mp::mp_apply<too_long_to_compute, expressions_of<Access>>;
+
 template <class Access, class... Bindings>
 constexpr auto find_launch_mistake(mp::mp_list<Access, Bindings...> /*arguments*/) {
   if constexpr (!is_fine<values_mistake<Access, Bindings...>>) {
     return first_mistake_of<values_mistake<Access, Bindings...>>{};
   } else {
-    return first_mistake_of<
-        unless<mp::mp_first<typename mp::mp_first<accesses_of<sequence_from<Access>>>::targets>::rules.lanes == 32,
-               why::only_targets_of_32_lanes_can_be_measured>>{};
+    using accesses = accesses_of<sequence_from<Access>>;
+    return first_mistake_of<unless<mp::mp_first<typename mp::mp_first<accesses>::targets>::rules.lanes == 32,
+                                   why::only_targets_of_32_lanes_can_be_measured>,
+                            mp::mp_apply<first_mistake, mp::mp_transform<length_mistake, accesses>>>{};
   }
 }
 

@@ -11,6 +11,8 @@ template <class Frame, class Origin = origin<>>
 class basic_view {
   using traits = typename Frame::buffer::traits;
   static constexpr bool checks = !Frame::on_host;
+  using moved =
+      std::conditional_t<std::is_void_v<typename Frame::vector>, typename traits::element, typename Frame::vector>;
 
   template <bool Checked, class... Arguments>
   using locator_for = locator<Frame, Origin, Checked, mp::index_sequence_for<Arguments...>, Arguments...>;
@@ -108,16 +110,17 @@ class basic_view {
   template <class... Indices>                                                \
   COALESCE_HOST_DEVICE if_mistaken<origin_mistake<Indices...>> name(Indices...) const;
 
-#define COALESCE_DETAIL_POINTER(name, operation, qualifier)                               \
-  template <class... Indices, if_fine<address_mistake<op::operation, 0, Indices...>> = 0> \
-  [[nodiscard]] COALESCE_DETAIL_INLINE auto name(Indices... indices) const {              \
-    const auto found = locator_for<checks, Indices...>::locate(frame, start, indices...); \
-    using pointer = qualifier typename decltype(found)::value_type*;                      \
-    char* const address = found.any_address();                                            \
-    return reinterpret_cast<pointer>(frame.passes() ? address : nullptr);                 \
-  }                                                                                       \
-  template <class... Indices>                                                             \
-  COALESCE_HOST_DEVICE if_mistaken<address_mistake<op::operation, 0, Indices...>> name(Indices...) const;
+#define COALESCE_DETAIL_POINTER(name, operation, qualifier)                                                    \
+  template <class... Indices, if_fine<address_mistake<op::operation, 0, Indices...>> = 0>                      \
+  [[nodiscard]] COALESCE_DETAIL_INLINE auto name(Indices... indices) const {                                   \
+    const auto found = locator_for<checks, Indices...>::locate(frame, start, indices...);                      \
+    using pointer = qualifier typename decltype(found)::value_type*;                                           \
+    char* const address = found.any_address();                                                                 \
+    return reinterpret_cast<pointer>(frame.passes() ? address : nullptr);                                      \
+  }                                                                                                            \
+  template <class... Indices>                                                                                  \
+  COALESCE_HOST_DEVICE pointer_rejection<address_mistake<op::operation, 0, Indices...>, qualifier moved> name( \
+      Indices...) const;
 
 #define COALESCE_DETAIL_MATRICES(name, operation, transposed, Register)                                      \
   template <int Count, class... Indices, if_fine<address_mistake<op::operation, Count, Indices...>> = 0>     \

@@ -47,7 +47,7 @@ struct opened<expr<stored_tag<Object, Offset>, expr<Tag, First, Second, Third>>>
 template <class Expression>
 inline constexpr bool may_fault = false;
 template <class Tag, class... Operands>
-inline constexpr bool may_fault<expr<Tag, Operands...>> = (may_fault<Operands> || ...);
+inline constexpr bool may_fault<expr<Tag, Operands...>> = (size_of<expr<Tag>>.has_seals || ... || may_fault<Operands>);
 template <class Callee, class Arguments>
 inline constexpr bool may_fault<expr<call_tag<Callee>, Arguments>> = true;
 template <operation Operation, class Left, class Right>
@@ -60,7 +60,7 @@ template <class Divisor>
 inline constexpr int shift_for = is_power_of_two(value_of<Divisor>) ? __builtin_ctzll(value_of<Divisor>) : -1;
 
 /// `Given` is a pack with the values of symbols that hold none. Its items are the first objects of the computation.
-template <class Known, class Given, class Expression, class Node = typename opened<Expression>::type>
+template <class Known, class Given, class Expression, class Node = typename opened<Expression>::type, class = void>
 struct planned {
   using held = mp::mp_at_c<Given, position_in<Node, Given>>;
   using type = stored_step<integer_for<Known, Node>, decltype(held::tag.value), position_in<Node, Given>, 0>;
@@ -80,6 +80,10 @@ template <class Known, class Given, int Object, std::size_t Offset, class Held, 
 struct planned<Known, Given, expr<stored_tag<Object, Offset>, Held>, expr<holding<Value>, Symbol>> {
   using type = stored_step<integer_for<Known, Held>, Value, Object, Offset>;
 };
+
+template <class Known, class Given, class Expression, class Tag>
+struct planned<Known, Given, Expression, expr<Tag>, std::void_t<typename Tag::sealed>>
+    : planned<Known, Given, typename Tag::sealed> {};
 
 /// Takes the arguments of a call off their chain.
 template <class Known, class Given, class Call, class Chain>

@@ -72,6 +72,14 @@ struct rejected {
   COALESCE_DETAIL_ABSORB(/)
 #undef COALESCE_DETAIL_ABSORB
 };
+
+/// The same for an address. It converts to one type only, or a call such as `__ldcs(address)` would be ambiguous.
+template <class Because, class Element>
+struct rejected_pointer {
+  ~rejected_pointer() = delete;
+  static_assert(detail::print_message<Because>());
+  COALESCE_HOST_DEVICE operator Element*() const;
+};
 #endif
 
 }  // namespace why
@@ -83,13 +91,19 @@ namespace detail {
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 template <class Mistake>
 using rejection = why::rejected<if_mistaken<Mistake>>;
-#elif defined(__clang__) || defined(COALESCE_DETAIL_SENTENCES)
+template <class Mistake, class Element>
+using pointer_rejection = why::rejected_pointer<if_mistaken<Mistake>, Element>;
+#else
+#if defined(__clang__) || defined(COALESCE_DETAIL_SENTENCES)
 // clang has words only for a complete type, and would then go on to report what the statement does with it.
 template <class Mistake>
 using rejection = if_mistaken<Mistake>;
 #else
 template <class Mistake>
 using rejection = why::refused<if_mistaken<Mistake>>;
+#endif
+template <class Mistake, class Element>
+using pointer_rejection = rejection<Mistake>;
 #endif
 
 }  // namespace detail

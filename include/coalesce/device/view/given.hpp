@@ -22,7 +22,7 @@ inline constexpr std::size_t position_in =
     mp::mp_find<mp::mp_transform<bound_symbol_t, Given>, typename without_values<Symbol>::type>::value;
 
 /// The first symbol of an expression that holds no value and is given none.
-template <class Expression, class Given>
+template <class Expression, class Given, class = void>
 struct missing_value : first_mistake_of<> {};
 template <class Given, class... Expressions>
 using missing_values = first_mistake<typename missing_value<Expressions, Given>::type...>;
@@ -37,6 +37,9 @@ struct missing_value<expr<operation_tag<Operation>, Operands...>, Given>
     : first_mistake_of<missing_values<Given, Operands...>> {};
 template <class Callee, class Arguments, class Given>
 struct missing_value<expr<call_tag<Callee>, Arguments>, Given> : missing_value<Arguments, Given> {};
+template <class Tag, class Given>
+struct missing_value<expr<Tag>, Given, std::void_t<typename Tag::sealed>>
+    : first_mistake_of<too_long_to_compute<expr<Tag>>, missing_values<Given, typename Tag::sealed>> {};
 template <class Mistake, class Given>
 struct missing_value<expr<mistaken_tag<Mistake>>, Given> : first_mistake_of<Mistake> {};
 template <class Value, class Mistake, class Given>

@@ -19,7 +19,8 @@ enum dependence : unsigned { on_nothing = 0, on_loop = 1, on_range = 2, on_launc
 template <class Expression>
 inline constexpr unsigned dependence_of = on_nothing;
 template <class Tag, class... Operands>
-inline constexpr unsigned dependence_of<expr<Tag, Operands...>> = (on_nothing | ... | dependence_of<Operands>);
+inline constexpr unsigned dependence_of<expr<Tag, Operands...>> =
+    ((size_of<expr<Tag>>.has_seals ? on_thread : on_nothing) | ... | dependence_of<Operands>);
 template <builtin Which>
 inline constexpr unsigned dependence_of<builtin_expr<Which>> = Which <= builtin::thread_index ? on_thread : on_launch;
 template <auto Name, integer... Bounds>
