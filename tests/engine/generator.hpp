@@ -9,9 +9,13 @@
 
 namespace plain {
 
+/// Seeds from here up give arbitrary accesses with `popcount`. Lower ones draw no number for it, so that the figures
+/// in docs/performance.md keep their accesses.
+inline constexpr unsigned first_popcount_seed = 4'000'000'000;
+
 class generator {
  public:
-  explicit generator(unsigned seed) : random_(seed) {}
+  explicit generator(unsigned seed) : random_(seed), counts_bits_(seed >= first_popcount_seed) {}
 
   access next() {
     namespace co = coalescing;
@@ -39,7 +43,10 @@ class generator {
     made_.guard = number(1);
     element_bytes_ = chance(95) ? made_.width : std::max(1, made_.width / 2);
     made_.grid = {count({1, 1, 3, 9, 70, 130}), count({1, 1, 1, 2, 5})};
-    const expression offset = chance(33) ? everyday() : chance(50) ? kernel_like() : arbitrary();
+    const expression offset = counts_bits_ ? arbitrary()
+                              : chance(33) ? everyday()
+                              : chance(50) ? kernel_like()
+                                           : arbitrary();
     made_.address = offset * element_bytes_;
     return made_;
   }
@@ -324,6 +331,7 @@ class generator {
   expression value(int depth) {
     if (depth == 0 || chance(12)) return chance(15) ? constant() : pool_[below(static_cast<long long>(pool_.size()))];
     const expression a = value(depth - 1);
+    if (counts_bits_ && chance(30)) return node(kind::popcount, chance(70) ? a : a + constant());
     const long long which = below(100);
     if (which < 32) return node(pick({kind::add, kind::add, kind::subtract}), a, value(depth - 1));
     if (which < 48) return node(kind::multiply, a, chance(75) ? constant() : value(0));
@@ -342,6 +350,7 @@ class generator {
   }
 
   std::mt19937 random_;
+  bool counts_bits_;
   access made_;
   long long room_ = 0;
   long long element_bytes_ = 0;

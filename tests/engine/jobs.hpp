@@ -30,6 +30,7 @@ inline int lower(detail::job& out, const plain::expression& e) {
   if (!e->a) return out.node_of(builtins[static_cast<int>(e->is) - static_cast<int>(kind::tx)]);
   const int a = lower(out, e->a);
   if (e->is == kind::table) return out.call(1, out.binary(operation::argument, a, out.number(0)));
+  if (e->is == kind::popcount) return out.call(2, out.binary(operation::argument, a, out.number(0)));
   const int b = lower(out, e->b);
   if (e->is == kind::select) return out.select(a, b, lower(out, e->c));
   if (e->is == kind::hash)
@@ -43,7 +44,8 @@ inline std::unique_ptr<detail::job> job_for(const plain::access& it,
   detail::begin_job(*out, detail::rule_for(*it.gpu, it.space, it.op, it.width, 0), it.gpu->name, it.gpu->lanes,
                     {it.block[0], it.block[1], it.block[2]}, grid, {it.grid[0], it.grid[1], 1});
   detail::symbol_table<boost::mp11::mp_list<detail::call_tag<detail::function_callee<plain::hash>>,
-                                            detail::call_tag<detail::table_callee<plain::table>>>>::declare(*out);
+                                            detail::call_tag<detail::table_callee<plain::table>>,
+                                            detail::call_tag<detail::popcount_callee>>>::declare(*out);
   for (const plain::symbol& symbol : it.symbols) {
     if (symbol.is == plain::sort::range) {
       const int begin = lower(*out, symbol.begin);

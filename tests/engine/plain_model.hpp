@@ -17,11 +17,12 @@ namespace plain {
 enum class kind {
   number, tx, ty, tz, lane, warp, bx, by, grid_x, symbol,
   add, subtract, multiply, divide, remainder, shift_left, shift_right, bit_and, bit_or, bit_xor,
-  less, less_equal, equal, not_equal, both, either, min, max, select, hash, table
+  less, less_equal, equal, not_equal, both, either, min, max, select, hash, table, popcount
 };
 inline constexpr const char* kind_names[] = {
   "", "tx", "ty", "tz", "lane", "warp", "bx", "by", "grid_x", "s",
-  "+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "==", "!=", "&&", "||", "min", "max", "select", "hash", "table"
+  "+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", "==", "!=", "&&", "||", "min", "max", "select", "hash", "table",
+  "popcount"
 };
 // clang-format on
 
@@ -52,6 +53,7 @@ constexpr int hash(long long a, long long b) {
   return static_cast<int>(((a % 1009) * 37 + (b % 1009) * (a % 7) + 100000) % 61);
 }
 inline constexpr long long table[] = {3, 0, 17, 8, 8, 40, 2, 33};
+constexpr long long ones_in(long long a) { return a == 0 ? 0 : a % 2 + ones_in(a / 2); }
 
 enum class sort { loop, range, param, data };
 struct symbol {
@@ -127,6 +129,7 @@ class thread {
     if ((is == kind::divide || is == kind::remainder) && b == 0) throw undefined{};
     if ((is == kind::shift_left || is == kind::shift_right) && (b < 0 || b > 60)) throw undefined{};
     if (is == kind::table && (a < 0 || a > 7)) throw undefined{};
+    if (is == kind::popcount && a < 0) throw undefined{};
     switch (is) {
       case kind::add: return a + b;
       case kind::subtract: return a - b;
@@ -145,6 +148,7 @@ class thread {
       case kind::min: return std::min(a, b);
       case kind::max: return std::max(a, b);
       case kind::hash: return hash(a, b);
+      case kind::popcount: return ones_in(a);
       default: return table[a];
     }
   }

@@ -137,3 +137,9 @@ TEST_CASE("equal totals, no false pass, and every counterexample real") {
   // As docs/performance.md has it. The share among fewer seeds varies too much.
   if (count >= 3000) CHECK(all.undecided * 1000 <= all.analysed * 7);
 }
+
+TEST_CASE("the same with popcount, whose operand may be negative") {
+  counts all;
+  for (unsigned i = 0; i < 500; ++i) check_seed(plain::first_popcount_seed + i, all);
+  CHECK(all.proved >= 100);
+}

@@ -55,6 +55,7 @@ TEST_CASE("variables and functions keep their names and facts") {
   CHECK_EXPRESSION(co::data<'d', co::at_least<-7>, co::at_most<9>, co::multiple_of<4, 1>, co::same_in_warp>);
   CHECK_EXPRESSION(co::data<'d', co::same_in_lanes<8>>);
   CHECK_EXPRESSION(co::apply<twice>(tx, 0_c) + co::lookup<table>(ty));
+  CHECK_EXPRESSION(2_c * co::popcount(tx & (ty + 1_c)) - co::popcount(0_c));
   CHECK(of_expression(co::bind(co::param<'n'>, 5) * tx) == "co::param<'n'>*tx");
 }
 

@@ -199,6 +199,8 @@ struct spelling<expr<call_tag<function_callee<Function, Pointer>>, Arguments>> C
 template <const auto& Table, class Arguments>
 struct spelling<expr<call_tag<table_callee<Table>>, Arguments>> COALESCE_DETAIL_SPELT(
     "co::lookup<" + std::string(object_name<Table>().data()) + ">(" + spell<Arguments>() + ")");
+template <class Arguments>
+struct spelling<expr<call_tag<popcount_callee>, Arguments>> COALESCE_DETAIL_SPELT("co::popcount(" + spell<Arguments>() + ")");
 template <auto Pointer>
 struct spelling<field_tag<Pointer>> COALESCE_DETAIL_SPELT("co::field<" + std::string(value_name<Pointer>().data()) + ">");
 

@@ -10,14 +10,16 @@ namespace coalescing::detail {
 
 template <operation Operation, class Integer>
 COALESCE_HOST_DEVICE constexpr Integer apply_unary(Integer a) {
-  if constexpr (Operation == operation::negate)
+  if constexpr (Operation == operation::negate) {
     return -a;
-  else if constexpr (Operation == operation::bit_not)
+  } else if constexpr (Operation == operation::bit_not) {
     return ~a;
-  else if constexpr (Operation == operation::logical_not)
+  } else if constexpr (Operation == operation::logical_not) {
     return a == 0;
-  else
+  } else {
+    static_assert(Operation == operation::as_unsigned, "coalesce: this operation needs a branch of its own");
     return static_cast<Integer>(static_cast<unsigned>(a));
+  }
 }
 
 /// Any operation that needs both of its operands.

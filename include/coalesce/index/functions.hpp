@@ -1,4 +1,4 @@
-// A user's own functions and tables inside expressions.
+// Calls inside expressions: a user's own functions and tables, and `popcount`.
 #pragma once
 
 #include <coalesce/index/expression.hpp>
@@ -7,7 +7,7 @@ namespace coalescing {
 namespace detail {
 
 /// `expr<call_tag<Callee>, Arguments>`, where the arguments are a chain of `operation::argument` nodes that ends in 0.
-/// A callee has `values`, the interval of its results; `size`, the length of a table or else -1; and `call`.
+/// A callee has `values`, the interval of its results; `size`, the length of a table or else -1; `arity`; and `call`.
 template <class Callee>
 struct call_tag {};
 
@@ -127,6 +127,23 @@ struct table_callee {
   }
 };
 
+/// A table with an entry for each value that is not negative, so that every prover looks for a negative one. That has
+/// no one count: -1 has 32 bits for `__popc` and 64 for `__popcll`, and an expression has no width to choose by.
+struct popcount_callee {
+  static constexpr interval values{0, 63};
+  static constexpr integer size = infinity;
+  static constexpr int arity = 1;
+
+  /// The sign of 64 bits is left out, so that the result is within `values` even in a view that is not checked.
+  template <class Integer>
+  COALESCE_HOST_DEVICE static constexpr integer call(Integer value) {
+    if constexpr (sizeof(Integer) <= sizeof(unsigned))
+      return __builtin_popcount(static_cast<unsigned>(value));
+    else
+      return __builtin_popcountll(static_cast<unsigned long long>(value) << 1);
+  }
+};
+
 template <class Callee>
 struct callee_mistake : first_mistake_of<> {};
 template <const auto& Table>
@@ -158,5 +175,15 @@ COALESCE_FUNCTION_OBJECT detail::caller<detail::function_callee<Function>> apply
 /// `lookup<table>(lane)` reads a constexpr array or `std::array` of integers.
 template <const auto& Table>
 COALESCE_FUNCTION_OBJECT detail::caller<detail::table_callee<Table>> lookup{};
+
+/// The number of bits that are set, as `__popc` and `__popcll` count them. A negative value is a mistake.
+/// A function, not an object, so that it overloads with `std::popcount` under a using-directive.
+template <class Type, class = typename detail::operand_of_operator<Type>::type>
+COALESCE_HOST_DEVICE constexpr auto popcount(Type value) {
+  return detail::make_call<detail::popcount_callee>(detail::operand_of_operator<Type>::from(value));
+}
+template <class... Types, class Why = detail::if_mistaken<
+                              detail::first_mistake<typename detail::operand_of_operator<Types>::mistake...>>>
+COALESCE_HOST_DEVICE Why popcount(Types...);
 
 }  // namespace coalescing

@@ -197,9 +197,10 @@ struct normal_form : inequalities {
   /// A function is never called here: in a lane that the guard leaves out, it might have no value.
   constexpr polynomial call_form(const node& it) {
     const callee& function = task->callees[it.value];
+    const integer last = function.size == infinity ? infinity : function.size - 1;
     for (int link = it.a; task->nodes[link].op == operation::argument; link = task->nodes[link].b) {
       form_of(task->nodes[link].a);
-      if (function.size >= 0 && !proves_within(task->nodes[link].a, {0, function.size - 1})) may_fault = true;
+      if (function.size >= 0 && !proves_within(task->nodes[link].a, {0, last})) may_fault = true;
     }
     if (!is_finite(function.values.low) || !is_finite(function.values.high)) may_fault = true;
     return new_symbol(symbol_kind::opaque, elimination_rank::derived, function.values, it.varies ? 1 : 0);

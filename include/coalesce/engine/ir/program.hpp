@@ -62,7 +62,7 @@ struct callee {
   integer (*call)(const void* context, const lane_source* arguments, lane_mask lanes, integer* results);
   const void* context;
   interval values;
-  integer size;  // of a table; -1 for a function
+  integer size;  // of a table, which may be infinite; -1 for a function
 };
 
 /// Equal subexpressions are one node. Every method returns a node's number; past a limit it sets `full`.
