@@ -78,7 +78,7 @@ class kernel_explanation {
 namespace detail {
 
 template <class Access>
-struct explain_mistake : first_mistake_of<mistake_in<Access>> {};
+struct explain_mistake : first_mistake_of<mistake_after_analysis<Access>> {};
 template <class... Items>
 struct explain_mistake<sequence_of<Items...>> : first_mistake_of<mistake_in_sequence<sequence_of<Items...>>> {};
 
@@ -88,7 +88,7 @@ using timed_mistake = first_mistake<typename explain_mistake<Described>::type, v
 }  // namespace detail
 
 /// The name is the user's own, and stays text in every format.
-template <class Access, detail::if_fine<detail::mistake_in<Access>> = 0>
+template <class Access, detail::if_fine<detail::mistake_after_analysis<Access>> = 0>
 [[nodiscard]] explanation explanation_of(Access /*access*/, std::string_view name = {}) {
   std::vector<detail::end_explanation> ends = {detail::explain_end<Access>(name)};
   if constexpr (detail::has_two_ends<Access>) {
@@ -103,7 +103,7 @@ template <class... Items, detail::if_fine<detail::mistake_in_sequence<detail::se
   return kernel_explanation(detail::account_of_kernel<detail::sequence_of<Items...>>(name));
 }
 template <class Described, class Why = detail::if_mistaken<typename detail::explain_mistake<Described>::type>>
-Why explanation_of(Described, std::string_view = {});
+detail::refusal_instead_of<Why, explanation> explanation_of(Described, std::string_view = {});
 
 /// With what `forecast` takes, it also says what each excess costs in time, and what each fix gains.
 template <class Described, class... Values, detail::if_fine<detail::timed_mistake<Described, Values...>> = 0>
@@ -112,7 +112,7 @@ template <class Described, class... Values, detail::if_fine<detail::timed_mistak
 }
 template <class Described, class... Values,
           class Why = detail::if_mistaken<detail::timed_mistake<Described, Values...>>>
-Why explanation_of(Described, const gpu_rates&, const Values&...);
+detail::refusal_instead_of<Why, kernel_explanation> explanation_of(Described, const gpu_rates&, const Values&...);
 
 /// Prints the explanation's text to standard output.
 template <class Described, detail::if_fine<typename detail::explain_mistake<Described>::type> = 0>
@@ -120,7 +120,7 @@ void explain(Described described, std::string_view name = {}) {
   std::fputs(explanation_of(described, name).text().c_str(), stdout);
 }
 template <class Described, class Why = detail::if_mistaken<typename detail::explain_mistake<Described>::type>>
-Why explain(Described, std::string_view = {});
+detail::refusal_instead_of<Why> explain(Described, std::string_view = {});
 
 template <class Described, class... Values, detail::if_fine<detail::timed_mistake<Described, Values...>> = 0>
 void explain(Described kernel, const gpu_rates& gpu, const Values&... values) {
@@ -128,6 +128,6 @@ void explain(Described kernel, const gpu_rates& gpu, const Values&... values) {
 }
 template <class Described, class... Values,
           class Why = detail::if_mistaken<detail::timed_mistake<Described, Values...>>>
-Why explain(Described, const gpu_rates&, const Values&...);
+detail::refusal_instead_of<Why> explain(Described, const gpu_rates&, const Values&...);
 
 }  // namespace coalescing

@@ -50,6 +50,6 @@ template <class Described, class... Values, detail::if_fine<detail::values_mista
 }
 template <class Described, class... Values,
           class Why = detail::if_mistaken<detail::values_mistake<Described, Values...>>>
-Why forecast(Described, const gpu_rates&, const Values&...);
+detail::refusal_instead_of<Why, estimate> forecast(Described, const gpu_rates&, const Values&...);
 
 }  // namespace coalescing

@@ -162,7 +162,7 @@ template <class Described, class... Arguments, detail::if_fine<detail::launch_mi
 }
 template <class Described, class... Arguments, std::enable_if_t<!detail::starts_with_a_launch<Arguments...>, int> = 0,
           class Why = detail::if_mistaken<detail::launch_mistake<Described, Arguments...>>>
-Why measure(Described, Arguments...);
+detail::refusal_instead_of<Why, measurement> measure(Described, Arguments...);
 
 /// Holds a real kernel against its description. `launch()` starts it once, and is called again for each pass that the
 /// profiler needs. There must be counters.
@@ -177,6 +177,6 @@ template <class Described, class Launch, class... Values,
 template <class Described, class Launch, class... Values,
           std::enable_if_t<detail::starts_with_a_launch<Launch>, int> = 0,
           class Why = detail::if_mistaken<detail::launch_mistake<Described, Values...>>>
-Why measure(Described, Launch, Values...);
+detail::refusal_instead_of<Why, kernel_measurement> measure(Described, Launch, Values...);
 
 }  // namespace coalescing

@@ -63,6 +63,6 @@ auto tally(Access access, const Values&... values) {
                           values...);
 }
 template <class Access, class... Values, class Why = detail::if_mistaken<detail::values_mistake<Access, Values...>>>
-Why tally(Access, const Values&...);
+detail::refusal_instead_of<Why, report> tally(Access, const Values&...);
 
 }  // namespace coalescing

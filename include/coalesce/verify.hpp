@@ -121,6 +121,6 @@ void verify(Access /*access*/, const Values&... values) {
   detail::refusing_bad_values([&] { detail::unbundle(verify_all, values...); });
 }
 template <class Access, class... Values, class Why = detail::if_mistaken<detail::verify_mistake<Access, Values...>>>
-Why verify(Access, const Values&...);
+detail::refusal_instead_of<Why> verify(Access, const Values&...);
 
 }  // namespace coalescing

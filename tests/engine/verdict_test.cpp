@@ -81,20 +81,32 @@ void check_limit(const plain::access& it, const tight_limit& limit, long long fu
   if (limit.what == detail::counting::transactions && found.flaw == detail::flaw::none) check_witnesses(it, found);
 }
 
+void check_seed(unsigned seed, verdict_counts& so_far) {
+  plain::generator generate(seed);
+  const plain::access it = generate.next();
+  INFO("seed ", seed, ": ", text(it));
+  const plain::summary real = plain::enumerate(it, std::ref(generate));
+  check_faults(it, *job_for(it), real, so_far);
+  if (real.is_undefined || real.requests == 0) return;
+  for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, seed % 4 == 0 ? 100 : 1600, so_far);
+}
+
 }  // namespace
+
+TEST_CASE("partly used sectors are not bounded by transactions that are larger than a sector") {
+  verdict_counts ignored;
+  check_seed(30299, ignored);  // a gather of bytes on sm_20
+}
+
+TEST_CASE("no limit below the truth passes where an index counts bits") {
+  verdict_counts ignored;
+  for (unsigned seed = 0; seed < 100; ++seed) check_seed(plain::first_popcount_seed + seed, ignored);
+}
 
 TEST_CASE("no limit below the truth passes, and every counterexample is real") {
   const auto [first, count] = seeds_to_run(1500);
   verdict_counts all;
-  for (unsigned seed = first; seed < first + count; ++seed) {
-    plain::generator generate(seed);
-    const plain::access it = generate.next();
-    INFO("seed ", seed, ": ", text(it));
-    const plain::summary real = plain::enumerate(it, std::ref(generate));
-    check_faults(it, *job_for(it), real, all);
-    if (real.is_undefined || real.requests == 0) continue;
-    for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, seed % 4 == 0 ? 100 : 1600, all);
-  }
+  for (unsigned seed = first; seed < first + count; ++seed) check_seed(seed, all);
   std::printf("%u accesses; without visiting requests, %d of %d tightest limits were proved, and %d of %d bounds\n",
               count, all.by_cases, all.asked, all.by_algebra, all.sound);
   CHECK(all.by_cases * 2 >= all.asked);

@@ -25,7 +25,7 @@ constexpr auto block = co::block<64>;
 template <class Type>
 constexpr bool is_negative_operand = false;
 template <class Where>
-constexpr bool is_negative_operand<co::why::lookup_outside_its_table<Where>> = true;
+constexpr bool is_negative_operand<co::why::popcount_of_a_negative_value<Where>> = true;
 
 template <class Access>
 constexpr bool is_refused(Access access) {

@@ -118,8 +118,8 @@ constexpr auto find_padding_mistake() {
 
 template <class Restriction, class... Accesses>
 constexpr auto find_advice_mistake(mp::mp_list<Accesses...> /*accesses*/) {
-  if constexpr (sizeof...(Accesses) == 0 || !is_fine<first_mistake<mistake_in<Accesses>...>>) {
-    return first_mistake_of<mistake_in<Accesses>..., why::advise_takes_at_least_one_access>{};
+  if constexpr (sizeof...(Accesses) == 0 || !is_fine<first_mistake<mistake_after_analysis<Accesses>...>>) {
+    return first_mistake_of<mistake_after_analysis<Accesses>..., why::advise_takes_at_least_one_access>{};
   } else {
     using own = buffer_of<mp::mp_first<mp::mp_list<Accesses...>>>;
     using of_buffers = first_mistake<unless<std::is_same_v<storage_key<own>, storage_key<buffer_of<Accesses>>>,

@@ -48,7 +48,7 @@ struct score {
 
 template <class Access>
 constexpr void add_score(score& all) {
-  if constexpr (!is_fine<mistake_in<Access>>) {
+  if constexpr (!is_fine<mistake_after_analysis<Access>>) {
     all.doubts += senseless;
   } else {
     all.add(findings_of<Access>);

@@ -55,7 +55,7 @@ constexpr auto find_flaw() {
     using at = typename whereabouts<Access, faulty_request<Access, Question>>::with_lane;
     using by_fault = mp::mp_list<why::matrix_instruction_needs_the_whole_warp<at>, why::division_by_zero<at>,
                                  why::shift_overflows<at>, why::lookup_outside_its_table<at>, why::zero_step<at>,
-                                 why::value_passes_61_bits<at>>;
+                                 why::value_passes_61_bits<at>, why::popcount_of_a_negative_value<at>>;
     return first_mistake_of<mp::mp_at_c<
         by_fault, kind == flaw::partial_warp ? 0 : static_cast<int>(findings_of<Access, Question>.fault)>>{};
   }
@@ -113,6 +113,6 @@ using description_mistake = typename decltype(find_mistake<Access, void>())::typ
 /// `void` if the description makes sense. Some mistakes, such as a division by zero, show only in a request, so this
 /// asks the engine its question, whose answer `findings_of` then has.
 template <class Access, class Question = asks_everything>
-using mistake_in = typename decltype(find_mistake<Access, Question>())::type;
+using mistake_after_analysis = typename decltype(find_mistake<Access, Question>())::type;
 
 }  // namespace coalescing::detail

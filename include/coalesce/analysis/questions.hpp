@@ -58,14 +58,14 @@ inline constexpr bool is_in_bounds =
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name
-#define COALESCE_DETAIL_QUESTION(Result, name, asked, ...)                                            \
-  template <class Access, detail::if_fine<detail::mistake_in<Access, detail::asked>> = 0>             \
-  [[nodiscard]] COALESCE_HOST_DEVICE constexpr Result name(Access /*access*/) {                       \
-    constexpr Result answer = __VA_ARGS__;                                                            \
-    return answer;                                                                                    \
-  }                                                                                                   \
-  template <class Access, class Why = detail::if_mistaken<detail::mistake_in<Access, detail::asked>>> \
-  COALESCE_DETAIL_REFUSES(Why, name(Access))                                                          \
+#define COALESCE_DETAIL_QUESTION(Result, name, asked, ...)                                                        \
+  template <class Access, detail::if_fine<detail::mistake_after_analysis<Access, detail::asked>> = 0>             \
+  [[nodiscard]] COALESCE_HOST_DEVICE constexpr Result name(Access /*access*/) {                                   \
+    constexpr Result answer = __VA_ARGS__;                                                                        \
+    return answer;                                                                                                \
+  }                                                                                                               \
+  template <class Access, class Why = detail::if_mistaken<detail::mistake_after_analysis<Access, detail::asked>>> \
+  COALESCE_DETAIL_REFUSES(Why, name(Access))                                                                      \
   COALESCE_HOST_DEVICE Result name(detail::after_an_error);
 // NOLINTEND(bugprone-macro-parentheses)
 

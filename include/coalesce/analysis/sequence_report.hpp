@@ -88,7 +88,7 @@ template <class Sequence>
 inline constexpr auto sequence_report_for = make_sequence_report<Sequence>();
 
 template <class Access>
-using mistake_in_any_request = mistake_in<Access>;
+using mistake_in_any_request = mistake_after_analysis<Access>;
 
 /// `void` if the sequence and each of its steps make sense.
 template <class Sequence>

@@ -29,7 +29,8 @@ inline std::string bad_values_sentence(const problem& it) {
                                 "a shift overflows",
                                 "a read outside an array or a table",
                                 "a loop's step is zero",
-                                "a value passes 61 bits"};
+                                "a value passes 61 bits",
+                                "popcount of a negative value"};
   switch (it.kind) {
     case trouble::bad_value: return quoted(it.name) + broken;
     case trouble::bad_element: return quoted(it.name) + " at index " + to_string(it.index) + broken;

@@ -58,6 +58,7 @@ template <class> struct division_by_zero;
 template <class> struct shift_overflows;
 template <class> struct lookup_outside_its_table;
 template <class> struct value_passes_61_bits;
+template <class> struct popcount_of_a_negative_value;
 template <class> struct table_too_large;
 struct floating_point_in_an_index_use_integers_such_as_tx_over_2_c;
 
@@ -182,6 +183,15 @@ class mistaken {
   COALESCE_HOST_DEVICE constexpr bool operator==(int /*other*/) const { return true; }
 };
 
+/// The same for a host function, whose call must fail even if its result is discarded. It can be used as the `Result`
+/// that it stands for, so that no second error follows.
+template <class Because, class Result>
+struct refused_call : Result {
+  ~refused_call() = delete;
+  template <class Other>
+  operator Other() const;
+};
+
 }  // namespace why
 
 namespace detail {
@@ -213,6 +223,16 @@ template <class Mistake, class Result = int>
 using if_fine = typename std::enable_if<is_fine<Mistake>, Result>::type;
 template <class Mistake>
 using if_mistaken = typename std::enable_if<!is_fine<Mistake>, Mistake>::type;
+
+/// What the refusing twin of a host function returns.
+struct no_result {};
+#ifdef __NVCC__
+template <class Mistake, class Result = no_result>
+using refusal_instead_of = why::refused_call<Mistake, Result>;
+#else
+template <class Mistake, class Result = no_result>
+using refusal_instead_of = Mistake;
+#endif
 
 }  // namespace detail
 }  // namespace coalescing

@@ -96,7 +96,7 @@ auto* register_benchmark(const std::string& name, Access /*access*/, Arguments..
 }
 template <class Access, class... Arguments,
           class Why = detail::if_mistaken<detail::launch_mistake<Access, Arguments...>>>
-Why register_benchmark(const std::string&, Access, Arguments...);
+detail::refusal_instead_of<Why> register_benchmark(const std::string&, Access, Arguments...);
 
 }  // namespace coalescing
 

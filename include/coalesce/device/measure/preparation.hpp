@@ -80,7 +80,7 @@ void prefer_the_analysis([[maybe_unused]] preparation& prepared) {
   constexpr bool is_static = mp::mp_empty<typename Launch::bindings>::value && access::grid::kind != grid_kind::any &&
                              mp::mp_size<alternatives_of<access>>::value == 1;
   if constexpr (is_static) {
-    if constexpr (is_fine<mistake_in<access>>) {
+    if constexpr (is_fine<mistake_after_analysis<access>>) {
       constexpr const report& analysed = report_for<access>;
       if (!analysed.totals_exact) return;
       prepared.seen.expected.transactions = analysed.transactions;

@@ -40,7 +40,8 @@ inline void refuse_faulty_lanes(const findings& found) {
                                 "a shift overflows",
                                 "a lookup is outside its table",
                                 "a range has a step of zero",
-                                "a value passes 61 bits"};
+                                "a value passes 61 bits",
+                                "popcount of a negative value"};
   const int thread = 32 * it.warp + it.lane;
   switch (it.kind) {
     case trouble::bad_value:

@@ -266,7 +266,7 @@ struct interpreter {
     ++work;
     for (; need != 0; need &= need - 1) {
       const integer value = view.scale * rows[view.row][__builtin_ctzll(need)] + view.offset;
-      if (value < 0 || value >= size) return fail(fault::outside_table, need);
+      if (value < 0 || value >= size) return fail(size == infinity ? fault::negative_bits : fault::outside_table, need);
     }
   }
 

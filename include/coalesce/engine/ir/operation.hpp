@@ -48,7 +48,15 @@ enum class operation : unsigned char {
 constexpr bool is_condition(operation op) { return op >= operation::less && op <= operation::logical_and; }
 
 /// Arithmetic that has no value.
-enum class fault : unsigned char { none, division_by_zero, shift_overflows, outside_table, zero_step, too_large };
+enum class fault : unsigned char {
+  none,
+  division_by_zero,
+  shift_overflows,
+  outside_table,
+  zero_step,
+  too_large,
+  negative_bits
+};
 
 struct outcome {
   integer value;
