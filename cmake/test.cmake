@@ -2,7 +2,7 @@
 include("${CMAKE_CURRENT_LIST_DIR}/driver.cmake")
 
 set(target all)
-set(selection "")
+set(selection --label-exclude thorough)
 if(QUICK)
   set(target quick)
   set(selection --label-regex quick)

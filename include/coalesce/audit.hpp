@@ -83,7 +83,7 @@ inline audit_report audit(const std::string& file, const std::string& kernel, co
     throw audit_error(inner::in_quotes(kernel) + " matches several kernels, such as " + found[0]->signature.text() +
                       " and " + found[1]->signature.text());
   audit_launch own = launch;
-  const std::vector<std::string> bytes = inner::argument_reader(given_to(own), "").read(*found[0], arguments);
+  const std::vector<std::string> bytes = inner::argument_reader(inner::given_to(own), "").read(*found[0], arguments);
   return {inner::examine(*found[0], inner::disassembler(found).listing_of(*found[0], own.needs_lines), own, bytes,
                          arguments)};
 }

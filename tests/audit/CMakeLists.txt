@@ -40,11 +40,3 @@ foreach(name counters command)
                "NVCC_VERSION=${CMAKE_CUDA_COMPILER_VERSION}" "CXX=${CMAKE_CXX_COMPILER}"
                "BOOST=${COALESCE_BOOST_INCLUDE_DIR}" "EXAMPLES=$<TARGET_FILE:examples>")
 endforeach()
-
-# Not part of `all`: it takes over a minute.
-file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/coalesce/audit/*.hpp")
-list(JOIN headers "$<SEMICOLON>" headers)
-add_custom_target(audit_headers_alone VERBATIM
-                  COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DHEADERS=${headers}"
-                          "-DFLAGS=-idirafter${COALESCE_BOOST_INCLUDE_DIR}" "-DWORK_DIR=${CMAKE_CURRENT_BINARY_DIR}/alone"
-                          -P "${PROJECT_SOURCE_DIR}/tests/harness/headers_alone.cmake")

@@ -47,6 +47,12 @@ struct given_memory {
   }
 };
 
+/// The `given_memory` of an `audit_launch`.
+template <class Launch>
+auto& given_to(Launch& launch) {
+  return launch.memory_;
+}
+
 }  // namespace detail::auditing
 
 class audit_launch {
@@ -91,8 +97,8 @@ class audit_launch {
   }
 
  private:
-  friend detail::auditing::given_memory& given_to(audit_launch& launch) { return launch.memory_; }
-  friend const detail::auditing::given_memory& given_to(const audit_launch& launch) { return launch.memory_; }
+  template <class Launch>
+  friend auto& detail::auditing::given_to(Launch& launch);
 
   detail::auditing::given_memory memory_;
 };

@@ -1,6 +1,8 @@
 // Has nvcc print a failed check's sentence ahead of its error.
 #pragma once
 
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+
 #include <coalesce/diagnostics/message.hpp>
 
 // nvcc's front end takes a call of this function, in a constant evaluation, as a request to print the text. That is not
@@ -23,3 +25,5 @@ COALESCE_HOST_DEVICE constexpr bool print_message() {
 }
 
 }  // namespace coalescing::detail
+
+#endif

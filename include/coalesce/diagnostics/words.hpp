@@ -5,6 +5,8 @@
 // called. That gives one error at the caller's line, in an assertion or a bare statement, and none under SFINAE.
 #pragma once
 
+#if !defined(__NVCC__) && !defined(__CUDACC_RTC__)
+
 #include <coalesce/advice/fix.hpp>
 
 namespace coalescing {
@@ -145,3 +147,5 @@ COALESCE_DETAIL_RARE_PAIRS
 #undef COALESCE_DETAIL_FAULTS_OF_SIZES
 #undef COALESCE_DETAIL_OTHER_FAULTS
 #undef COALESCE_DETAIL_FAULTS_WITH_A_FIX
+
+#endif

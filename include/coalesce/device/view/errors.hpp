@@ -40,6 +40,9 @@ struct conversion_needs_the_same_element_and_extents;
 struct conversion_needs_an_extent_for_each_dimension;
 // clang-format on
 
+template <class Because>
+struct rejected;
+
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 /// nvcc prints a function's whole signature ahead of an incomplete result. Failing on this destructor is shorter.
 template <class Because>

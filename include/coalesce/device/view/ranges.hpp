@@ -92,7 +92,7 @@ inline constexpr interval range_of = own_range<Expression, Known>::value;
 template <class Expression, class Launch, class... Subjects, integer... Lows, integer... Highs>
 inline constexpr interval range_of<Expression, known<Launch, limit<Subjects, Lows, Highs>...>> =
     common_to(own_range<Expression, known<Launch, limit<Subjects, Lows, Highs>...>>::value,
-              (__is_same(Expression, Subjects) ? interval{Lows, Highs} : any_integer)...);
+              (std::is_same_v<Expression, Subjects> ? interval{Lows, Highs} : any_integer)...);
 
 template <integer Value, class Known>
 struct own_range<number<Value>, Known> {
