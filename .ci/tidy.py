@@ -45,12 +45,15 @@ def library_flags(build: Path) -> list[str]:
 
 
 def cuda_flags(toolkit: Path, stubs: Path) -> list[str]:
-    """Lets clang read a toolkit newer than itself. Its wrapper wants texture headers that CUDA has since dropped."""
+    """Lets clang read a toolkit newer than itself. Its wrapper wants texture headers that CUDA has since dropped,
+    and lacks the reductions across a warp."""
     (stubs / "texture_fetch_functions.h").touch()
+    names = (f"__reduce_{kind}_sync" for kind in ("add", "min", "max", "and", "or", "xor"))
+    (stubs / "reductions.h").write_text("".join(f"template <class T> __device__ T {it}(unsigned, T);" for it in names))
     return [
         *("-x", "cuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-Wno-unknown-cuda-version"),
         *("-Xclang", "-fcuda-allow-variadic-functions", "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__"),
-        *(f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl"),
+        *(f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", "-include", "reductions.h"),
     ]
 
 

@@ -16,21 +16,21 @@ constexpr auto read(Index index, Extent /*extent*/) {
   return co::load<array<Element, Extent>>(index);
 }
 
-constexpr auto n = size<'n'>;
-constexpr auto m = size<'m'>;
-constexpr auto k = size<'k'>;
-constexpr auto w = size<'w'>;
-constexpr auto h = size<'h'>;
-constexpr auto d = size<'d'>;
-constexpr auto batch = size<'b'>;
-constexpr auto x = bx * co::block_dim_x + tx;
-constexpr auto y = by * co::block_dim_y + ty;
-constexpr auto z = bz * co::block_dim_z + tz;
-constexpr auto all_threads = co::grid_dim_x * co::block_dim_x;
-constexpr auto any = co::any_grid;
-constexpr auto line = co::block<256>;
-constexpr auto square = co::block<16, 16>;
-constexpr auto wide = co::block<32, 8>;
+inline constexpr auto n = size<'n'>;
+inline constexpr auto m = size<'m'>;
+inline constexpr auto k = size<'k'>;
+inline constexpr auto w = size<'w'>;
+inline constexpr auto h = size<'h'>;
+inline constexpr auto d = size<'d'>;
+inline constexpr auto batch = size<'b'>;
+inline constexpr auto x = bx * co::block_dim_x + tx;
+inline constexpr auto y = by * co::block_dim_y + ty;
+inline constexpr auto z = bz * co::block_dim_z + tz;
+inline constexpr auto all_threads = co::grid_dim_x * co::block_dim_x;
+inline constexpr auto any = co::any_grid;
+inline constexpr auto line = co::block<256>;
+inline constexpr auto square = co::block<16, 16>;
+inline constexpr auto wide = co::block<32, 8>;
 using co::check;
 using co::max_excess;
 using co::max_transactions;

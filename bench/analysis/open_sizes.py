@@ -34,10 +34,12 @@ def main() -> int:
         sys.exit(f"the comparison with CuTe needs nvcc and {options.cutlass}")
     flags = [f"-I{folder}" for folder in options.include]
     text = Path(__file__).with_suffix(".cpp").read_text()
-    cases = [it for it in re.findall(r"if CASE == (\d+) +// (true|false): (.*)", text) if re.search(options.only, it[2])]
+    every_case = re.findall(r"if CASE == (\d+) +// (true|false): (.*)", text)
+    cases = [it for it in every_case if re.search(options.only, it[2])]
 
     baseline = sorted(compile_once(options.compiler, cute, flags).seconds for _ in range(5))[2]
-    print(f"Including CuTe takes {baseline:.2f} s.\n\n| Case | Answer | CPU time | Ratio | Peak memory |\n" + "| --- " * 5 + "|")
+    print(f"Including CuTe takes {baseline:.2f} s.\n")
+    print("| Case | Answer | CPU time | Ratio | Peak memory |\n" + "| --- " * 5 + "|")
     in_time = wrong = 0
     for number, claim, name in cases:
         usage = compile_once(options.compiler, Source(text, (f"-DCASE={number}",)), flags)

@@ -92,7 +92,7 @@ __device__ inline void pin(float (&sum)[64]) {
 // Eight sums, of 16 x 16 in a warp, as the four registers of `stmatrix`.
 __device__ inline void as_halves(unsigned (&pairs)[4], const float* sums) {
   for (int i = 0; i < 4; ++i) {
-    const __half2 pair = __floats2half2_rn(sums[2 * i], sums[2 * i + 1]);
+    const __half2_raw pair = __floats2half2_rn(sums[2 * i], sums[2 * i + 1]);
     memcpy(&pairs[i], &pair, sizeof pair);
   }
 }

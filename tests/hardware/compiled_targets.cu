@@ -14,9 +14,11 @@ using Tile = co::shared<uint4[32]>;
 constexpr auto copy = co::copy_async(co::store<Tile>(tx), co::load<co::global<uint4>>(tx));
 constexpr auto widest = co::load<co::global<float>>(tx * 8_c).width(32_c);
 
+#ifdef __CUDA_ARCH__
 static_assert(exists(copy) == (__CUDA_ARCH__ >= 800));
 static_assert(exists(co::store_matrix<Tile, 4>(tx)) == (__CUDA_ARCH__ >= 900));
 static_assert(exists(widest) == (__CUDA_ARCH__ >= 1000));
+#endif
 static_assert(exists(copy.on(co::sm_90)) && exists(widest.on(co::sm_100)));
 static_assert(exists(copy.on(co::compiled_targets, co::sm_90)) == exists(copy));
 

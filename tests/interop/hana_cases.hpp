@@ -50,9 +50,9 @@ static_assert(co::offset_of<co::global<Body, co::aosoa<32>>>(33, co::field<&Body
 static_assert(co::analyze(co::load<co::global<Body>>(tx, co::field<&Body::y>).over(co::block<32>)).transactions == 24);
 static_assert(co::coalesced(co::load<co::global<Body, co::soa<>>>(tx, co::field<&Body::y>).over(co::block<32>)));
 
-constexpr auto shape = hana::tuple_c<int, 32, 33>;
+inline constexpr auto shape = hana::tuple_c<int, 32, 33>;
 using Tile = co::shared<float, decltype(shape)>;
-constexpr auto column = co::load<Tile>(hana::make_tuple(tx, ty + hana::int_c<1>));
+inline constexpr auto column = co::load<Tile>(hana::make_tuple(tx, ty + hana::int_c<1>));
 static_assert(co::size_in_bytes<Tile> == 32 * 33 * 4);
 static_assert(std::is_same_v<decltype(column), const decltype(co::load<Tile>(tx, ty + 1_c))>);
 static_assert(co::analyze(column.over(co::block_of(hana::tuple_c<int, 32, 8>),

@@ -3,6 +3,7 @@
 #include <cooperative_groups/reduce.h>
 #include <cuda_fp16.h>
 #include <mma.h>
+// NOLINTBEGIN(clang-diagnostic-sign-compare): kernels compare threadIdx with an int, and the counters are of this code
 
 namespace cg = cooperative_groups;
 
@@ -88,7 +89,7 @@ extern "C" __global__ void global_updates(unsigned* out, char* data, int which, 
   out[t] = old;
 }
 
-static __device__ __noinline__ float bump(float* total, int* count) {
+static __device__ __attribute__((noinline)) float bump(float* total, int* count) {
   atomicAdd(total, 1.0F);
   atomicAdd(count, int(threadIdx.x));
   return *total;
@@ -154,13 +155,13 @@ extern "C" __global__ void matched_groups(unsigned* out, int keys) {
   if (threadIdx.x % 32 == __ffs(group) - 1) out[256 + key * 8] = sum;
 }
 
-static __device__ __noinline__ int descend(int* out, int depth) {
+static __device__ __attribute__((noinline)) int descend(int* out, int depth) {
   if (depth <= int(threadIdx.x % 5)) return 1;
   out[depth * 32 + threadIdx.x] = depth;
   return descend(out, depth - 1) * depth + descend(out, depth - 2);
 }
-static __device__ __noinline__ int twice(const int* in) { return in[2 * threadIdx.x]; }
-static __device__ __noinline__ int thrice(const int* in) { return in[3 * threadIdx.x] + in[0]; }
+static __device__ __attribute__((noinline)) int twice(const int* in) { return in[2 * threadIdx.x]; }
+static __device__ __attribute__((noinline)) int thrice(const int* in) { return in[3 * threadIdx.x] + in[0]; }
 
 // Recursion, a call through a pointer, and a switch.
 extern "C" __global__ void calls_and_cases(int* out, const int* in, int depth) {
@@ -246,3 +247,4 @@ extern "C" __global__ void wide_generic(unsigned long long* out, int split) {
   asm volatile("" : "+l"(either));
   out[32 + threadIdx.x] = atomicExch(either + threadIdx.x, threadIdx.x);
 }
+// NOLINTEND(clang-diagnostic-sign-compare)

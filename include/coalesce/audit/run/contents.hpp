@@ -143,7 +143,7 @@ class memory_contents {
     if (it.memory == memory_kind::local)
       return local_.at((std::uint64_t{now.warp} << 32 | word(index)) * warp_size + lane, unknown);
     tracked_word* cell = global_.at(index, [this](std::uint64_t at, tracked_word& fresh) {
-      const word_part first = initial(static_cast<long long>(at * 4), yes, {});
+      const word_part first = initial(static_cast<long long>(at) * 4, yes, {});
       fresh.bits = first.bits;
       fresh.known = truth(first.is_known);
     });

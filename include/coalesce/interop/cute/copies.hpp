@@ -72,7 +72,7 @@ struct access_or_mistake {
   using type = Access;
 };
 
-#if defined(__NVCC__) && !defined(__CUDA_ARCH__)
+#if (defined(__NVCC__) || defined(__CUDA__)) && !defined(__CUDA_ARCH__)
 inline constexpr bool in_host_pass = true;
 #else
 inline constexpr bool in_host_pass = false;

@@ -100,7 +100,7 @@ struct box_in_tile<tma_box<Tile, Tensor, Swizzle, Extents...>> {
   using tile = shared_tile<typename Tile::traits>;
   static constexpr int rank = sizeof...(Extents);
   static constexpr int fastest = Tensor::traits::fastest;
-  static constexpr integer extents[] = {Extents...};
+  static constexpr integer extents[sizeof...(Extents)] = {Extents...};
   static constexpr integer row = extents[fastest] * tile::element_bytes;
 
   /// The engine writes a box densely, but under a swizzle a shorter row still takes the whole span.
