@@ -74,8 +74,10 @@ void expect(outcome expected) {
   }
 
   std::vector<element> values(513 * Pitch);
-  for (std::size_t i = 0; i < values.size(); ++i)
-    values[i] = static_cast<element>(i % 251 + i / 251 * 256);  // a prime, so that bytes differ too
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t bits = i % 251 + i / 251 * 256;  // a prime, so that bytes differ too
+    values[i] = static_cast<element>(bits);
+  }
   const auto source = on_device(values);
   const CUtensorMapDataType types[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8,
                                        CU_TENSOR_MAP_DATA_TYPE_UINT16,

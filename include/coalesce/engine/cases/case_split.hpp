@@ -41,6 +41,7 @@ struct case_splitter {
     bit_set in_guard = 0;
     for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1)
       in_guard |= form.uses(form.guard[__builtin_ctz(rest)].value);
+    if (const case_split how = within_a_swizzle(in_address)) return how;
     if (const case_split how = at_an_edge(in_address, !is_aligned)) return how;
     if (!is_aligned) return by_few_values(in_address);
     if (const case_split how = by_an_operand(in_address)) return how;
@@ -58,6 +59,21 @@ struct case_splitter {
   constexpr bool is_free_variable(int which) const {
     const symbol& it = form.symbols[which];
     return it.kind == symbol_kind::variable && it.lanes == 0 && !cases.forms[which].is_known();
+  }
+
+  /// The bits of `(16 s + x) ^ 8 y` are known once s is. The tile's other loops, which only move it by whole rows, then
+  /// need no cases. This pays only if few values make the result known.
+  constexpr case_split within_a_swizzle(bit_set among) const {
+    for (among &= cases.current; among != 0; among &= among - 1) {
+      const symbol& it = form.symbols[__builtin_ctzll(among)];
+      if (it.kind != symbol_kind::opaque || it.op == operation::call) continue;
+      integer combinations = 1;
+      for (bit_set rest = it.uses; rest != 0; rest &= rest - 1)
+        if (const int which = __builtin_ctzll(rest); is_free_variable(which))
+          combinations = times(combinations, cases.forms[which].unknown.high / cases.forms[which].step + 1);
+      if (const case_split how = by_few_values(it.uses); how && combinations <= 4 * few) return how;
+    }
+    return {};
   }
 
   /// A division or a choice that may part the warp; with `uniform_too`, also one that all lanes share.
