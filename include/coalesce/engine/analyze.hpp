@@ -42,8 +42,16 @@ constexpr bool has_rough_figures(const job& task) {
   return (task.nodes[task.guard].variables & ~task.variables_with(role::counted)) != 0;
 }
 
+/// A shared tile has few requests that differ. So where its cases multiply, as under a skew, the explorer gets its head
+/// start after all.
+constexpr bool is_quicker_to_visit(const job& task, const analysis& state) {
+  constexpr integer many_cases = 48;
+  return task.rule.scheme == scheme::banks && state.cases.cases > many_cases && state.explorer_turns < head_start &&
+         !state.walk.done;
+}
+
 constexpr bool is_turn_of_cases(const job& task, const question& asked, const analysis& state) {
-  if (state.cases.now == case_progress::phase::done) return false;
+  if (state.cases.now == case_progress::phase::done || is_quicker_to_visit(task, state)) return false;
   if (!asked.wants_figures || has_grouped_data(task) || state.walk.done) return true;
   return state.explorer_turns >= head_start && has_rough_figures(task);
 }
