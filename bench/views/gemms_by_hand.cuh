@@ -33,10 +33,12 @@ __global__ void __launch_bounds__(128, 4)
       unsigned down[2][4], across[2][4];
       for (int i = 0; i < 2; ++i) {
         load_matrices(down[i], &a_tiles[swizzled(warp_top + i * 16 + (lane & 15), step + (lane >> 4) * 8)]);
-        load_matrices(across[i], &b_tiles[swizzled(warp_left + i * 16 + (lane & 15), step + (lane >> 4) * 8)]);
+        load_matrices(
+            across[i],
+            &b_tiles[swizzled(warp_left + i * 16 + (lane >> 4) * 8 + (lane & 7), step + (lane >> 3 & 1) * 8)]);
       }
       for (int i = 0; i < 2; ++i)
-        for (int j = 0; j < 4; ++j) mma(sums[i][j], down[i], across[j / 2][j % 2], across[j / 2][j % 2 + 2]);
+        for (int j = 0; j < 4; ++j) mma(sums[i][j], down[i], across[j / 2][j % 2 * 2], across[j / 2][j % 2 * 2 + 1]);
     }
   }
 #pragma unroll

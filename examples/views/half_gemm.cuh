@@ -64,10 +64,12 @@ __global__ void __launch_bounds__(128, 4)
       unsigned down[2][4], across[2][4];
       for (auto i : co::each(co::loop<'i', 0, 2>)) {
         a_tile.load_matrix(down[co::value_of(i)], warp_top + i * 16_c + lane % 16_c, step + lane / 16_c * 8_c);
-        b_tile.load_matrix(across[co::value_of(i)], warp_left + i * 16_c + lane % 16_c, step + lane / 16_c * 8_c);
+        // In this order the two registers of each mma are neighbours, as the instruction needs them.
+        b_tile.load_matrix(across[co::value_of(i)], warp_left + i * 16_c + lane / 16_c * 8_c + lane % 8_c,
+                           step + lane / 8_c % 2_c * 8_c);
       }
       for (int i = 0; i < 2; ++i)
-        for (int j = 0; j < 4; ++j) mma(sums[i][j], down[i], across[j / 2][j % 2], across[j / 2][j % 2 + 2]);
+        for (int j = 0; j < 4; ++j) mma(sums[i][j], down[i], across[j / 2][j % 2 * 2], across[j / 2][j % 2 * 2 + 1]);
     }
   }
 

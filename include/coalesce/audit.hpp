@@ -9,6 +9,8 @@
 #include <coalesce/audit/output/html.hpp>
 #include <coalesce/audit/output/sarif.hpp>
 
+#include <cstdint>
+
 namespace coalescing {
 
 /// Its data are those of `findings` in audit/report.hpp.

@@ -4,6 +4,7 @@
 
 #include <coalesce/interop/hopper.hpp>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

@@ -6,6 +6,8 @@
 #include <coalesce/audit/code/number_formats.hpp>
 #include <coalesce/audit/launch.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 class argument_reader {

@@ -7,6 +7,8 @@
 
 #include <ar.h>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 /// A fatbin, one source file's code for all architectures, starts with this and then the 8 bytes of its size.

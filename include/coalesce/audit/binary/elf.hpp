@@ -7,6 +7,7 @@
 
 #include <elf.h>
 
+#include <cstdint>
 #include <cstring>
 #include <map>
 

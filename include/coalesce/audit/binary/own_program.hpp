@@ -7,6 +7,7 @@
 
 #include <link.h>
 
+#include <cstdint>
 #include <mutex>
 
 namespace coalescing::detail::auditing {

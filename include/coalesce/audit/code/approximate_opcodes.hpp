@@ -6,6 +6,7 @@
 
 #include <coalesce/audit/code/real.hpp>
 
+#include <cstdint>
 #include <set>
 
 namespace coalescing::detail::auditing {

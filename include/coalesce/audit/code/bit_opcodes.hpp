@@ -3,6 +3,8 @@
 
 #include <coalesce/audit/code/decoder.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 inline void translate_move(decoder& in) {

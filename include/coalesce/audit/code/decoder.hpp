@@ -5,6 +5,8 @@
 #include <coalesce/audit/code/environment.hpp>
 #include <coalesce/audit/code/value.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 /// Thrown for a modifier or an operand that a translation does not expect. Guessing could give a false pass.

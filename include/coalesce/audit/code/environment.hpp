@@ -5,6 +5,8 @@
 #include <coalesce/audit/code/program.hpp>
 #include <coalesce/audit/launch.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 /// A bank is at most 64 KiB.

@@ -3,6 +3,8 @@
 
 #include <coalesce/audit/code/decoder.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 /// A sum as the adder makes it. `-b` is `~b + 1`, and that 1 can carry: 5 - 0 carries, and so does 5 - 5.

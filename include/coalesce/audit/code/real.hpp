@@ -4,6 +4,8 @@
 #include <coalesce/audit/code/decoder.hpp>
 #include <coalesce/audit/code/number_formats.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 struct real {

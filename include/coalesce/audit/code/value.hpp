@@ -3,6 +3,7 @@
 
 #include <coalesce/audit/code/program.hpp>
 
+#include <cstdint>
 #include <map>
 #include <utility>
 

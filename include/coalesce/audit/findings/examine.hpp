@@ -6,6 +6,8 @@
 #include <coalesce/audit/findings/time.hpp>
 #include <coalesce/audit/fit/describe.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 /// The most shared memory that one block can have.

@@ -5,6 +5,8 @@
 #include <coalesce/audit/code/environment.hpp>
 #include <coalesce/audit/run/tallies.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 inline std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }

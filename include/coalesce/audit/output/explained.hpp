@@ -9,6 +9,8 @@
 #include <coalesce/explain/text.hpp>
 #include <coalesce/hardware/targets.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 inline const char* name_of(memory_kind it) {

@@ -6,6 +6,8 @@
 #include <coalesce/audit/run/races.hpp>
 #include <coalesce/audit/run/tracked_memory.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 class memory_contents {

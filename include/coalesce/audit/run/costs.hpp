@@ -5,6 +5,7 @@
 #include <coalesce/audit/run/tallies.hpp>
 #include <coalesce/hardware/targets.hpp>
 
+#include <cstdint>
 #include <cstring>
 #include <set>
 

@@ -5,6 +5,8 @@
 #include <coalesce/audit/run/costs.hpp>
 #include <coalesce/audit/run/warp.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 /// The lanes that go to one kind of memory.

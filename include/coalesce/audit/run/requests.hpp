@@ -3,6 +3,8 @@
 
 #include <coalesce/audit/run/placement.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 using request_observer = std::function<void(int site, const audited_request&)>;

@@ -6,6 +6,7 @@
 
 #include <coalesce/audit/code/row.hpp>
 
+#include <cstdint>
 #include <unordered_map>
 
 namespace coalescing::detail::auditing {

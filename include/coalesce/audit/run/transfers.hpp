@@ -3,6 +3,8 @@
 
 #include <coalesce/audit/run/contents.hpp>
 
+#include <cstdint>
+
 namespace coalescing::detail::auditing {
 
 inline constexpr int most_words_moved = 8;
