@@ -102,6 +102,13 @@ TEST_CASE("division by run-time values, clamps and periodic boundaries") {
   CHECK(proved(in_1d(co::load<Floats>(i ^ (1_c << co::loop<'s', 0, 20>)))));
 }
 
+TEST_CASE("a bias that wraps within a warp starts again at a sector") {
+  // At n = 41, elements 39 and 40 lie in two sectors, and the 30 that follow from 0 in four.
+  constexpr auto bias = co::load<Vector>(i - i / n * n).when(i < rows * n).over(co::block<256>, co::any_grid);
+  CHECK(co::check(bias, co::max_transactions<6>));
+  CHECK_FALSE(co::detail::passes<std::decay_t<decltype(bias)>, std::decay_t<decltype(co::max_transactions<5>)>>());
+}
+
 TEST_CASE("a warp of two rows has exact figures for any pitch") {
   constexpr auto column = bx * 16_c + tx;
   constexpr auto row = by * 16_c + ty;

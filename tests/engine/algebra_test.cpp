@@ -195,6 +195,31 @@ const std::map<std::string, std::function<statement(terms&)>> rules{
        const value x = t.index();
        return statement{x != t.near(0), 0 <= x - t.near(1)};
      }},
+    {"a value that is not its last is below it",
+     [](terms& t) {
+       const value x = t.index(), w = t.size();
+       return statement{x < w + t.near(0) && x != w - t.near(1), x + t.near(1) < w};
+     }},
+    {"a clamp that tests for the last value",
+     [](terms& t) {
+       const value x = t.index(), w = t.size();
+       return statement{x < w + t.near(0), select(x == w - t.near(1), x, x + t.near(1)) < w};
+     }},
+    {"a remainder by subtraction is below its divisor",
+     [](terms& t) {
+       const value i = t.index(60), w = t.size(), h = t.size(), in_plane = i - i / (w * h) * w * (h + t.near(0));
+       return statement{1, in_plane < w * h + t.near(0) && in_plane - in_plane / w * (w + t.near(0)) < w};
+     }},
+    {"a size less its remainder is whole vectors",
+     [](terms& t) {
+       const value i = t.index(), n = t.index(30);
+       return statement{i * t.k < n - n % t.k + t.near(0), i * t.k + t.near(t.k - 1) < n};
+     }},
+    {"a flat index that is not in the last row has one below",
+     [](terms& t) {
+       const value i = t.index(70), w = t.size(), h = t.size(), d = t.size();
+       return statement{i < w * h * d + t.near(0) && i / w % h < h - t.near(1), i + w < w * h * d + t.near(0)};
+     }},
     {"either of two guards on data",
      [](terms& t) {
        const value key = t.data(), n = t.index(12);

@@ -12,10 +12,15 @@ namespace plain {
 /// Seeds from here up give arbitrary accesses with `popcount`. Lower ones draw no number for it, so that the figures
 /// in docs/performance.md keep their accesses.
 inline constexpr unsigned first_popcount_seed = 4'000'000'000;
+/// Seeds from here up to those give the shapes of real kernels, with some operations in their other usual spelling.
+inline constexpr unsigned first_respelled_seed = 3'000'000'000;
 
 class generator {
  public:
-  explicit generator(unsigned seed) : random_(seed), counts_bits_(seed >= first_popcount_seed) {}
+  explicit generator(unsigned seed)
+      : random_(seed),
+        counts_bits_(seed >= first_popcount_seed),
+        respells_(seed >= first_respelled_seed && !counts_bits_) {}
 
   access next() {
     namespace co = coalescing;
@@ -43,11 +48,12 @@ class generator {
     made_.guard = number(1);
     element_bytes_ = chance(95) ? made_.width : std::max(1, made_.width / 2);
     made_.grid = {count({1, 1, 3, 9, 70, 130}), count({1, 1, 1, 2, 5})};
-    const expression offset = counts_bits_ ? arbitrary()
-                              : chance(33) ? everyday()
-                              : chance(50) ? kernel_like()
-                                           : arbitrary();
+    const expression offset = counts_bits_              ? arbitrary()
+                              : respells_ || chance(33) ? everyday()
+                              : chance(50)              ? kernel_like()
+                                                        : arbitrary();
     made_.address = offset * element_bytes_;
+    if (respells_) respell_access();
     return made_;
   }
 
@@ -170,6 +176,26 @@ class generator {
     }
     if (made_.bounds.empty()) made_.bounds = {{offset, area}};
     return offset;
+  }
+
+  void respell_access() {
+    made_.guard = respelled(made_.guard);
+    made_.address = respelled(made_.address);
+    for (bound& it : made_.bounds) it.index = respelled(it.index);
+  }
+
+  expression respelled(const expression& e) {
+    if (!e || !e->a) return e;
+    const expression a = respelled(e->a);
+    const expression b = respelled(e->b);
+    if (chance(50)) return node(e->is, a, b, respelled(e->c));
+    switch (e->is) {
+      case kind::remainder: return node(kind::subtract, a, node(kind::multiply, node(kind::divide, a, b), b));
+      case kind::divide: return node(kind::divide, node(kind::subtract, a, node(kind::remainder, a, b)), b);
+      case kind::less: return node(kind::both, node(kind::less_equal, a, b + about(0)), node(kind::not_equal, a, b));
+      case kind::min: return node(kind::select, node(kind::equal, a, b + about(1)), b, a);
+      default: return node(e->is, a, b, respelled(e->c));
+    }
   }
 
   expression stencil(const expression& w, const expression& h) {
@@ -350,7 +376,7 @@ class generator {
   }
 
   std::mt19937 random_;
-  bool counts_bits_;
+  bool counts_bits_, respells_;
   access made_;
   long long room_ = 0;
   long long element_bytes_ = 0;

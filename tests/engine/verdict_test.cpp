@@ -81,14 +81,41 @@ void check_limit(const plain::access& it, const tight_limit& limit, long long fu
   if (limit.what == detail::counting::transactions && found.flaw == detail::flaw::none) check_witnesses(it, found);
 }
 
-void check_seed(unsigned seed, verdict_counts& so_far) {
-  plain::generator generate(seed);
-  const plain::access it = generate.next();
-  INFO("seed ", seed, ": ", text(it));
+void check_access(const plain::access& it, plain::generator& generate, long long fuel, verdict_counts& so_far) {
+  INFO(text(it));
   const plain::summary real = plain::enumerate(it, std::ref(generate));
   check_faults(it, *job_for(it), real, so_far);
   if (real.is_undefined || real.requests == 0) return;
-  for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, seed % 4 == 0 ? 100 : 1600, so_far);
+  for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, fuel, so_far);
+}
+
+void check_seed(unsigned seed, verdict_counts& so_far) {
+  INFO("seed ", seed);
+  plain::generator generate(seed);
+  check_access(generate.next(), generate, seed % 4 == 0 ? 100 : 1600, so_far);
+}
+
+/// `array[first + (i + shift) % w]` in rows that are longer than a warp, so that a warp wraps once at most.
+plain::access wrapping_row(std::mt19937& random) {
+  using plain::kind, plain::leaf, plain::number;
+  const auto below = [&](long long end) { return static_cast<long long>(random() % end); };
+  const int width = 1 << below(5);
+  const plain::symbol lengths{plain::sort::param, 64 + below(8), 1 << below(4), 9, {}, {}, {}};
+  const plain::expression w = leaf(kind::symbol, 0);
+  const plain::expression i = leaf(kind::bx) * 32 + leaf(kind::tx);
+  const plain::expression column = node(kind::remainder, i * (1 + below(2)) + number(below(3)), w);
+  const plain::expression first = below(2) == 0 ? number(below(3)) : leaf(kind::by) * (1 << below(4));
+  const plain::expression guard = below(2) == 0 ? number(1) : node(kind::less, leaf(kind::tx), number(2 + below(30)));
+  return {&co::sm_90.rules,
+          co::space::global,
+          co::op::load,
+          width,
+          {32, 1, 1},
+          {24, 2},
+          {lengths},
+          guard,
+          (first + column) * width,
+          {}};
 }
 
 }  // namespace
@@ -101,6 +128,19 @@ TEST_CASE("partly used sectors are not bounded by transactions that are larger t
 TEST_CASE("no limit below the truth passes where an index counts bits") {
   verdict_counts ignored;
   for (unsigned seed = 0; seed < 100; ++seed) check_seed(plain::first_popcount_seed + seed, ignored);
+}
+
+TEST_CASE("no limit below the truth passes in other spellings of remainders, guards and clamps") {
+  verdict_counts ignored;
+  for (unsigned seed = 0; seed < 200; ++seed) check_seed(plain::first_respelled_seed + seed, ignored);
+}
+
+TEST_CASE("no limit below the truth passes where the lanes after a wrap have known places") {
+  std::mt19937 random(1);
+  plain::generator no_data(1);
+  verdict_counts all;
+  for (int i = 0; i < 150; ++i) check_access(wrapping_row(random), no_data, 1600, all);
+  CHECK(all.by_cases * 2 >= all.asked);
 }
 
 TEST_CASE("no limit below the truth passes, and every counterexample is real") {

@@ -52,7 +52,7 @@ struct normal_form : inequalities {
     if (it.op == operation::equal) {
       const polynomial apart = gap(it.a, it.b, 0);
       if (holds) return {apart, true};
-      if (range(apart).low >= 0) return {affine(apart, 1, -1), false};  // `x != 0` is `x > 0`
+      if (const integer sign = sign_of(apart); sign != 0) return {affine(apart, sign, -1), false};
     }
     return {holds ? affine(form_of(at), 1, -1) : affine(form_of(at), -1, 0), false};
   }
@@ -94,6 +94,12 @@ struct normal_form : inequalities {
     if (full) return;
     guard[conjunct_count++] = part.is_equation ? part : conjunct{without_quotients(*this, part.value), false};
     part.is_equation ? assume_zero(part.value) : assume(part.value);
+  }
+
+  /// 1 if the value is never negative, -1 if it is never positive, else 0. At the edge of its range an equation is an
+  /// inequality: after `x < w`, `x != w - 1` is `x < w - 1`.
+  constexpr integer sign_of(const polynomial& value) {
+    return proves(value) ? 1 : proves(affine(value, -1, 0)) ? -1 : 0;
   }
 
   /// `a - b + constant`, of two nodes.
@@ -138,7 +144,7 @@ struct normal_form : inequalities {
       return it.op <= operation::remainder ? division_form(it.op, result, right) : bits_form(it.op, result, right);
     if (it.op != operation::multiply) {
       result.add(right, it.op == operation::add ? 1 : -1);
-      return result;
+      return it.op == operation::add ? result : shortened_by_divisions(*this, result);
     }
     polynomial both{};
     both.add_product(result, right);
@@ -168,8 +174,11 @@ struct normal_form : inequalities {
     if (condition.op == operation::number) return condition.value != 0 ? a : b;
     if (condition.op == operation::logical_not) return choose_by(task->nodes[condition.a], b, a);
     if (condition.op == operation::less) return choose(gap(condition.b, condition.a, -1), a, b);
-    if (condition.op == operation::equal)
-      return choose(gap(condition.a, condition.b, 0), choose(gap(condition.b, condition.a, 0), a, b), b);
+    if (condition.op == operation::equal) {
+      const polynomial apart = gap(condition.a, condition.b, 0);
+      if (const integer sign = sign_of(apart); sign != 0) return choose(affine(apart, -sign, 0), a, b);
+      return choose(apart, choose(affine(apart, -1, 0), a, b), b);
+    }
     if (!is_usable()) return {};
     return choose_by(task->nodes[condition.a], choose_by(task->nodes[condition.b], a, b), b);
   }
@@ -222,7 +231,9 @@ struct normal_form : inequalities {
       assume(affine(difference(divisor, wrapped), 1, -1));
       return wrapped;
     }
-    const polynomial down = wants_remainder ? divide(value, divisor, true) : quotient_of(value, divisor);
+    // The quotient's bound also serves a remainder: `i < w * h` and `i % w < w - 1` put `i + 1` below `w * h`.
+    const polynomial whole = wants_remainder && divisor.size == 0 ? polynomial{} : quotient_of(value, divisor);
+    const polynomial down = wants_remainder ? divide(value, divisor, true) : whole;
     if (is_positive && range(down).low < 0) assume(down);
     if (is_positive) return down;
     const polynomial lift = affine(divisor, 1, -1);

@@ -24,6 +24,21 @@ constexpr int divisions_in(const algebra& of, const polynomial& value) {
   return count;
 }
 
+/// Kernels write a remainder as `i - i / w * w`, and whole vectors as `n - n % 4`. The shorter forms, `i % w` and
+/// `n / 4 * 4`, show that the one is below w and the other a multiple of 4.
+constexpr polynomial shortened_by_divisions(const algebra& of, polynomial value) {
+  for (int i = of.size - 1; i >= 0; --i) {
+    const symbol& it = of.symbols[i];
+    if (it.kind != symbol_kind::remainder || (value.counters() & (bit(i) | bit(it.other))) == 0) continue;
+    const term divisor = it.b.size == 0 ? term{it.b.constant, 0, 0} : it.b.terms[0];
+    const integer whole_parts = value.coefficient_of(divisor.counters | bit(it.other)) / divisor.coefficient;
+    polynomial shorter = value;
+    shorter.add(of.equation_of(i), whole_parts != 0 ? whole_parts : value.coefficient_of(bit(i)));
+    if (!shorter.overflowed && shorter.size < value.size) value = shorter;
+  }
+  return value;
+}
+
 constexpr polynomial simplest_address(const algebra& of, polynomial value) {
   // `q * w + r` is `i` again, and a flat index that was split and joined has neighbouring lanes side by side.
   polynomial joined = value;

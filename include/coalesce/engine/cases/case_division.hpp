@@ -84,12 +84,17 @@ struct case_division : case_terms {
     whole.finish_table(warp_size);
     leave_unknown(whole, 1, {}, of->symbols[of->symbols[which].other].values);
     rest.finish_table(value.has_table() ? warp_size : 1);
+    const lane_classes rows{2, {first_lanes(warp_size) & ~past_the_cut, past_the_cut}};
     if (is_fixed) {
       rest.add_unknown(distance.low == distance.high ? 0 : step, {}, warp_size);
       rest.unknown = {0, distance.high - distance.low};
+    } else if (past_the_cut != 0 && distance.low == distance.high) {
+      // The new row starts at 0, so its lanes are known. Those before the cut lie a whole divisor further on.
+      rest.constant -= distance.low;
+      rest.add_unknown(gcd(divisor.constant, divisor.step), rows, warp_size, rows[0]);
+      rest.unknown = {0, divisors.high};
     } else {
       rest.constant += floor_remainder(value.constant, step);
-      const lane_classes rows{2, {first_lanes(warp_size) & ~past_the_cut, past_the_cut}};
       leave_unknown(rest, step, past_the_cut == 0 ? lane_classes{} : rows, of->symbols[which].values);
     }
     return true;

@@ -76,16 +76,19 @@ struct case_splitter {
     return {};
   }
 
-  /// A division or a choice that may part the warp; with `uniform_too`, also one that all lanes share.
+  /// A division or a choice that may part the warp; with `uniform_too`, also one that all lanes share. The one that
+  /// leaves the most classes comes first: once a tile's columns are clamped, its rows may need no cases.
   constexpr case_split at_an_edge(bit_set among, bool uniform_too) const {
+    case_split best{};
     for (among &= cases.current; among != 0; among &= among - 1) {
       const int which = __builtin_ctzll(among);
       const symbol& it = form.symbols[which];
       const edge_values& edge = cases.edges[which];
       if (it.kind == symbol_kind::quotient || edge.step == 0) continue;
-      if (it.lanes != 0 || (uniform_too && (edge.last - edge.first) / edge.step < few)) return {which, 0, edge};
+      if (it.lanes == 0 && (!uniform_too || (edge.last - edge.first) / edge.step >= few)) continue;
+      if (!best || cases.forms[which].classes.size > cases.forms[best.symbol].classes.size) best = {which, 0, edge};
     }
-    return {};
+    return best;
   }
 
   /// In `i ^ 1 << s` each value of s gets a case. In `i % w`, the widths that cut a warp more than once are set apart

@@ -77,7 +77,7 @@ struct case_terms {
     if ((it.counters & (it.counters - 1)) == 0) {
       const lane_form& only = forms[__builtin_ctzll(it.counters)];
       total.add_unknown(factor_of_product(it.coefficient, only.step), {}, warp_size);
-      total.add_unknown(factor_of_product(it.coefficient, only.class_step), only.classes, warp_size);
+      total.add_unknown(factor_of_product(it.coefficient, only.class_step), only.classes, warp_size, only.adrift);
       total.unknown = sum(total.unknown, scaled(only.unknown, it.coefficient));
     } else if (by_lane == 0) {
       total.add_unknown(step, {}, warp_size);

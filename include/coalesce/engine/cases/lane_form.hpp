@@ -70,6 +70,7 @@ struct lane_form {
   interval table_range;   // holds every entry; {0, 0} if there is no table
   integer table_factor;   // divides every entry
   bool unknown_may_fall;  // from one lane to a later one
+  lane_mask adrift;       // outside these lanes the multiple of `class_step` is 0
   lane_classes classes;
   integer table[max_lanes];
 
@@ -97,14 +98,16 @@ struct lane_form {
     table_factor = factor;
   }
 
-  /// Adds an unknown multiple of `of`, which the lanes of each class share.
-  constexpr void add_unknown(integer of, const lane_classes& shared_by, int warp_size) {
+  /// Adds an unknown multiple of `of`, which the lanes of each class share. It is 0 in the classes outside `only_in`.
+  constexpr void add_unknown(integer of, const lane_classes& shared_by, int warp_size,
+                             lane_mask only_in = ~lane_mask{0}) {
     if (shared_by.size < 2) {
       step = gcd(step, of);
     } else if (of != 0) {
       class_step = gcd(class_step, of);
       classes.refine(shared_by, warp_size);
       unknown_may_fall = true;
+      adrift |= only_in;
     }
   }
 

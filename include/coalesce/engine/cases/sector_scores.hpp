@@ -45,7 +45,9 @@ struct sector_scores {
           if (class_holding(guard.choices[j].scope) == i &&
               !own.combine(guard.choices[j].options, max_masks_in_a_class))
             own_optional |= guard.choices[j].scope;
-        add_class(rate, {lanes, own_optional, shift, own_step}, shared, own, totals);
+        const bool is_anchored = address.class_step != 0 && (lanes & address.adrift) == 0;
+        const integer step = is_anchored ? gcd(address.step, rate.sector_bytes) : own_step;
+        add_class(rate, {lanes, own_optional, is_anchored ? 0 : shift, step}, shared, own, totals);
       }
       for (int i = 0; i < shared.size; ++i)
         if (totals[i] > highest) highest = totals[i];
