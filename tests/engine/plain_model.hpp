@@ -159,8 +159,14 @@ class thread {
   long long rank_;
 };
 
+inline bool is_constant(const expression& e) {
+  return !e || (e->a ? is_constant(e->a) && is_constant(e->b) && is_constant(e->c) : e->is == kind::number);
+}
+
+/// The side of a `select` that is never taken does not count.
 inline bool uses_data(const access& of, const expression& e) {
   if (!e) return false;
+  if (e->is == kind::select && is_constant(e->a)) return uses_data(of, thread(of, {}, 0)(e->a) != 0 ? e->b : e->c);
   if (e->is != kind::symbol) return uses_data(of, e->a) || uses_data(of, e->b) || uses_data(of, e->c);
   const symbol& it = of.symbols[e->value];
   return it.is == sort::data || uses_data(of, it.begin) || uses_data(of, it.by);

@@ -88,7 +88,10 @@ void check_seed(unsigned seed, counts& so_far) {
                                                      : seed % 4 == 1 ? 1600
                                                                      : detail::infinity);
   const plain::summary real = plain::enumerate(it, std::ref(generate));
-  REQUIRE(found.flaw != detail::flaw::too_much_work);
+  if (found.flaw == detail::flaw::too_much_work) {
+    REQUIRE(real.requests > 4096);  // about the limit for the longest expressions here
+    return;
+  }
   if (found.flaw == detail::flaw::arithmetic) {
     REQUIRE(replay(it, found.outside).is_undefined);
     return;

@@ -125,6 +125,11 @@ TEST_CASE("partly used sectors are not bounded by transactions that are larger t
   check_seed(30299, ignored);  // a gather of bytes on sm_20
 }
 
+TEST_CASE("data on the side of a select that is never taken scatters nothing") {
+  verdict_counts ignored;
+  check_seed(35742, ignored);
+}
+
 TEST_CASE("no limit below the truth passes where an index counts bits") {
   verdict_counts ignored;
   for (unsigned seed = 0; seed < 100; ++seed) check_seed(plain::first_popcount_seed + seed, ignored);
