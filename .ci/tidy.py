@@ -85,6 +85,8 @@ def main(build: Path, sources: list[Path]) -> int:
             if needs_cuda and not nvcc:
                 print(f"{os.path.relpath(source, ROOT)}: skipped, needs CUDA")
                 continue
+            if source.suffix == ".cu" and "tests" not in source.relative_to(ROOT).parts:
+                flags.append("-DCOALESCE_SKIP_CHECKS")  # nvcc proves them, and they take most of clang's time.
             if source.suffix == ".cu":
                 flags += cuda_flags(Path(nvcc).resolve().parent.parent, Path(stubs))
                 if "cxx20" not in source.name:
