@@ -128,7 +128,8 @@ kernel_measurement measure_kernel(const std::function<void()>& start, const Argu
   kernel_expectation expected;
   const auto add_end = [&](auto access) {
     using launch = launch_of_step<decltype(access), Arguments...>;
-    expected.add(launch::traits::space, launch::operation, prepare_step<launch>(arguments...).seen.expected);
+    expected.add(launch::traits::space, launch::operation, mp::mp_first<typename launch::parts>::how::width,
+                 prepare_step<launch>(arguments...).seen.expected);
   };
   for_each_step(steps_with<Sequence, Arguments...>{}, [&](auto access) {
     add_end(access);

@@ -1,6 +1,8 @@
 // `measure` on sequences, and on the real kernels that they describe.
 #include <doctest/doctest.h>
 
+#include <cuda_fp16.h>
+
 #include <coalesce/measure.cuh>
 
 namespace {
@@ -23,6 +25,11 @@ __global__ void spread_kernel(const float* in, float* out, unsigned count, unsig
   __syncthreads();
   const float found = static_cast<volatile float*>(tile)[stride * (255 - threadIdx.x)];
   if (at < count) atomicAdd(&out[at], found);
+}
+
+__global__ void add_halves(const float* in, __half* out) {
+  const unsigned at = blockIdx.x * 256 + threadIdx.x;
+  atomicAdd(&out[at], __float2half(in[at]));
 }
 
 /// Runs `test` unless counters are forbidden here.
@@ -65,5 +72,18 @@ TEST_CASE("a real kernel agrees with its description, and not with another's") {
     INFO(other);
     CHECK((!other.agrees() && other.totals[0].agreement == co::agreement::exact));
     CHECK((other.totals[2].predicted == 8192 * 2 && other.totals[2].measured == 8192 * 4));
+  });
+}
+
+TEST_CASE("the loads with which atomics on halves start are no disagreement") {
+  const co::detail::device_array<float> in(1 << 18);
+  const co::detail::device_array<__half> out(1 << 18);
+  constexpr auto described = co::sequence(co::load<co::global<const float>>(i), co::reduction<co::global<__half>>(i));
+  with_counters([&] {
+    const co::kernel_measurement found = co::measure(described.over(co::block<256>, co::grid<1024>),
+                                                     [&] { add_halves<<<1024, 256>>>(in.data(), out.data()); });
+    INFO(found);
+    CHECK(found.agreement == co::agreement::within_bound);
+    CHECK(found.totals.at(0).predicted == 8192 * 4);
   });
 }

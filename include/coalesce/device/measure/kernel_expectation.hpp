@@ -20,15 +20,17 @@ struct counted_kind {
 /// atomics are the exception: only the hardware's counter sees that lanes which share an address take turns.
 class kernel_expectation {
  public:
-  void add(space memory, op operation, expectation more) {
+  void add(space memory, op operation, long long width, expectation more) {
+    // Some atomics are a loop of loads and swaps, which repeats whenever another warp comes between.
+    const bool adds_floats = operation == op::float_atomic || operation == op::float_reduction;
+    const bool is_loop = (is_atomic(operation) && width == 2) || (memory == space::shared && adds_floats);
     for (counted_kind& kind : kinds_) {
       if (kind.space != memory) continue;
-      if (std::count(kind.operations.begin(), kind.operations.end(), operation) != 0) kind.expected.add(more);
-      // A float atomic in shared memory is a loop of loads and swaps, which repeats whenever another warp comes
-      // between.
-      if (memory == space::shared && (operation == op::float_atomic || operation == op::float_reduction) &&
-          (kind.operations[0] == op::load || kind.operations[0] == op::atomic))
-        kind.expected.may_be_more = true;
+      if (is_loop) {
+        if (kind.operations[0] == op::load || kind.operations[0] == op::atomic) kind.expected.may_be_more = true;
+      } else if (std::count(kind.operations.begin(), kind.operations.end(), operation) != 0) {
+        kind.expected.add(more);
+      }
     }
   }
 
@@ -66,7 +68,7 @@ class kernel_expectation {
       {"global atomics",
        space::global,
        {op::atomic, op::reduction, op::increment, op::float_atomic, op::float_reduction},
-       global_metrics(op::atomic).names,
+       {global_atomic_sectors, global_reduction_sectors},
        true},
       {"sources of copies",
        space::global,

@@ -29,14 +29,16 @@ struct metric_plan {
   }
 };
 
+inline constexpr const char* global_atomic_sectors = "l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum";
+inline constexpr const char* global_reduction_sectors = "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum";
+
 inline metric_plan global_metrics(op operation) {
   if (operation == op::load) return {{"l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"}, {1}};
   if (operation == op::store) return {{"l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"}, {1}};
   if (operation == op::copy_async) return {{"l1tex__t_sectors_pipe_lsu.sum"}, {1}};
   if (operation == op::copy_async_past_l1) return {{"sm__sass_l1tex_t_sectors_pipe_lsu_mem_global_op_ldgsts.sum"}, {1}};
   // An add of 2 bytes is a loop, which starts with a load.
-  return {{"l1tex__t_sectors_pipe_lsu_mem_global_op_atom.sum", "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum",
-           "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
+  return {{global_atomic_sectors, global_reduction_sectors, "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
           {1, 1, 1}};
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <coalesce/analysis/atomics.hpp>
-#include <coalesce/device/view/errors.hpp>
 #include <coalesce/device/view/pack.hpp>
+#include <coalesce/device/view/rejection.hpp>
 
 #include <cstdlib>
 #include <cstring>

@@ -1,7 +1,7 @@
 // Finds the values of symbols that hold none, such as a pitch, among those that a view was given.
 #pragma once
 
-#include <coalesce/device/view/errors.hpp>
+#include <coalesce/device/view/rejection.hpp>
 #include <coalesce/index/lowering.hpp>
 #include <coalesce/support/mp11.hpp>
 
