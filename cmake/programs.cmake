@@ -35,11 +35,27 @@ function(coalesce_skip_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
-# coalesce_add_program(NAME SOURCE... [LIBRARIES target...] [ARGS argument...] [NO_TEST])
+# The programs that only .ci/run builds.
+add_custom_target(thorough)
+
+# coalesce_add_gpu_test(NAME PROGRAM ARGUMENT...)
+# Without a GPU the test is skipped, and PROGRAM, which is slow to compile, is left to the target `thorough`.
+function(coalesce_add_gpu_test name program)
+  if(COALESCE_GPU_TESTS)
+    add_test(NAME ${name} COMMAND ${program} ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+  else()
+    coalesce_skip_test(${name} "needs a GPU")
+    set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_dependencies(thorough ${program})
+  endif()
+endfunction()
+
+# coalesce_add_program(NAME SOURCE... [LIBRARIES target...] [ARGS argument...] [NO_TEST | GPU_TEST])
 # Builds bin/NAME and runs it with ARGS as a test; exit status 77 means skipped.
 # Where nvcc or one of the LIBRARIES is missing, the test is skipped and there is no target NAME.
 function(coalesce_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TEST" "" "LIBRARIES;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TEST;GPU_TEST" "" "LIBRARIES;ARGS")
   set(missing "")
   if(arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)" AND NOT COALESCE_HAS_CUDA)
     list(APPEND missing nvcc)
@@ -57,7 +73,9 @@ function(coalesce_add_program name)
 
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE coalesce_options ${arg_LIBRARIES})
-  if(NOT arg_NO_TEST)
+  if(arg_GPU_TEST)
+    coalesce_add_gpu_test(${name} ${name} ${arg_ARGS})
+  elseif(NOT arg_NO_TEST)
     add_test(NAME ${name} COMMAND ${name} ${arg_ARGS})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
     if(arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)")

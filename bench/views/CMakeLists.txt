@@ -1,6 +1,7 @@
-# The tests read views_bench's machine code. The others only time things on a GPU, so they are built when asked for.
+# These time things on a GPU, so they are built when asked for. A thorough test reads views_bench's machine code.
 function(coalesce_add_views_bench name source)
   coalesce_add_program(${name} ${source} NO_TEST)
+  set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
   target_compile_definitions(${name} PRIVATE ${ARGN})
   if(TARGET CUDA::cublas)
@@ -15,5 +16,5 @@ if(COALESCE_HAS_CUDA)
   coalesce_add_views_bench(hopper_bench hopper_bench.cu NDEBUG)
   coalesce_add_views_bench(hopper_bench_verified hopper_bench.cu COALESCE_VERIFY=1)
   set_target_properties(hopper_bench hopper_bench_verified PROPERTIES CUDA_ARCHITECTURES 90a-real)
-  set_target_properties(views_bench_verified hopper_bench hopper_bench_verified PROPERTIES EXCLUDE_FROM_ALL TRUE)
+  add_dependencies(thorough views_bench)
 endif()
