@@ -51,11 +51,12 @@ function(coalesce_add_gpu_test name program)
   endif()
 endfunction()
 
-# coalesce_add_program(NAME SOURCE... [LIBRARIES target...] [ARGS argument...] [NO_TEST | GPU_TEST])
+# coalesce_add_program(NAME SOURCE... [LIBRARIES target...] [ARGS argument...] [NO_TEST])
 # Builds bin/NAME and runs it with ARGS as a test; exit status 77 means skipped.
+# With coalesce_require_gpu among the LIBRARIES, it is a GPU test.
 # Where nvcc or one of the LIBRARIES is missing, the test is skipped and there is no target NAME.
 function(coalesce_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TEST;GPU_TEST" "" "LIBRARIES;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TEST" "" "LIBRARIES;ARGS")
   set(missing "")
   if(arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)" AND NOT COALESCE_HAS_CUDA)
     list(APPEND missing nvcc)
@@ -73,7 +74,7 @@ function(coalesce_add_program name)
 
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE coalesce_options ${arg_LIBRARIES})
-  if(arg_GPU_TEST)
+  if("coalesce_require_gpu" IN_LIST arg_LIBRARIES)
     coalesce_add_gpu_test(${name} ${name} ${arg_ARGS})
   elseif(NOT arg_NO_TEST)
     add_test(NAME ${name} COMMAND ${name} ${arg_ARGS})

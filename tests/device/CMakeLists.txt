@@ -2,7 +2,7 @@ if(TARGET device_kernels_test)
   foreach(case stmatrix copies addresses)
     coalesce_add_gpu_test(device_kernels_${case} device_kernels_test --no-skip "--test-case=${case} *")
   endforeach()
-  coalesce_add_program(device_traps_at_level_2 traps_test.cu GPU_TEST LIBRARIES coalesce_test_main coalesce_require_gpu)
+  coalesce_add_program(device_traps_at_level_2 traps_test.cu LIBRARIES coalesce_test_main coalesce_require_gpu)
   target_compile_definitions(device_traps_at_level_2 PRIVATE COALESCE_VERIFY=2)
 endif()
 
