@@ -35,8 +35,14 @@ function(coalesce_skip_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
 endfunction()
 
-# The programs that only .ci/run builds.
+# The programs that are too slow to build by default. A test that runs one requires the fixture `thorough`, so CTest
+# builds them first.
 add_custom_target(thorough)
+include(ProcessorCount)
+ProcessorCount(cores)
+add_test(NAME thorough_programs COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --config "$<CONFIG>"
+                                        --target thorough --parallel ${cores})
+set_tests_properties(thorough_programs PROPERTIES LABELS thorough FIXTURES_SETUP thorough RUN_SERIAL ON)
 
 # coalesce_add_gpu_test(NAME PROGRAM ARGUMENT...)
 # Without a GPU the test is skipped, and PROGRAM, which is slow to compile, is left to the target `thorough`.

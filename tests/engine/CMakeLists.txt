@@ -10,4 +10,5 @@ set_target_properties(engine_sanitized PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 add_dependencies(thorough engine_sanitized)
 
 add_test(NAME engine_sanitized COMMAND engine_sanitized)
-set_tests_properties(engine_sanitized PROPERTIES LABELS thorough COST 100 ENVIRONMENT COALESCE_SEEDS=5000:500)
+set_tests_properties(engine_sanitized PROPERTIES LABELS thorough FIXTURES_REQUIRED thorough
+                     COST 100 ENVIRONMENT COALESCE_SEEDS=5000:500)
