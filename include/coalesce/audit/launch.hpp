@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/audit/report.hpp>
+#include <coalesce/audit/tensor_map.hpp>
 
 #include <cstdint>
 #include <functional>
@@ -28,6 +29,10 @@ struct buffer {
   std::optional<std::uint64_t> size;
   std::shared_ptr<const std::string> contents;  // null if they are not given; zeros follow them
   bool is_opaque = false;                       // unknown in any case, as where the loader fills in addresses
+
+  std::shared_ptr<const std::string> known = nullptr;  // 0 for each byte of `contents` that is unknown; null if none is
+  std::uint64_t address = 0;                           // of a real allocation; with 0, the audit chooses one
+  bool is_freed = false;                               // so any access to it is out of bounds
 };
 
 template <class Array>
@@ -40,10 +45,11 @@ std::shared_ptr<const std::string> bytes_of(const Array& array) {
 struct given_memory {
   std::vector<buffer> buffers;
   std::map<std::string, std::shared_ptr<const std::string>> variables;
+  bool wants_results = false;  // run every block, compute all that it stores, and fill in `findings::written`
 
   std::uint64_t add(buffer it) {
     buffers.push_back(std::move(it));
-    return buffer_address(buffers.size() - 1);
+    return buffers.back().address != 0 ? buffers.back().address : buffer_address(buffers.size() - 1);
   }
 };
 
@@ -59,6 +65,8 @@ class audit_launch {
  public:
   dimensions grid, block;
   std::size_t dynamic_shared;
+  std::optional<dimensions> cluster;  // in blocks; by default the kernel's __cluster_dims__, or else one block
+  bool cooperative = false;           // as by cudaLaunchCooperativeKernel, which grid.sync() needs
 
   std::string architecture;   // such as "sm_80"; by default sm_90, or else the newest in the binary
   bool zero_memory = false;   // memory whose contents are not given holds zeros

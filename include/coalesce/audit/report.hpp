@@ -4,6 +4,7 @@
 #include <coalesce/forecast/estimate.hpp>
 #include <coalesce/hardware/request.hpp>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -80,14 +81,22 @@ struct audited_instruction {
 
 /// Something that the GPU would do wrong in this launch, at the first thread that does it.
 struct audited_fault {
-  std::string kind;  // "misaligned", "out_of_bounds" or "race"
+  /// "misaligned", "out_of_bounds", "race", "uninitialized", "divergent_barrier", "deadlock", "missing_proxy_fence" or
+  /// "trap".
+  std::string kind;
   std::vector<source_line> lines;
   unsigned offset = 0;
   std::string sass;
   dimensions block, thread;
   long long address = 0;  // bytes from the start of its buffer
-  std::string message;
-  source_line other;  // the other access of a race
+  std::string message;    // what happens, and the cure
+  source_line other;      // the other side, such as the earlier access of a race; empty if there is none
+
+  std::string buffer;                    // "argument 2", "shared memory" or a variable's name; empty for no access
+  std::vector<source_line> other_lines;  // `other`, and then each call that it was inlined into
+  unsigned other_offset = 0;
+  std::string other_sass;
+  dimensions other_block, other_thread;
 };
 
 namespace detail::auditing {
@@ -105,6 +114,14 @@ struct open_question {
   std::string reason;
 };
 
+/// A buffer or a `__device__` variable after a launch that wrote it.
+struct written_buffer {
+  int index = -1;               // in `given_memory::buffers`; -1 for a variable
+  std::string name;             // of the variable
+  std::uint64_t first = 0;      // the offset of `contents`; no byte outside them was written
+  std::string contents, known;  // `known` has 0 for each byte whose value is unknown
+};
+
 struct counter {
   std::string name;  // as Nsight Compute has it
   long long value = 0;
@@ -114,7 +131,7 @@ struct counter {
 struct findings {
   std::string kernel;  // demangled, without its parameters
   std::string symbol, architecture;
-  dimensions grid, block;
+  dimensions grid, block, cluster;
   std::size_t dynamic_shared = 0;
   std::string arguments;  // as they were written; empty from C++
   long long blocks_run = 0;
@@ -122,10 +139,15 @@ struct findings {
 
   std::vector<audited_instruction> instructions;  // worst first
   std::vector<audited_fault> faults;
+  std::vector<audited_fault>
+      warnings;  // wrong by the letter of the PTX ISA, but common in working code: they never fail
   std::vector<open_question> not_checked;
   std::vector<std::string> assumptions;
   std::vector<counter> counters;
   std::optional<estimate> time;  // empty unless all addresses are known
+
+  std::vector<int> wanted_contents;     // buffers whose unknown contents an address or a branch depended on
+  std::vector<written_buffer> written;  // if `given_memory::wants_results`
 
   /// Whether every counter is exact.
   bool exact() const {
