@@ -117,17 +117,16 @@ inline audited_fault fault_for(const launch_run& run, fault it) {
   const instruction& source = run.text.instructions[what.instruction];
   const audit_launch& launch = run.around.launch;
   const located place = locate(it, run.around, what.width);
-  audited_fault found{it.kind == fault_kind::race         ? "race"
-                      : it.kind == fault_kind::misaligned ? "misaligned"
-                                                          : "out_of_bounds",
-                      authors_lines(source),
-                      static_cast<unsigned>(what.instruction) * instruction_bytes,
-                      source.text,
-                      place_of(it.block, launch.grid),
-                      place_of(it.thread, launch.block),
-                      place.offset,
-                      "",
-                      {}};
+  audited_fault found;
+  found.kind = it.kind == fault_kind::race         ? "race"
+               : it.kind == fault_kind::misaligned ? "misaligned"
+                                                   : "out_of_bounds";
+  found.lines = authors_lines(source);
+  found.offset = static_cast<unsigned>(what.instruction) * instruction_bytes;
+  found.sass = source.text;
+  found.block = place_of(it.block, launch.grid);
+  found.thread = place_of(it.thread, launch.block);
+  found.address = place.offset;
   found.message = "thread " + in_brackets(found.thread) + " of block " + in_brackets(found.block) + " " +
                   verb_for(what, it.memory) + " " + counted(what.width, "byte") + " at byte " +
                   std::to_string(place.offset) + " of " + place.memory + ", ";
