@@ -24,15 +24,26 @@ inline std::uint64_t buffer_address(std::size_t index) {
   return first_buffer_address + (std::uint64_t{index} << buffer_spacing_bits);
 }
 
+/// A page of a buffer's contents, as they are at the launch. It stays valid until the audit ends.
+struct page_view {
+  static constexpr std::size_t size = 4096;
+
+  const char* bytes = nullptr;  // null if all are unknown
+  const char* known = nullptr;  // 0 for each byte that is unknown; null if none is
+};
+
 struct buffer {
   std::string name;
   std::optional<std::uint64_t> size;
   std::shared_ptr<const std::string> contents;  // null if they are not given; zeros follow them
   bool is_opaque = false;                       // unknown in any case, as where the loader fills in addresses
 
-  std::shared_ptr<const std::string> known = nullptr;  // 0 for each byte of `contents` that is unknown; null if none is
-  std::uint64_t address = 0;                           // of a real allocation; with 0, the audit chooses one
-  bool is_freed = false;                               // so any access to it is out of bounds
+  // For a program's real allocations.
+  std::uint64_t address = 0;  // with 0, the audit chooses one
+  bool is_freed = false;      // so any access to it is out of bounds
+  std::string symbol = "";    // NOLINT(readability-redundant-string-init): of the variable that this buffer is
+  /// If set, it replaces `contents`. It is asked only for what the audit needs, from any thread, and may throw.
+  std::function<page_view(std::uint64_t index)> pages = nullptr;
 };
 
 template <class Array>

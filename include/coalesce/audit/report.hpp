@@ -116,10 +116,18 @@ struct open_question {
 
 /// A buffer or a `__device__` variable after a launch that wrote it.
 struct written_buffer {
-  int index = -1;               // in `given_memory::buffers`; -1 for a variable
-  std::string name;             // of the variable
-  std::uint64_t first = 0;      // the offset of `contents`; no byte outside them was written
-  std::string contents, known;  // `known` has 0 for each byte whose value is unknown
+  /// Values of `known`. A plausible byte comes from one order of the threads, or from an approximate function.
+  static constexpr char unknown = 0, plausible = 1, exact = '\xff';
+
+  /// Consecutive bytes that were written.
+  struct span {
+    std::uint64_t first = 0;  // from the start of the buffer
+    std::string contents, known;
+  };
+
+  int index = -1;  // in `given_memory::buffers`; -1 for a variable that is not among them
+  std::string name;
+  std::vector<span> spans;  // in ascending order; empty if it is not known which bytes were written
 };
 
 struct counter {
@@ -146,8 +154,8 @@ struct findings {
   std::vector<counter> counters;
   std::optional<estimate> time;  // empty unless all addresses are known
 
-  std::vector<int> wanted_contents;     // buffers whose unknown contents an address or a branch depended on
-  std::vector<written_buffer> written;  // if `given_memory::wants_results`
+  std::vector<written_buffer> written;  // with no contents unless `given_memory::wants_results`
+  bool writes_unknown_places = false;   // so any buffer may have changed
 
   /// Whether every counter is exact.
   bool exact() const {
