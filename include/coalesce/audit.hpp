@@ -60,6 +60,20 @@ std::string bytes_of_argument(audit_launch& launch, const Argument& argument) {
 
 }  // namespace detail::auditing
 
+/// Fills a `CUtensorMap` for a kernel under audit. It takes the arguments of `cuTensorMapEncodeTiled`, with an address
+/// from `launch.buffer`, and needs no driver. A real GPU cannot use the map.
+template <class TensorMap>
+void audit_tensor_map(TensorMap* map, unsigned type, unsigned rank, const void* address, const std::uint64_t* dim,
+                      const std::uint64_t* strides, const std::uint32_t* box, const std::uint32_t* element_strides,
+                      unsigned interleave, unsigned swizzle, unsigned /*l2_promotion*/, unsigned oob_fill) {
+  static_assert(sizeof(TensorMap) == detail::auditing::tensor_map::size,
+                "coalesce: audit_tensor_map fills a CUtensorMap");
+  detail::auditing::encode_tiled(type, rank, reinterpret_cast<std::uintptr_t>(address), dim, strides, box,
+                                 element_strides, interleave, swizzle, oob_fill)
+      .bytes()
+      .copy(reinterpret_cast<char*>(map), sizeof(TensorMap));
+}
+
 /// Audits a `__global__` function of this program, compiled with -lineinfo. The arguments are those of a real launch,
 /// but a pointer may also be a host array, which gives the buffer's size and contents, or come from `launch.buffer`.
 template <class... Parameters, class... Arguments>

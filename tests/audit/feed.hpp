@@ -41,8 +41,8 @@ inline void run_listing(const std::string& bytes) {
 inline void read_cubin(const std::string& bytes) {
   for (const kernel& it : kernels_of(std::make_shared<const cubin>(bytes))) {
     functions_of(it);
-    const coalescing::audit_launch launch(1, 1);
-    check_launch(environment(it, launch, {}));
+    const coalescing::audit_launch launch = as_launched(it, {1, 1});
+    check_memory(environment(it, launch, {}));
   }
 }
 

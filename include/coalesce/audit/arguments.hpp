@@ -5,6 +5,7 @@
 #include <coalesce/audit/binary/system.hpp>
 #include <coalesce/audit/code/number_formats.hpp>
 #include <coalesce/audit/launch.hpp>
+#include <coalesce/audit/tensor_map_text.hpp>
 
 #include <cstdint>
 
@@ -12,10 +13,13 @@ namespace coalescing::detail::auditing {
 
 class argument_reader {
  public:
+  std::vector<fs::path> files_read;
+
   /// Buffers are added to `memory`. Files are looked for from `folder`.
   argument_reader(given_memory& memory, fs::path folder) : memory_(memory), folder_(std::move(folder)) {}
 
   std::vector<std::string> read(const kernel& it, std::string_view text) {
+    it.require_code();
     const std::vector<std::string_view> parts = split(text, ",", "{}");
     if (parts.size() != it.parameters.size()) throw wrong_count(it, parts.size());
     std::vector<std::string> all;
@@ -31,9 +35,7 @@ class argument_reader {
   }
 
   /// The bytes of `{1; 2; 3}`, of one number, or of `@file`.
-  std::string contents(std::string_view text) {
-    return consume(text, "@") ? read_file(folder_ / text) : field(text, 0).bytes;
-  }
+  std::string contents(std::string_view text) { return consume(text, "@") ? file(text) : field(text, 0).bytes; }
 
   /// "2 (const float*)".
   static std::string described(const kernel& it, std::size_t position) {
@@ -49,7 +51,15 @@ class argument_reader {
   struct laid_out {
     std::string bytes;
     std::size_t alignment;
+    std::vector<bool> is_padding = std::vector<bool>(bytes.size());
+
+    void pad_to(std::size_t multiple) {
+      bytes.resize((bytes.size() + multiple - 1) / multiple * multiple);
+      is_padding.resize(bytes.size(), true);
+    }
   };
+
+  std::string file(std::string_view name) { return read_file(files_read.emplace_back(folder_ / name)); }
 
   static audit_error wrong_count(const kernel& it, std::size_t given) {
     const std::size_t wanted = it.parameters.size();
@@ -105,6 +115,13 @@ class argument_reader {
     return bytes_of_number(memory_.add(std::move(it)) + offset, 8);
   }
 
+  std::function<std::uint64_t(std::string_view)> address_reader() {
+    return [this](std::string_view text) {
+      if (!is_pointer(text)) throw audit_error("the address " + in_quotes(text) + " is not a pointer");
+      return record_at<std::uint64_t>(pointer(text).bytes, 0);
+    };
+  }
+
   /// The type of `u8:3` or `f64:0.5`, which is then removed.
   static std::optional<format> stated_type(std::string_view& text) {
     const char* const names[] = {
@@ -123,6 +140,9 @@ class argument_reader {
   laid_out field(std::string_view text, int depth) {
     constexpr int deepest = 16;
     if (is_pointer(text)) return pointer(text);
+    const bool is_tensor_map = consume(text, "tensormap");
+    if (is_tensor_map) text = trimmed(text);
+    if (is_tensor_map && !starts_with(text, "{")) throw audit_error("a tensor map is written tensormap{FIELDS}");
     if (!starts_with(text, "{")) {
       const std::optional<format> type = stated_type(text);
       return number(text, type.value_or(looks_whole(text) ? format::s32 : format::f32));
@@ -130,17 +150,17 @@ class argument_reader {
     if (!ends_with(text, "}") || depth == deepest)
       throw audit_error(in_quotes(text.substr(0, 60)) +
                         (depth == deepest ? " is nested too deeply" : " has no closing brace"));
+    text = text.substr(1, text.size() - 2);
+    if (is_tensor_map) return {tensor_map_text(text).encoded(address_reader()).bytes(), tensor_map_alignment_};
     laid_out whole{"", 1};
-    const auto pad_to = [&whole](std::size_t alignment) {
-      whole.bytes.resize((whole.bytes.size() + alignment - 1) / alignment * alignment);
-    };
-    for (const std::string_view part : split(text.substr(1, text.size() - 2), ";,", "{}")) {
+    for (const std::string_view part : split(text, ";,", "{}")) {
       const laid_out member = field(part, depth + 1);
-      pad_to(member.alignment);
+      whole.pad_to(member.alignment);
       whole.bytes += member.bytes;
+      whole.is_padding.insert(whole.is_padding.end(), member.is_padding.begin(), member.is_padding.end());
       whole.alignment = std::max(whole.alignment, member.alignment);
     }
-    pad_to(whole.alignment);
+    whole.pad_to(whole.alignment);
     return whole;
   }
 
@@ -163,19 +183,29 @@ class argument_reader {
       throw audit_error(in_quotes(text) + " is not a pointer. Write ptr, ptr:BYTES, ptr:@FILE or null");
     if (wants_number && is_pointer(text))
       throw audit_error(in_quotes(text) + " is a pointer, and the parameter is not");
-    if (consume(text, "@")) return exactly(read_file(folder_ / text), text, wanted.size);
-    if (is_pointer(text) || has(text, ":") || starts_with(text, "{")) {
-      std::string bytes = field(text, 0).bytes;
-      // A struct that is aligned more than its members ends in padding, and an empty one has one byte.
-      const std::size_t alignment = std::min<std::size_t>(wanted.size & -wanted.size, 16);
-      if (starts_with(text, "{") && bytes.size() < wanted.size &&
-          (wanted.size == 1 || (alignment == 16 && wanted.size - bytes.size() < 16 && wanted.offset % 16 == 0)))
-        bytes.resize(wanted.size);
-      return exactly(std::move(bytes), text, wanted.size);
-    }
+    if (consume(text, "@")) return exactly(file(text), text, wanted.size);
+    if (starts_with(text, "{")) return whole_struct(text, wanted);
+    if (is_pointer(text) || has(text, ":") || starts_with(text, "tensormap"))
+      return exactly(field(text, 0).bytes, text, wanted.size);
+    if (has(wanted.type, "CUtensorMap") && wanted.size == tensor_map::size)
+      throw audit_error(in_quotes(text) + " is not a tensor map. Write one like tensormap{type=f32;dim=1000;box=32}");
     if (wanted.size > 8 || (wanted.size & (wanted.size - 1)) != 0)
       throw audit_error(in_quotes(text) + " is not a struct. Write one like {ptr; 3; 0.5}");
     return exactly(number(text, format_for(wanted, text)).bytes, text, wanted.size);
+  }
+
+  /// A member that was left out must not pass for padding, which would make it zero.
+  std::string whole_struct(std::string_view text, const parameter& wanted) {
+    tensor_map_alignment_ = wanted.alignment >= 128 ? 128 : 64;  // CUDA 13 raised it
+    laid_out it = field(text, 0);
+    if (wanted.alignment != 0 && wanted.alignment <= wanted.size) it.pad_to(wanted.alignment);
+    if (it.bytes.empty() && wanted.size == 1) it.bytes.resize(1);  // an empty struct
+    std::string bytes = exactly(std::move(it.bytes), text, wanted.size);
+    for (const std::size_t offset : wanted.members)
+      if (offset < it.is_padding.size() && it.is_padding[offset])
+        throw audit_error(in_quotes(text) + " has no member at byte " + std::to_string(offset) +
+                          ", where the kernel reads one");
+    return bytes;
   }
 
   static std::string exactly(std::string bytes, std::string_view text, std::size_t size) {
@@ -188,6 +218,7 @@ class argument_reader {
 
   given_memory& memory_;
   fs::path folder_;
+  std::size_t tensor_map_alignment_ = 64;
 };
 
 }  // namespace coalescing::detail::auditing

@@ -25,6 +25,10 @@ enum class memory_kind { global, shared, constant, local };
 struct source_line {
   std::string file;  // empty without line information
   int line = 0;
+
+  // If this line calls a small helper, the place inside it.
+  std::string helper_file = {};
+  int helper_line = 0;
 };
 
 /// The size of a grid or a block, or a place in one. A `dim3` converts to it.
@@ -139,6 +143,7 @@ struct counter {
 struct findings {
   std::string kernel;  // demangled, without its parameters
   std::string symbol, architecture;
+  source_line definition;  // without line information, line 0 of the binary
   dimensions grid, block, cluster;
   std::size_t dynamic_shared = 0;
   std::string arguments;  // as they were written; empty from C++
@@ -150,6 +155,7 @@ struct findings {
   std::vector<audited_fault>
       warnings;  // wrong by the letter of the PTX ISA, but common in working code: they never fail
   std::vector<open_question> not_checked;
+  std::vector<std::string> unsized;  // buffers that were accessed, and whose ends are not known
   std::vector<std::string> assumptions;
   std::vector<counter> counters;
   std::optional<estimate> time;  // empty unless all addresses are known

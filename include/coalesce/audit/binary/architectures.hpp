@@ -20,21 +20,33 @@ inline int architecture_in(std::string_view name) {
   return number > 0 && number < 1000 ? static_cast<int>(number) : 0;
 }
 
-/// The one that is asked for; or else the measured one, or the newest that can be read.
-inline int choose_architecture(const std::set<int>& present, int wanted) {
-  std::vector<std::string> names;
-  int newest = 0;
-  for (const int it : present) {
-    names.push_back(sm_name(it));
-    if (it >= oldest_architecture && it <= newest_architecture) newest = it;
-  }
-  if (wanted != 0 && present.count(wanted) == 0)
-    throw audit_error("has no code for " + sm_name(wanted) + ", only for " + joined(names, ", "));
-  const int chosen = wanted != 0 ? wanted : present.count(measured_architecture) != 0 ? measured_architecture : newest;
-  if (chosen < oldest_architecture || chosen > newest_architecture)
-    throw audit_error("has code for " + joined(names, ", ") + ", and an audit reads " + sm_name(oldest_architecture) +
-                      " to " + sm_name(newest_architecture) + ". Compile it with -arch=sm_90, for example");
-  return chosen;
+/// How well the code for a target such as "sm_90a" suits `wanted`; 0 if it does not. A GPU also runs the code of an
+/// earlier one with the same major version, unless that code has an `a`. With nothing wanted, the measured
+/// architecture suits best, and then the newest.
+inline int suitability(const std::string& target, const std::string& wanted) {
+  const int code = architecture_in(target), gpu = architecture_in(wanted);
+  const bool is_specific = ends_with(target, "a");
+  if (code < oldest_architecture || code > newest_architecture) return 0;
+  if (wanted.empty()) return 2 * (code == measured_architecture ? 1000 : code) + (is_specific ? 1 : 0);
+  if (code != gpu && (is_specific || code > gpu || code / 10 != gpu / 10)) return 0;
+  return 2 * code + (is_specific == ends_with(wanted, "a") ? 1 : 0);
+}
+
+/// Of one or more targets. It may not suit at all.
+inline std::string best_target(const std::multiset<std::string>& present, const std::string& wanted) {
+  std::string best = *present.begin();
+  for (const std::string& it : present)
+    if (suitability(it, wanted) > suitability(best, wanted)) best = it;
+  return best;
+}
+
+/// Why none of these targets suits, as the end of a sentence about a file or a kernel.
+inline std::string why_unsuitable(const std::multiset<std::string>& present, const std::string& wanted) {
+  const std::set<std::string> distinct(present.begin(), present.end());
+  const std::string names = joined({distinct.begin(), distinct.end()}, ", ");
+  if (!wanted.empty() && suitability(wanted, wanted) != 0) return "has no code for " + wanted + ", only for " + names;
+  return "has code for " + names + ", and an audit reads " + sm_name(oldest_architecture) + " to " +
+         sm_name(newest_architecture) + ". Compile it with -arch=sm_90, for example";
 }
 
 }  // namespace coalescing::detail::auditing

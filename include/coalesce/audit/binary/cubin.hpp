@@ -1,7 +1,9 @@
 // What a cubin says of its kernels, apart from their instructions.
 #pragma once
 
+#include <coalesce/audit/binary/architectures.hpp>
 #include <coalesce/audit/binary/elf.hpp>
+#include <coalesce/audit/binary/ptx.hpp>
 #include <coalesce/audit/binary/signature.hpp>
 
 #include <algorithm>
@@ -11,6 +13,19 @@
 #include <set>
 
 namespace coalescing::detail::auditing {
+
+/// Gives the name and the value of each record of a section such as `.nv.info`. A record is a format, a name, and two
+/// bytes: the value, or in format 4 the size of the value that follows.
+template <class Action>
+void for_each_attribute(std::string_view records, Action action) {
+  for (std::size_t at = 0; at < records.size(); at += 4) {
+    const bool is_sized = record_at<char>(records, at) == 4;
+    const std::size_t size = is_sized ? record_at<std::uint16_t>(records, at + 2) : 0;
+    action(record_at<unsigned char>(records, at + 1),
+           is_sized ? part_of(records, at + 4, size) : part_of(records, at + 2, 2));
+    at += size;
+  }
+}
 
 /// The machine code of one source file for one architecture.
 struct cubin {
@@ -24,6 +39,18 @@ struct cubin {
   int architecture() const {
     return static_cast<int>(elf.header.e_flags >> (elf.header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
   }
+
+  /// "sm_90", "sm_90a" or "sm_100f". The `a` is a flag of the header until CUDA 13, and the `f` stands only among the
+  /// options that ptxas notes.
+  std::string target() const {
+    constexpr unsigned char accelerator_target = 0x09;  // EICOMPAT_ATTR_CUDA_ACCELERATOR_TARGET
+    bool is_specific = (elf.header.e_flags & (elf.header.e_ident[EI_ABIVERSION] >= 8 ? 0x8 : 0x800)) != 0;
+    for_each_attribute(elf.contents(elf.find(".nv.compat")), [&](unsigned char name, std::string_view value) {
+      if (name == accelerator_target) is_specific = record_at<char>(value, 0) != 0;
+    });
+    const std::string name = sm_name(architecture());
+    return name + (is_specific ? "a" : has(elf.contents(elf.find(".note.nv.tkinfo")), name + "f") ? "f" : "");
+  }
   bool is_debug_build() const { return elf.find(".nv_debug_info_reg_sass") != nullptr; }
   bool is_linked() const { return elf.header.e_type != ET_REL; }
 };
@@ -31,10 +58,15 @@ struct cubin {
 struct parameter {
   std::size_t offset = 0, size = 0;
   std::string type;  // empty if the binary does not say
+
+  std::size_t alignment = 0;              // of a struct; 0 if the binary does not say
+  std::vector<std::size_t> members = {};  // of a struct: the offsets of those that the kernel reads, if the binary says
 };
 
 struct kernel {
-  std::shared_ptr<const cubin> file;
+  std::shared_ptr<const cubin> file;  // null if there is only PTX
+  std::string origin;                 // the path that it was read from
+  std::string obstacle;               // why it cannot be audited, such as "has no code for sm_90"; empty if it can
   std::size_t symbol_index = 0;
   std::string symbol;
   auditing::signature signature;
@@ -42,21 +74,32 @@ struct kernel {
   std::size_t parameter_base = 0;   // in constant bank 0
   std::uint64_t static_shared = 0;  // with the bytes that the system reserves before it
   std::array<unsigned, 3> most_threads{}, required_block{}, cluster{1, 1, 1};
-  std::set<unsigned> warp_syncs;  // offsets of the instructions that were __syncwarp or another _sync intrinsic
+  unsigned registers = 0, most_cluster_blocks = 0;
+  bool has_cluster_size = false, needs_cluster = false;
+  bool grid_counts_clusters = false;  // as with __block_size__
+  std::set<unsigned> warp_syncs;      // offsets of the instructions that were __syncwarp or another _sync intrinsic
 
   std::string_view code() const { return file->elf.contents(file->elf.find(".text." + symbol)); }
+
+  void require_code() const {
+    if (!obstacle.empty()) throw audit_error(in_quotes(signature.name) + " " + obstacle);
+  }
 };
 
-/// The records of a section `.nv.info.KERNEL` that matter here. `nvdisasm` prints their names, which start with
-/// EIATTR_.
+/// The records of the sections `.nv.info` and `.nv.info.KERNEL` that matter here. `nvdisasm` prints their names, which
+/// start with EIATTR_.
 enum attribute : unsigned char {
   max_threads = 0x05,
   param_cbank = 0x0a,
   reqntid = 0x10,
   kparam_info = 0x17,
   coop_group_instr_offsets = 0x28,
+  regcount = 0x2f,
   cta_per_cluster = 0x3d,
+  explicit_cluster = 0x3e,
+  max_cluster_rank = 0x3f,
   kparam_info_v2 = 0x45,  // for parameters of more than 4 KiB in all
+  blocks_are_clusters = 0x5b,
 };
 
 inline void read_attribute(unsigned char name, std::string_view value, kernel& into) {
@@ -64,6 +107,10 @@ inline void read_attribute(unsigned char name, std::string_view value, kernel& i
   if (name == max_threads) into.most_threads = record_at<triple>(value, 0);
   if (name == reqntid) into.required_block = record_at<triple>(value, 0);
   if (name == cta_per_cluster) into.cluster = record_at<triple>(value, 0);
+  if (name == cta_per_cluster) into.has_cluster_size = true;
+  if (name == explicit_cluster) into.needs_cluster = true;
+  if (name == blocks_are_clusters) into.grid_counts_clusters = true;
+  if (name == max_cluster_rank) into.most_cluster_blocks = record_at<unsigned>(value, 0);
   if (name == param_cbank) into.parameter_base = record_at<std::uint16_t>(value, 4);
   if (name == coop_group_instr_offsets)
     for (std::size_t at = 0; at < value.size(); at += 4) into.warp_syncs.insert(record_at<unsigned>(value, at));
@@ -85,20 +132,22 @@ inline kernel read_kernel(const std::shared_ptr<const cubin>& file, std::size_t 
   it.signature = demangled(it.symbol);
   if (const auto* shared = elf.find(".nv.shared." + it.symbol)) it.static_shared = shared->header.sh_size;
 
-  // A record is a format, a name, and two bytes: the value, or in format 4 the size of the value that follows.
-  const std::string_view records = elf.contents(elf.find(".nv.info." + it.symbol));
-  for (std::size_t at = 0; at < records.size(); at += 4) {
-    if (record_at<char>(records, at) != 4) continue;
-    const std::size_t size = record_at<std::uint16_t>(records, at + 2);
-    read_attribute(record_at<unsigned char>(records, at + 1), part_of(records, at + 4, size), it);
-    at += size;
-  }
+  for_each_attribute(elf.contents(elf.find(".nv.info." + it.symbol)),
+                     [&](unsigned char name, std::string_view value) { read_attribute(name, value, it); });
+  for_each_attribute(elf.contents(elf.find(".nv.info")), [&](unsigned char name, std::string_view value) {
+    if (name == regcount && record_at<unsigned>(value, 0) == symbol_index) it.registers = record_at<unsigned>(value, 4);
+  });
   if (it.code().empty() || std::count(it.cluster.begin(), it.cluster.end(), 0) != 0) throw damaged_file();
 
   const bool has_types = it.signature.types.size() == it.parameters.size();
   const std::string_view ptx = elf.contents(elf.find(".nv_debug_ptx_txt"));
-  for (std::size_t i = 0; i < it.parameters.size(); ++i)
-    it.parameters[i].type = has_types ? it.signature.types[i] : type_in_ptx(ptx, it.symbol, i);
+  const std::string_view own_ptx = ptx.substr(std::min(ptx.find(".entry " + it.symbol + "("), ptx.size()));
+  for (std::size_t i = 0; i < it.parameters.size(); ++i) {
+    ptx_parameter declared = parameter_in_ptx(own_ptx, it.symbol, i);
+    it.parameters[i].type = has_types ? it.signature.types[i] : declared.type;
+    it.parameters[i].alignment = declared.alignment;
+    it.parameters[i].members = std::move(declared.members);
+  }
   return it;
 }
 

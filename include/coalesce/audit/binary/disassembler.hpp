@@ -1,9 +1,8 @@
 // Gets kernels' listings from nvdisasm.
 #pragma once
 
+#include <coalesce/audit/binary/attribution.hpp>
 #include <coalesce/audit/binary/cubin.hpp>
-#include <coalesce/audit/binary/listing.hpp>
-#include <coalesce/audit/binary/system.hpp>
 
 namespace coalescing::detail::auditing {
 
@@ -14,6 +13,7 @@ class disassembler {
 
   /// The kernel's own section comes first.
   listing listing_of(const kernel& it, bool needs_lines) {
+    it.require_code();
     const std::string name = in_quotes(it.signature.name);
     if (it.file->is_debug_build())
       throw audit_error(name + " was compiled with -G, whose code and costs are not those of a release. " +
@@ -29,6 +29,7 @@ class disassembler {
     if (needs_lines && std::none_of(whole.instructions.begin(), whole.instructions.end(), has_lines))
       throw audit_error(name + " has no line information. Compile it with -lineinfo, which leaves the code as it is, " +
                         "or ask for an audit without lines (--no-lines)");
+    attribute_lines(whole);
     return whole;
   }
 
@@ -44,7 +45,20 @@ class disassembler {
         {"nvdisasm", "-c", "-gi", "-fun", joined({symbols.begin(), symbols.end()}, ","), "input.cubin"}, folder.path());
     if (!result.succeeded)
       throw audit_error("nvdisasm cannot read the code, which is damaged or from a newer toolkit: " + result.errors);
-    return read_listings(result.output);
+    std::map<std::string, listing> functions = read_listings(result.output);
+    drop_inherited_lines(file.elf, functions);
+    return functions;
+  }
+
+  /// A function without line information, linked after one that has it, would seem to stay on that one's last line.
+  static void drop_inherited_lines(const elf_file& elf, std::map<std::string, listing>& functions) {
+    std::set<std::string_view> with_lines;
+    for (const auto& it : elf.relocations(".debug_line")) with_lines.insert(elf.symbols[it.symbol].name);
+    for (auto& [symbol, text] : functions) {
+      std::vector<instruction>& all = text.instructions;
+      if (all.empty() || with_lines.count(symbol) != 0 || all.front().lines != all.back().lines) continue;
+      for (instruction& it : all) it.lines = std::make_shared<std::vector<source_line>>();
+    }
   }
 
   std::vector<const kernel*> wanted_;

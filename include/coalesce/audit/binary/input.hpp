@@ -24,58 +24,81 @@ inline std::string compiled(const fs::path& source, const std::string& architect
   return read_file(output);
 }
 
-inline std::vector<std::string> cubins_in(const fs::path& path, std::string bytes, const std::string& architecture,
-                                          const std::vector<std::string>& compiler_flags) {
-  const int wanted = architecture_in(architecture);
+inline device_code code_in(const fs::path& path, std::string bytes, const std::string& architecture,
+                           const std::vector<std::string>& compiler_flags) {
   if (path.extension() == ".cu" || path.extension() == ".cuh")
-    return {compiled(path, wanted != 0 ? architecture : sm_name(measured_architecture), compiler_flags)};
-  if (elf_file::has_magic(bytes) && elf_file(bytes).header.e_machine == EM_CUDA) return {std::move(bytes)};
-  if (is_container(bytes)) return extracted(path, bytes, wanted);
-  if (has(bytes, "\n.target sm_")) throw only_ptx();
+    return {{compiled(path, architecture.empty() ? sm_name(measured_architecture) : architecture, compiler_flags)}, {}};
+  if (elf_file::has_magic(bytes) && elf_file(bytes).header.e_machine == EM_CUDA) return {{std::move(bytes)}, {}};
+  if (is_container(bytes)) return extracted(path, bytes, architecture);
+  if (has(bytes, "\n.target sm_")) throw audit_error(only_ptx);
   throw audit_error(bytes.empty() ? "is empty" : "is not a cubin, an object, an executable, a library or a .cu file");
 }
 
 /// The addresses in relocatable code, from `nvcc -dc`, are not fixed until it is linked.
-inline std::vector<std::string> linked(std::vector<std::string> images) {
+inline std::string linked(const std::vector<std::string>& images, const std::string& target) {
   const temporary_folder folder;
-  std::vector<std::string> command = {"nvlink", "-o", "linked.cubin"}, whole;
-  int architecture = 0;
-  for (std::string& image : images) {
-    if (const cubin file(image); file.is_linked()) {
-      whole.push_back(std::move(image));
-    } else {
-      architecture = file.architecture();
-      command.push_back(std::to_string(command.size()) + ".cubin");
-      write_file(folder.path() / command.back(), image);
-    }
+  std::vector<std::string> command = {"nvlink", "--arch=" + target, "-o", "linked.cubin"};
+  for (const std::string& image : images) {
+    command.push_back(std::to_string(command.size()) + ".cubin");
+    write_file(folder.path() / command.back(), image);
   }
-  if (architecture == 0) return whole;
-  command.push_back("--arch=" + sm_name(architecture));
   const tool_result nvlink = run_tool(command, folder.path());
   if (!nvlink.succeeded)
     throw audit_error("has relocatable code that does not link by itself. Audit the linked program\n" + nvlink.errors);
-  whole.push_back(read_file(folder.path() / "linked.cubin"));
-  return whole;
+  return read_file(folder.path() / "linked.cubin");
+}
+
+/// Those that can be audited come first. The others have an `obstacle`.
+inline std::vector<kernel> kernels_of(device_code code, const std::string& architecture) {
+  std::vector<std::shared_ptr<const cubin>> suitable, others;
+  std::multiset<std::string> relocatable_targets;
+  std::vector<std::string> relocatable;
+  for (std::string& image : code.cubins) {
+    const auto file = std::make_shared<const cubin>(std::move(image));
+    if (suitability(file->target(), architecture) == 0) {
+      others.push_back(file);
+    } else if (file->is_linked()) {
+      suitable.push_back(file);
+    } else {
+      relocatable_targets.insert(file->target());
+      relocatable.push_back(file->bytes);
+    }
+  }
+  if (!relocatable.empty())
+    suitable.push_back(std::make_shared<const cubin>(linked(relocatable, *relocatable_targets.rbegin())));
+  if (suitable.empty()) throw audit_error(why_unsuitable({others.at(0)->target()}, architecture));
+
+  std::vector<kernel> all;
+  for (const auto& file : suitable)
+    for (kernel& it : kernels_of(file)) all.push_back(std::move(it));
+  for (const auto& file : others)
+    for (kernel& it : kernels_of(file))
+      all.emplace_back(std::move(it)).obstacle = why_unsuitable({file->target()}, architecture);
+  for (const std::string& symbol : code.kernels_in_ptx) {
+    kernel& it = all.emplace_back();
+    it.symbol = symbol;
+    it.signature = demangled(symbol);
+    it.obstacle = only_ptx;
+  }
+  return all;
 }
 
 /// In order of name. `architecture` is like "sm_90a", or empty for the default.
 inline std::vector<kernel> kernels_in(const fs::path& path, const std::string& architecture,
                                       const std::vector<std::string>& compiler_flags = {}) {
-  const int wanted = architecture_in(architecture);
-  if (!architecture.empty() && (!starts_with(architecture, "sm_") || wanted == 0))
+  if (!architecture.empty() && (!starts_with(architecture, "sm_") || architecture_in(architecture) == 0))
     throw audit_error(in_quotes(architecture) + " is no architecture. Write it like sm_90");
   std::string bytes = read_file(path);
   std::multimap<std::string, kernel> by_name;
   try {
-    for (std::string& image : linked(cubins_in(path, std::move(bytes), architecture, compiler_flags))) {
-      const auto file = std::make_shared<const cubin>(std::move(image));
-      choose_architecture({file->architecture()}, wanted);
-      for (kernel& it : kernels_of(file)) {
-        // Each source file that uses a template kernel has its own copy.
-        const auto [first, last] = by_name.equal_range(it.signature.text());
-        if (std::none_of(first, last, [&](const auto& other) { return other.second.code() == it.code(); }))
-          by_name.emplace(it.signature.text(), std::move(it));
-      }
+    for (kernel& it : kernels_of(code_in(path, std::move(bytes), architecture, compiler_flags), architecture)) {
+      // Each source file that uses a template kernel has its own copy.
+      const auto is_copy = [&](const auto& other) {
+        return it.obstacle.empty() ? other.second.code() == it.code() : other.second.symbol == it.symbol;
+      };
+      it.origin = path.string();
+      const auto [first, last] = by_name.equal_range(it.signature.text());
+      if (std::none_of(first, last, is_copy)) by_name.emplace(it.signature.text(), std::move(it));
     }
     if (by_name.empty()) throw audit_error("holds no kernel");
   } catch (const audit_error& problem) {

@@ -26,6 +26,7 @@ struct instruction {
 
   /// Its own line, and then each call that it was inlined into.
   std::shared_ptr<const std::vector<source_line>> lines;
+  std::vector<source_line> reported_lines;  // those of them that attribution.hpp chooses
 
   bool has(std::string_view modifier) const { return std::count(modifiers.begin(), modifiers.end(), modifier) != 0; }
   std::string mnemonic() const { return modifiers.empty() ? opcode : opcode + "." + joined(modifiers, "."); }
@@ -99,7 +100,8 @@ inline source_line read_source_line(std::string_view text) {
           static_cast<int>(to_integer(number.substr(0, number.find(' '))).value_or(0))};
 }
 
-/// The listing of each function that has a section of its own, by its symbol.
+/// The listing of each function that has a section of its own, by its symbol. nvdisasm names a line only when it
+/// changes, even from one function to the next.
 inline std::map<std::string, listing> read_listings(std::string_view text) {
   std::map<std::string, listing> functions;
   listing* current = nullptr;
@@ -110,7 +112,6 @@ inline std::map<std::string, listing> read_listings(std::string_view text) {
       const std::string symbol(line.substr(6, line.size() - 7));
       current = &functions[symbol];
       current->labels[symbol] = 0;
-      lines = std::make_shared<std::vector<source_line>>();
     } else if (current == nullptr) {
       continue;
     } else if (consume(line, "//## File ")) {
@@ -134,19 +135,9 @@ inline std::map<std::string, listing> read_listings(std::string_view text) {
   return functions;
 }
 
-/// Whether a file belongs to CUDA's toolkit, to the system or to this library, and not to the kernel's author.
-inline bool is_library_file(std::string_view path) {
-  return starts_with(path, "/usr/include/") || has(path, "/include/coalesce/") || has(path, "/bin/../include/") ||
-         (has(path, "/targets/") && has(path, "-linux/") && has(path, "/include/"));
-}
-
-/// The author's lines, innermost first: an `atomicAdd` is reported where it is called.
+/// The author's lines, innermost first: an `atomicAdd` is reported where it is called. There is always one.
 inline std::vector<source_line> authors_lines(const instruction& it) {
-  std::vector<source_line> own;
-  for (const source_line& line : *it.lines)
-    if (!is_library_file(line.file)) own.push_back(line);
-  if (own.empty()) own.push_back(it.lines->empty() ? source_line{} : it.lines->front());
-  return own;
+  return it.reported_lines.empty() ? std::vector<source_line>(1) : it.reported_lines;
 }
 
 }  // namespace coalescing::detail::auditing

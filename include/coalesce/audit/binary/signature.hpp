@@ -18,12 +18,25 @@ struct signature {
   std::string text() const { return types.empty() ? name : name + "(" + joined(types, ", ") + ")"; }
 };
 
+/// nvcc puts what is `static` into a namespace such as `_INTERNAL_993a8dfb_4_c_cu_e401c97c`, which changes with the
+/// path and from one compilation to the next.
+inline std::string without_internal_namespaces(std::string name) {
+  for (std::size_t at = 0; (at = name.find("_INTERNAL_", at)) != std::string::npos;) {
+    const std::size_t end = name.find_first_of(":<>(), ", at);
+    const bool is_namespace = end != std::string::npos && name.compare(end, 2, "::") == 0 &&
+                              (at == 0 || has(":<(& ", name.substr(at - 1, 1)));
+    if (is_namespace) name.erase(at, end + 2 - at);
+    at += is_namespace ? 0 : 1;
+  }
+  return name;
+}
+
 /// `_Z4fillIfEvPT_i` is named `fill<float>`, and takes `float*` and `int`.
 inline signature demangled(const std::string& symbol) {
   // With -rdc, a static kernel's symbol has a prefix. And the demangler would take a C function `f` for `float`.
   const std::size_t start = starts_with(symbol, "__nv_static_") ? symbol.rfind("__Z") + 1 : 0;
   if (!starts_with(symbol.substr(start), "_Z")) return {symbol, {}};
-  const std::string whole = boost::core::demangle(symbol.c_str() + start);
+  const std::string whole = without_internal_namespaces(boost::core::demangle(symbol.c_str() + start));
   if (!ends_with(whole, ")")) return {whole, {}};
 
   std::size_t open = whole.size();
@@ -35,21 +48,6 @@ inline signature demangled(const std::string& symbol) {
   for (const std::string_view type : split(std::string_view(whole).substr(open, whole.size() - 1 - open), ",", "<>()"))
     found.types.emplace_back(type);
   return found;
-}
-
-/// What the PTX that -lineinfo embeds says of a parameter, for a kernel whose symbol has no types. It tells floats from
-/// integers and structs, and from sm_100 on also pointers. Empty if it says nothing.
-inline std::string type_in_ptx(std::string_view ptx, const std::string& symbol, std::size_t position) {
-  const std::size_t name = ptx.find(" " + symbol + "_param_" + std::to_string(position));
-  const std::size_t start = name == std::string_view::npos ? name : ptx.rfind(".param", name);
-  if (start == std::string_view::npos) return "";
-  const std::string_view declaration = ptx.substr(start, name - start);
-  if (has(declaration, ".ptr")) return "pointer";
-  if (has(declaration, ".align")) return "struct";
-  if (has(declaration, ".f32")) return "float";
-  if (has(declaration, ".f64")) return "double";
-  if (has(declaration, ".u64")) return "pointer or integer";
-  return has(declaration, ".u") ? "integer" : "";
 }
 
 }  // namespace coalescing::detail::auditing

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -32,6 +33,27 @@ inline void write_file(const fs::path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   if (!file.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush())
     throw audit_error("cannot write " + in_quotes(path.string()) + ": " + std::strerror(errno));
+}
+
+/// Leaves either the old file or all of the new one, whatever happens. A device or a pipe is simply written.
+inline void replace_file(const fs::path& path, std::string_view bytes) {
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path, ignored);
+  if (fs::exists(old) && (!fs::is_regular_file(old) || starts_with(path.string(), "/dev/std")))
+    return write_file(path, bytes);
+  const fs::path target = fs::exists(old) ? fs::canonical(path) : path;  // a link stays a link
+  const std::string draft = target.string() + "." + std::to_string(getpid()) + ".new";
+  std::FILE* const file =
+      fs::exists(old) && ::access(path.c_str(), W_OK) != 0 ? nullptr : std::fopen(draft.c_str(), "wx");
+  if (file != nullptr && fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
+  const bool is_replaced = file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
+                           std::fflush(file) == 0 && fsync(fileno(file)) == 0 &&
+                           std::rename(draft.c_str(), target.c_str()) == 0;
+  const std::string problem = std::strerror(errno);
+  if (file != nullptr) std::fclose(file);
+  if (is_replaced) return;
+  if (file != nullptr) fs::remove(draft, ignored);
+  throw audit_error("cannot write " + in_quotes(path.string()) + ": " + problem);
 }
 
 /// A private folder that goes with this object.

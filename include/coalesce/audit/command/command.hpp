@@ -31,7 +31,8 @@ inline std::vector<launch_row> rows_of(const options& given, const std::vector<k
                       ". Choose with --kernel; --list shows them");
   return {{"", given.kernel.value_or("*"), given.arguments.value_or(""), read_dimensions(*given.grid, "grid"),
            read_dimensions(*given.block, "block"),
-           static_cast<std::size_t>(read_count(given.dynamic_shared.value_or("0"), "--dynamic-shared"))}};
+           static_cast<std::size_t>(read_count(given.dynamic_shared.value_or("0"), "--dynamic-shared")),
+           given.cluster ? std::optional(read_dimensions(*given.cluster, "cluster")) : std::nullopt}};
 }
 
 /// Adds the row's place to whatever goes wrong.
@@ -61,6 +62,7 @@ inline std::vector<prepared_launch> prepare(const options& given, const std::vec
         prepared_launch& it = all.emplace_back(prepared_launch{&row, code, common, {}});
         it.launch.grid = row.grid;
         it.launch.block = row.block;
+        it.launch.cluster = row.cluster;
         it.launch.dynamic_shared = row.dynamic_shared;
         it.arguments =
             argument_reader(given_to(it.launch), fs::path(given.table).parent_path()).read(*code, row.arguments);
@@ -77,11 +79,13 @@ inline std::string kernel_list(const options& given, const std::vector<kernel>& 
   for (const kernel* it : matching(kernels, given.kernel.value_or("*"))) {
     std::vector<std::string> types;
     for (const parameter& each : it->parameters) types.push_back(argument_reader::type_of(each));
-    text += for_terminal(it->signature.name + "(" + joined(types, ", ") + ")") + "\n";
+    text += for_terminal(it->signature.name + "(" + joined(it->file ? types : it->signature.types, ", ") + ")" +
+                         (it->obstacle.empty() ? "" : " " + it->obstacle)) +
+            "\n";
     json_list entry;
     entry.text("kernel", it->signature.name)
         .text("symbol", it->symbol)
-        .text("architecture", sm_name(it->file->architecture()));
+        .add("architecture", text_or_null(it->file ? it->file->target() : ""));
     json.add(
         entry.add("parameters", json_array(types, [](const std::string& type) { return for_json(type); })).object());
   }

@@ -11,7 +11,7 @@ namespace coalescing::detail::auditing {
 struct options {
   std::string input, table, sarif, html, baseline, new_baseline;
   std::vector<std::string> compiler_flags, variables;
-  std::optional<std::string> kernel, grid, block, arguments, dynamic_shared;
+  std::optional<std::string> kernel, grid, block, cluster, arguments, dynamic_shared;
   audit_launch settings{1, 1};
   audit_gate gate;
   bool has_budgets = false, lists = false, wants_json = false, wants_help = false, shows_progress = false;
@@ -70,12 +70,13 @@ inline constexpr option_entry option_table[] = {
   {"kernel", "PATTERN", "a name, a part of one, or a pattern with *; not needed for the only kernel", [](options& o, option_text it) { o.kernel = it; }},
   {"grid", "X,Y,Z", "blocks", [](options& o, option_text it) { o.grid = it; }},
   {"block", "X,Y,Z", "threads of a block", [](options& o, option_text it) { o.block = it; }},
+  {"cluster", "X,Y,Z", "blocks of a cluster, unless the kernel states them", [](options& o, option_text it) { o.cluster = it; }},
   {"dynamic-shared", "BYTES", "dynamic shared memory", [](options& o, option_text it) { o.dynamic_shared = it; }},
   {"arguments", "LIST", "such as 'ptr,ptr:4096,ptr:@FILE,{ptr;3},0.5'", [](options& o, option_text it) { o.arguments = it; }},
-  {"launches", "TABLE", "rows of kernel, block, grid, dynamic_shared and arguments instead", [](options& o, option_text it) { o.table = it; }},
+  {"launches", "TABLE", "rows of kernel, block, grid, cluster, dynamic_shared and arguments instead", [](options& o, option_text it) { o.table = it; }},
   {"memory", "zero|unknown", "what memory holds where no contents are given; unknown by default", choose_memory},
   {"variable", "NAME=VALUE", "the contents of a __constant__ or __device__ variable: {1;2} or @FILE", [](options& o, option_text it) { o.variables.push_back(it); }},
-  {"arch", "sm_NN", "whose code to read or compile; sm_90, or else the newest", [](options& o, option_text it) { o.settings.architecture = it; }},
+  {"arch", "sm_NN", "the GPU whose code to read or compile, such as sm_90a; sm_90, or else the newest", [](options& o, option_text it) { o.settings.architecture = it; }},
   {"no-lines", nullptr, "accept code that has no line information", [](options& o, option_text) { o.settings.needs_lines = false; }},
   {nullptr, nullptr, "The run", nullptr},
   {"all-blocks", nullptr, "never sample, and show progress", [](options& o, option_text) { o.settings.all_blocks = o.shows_progress = true; }},
@@ -121,7 +122,7 @@ inline std::string help_text() {
 }
 
 inline void check_combination(const options& it) {
-  const bool has_launch = it.grid || it.block || it.arguments || it.dynamic_shared;
+  const bool has_launch = it.grid || it.block || it.cluster || it.arguments || it.dynamic_shared;
   const bool wants_results =
       it.has_budgets || it.settings.descriptions || !(it.baseline + it.new_baseline + it.sarif + it.html).empty();
   if (it.input.empty()) throw audit_error("no file was given. See --help");

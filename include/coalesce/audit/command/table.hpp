@@ -22,6 +22,7 @@ struct launch_row {
   std::string kernel, arguments;
   dimensions grid, block;
   std::size_t dynamic_shared = 0;
+  std::optional<dimensions> cluster;
 };
 
 /// From "32,8" or "32x8x1".
@@ -75,7 +76,7 @@ inline std::optional<table_header> read_header(const std::string& line) {
       header.columns.emplace(cells[i], i);
     }
     if (header.columns.count("kernel") == 0 || cells.size() == 1) continue;
-    for (const std::string name : {"kernel", "block", "grid", "dynamic_shared", "arguments"}) {
+    for (const std::string name : {"kernel", "block", "grid", "cluster", "dynamic_shared", "arguments"}) {
       if (header.columns.count(name) > 1) throw audit_error("there are two columns " + in_quotes(name));
       if (header.columns.count(name) == 0 && is_one_of(name, "block grid"))
         throw audit_error("the header has no column " + in_quotes(name));
@@ -94,13 +95,14 @@ inline launch_row read_row(const std::vector<std::string>& cells, const table_he
     if (!cells[i].empty())
       throw audit_error("the row has more cells than the header. Put quotes around a cell that holds the separator");
   if (cell("kernel").empty()) throw audit_error("the row names no kernel");
-  const std::string shared = cell("dynamic_shared");
+  const std::string shared = cell("dynamic_shared"), cluster = cell("cluster");
   return {"",
           cell("kernel"),
           cell("arguments"),
           read_dimensions(cell("grid"), "grid"),
           read_dimensions(cell("block"), "block"),
-          static_cast<std::size_t>(shared.empty() ? 0 : read_count(shared, "dynamic_shared"))};
+          static_cast<std::size_t>(shared.empty() ? 0 : read_count(shared, "dynamic_shared")),
+          cluster.empty() ? std::nullopt : std::optional(read_dimensions(cluster, "cluster"))};
 }
 
 /// Skips empty rows, those that start with #, and any title above the header.

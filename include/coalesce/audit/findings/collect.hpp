@@ -167,7 +167,7 @@ inline std::vector<audited_fault> faults_of(const launch_run& run) {
   return all;
 }
 
-inline std::vector<std::string> assumptions_of(const launch_run& run) {
+inline std::vector<std::string> unsized_buffers(const launch_run& run) {
   std::set<std::string> unsized;
   bool has_foreign = false;
   for (int site = 0; site < static_cast<int>(run.totals->sites.size()); ++site) {
@@ -181,10 +181,13 @@ inline std::vector<std::string> assumptions_of(const launch_run& run) {
     }
   }
   if (has_foreign) unsized.insert("what a real pointer points to");
+  return {unsized.begin(), unsized.end()};
+}
+
+inline std::vector<std::string> assumptions_of(const launch_run& run) {
   std::vector<std::string> all;
-  if (!unsized.empty())
-    all.push_back(
-        "These have no size, so their ends are not checked: " + joined({unsized.begin(), unsized.end()}, ", ") + ".");
+  if (const std::vector<std::string> unsized = unsized_buffers(run); !unsized.empty())
+    all.push_back("These have no size, so their ends are not checked: " + joined(unsized, ", ") + ".");
   const auto reads_constants = [](const instruction& it) { return has(it.text, "c[0x3]"); };
   if (!run.around.initialised_constants.empty() &&
       std::any_of(run.text.instructions.begin(), run.text.instructions.end(), reads_constants))
@@ -203,9 +206,10 @@ inline findings collect(const launch_run& run, std::vector<int>& sites) {
   findings all;
   all.kernel = run.around.code.signature.name;
   all.symbol = run.around.code.symbol;
-  all.architecture = "sm_" + std::to_string(run.around.architecture);
+  all.architecture = run.around.code.file->target();
   all.grid = launch.grid;
   all.block = launch.block;
+  all.cluster = launch.cluster.value_or(dimensions());
   all.dynamic_shared = launch.dynamic_shared;
   all.blocks_run = run.totals->blocks;
   all.warp_instructions = run.totals->instructions;
@@ -221,6 +225,7 @@ inline findings collect(const launch_run& run, std::vector<int>& sites) {
                                authors_lines(run.text.instructions[question.first]).front(),
                                reason_for(question.second, run.text)});
   all.faults = faults_of(run);
+  all.unsized = unsized_buffers(run);
   all.assumptions = assumptions_of(run);
   all.counters = counters_of(run);
   return all;
