@@ -18,6 +18,11 @@ struct alignas(8) Two {
   float x, y;
 };
 
+struct Brain {
+  explicit Brain(float value);
+  unsigned short bits[2];
+};
+
 template <int Rounds, class Index>
 auto hashed(Index index) {
   if constexpr (Rounds == 0)
@@ -106,6 +111,14 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
 #else
   // A swap of floats is one instruction, where their add is a loop of three wavefronts.
   if constexpr (Twins) row.with(co::max_transactions<1>)(tx).exchange(1);
+#endif
+
+#ifdef FAIL_add_of_an_unknown_format
+  // error: number_format_is_unknown_so_specialize_adds_as_for<Brain>
+  co::as<Brain>(floats)(tx).atomic_add(Brain(1));
+#define MISTAKEN
+#else
+    // half_formats_test.cu adds such a class, once its format is stated.
 #endif
 
 #ifdef FAIL_lanes_pick_different_arrays

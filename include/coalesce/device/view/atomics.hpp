@@ -28,8 +28,11 @@ constexpr auto find_operand_mistake() {
   } else if constexpr (std::is_integral_v<Value>) {
     return first_mistake_of<unless<is_word, why::gpu_lacks_this_width<why::width<size>>>>{};
   } else if constexpr (Kind == atomic_kind::add) {
-    return first_mistake_of<unless<(format_of<Value> > number_format::bits && (!is_half<Value> || size <= 4)),
-                                   why::gpu_has_no_atomic_add_of_this_type_in_this_memory<why::width<size>>>>{};
+    return first_mistake_of<
+        format_mistake<Value>,
+        unless<(format_of<Value> > number_format::bits && (!is_half<Value> || size <= 4)) ||
+                   (format_of<Value> == number_format::integer && std::is_class_v<Value> && is_word),
+               why::gpu_has_no_atomic_add_of_this_type_in_this_memory<why::width<size>>>>{};
   } else {
     return first_mistake_of<why::atomic_min_max_and_bit_operations_take_integers>{};
   }
@@ -45,19 +48,41 @@ inline constexpr op instruction_for = swaps(Kind) ? (sizeof(Value) == 2 ? op::fl
 
 template <class To, class From>
 COALESCE_DETAIL_INLINE To same_bits(const From& from) {
-  To to;
+  To to = blank<To>();
   memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof(To));
   return to;
 }
 
+/// Compiler flags can hide a half's conversion from `int`.
+template <class Value>
+inline constexpr bool has_a_one = std::is_convertible_v<int, Value> || (is_half<Value> && sizeof(Value) == 2);
+
+template <class Value>
+COALESCE_DETAIL_INLINE Value one_of_type() {
+  if constexpr (is_half<Value> && sizeof(Value) == 2) {
+    return same_bits<Value>(static_cast<unsigned short>(format_of<Value> == number_format::half ? 0x3c00 : 0x3f80));
+  } else {
+    return Value(1);
+  }
+}
+
 #ifdef __CUDA_ARCH__
+/// CUDA's own type of the same format and size.
+template <class Value>
+using float_word =
+    std::conditional_t<format_of<Value> == number_format::bfloat,
+                       std::conditional_t<sizeof(Value) == 2, __nv_bfloat16, __nv_bfloat162>,
+                       std::conditional_t<format_of<Value> == number_format::wide, double,
+                                          mp::mp_at_c<mp::mp_list<float, float2, float4>, sizeof(Value) / 8>>>;
+
 /// CUDA has its 64-bit atomics for `unsigned long long` alone, but for `min` and `max`, where the sign matters.
 template <atomic_kind Kind, class Value>
 using atomic_word = std::conditional_t<
-    swaps(Kind) || (std::is_integral_v<Value> &&
+    swaps(Kind) || (format_of<Value> == number_format::integer &&
                     (std::is_unsigned_v<Value> || Kind > atomic_kind::max || Kind == atomic_kind::add)),
     mp::mp_at_c<mp::mp_list<unsigned short, unsigned, unsigned long long, void, uint4>, sizeof(Value) / 4>,
-    std::conditional_t<std::is_integral_v<Value>, std::conditional_t<sizeof(Value) == 4, int, long long>, Value>>;
+    std::conditional_t<std::is_integral_v<Value>, std::conditional_t<sizeof(Value) == 4, int, long long>,
+                       float_word<Value>>>;
 
 /// CUDA's own functions for halves take a generic address, which costs a test of its memory space on every call.
 template <space Space, class Value>

@@ -2,31 +2,10 @@
 // instruction of its own, and is checked as that.
 #pragma once
 
+#include <coalesce/analysis/number_formats.hpp>
 #include <coalesce/device/view/value_reference.hpp>
 
 namespace coalescing::detail::views {
-
-// clang-format off
-template <class Vector> using type_of_x = decltype(Vector::x);
-template <class Vector> using type_of_y = decltype(Vector::y);
-template <class Vector> using type_of_z = decltype(Vector::z);
-template <class Vector> using type_of_w = decltype(Vector::w);
-// clang-format on
-
-/// How many of `x`, `y`, `z` and `w` a type has, if they are of one type and are all that it has; else 0.
-template <class Vector>
-constexpr int count_components() {
-  using number = mp::mp_eval_or<void, type_of_x, Vector>;
-  if constexpr (!std::is_object_v<number> || std::is_array_v<number> || std::is_const_v<number>) {
-    return 0;
-  } else {
-    const int count = !std::is_same_v<mp::mp_eval_or<void, type_of_y, Vector>, number>   ? 1
-                      : !std::is_same_v<mp::mp_eval_or<void, type_of_z, Vector>, number> ? 2
-                      : !std::is_same_v<mp::mp_eval_or<void, type_of_w, Vector>, number> ? 3
-                                                                                         : 4;
-    return count * sizeof(number) == sizeof(Vector) ? count : 0;
-  }
-}
 
 /// All components of an aligned vector lie in one sector and in neighbouring banks, so each costs what the first does.
 template <class Whole>
@@ -39,7 +18,7 @@ struct component : Whole {
 
   COALESCE_DETAIL_INLINE char* address() const { return Whole::address() + offset; }
   COALESCE_DETAIL_INLINE value_type read() const {
-    return this->frame.passes() ? *reinterpret_cast<const value_type*>(address()) : value_type{};
+    return this->frame.passes() ? *reinterpret_cast<const value_type*>(address()) : blank<value_type>();
   }
   COALESCE_DETAIL_INLINE void write(const value_type& value) const {
     if (this->frame.passes()) *reinterpret_cast<value_type*>(address()) = value;

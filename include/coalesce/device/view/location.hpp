@@ -125,7 +125,7 @@ struct location {
   /// A thread that fails the guard reads zeros and writes nothing.
   template <class Value = value_type>
   COALESCE_DETAIL_INLINE Value read() const {
-    Value value{};
+    Value value = blank<Value>();
     if (frame.passes()) move<true>(value);
     return value;
   }

@@ -41,6 +41,20 @@ COALESCE_DETAIL_INLINE constexpr const Item& item_at(const slot<Position, Item>&
   return in.item;
 }
 
+/// `Value{}`, or zero bits for a class without a default constructor.
+template <class Value>
+COALESCE_DETAIL_INLINE Value blank() {
+  if constexpr (std::is_default_constructible_v<Value>) {
+    return Value{};
+  } else {
+    const union {
+      unsigned char bytes[sizeof(Value)];
+      Value value;
+    } zeros{};
+    return zeros.value;
+  }
+}
+
 /// A value of any type, for `decltype`.
 template <class Type>
 COALESCE_HOST_DEVICE Type some();

@@ -15,7 +15,8 @@ template <class Location, atomic_kind Kind, op Stated, class... Targets>
 constexpr auto find_atomic_refusal(mp::mp_list<Targets...> /*targets*/) {
   using value = typename Location::value_type;
   constexpr space memory = Location::traits::space;
-  constexpr bool adds_floats = Location::checked && Kind == atomic_kind::add && !std::is_integral_v<value>;
+  constexpr bool adds_floats =
+      Location::checked && Kind == atomic_kind::add && format_of<value> != number_format::integer;
   using mistake = first_mistake<unless<!Location::frame_type::on_host, why::atomics_are_for_kernels>,
                                 typename operation_mistake<Stated, 0, typename Location::buffer>::type,
                                 typename decltype(find_operand_mistake<Kind, value>())::type,
@@ -42,13 +43,12 @@ struct value_reference : snapshot<Location> {
   using atomic_mistake = first_mistake<read_mistake<Values...>,
                                        typename atomic_refusal<Location, Kind, Stated, mp::mp_list<Values...>>::type>;
   template <class Later>
-  using increment_mistake =
-      first_mistake<unless<std::is_convertible_v<int, value_type>, why::a_vector_has_no_increment>,
-                    atomic_mistake<atomic_kind::add, op::increment, Later>>;
+  using increment_mistake = first_mistake<unless<has_a_one<value_type>, why::a_vector_has_no_increment>,
+                                          atomic_mistake<atomic_kind::add, op::increment, Later>>;
 
   template <atomic_kind Kind, class... Values>
   COALESCE_DETAIL_INLINE value_type atomically(Values... values) const {
-    if (!this->coalesce_at.frame.passes()) return {};
+    if (!this->coalesce_at.frame.passes()) return blank<value_type>();
     return apply_atomic<Kind, Location::traits::space, value_type>(
         reinterpret_cast<value_type*>(this->coalesce_at.address()), values...);
   }
@@ -124,7 +124,7 @@ struct value_reference : snapshot<Location> {
   /// Adds 1. In shared memory, lanes that name one counter then cost no more than one lane.
   template <class Later = void, if_fine<increment_mistake<Later>> = 0>
   COALESCE_DETAIL_INLINE void atomic_increment() && {
-    atomically<atomic_kind::add>(value_type(1));
+    atomically<atomic_kind::add>(one_of_type<value_type>());
   }
   template <class Later = void>
   COALESCE_HOST_DEVICE rejection<increment_mistake<Later>> atomic_increment() &&;

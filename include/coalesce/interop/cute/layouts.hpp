@@ -1,7 +1,6 @@
 // CuTe's layouts as the layouts of buffers.
 #pragma once
 
-#include <coalesce/analysis/atomics.hpp>
 #include <coalesce/interop/cute/short_names.hpp>
 #include <coalesce/interop/modes.hpp>
 #include <coalesce/layout/buffer.hpp>
@@ -165,9 +164,6 @@ struct foreign_layout<cute::ComposedLayout<Outer, Start, Inner>>
 template <class Layout, class... Params, integer ElementBytes>
 struct for_element<from_cute<Layout, Params...>, ElementBytes>
     : for_element<typename cute_layout<std::decay_t<Layout>, std::remove_cv_t<Params>...>::type, ElementBytes> {};
-
-template <>
-inline constexpr bool is_bfloat<cutlass::bfloat16_t> = true;
 
 // CUTLASS packs its 4-bit types, so `sizeof` would put their elements in the wrong places.
 template <class Element>
