@@ -4,6 +4,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <random>
 
 namespace co = coalescing;
@@ -156,6 +157,16 @@ TEST_CASE("threadIdx is unsigned, so max does not clamp it") {
   CHECK_FALSE(co::in_bounds(co::load<Row>([](auto threadIdx) { return max(threadIdx.x - 1, 0); }).over(co::block<32>)));
   CHECK(
       co::in_bounds(co::load<Row>(left).when([](auto threadIdx) { return threadIdx.x - 1 < 32; }).over(co::block<64>)));
+}
+
+TEST_CASE("min and max of one type are not taken for the standard library's") {
+  constexpr auto j = co::loop<'j', 0, 4>;
+  constexpr auto s = co::param<'s', co::at_most<8>>;
+  constexpr auto larger = co::formula([](auto a, auto b) { return max(a, b); }, j, s);
+  constexpr auto smaller = co::formula([](auto a, auto b) { return min(a, b); }, j, s);
+  CHECK(co::in_bounds(co::load<co::shared<float[9]>>(larger).over(co::block<32>)));
+  CHECK_FALSE(co::in_bounds(co::load<co::shared<float[8]>>(larger).over(co::block<32>)));
+  CHECK(co::in_bounds(co::load<co::shared<float[4]>>(smaller).over(co::block<32>)));
 }
 
 TEST_CASE("a called lambda is analysed over a fixed grid") {

@@ -8,33 +8,38 @@
 
 namespace coalescing::detail::tracing {
 
-/// Follows one path of a finished tape, and stops at any step that is not on it. It needs no pointer, so an integer
-/// that holds it has the size and the alignment of the real one.
+/// A nested class has no template arguments for argument-dependent lookup to search. Those of `Function` would bring in
+/// `std::min` and `std::max`, and the second run would call other functions than the first.
 template <class Function>
-struct proofreader {
-  branch_path path;
+struct finished {
+  /// Follows one path of the tape, and stops at any step that is not on it. It needs no pointer, so an integer that
+  /// holds it has the size and the alignment of the real one.
+  struct proofreader {
+    branch_path path;
 
-  COALESCE_HOST_DEVICE constexpr const tape& written() const { return tape_of<Function>; }
-  COALESCE_HOST_DEVICE constexpr void note(bool tape::* /*fact*/) const {}
+    COALESCE_HOST_DEVICE constexpr const tape& written() const { return tape_of<Function>; }
+    COALESCE_HOST_DEVICE constexpr void note(bool tape::* /*fact*/) const {}
 
-  COALESCE_HOST_DEVICE constexpr int add(const entry& next) const {
-    const int at = written().find(next);
-    if (at == written().size) cannot_be_traced();
-    return at;
-  }
+    COALESCE_HOST_DEVICE constexpr int add(const entry& next) const {
+      const int at = written().find(next);
+      if (at == written().size) cannot_be_traced();
+      return at;
+    }
 
-  COALESCE_HOST_DEVICE constexpr bool branch(int condition) const {
-    const int choice = written().choice_on(path, condition);
-    if (choice < 0) cannot_be_traced();
-    return choice != 0;
-  }
+    COALESCE_HOST_DEVICE constexpr bool branch(int condition) const {
+      const int choice = written().choice_on(path, condition);
+      if (choice < 0) cannot_be_traced();
+      return choice != 0;
+    }
+  };
 };
 
 template <class Function>
 constexpr bool holds_at_real_sizes() {
   const tape& on = tape_of<Function>;
   for (branch_path path = 1; path < tape::max_paths; ++path)
-    if (on.returns[path] && result_of_run<Function>(proofreader<Function>{path}) != on.after[path]) return false;
+    if (on.returns[path] && result_of_run<Function>(typename finished<Function>::proofreader{path}) != on.after[path])
+      return false;
   return true;
 }
 
