@@ -15,7 +15,7 @@ __global__ void transpose(const float* in, float* out) {
   static_assert(co::check(co::load<co::global<float[64][64]>>(ty + j, tx).over(block).on(co::cdna3, co::rdna3)));
   for (int row = threadIdx.y; row < 64; row += 16) tile[row][threadIdx.x] = in[row * 64 + threadIdx.x];
   __syncthreads();
-  constexpr auto column = co::load<co::shared<decltype(tile)>>(tx, ty + j).over(block).on(co::cdna3);
+  constexpr auto column = co::load<COALESCE_SHARED(tile)>(tx, ty + j).over(block).on(co::cdna3);
   static_assert(co::conflict_degree(column) == (Pitch == 65 ? 1 : 32));
   for (int row = threadIdx.y; row < 64; row += 16) out[row * 64 + threadIdx.x] = tile[threadIdx.x][row];
 }

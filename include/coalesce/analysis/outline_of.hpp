@@ -89,7 +89,8 @@ struct outline_of<sequence_of<Items...>, Target, Block, mp::mp_list<Positions...
                                         mp::mp_find<memories, memory_at<Access>>::value,
                                         operation != op::load&& operation != op::load_matrix,
                                         is_atomic(operation),
-                                        is_matrix(operation)};
+                                        is_matrix(operation),
+                                        identity_in<typename buffer_at<Place>::type>};
     };
   };
   template <races::mark_kind Kind, class Counter = void>

@@ -55,7 +55,7 @@ constexpr fixed_string argument_in(const char* signature) {
     for (const char* prefix : noise) skipped += prefix_length(at, prefix);
     if (const int length = prefix_length(at, "coalescing::"); skipped == 0 && length != 0) {
       name << "co::";
-      skipped = length;
+      skipped = length + prefix_length(at + length, "fixed::");
     }
     if (skipped == 0) name << (previous = *at++);
     at += skipped;

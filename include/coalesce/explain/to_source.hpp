@@ -3,6 +3,8 @@
 
 #include <coalesce/advice/rebind.hpp>
 #include <coalesce/diagnostics/fixed_string.hpp>
+#include <coalesce/layout/flat_aosoa.hpp>
+#include <coalesce/layout/notes.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #include <initializer_list>
@@ -182,6 +184,11 @@ std::string spell_by_value(const char* short_form, const char* /*long_form*/,
   return short_form + ("<" + spelling<decltype(value)>::arguments() + ">");
 }
 
+template <class... Expressions>
+std::string spell_types_of() {
+  return join({("decltype(" + spell<operand<std::remove_cv_t<Expressions>>>() + ")")...});
+}
+
 // clang-format off
 template <integer Value>
 struct spelling<number<Value>> COALESCE_DETAIL_SPELT(std::to_string(Value) + "_c");
@@ -206,13 +213,15 @@ struct spelling<field_tag<Pointer>> COALESCE_DETAIL_SPELT("co::field<" + std::st
 
 template <long long... Extents>
 struct spelling<row_major<Extents...>> COALESCE_DETAIL_SPELT("co::row_major<" + spell_numbers<Extents...>() + ">");
+template <long long... Extents>
+struct spelling<col_major<Extents...>> COALESCE_DETAIL_SPELT("co::col_major<" + spell_numbers<Extents...>() + ">");
 template <class Pitch>
 struct spelling<pitched_by<Pitch>> COALESCE_DETAIL_SPELT(spell_by_value("co::pitched", "co::pitched_by", operand<std::remove_cv_t<Pitch>>{}));
 template <class Size>
 struct spelling<extent_of<Size>> COALESCE_DETAIL_SPELT(spell_by_value("co::extent", "co::extent_of", operand<std::remove_cv_t<Size>>{}));
 template <class Layout, class... Params>
 struct spelling<from_cute<Layout, Params...>> COALESCE_DETAIL_SPELT(
-    "co::from_cute<" + join({spell<Layout>(), ("decltype(" + spell<operand<std::remove_cv_t<Params>>>() + ")")...}) + ">");
+    "co::from_cute<" + join({spell<Layout>(), spell_types_of<Params...>()}) + ">");
 template <class Layout, int Bits, int Base, int Shift>
 struct spelling<swizzled<Layout, Bits, Base, Shift>> COALESCE_DETAIL_SPELT(
     "co::swizzled<" + join({spell<Layout>(), spell_numbers<Bits, Base, Shift>()}) + ">");
@@ -222,6 +231,16 @@ template <long long Lanes, class Layout>
 struct spelling<aosoa<Lanes, Layout>> COALESCE_DETAIL_SPELT("co::aosoa<" + join({std::to_string(Lanes), spell<Layout>()}) + ">");
 template <class Layout>
 struct spelling<soa<Layout>> COALESCE_DETAIL_SPELT("co::soa<" + spell<Layout>() + ">");
+template <integer Identity>
+struct spelling<in_variable<Identity>> COALESCE_DETAIL_SPELT("");
+template <class... Extents>
+struct spelling<row_major_of<Extents...>> COALESCE_DETAIL_SPELT("co::row_major_of<" + spell_types_of<Extents...>() + ">");
+template <class... Extents>
+struct spelling<col_major_of<Extents...>> COALESCE_DETAIL_SPELT("co::col_major_of<" + spell_types_of<Extents...>() + ">");
+template <class Layout, long long Padding>
+struct spelling<padded<Layout, Padding>> COALESCE_DETAIL_SPELT("co::padded<" + join({spell<Layout>(), std::to_string(Padding)}) + ">");
+template <long long Length, long long Lanes, class Layout>
+struct spelling<flat_aosoa<Length, Lanes, Layout>> COALESCE_DETAIL_SPELT("co::flat_aosoa<" + join({spell_numbers<Length, Lanes>(), spell<Layout>()}) + ">");
 template <long long Bytes>
 struct spelling<aligned_to<Bytes>> COALESCE_DETAIL_SPELT("co::aligned_to<" + std::to_string(Bytes) + ">");
 template <class... Arguments>

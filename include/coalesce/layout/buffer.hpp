@@ -245,7 +245,3 @@ struct constant : detail::buffer_base {
 };
 
 }  // namespace coalescing
-
-/// The buffer of a `__shared__` variable, with the `alignas` that `decltype` would drop.
-#define COALESCE_SHARED(variable) \
-  ::coalescing::shared<decltype(variable), ::coalescing::aligned_to<__alignof__(variable)>>

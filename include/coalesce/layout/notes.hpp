@@ -1,7 +1,7 @@
 // Facts about a buffer that move no byte.
 #pragma once
 
-#include <coalesce/layout/buffer.hpp>
+#include <coalesce/layout/shared_variable.hpp>
 
 namespace coalescing {
 

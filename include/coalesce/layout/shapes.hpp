@@ -126,6 +126,9 @@ struct linear : detail::layout_defaults {
   }
 };
 
+// `coalescing::row_major` and `col_major` are in run_time_shapes.hpp. They are these, where all extents are constants.
+namespace fixed {
+
 /// As a C array: the last coordinate is the fastest.
 template <long long... Extents>
 struct row_major : detail::dense_of<true, Extents...> {};
@@ -133,6 +136,13 @@ struct row_major : detail::dense_of<true, Extents...> {};
 /// The first coordinate is the fastest.
 template <long long... Extents>
 struct col_major : detail::dense_of<false, Extents...> {};
+
+}  // namespace fixed
+
+namespace detail {
+using fixed::col_major;
+using fixed::row_major;
+}  // namespace detail
 
 /// One dimension of `strided`.
 template <long long Extent, long long Stride>

@@ -1,7 +1,7 @@
 // Layouts that move the offsets of another: padding, skew and XOR swizzles.
 #pragma once
 
-#include <coalesce/layout/shapes.hpp>
+#include <coalesce/layout/run_time_shapes.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -63,10 +63,12 @@ namespace detail {
 template <class Layout, integer Padding, class = void>
 struct padding_of {
   using type = skewed<Layout, Layout::row, Padding>;
+  static constexpr bool has_rows = Layout::row > 0;
 };
 template <class Layout, integer Padding>
 struct padding_of<Layout, Padding, std::void_t<typename Layout::template with_padding<Padding>>> {
   using type = typename Layout::template with_padding<Padding>;
+  static constexpr bool has_rows = true;
 };
 
 }  // namespace detail
@@ -74,11 +76,11 @@ struct padding_of<Layout, Padding, std::void_t<typename Layout::template with_pa
 /// Adds `Padding` unused elements to the fastest extent; for `tiled`, to each row of a tile.
 template <class Layout, long long Padding>
 struct padded : detail::padding_of<Layout, Padding>::type {
-  static constexpr long long row = Layout::row + detail::saturate(Padding);
-  using mistake =
-      detail::first_mistake<typename Layout::mistake, detail::unless<(Padding >= 0), why::padding_must_not_be_negative>,
-                            detail::unless<(Layout::row > 0), why::layout_has_no_rows_to_pad>,
-                            typename detail::padding_of<Layout, Padding>::type::mistake>;
+  static constexpr long long row = Layout::row == 0 ? 0 : Layout::row + detail::saturate(Padding);
+  using mistake = detail::first_mistake<
+      typename Layout::mistake, detail::unless<(Padding >= 0), why::padding_must_not_be_negative>,
+      detail::unless<detail::padding_of<Layout, Padding>::has_rows, why::layout_has_no_rows_to_pad>,
+      typename detail::padding_of<Layout, Padding>::type::mistake>;
 };
 
 /// CuTe's `Swizzle<Bits, Base, Shift>`, on offsets in elements:

@@ -33,7 +33,8 @@ struct mark {
   int step;        // of an instruction: the number of its access in the sequence
   int buffer;
   bool writes, is_atomic;
-  bool by_whole_warp;  // a matrix instruction: one lane names a row, and others get its bytes
+  bool by_whole_warp;    // a matrix instruction: one lane names a row, and others get its bytes
+  integer variable = 0;  // within `buffer`: 0 may be any, and a negative one is all of dynamic shared memory
 };
 
 struct outline {

@@ -27,8 +27,13 @@ struct search_state {
   bool is_in_doubt;
 };
 
+constexpr bool may_alias(const mark& a, const mark& b) {
+  if (a.variable < 0 && b.variable < 0) return true;
+  return a.buffer == b.buffer && (a.variable == b.variable || a.variable == 0 || b.variable == 0);
+}
+
 constexpr bool could_race(const mark& a, const mark& b) {
-  return a.kind == mark_kind::instruction && b.kind == mark_kind::instruction && a.buffer == b.buffer &&
+  return a.kind == mark_kind::instruction && b.kind == mark_kind::instruction && may_alias(a, b) &&
          (a.writes || b.writes) && !(a.is_atomic && b.is_atomic);
 }
 

@@ -1,0 +1,74 @@
+// The buffer of a `__shared__` variable, and which such buffers may be one memory.
+#pragma once
+
+#include <coalesce/layout/buffer.hpp>
+
+namespace coalescing {
+namespace why {
+struct COALESCE_SHARED_takes_the_array_and_not_a_pointer;
+}
+
+namespace detail {
+
+/// Any variable of the buffer's type may be meant.
+inline constexpr integer any_variable = 0;
+/// All `extern __shared__` arrays start at one address, whatever their names and types.
+inline constexpr integer dynamic_variable = -1;
+
+/// A buffer's fact: which variable it is.
+template <integer Identity>
+struct in_variable : note_base {};
+
+/// nvcc takes no `__shared__` address as a template argument, so a variable is told by a hash of its name. Equal hashes
+/// only merge two variables. `any_variable` stands for what is no plain name, such as `both.first` of a union.
+COALESCE_HOST_DEVICE constexpr integer identity_of_name(const char* name) {
+  integer hash = 0;
+  for (; *name != '\0'; ++name) {
+    const int lower = *name | ' ';
+    if ((lower < 'a' || lower > 'z') && (*name < '0' || *name > '9') && *name != '_') return any_variable;
+    hash = (hash * 131 + *name) % 1000000007;
+  }
+  return hash;
+}
+
+/// A call is a constant only for an address that is one: not for a member of `*this` or a structured binding.
+COALESCE_HOST_DEVICE constexpr bool is_an_address(const volatile void* address) { return address != nullptr; }
+
+template <class Declared, std::size_t Alignment, integer Identity, class Object = std::remove_reference_t<Declared>>
+struct variable_buffer {
+  static constexpr integer identity = std::is_array_v<Object> && std::extent_v<Object> == 0 ? dynamic_variable
+                                      : std::is_reference_v<Declared>                       ? any_variable
+                                                                                            : Identity;
+  using plain = shared<Declared, aligned_to<Alignment>>;
+  using bounded = std::conditional_t<std::is_array_v<Object> || std::is_reference_v<Declared>, plain,
+                                     mp::mp_push_back<plain, extent_of<number<1>>>>;
+  using type = std::conditional_t<
+      std::is_pointer_v<Object>,
+      shared<Declared, extent_of<expr<mistaken_tag<why::COALESCE_SHARED_takes_the_array_and_not_a_pointer>>>>,
+      std::conditional_t<identity == any_variable, bounded, mp::mp_push_back<bounded, in_variable<identity>>>>;
+};
+template <class Declared, std::size_t Alignment, integer Identity>
+using buffer_of_variable = typename variable_buffer<Declared, Alignment, Identity>::type;
+
+template <class Argument>
+inline constexpr integer identity_in = any_variable;
+template <integer Identity>
+inline constexpr integer identity_in<in_variable<Identity>> = Identity;
+template <class Element, class... Arguments>
+inline constexpr integer identity_in<shared<Element, Arguments...>> = (any_variable + ... + identity_in<Arguments>);
+
+}  // namespace detail
+}  // namespace coalescing
+
+#ifdef __CUDACC_RTC__  // which cannot tell a variable from a member
+#define COALESCE_DETAIL_IDENTITY(variable) ::coalescing::detail::any_variable
+#else
+#define COALESCE_DETAIL_IDENTITY(variable)                                  \
+  (__builtin_constant_p(::coalescing::detail::is_an_address(&(variable))) * \
+   ::coalescing::detail::identity_of_name(#variable))
+#endif
+
+/// The buffer of a `__shared__` variable, with the `alignas` that `decltype` would drop.
+#define COALESCE_SHARED(variable)                                                     \
+  ::coalescing::detail::buffer_of_variable<decltype(variable), __alignof__(variable), \
+                                           COALESCE_DETAIL_IDENTITY(variable)>
