@@ -62,6 +62,43 @@ TEST_CASE("a box is refused for its first fault") {
   CHECK_REASON("needs_a_shared_tile", co::tma_box<Matrix, Matrix, 0, 8, 8>);
 }
 
+TEST_CASE("a tensor is refused where no value would give a tensor map") {
+  using Empty = co::global<short, co::pitched<'p', co::multiple_of<8>>, co::extent<'h', co::at_most<0>>>;
+  CHECK_REASON("tma_tensor_extents", co::tma_box<Tile, Empty, 128, 128, 64>);
+  CHECK_REASON("tma_tensor_extents",
+               co::tma_box<Tile, co::global<short, co::row_major<(1LL << 32) + 1, 64>>, 128, 128, 64>);
+  CHECK(co::check(co::tma_box<Tile, co::global<short, co::row_major<(1LL << 32), 64>>, 128, 128, 64>));
+  using Overlapping = co::global<short, co::strided<co::dim<512, 64>, co::dim<65, 1>>>;
+  CHECK_REASON("longer_than_its_pitch", co::tma_box<Tile, Overlapping, 128, 128, 64>);
+  using Apart = co::global<short, co::strided<co::dim<2, (1LL << 39)>, co::dim<64, 1>>>;
+  CHECK_REASON("below_2_to_the_40", co::tma_box<Tile, Apart, 128, 128, 64>);
+}
+
+TEST_CASE("values that give no tensor map are refused in every build") {
+  const auto shape = [](long long pitch, long long height, long long width) {
+    return co::shape_of(co::tma_box<Tile, Matrix, 128, 128, 64>, co::bind(co::param<'p', co::multiple_of<8>>, pitch),
+                        co::bind(co::param<'h'>, height), co::bind(co::param<'w'>, width));
+  };
+  CHECK(shape(64, 2, 64).strides[0] == 128);
+  CHECK_THROWS_WITH(shape(64, 0, 64), doctest::Contains("dimension 0 of a tensor map has an extent of 0"));
+  CHECK_THROWS_WITH(shape(64, 2, 0), doctest::Contains("dimension 1 of a tensor map has an extent of 0"));
+  CHECK_THROWS_WITH(shape(64, 2, 65), doctest::Contains("128 bytes, which is less than a row of 130"));
+  CHECK_THROWS_AS(shape(64, (1LL << 33) + 2, 64), std::invalid_argument);
+  CHECK_THROWS_AS(shape(68, 2, 64), std::invalid_argument);
+
+  constexpr auto batch = co::param<'b', co::at_most<(1LL << 40)>>;
+  constexpr auto length = co::param<'s'>;
+  using Heads = co::global<short, co::row_major_of<decltype(batch), decltype(length), decltype(8_c), decltype(64_c)>>;
+  const auto heads = [=](long long batches, int positions) {
+    return co::shape_of(co::tma_box<Tile, Heads, 128, 1, 128, 1, 64>, co::bind(batch, batches),
+                        co::bind(length, positions));
+  };
+  const co::tensor_map_shape some = heads(1LL << 32, 512);
+  CHECK(std::vector(some.strides, some.strides + 3) == std::vector<std::uint64_t>{128, 1024, 524288});
+  CHECK_THROWS_WITH(heads(1LL << 33, 512), doctest::Contains("from 1 to 2^32"));
+  CHECK_THROWS_WITH(heads(2, 1 << 30), doctest::Contains("below 2^40"));
+}
+
 TEST_CASE("an operand gives the distances of its layout") {
   constexpr co::wgmma_fields rows =
       co::fields_of(co::wgmma_operand<Stages, 64>(co::loop<'s', 0, 3>, warp / 4_c * 64_c, step).over(co::block<256>));

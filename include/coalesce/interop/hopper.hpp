@@ -1,7 +1,7 @@
 // The boxes of Hopper's tensor copy engine and the operands of its wgmma, checked against the tiles that they use.
 #pragma once
 
-#include <coalesce/interop/hopper/tma_box.hpp>
+#include <coalesce/interop/hopper/tensor_map.hpp>
 #include <coalesce/interop/hopper/wgmma_operand.hpp>
 #include <coalesce/view.hpp>
 

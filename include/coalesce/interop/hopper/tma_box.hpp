@@ -4,8 +4,6 @@
 #include <coalesce/device/view/make_view.hpp>
 #include <coalesce/interop/hopper/shared_tile.hpp>
 
-#include <cstdint>
-
 namespace coalescing {
 namespace why {
 // clang-format off
@@ -13,6 +11,8 @@ struct tma_needs_a_global_layout_of_up_to_5_strides_one_of_them_1;
 struct not_a_tma_box;
 struct tma_moves_one_type_of_1_2_4_or_8_bytes;
 template <class> struct tma_strides_must_be_multiples_of_16_bytes_below_2_to_the_40;
+template <class, class> struct tma_tensor_extents_are_from_1_to_2_to_the_32;
+template <class, class> struct tma_tensor_row_is_longer_than_its_pitch;
 template <class, class> struct tma_box_extents_are_from_1_to_256;
 template <class> struct tma_box_rows_must_be_multiples_of_16_bytes;
 template <class, class> struct tma_swizzle_differs_from_the_tiles;
@@ -21,15 +21,6 @@ template <class, class> struct tma_writes_a_box_with_another_stride;
 template <class> struct tma_box_must_start_on_128_bytes;
 // clang-format on
 }  // namespace why
-
-/// The arguments of `cuTensorMapEncodeTiled` that a description decides, each with the fastest dimension first.
-struct tensor_map_shape {
-  unsigned rank;
-  std::uint64_t extents[5];
-  std::uint64_t strides[4];  // in bytes, from the second dimension on
-  unsigned box[5];
-  int swizzle;  // as `CUtensorMapSwizzle` counts them
-};
 
 namespace detail {
 
@@ -42,11 +33,15 @@ mp::mp_list<decltype(Strides{} * number<Bytes>{})...> byte_strides(modal<plain_m
 template <integer Bytes>
 void byte_strides(const void*);
 
-template <class Layout, integer Bytes>
+template <integer Bytes, class... Strides>
+mp::mp_list<decltype(Strides{} * number<Bytes>{})...> in_bytes(mp::mp_list<Strides...>);
+
+template <class Layout, integer Bytes, class = void>
 struct global_strides
     : mp::mp_identity<decltype(byte_strides<Bytes>(static_cast<typename modes_of<Layout>::type*>(nullptr)))> {};
-template <integer Bytes>
-struct global_strides<linear, Bytes> : mp::mp_identity<numbers<Bytes>> {};
+template <class Layout, integer Bytes>
+struct global_strides<Layout, Bytes, std::void_t<typename Layout::strides>>
+    : mp::mp_identity<decltype(in_bytes<Bytes>(typename Layout::strides{}))> {};
 template <class Pitch, integer Bytes>
 struct global_strides<pitched_by<Pitch>, Bytes>
     : mp::mp_identity<mp::mp_list<decltype(operand<std::remove_cv_t<Pitch>>{} * number<Bytes>{}), number<Bytes>>> {};
@@ -138,21 +133,42 @@ struct box_in_tile<tma_box<Tile, Tensor, Swizzle, Extents...>> {
       unless<fault.kind != box_fault::start, why::tma_box_must_start_on_128_bytes<why::byte_offset<fault.bytes>>>>;
 };
 
-/// Without `at_most`, a param is an `int`, and so far below the limit.
-template <class Stride, class Known = views::known<views::launch<>>>
-inline constexpr bool is_map_stride = views::factor_of<Stride> % 16 == 0 && views::range_of<Stride, Known>.low >= 0 &&
-                                      (views::range_of<Stride, Known>.high < integer{1} << 40 ||
-                                       views::range_of<Stride, Known>.high == infinity);
+inline constexpr integer max_map_extent = integer{1} << 32;
+inline constexpr integer map_stride_limit = integer{1} << 40;
+
+/// What the facts say of an extent or a stride. A box is refused if no value would do; `shape_of` checks the real one.
+template <class Size>
+inline constexpr interval size_range = views::range_of<Size, views::known<views::launch<>>>;
+template <>
+inline constexpr interval size_range<number<unbounded>>{0, infinity};
+
+template <class Stride>
+inline constexpr bool is_map_stride =
+    views::factor_of<Stride> % 16 == 0 && size_range<Stride>.low >= 0 && size_range<Stride>.low < map_stride_limit;
+
+template <int Dimension, class Extent, integer Least = size_range<Extent>.low, integer Most = size_range<Extent>.high>
+using map_extent_mistake =
+    unless<(Most >= 1 && Least <= max_map_extent),
+           why::tma_tensor_extents_are_from_1_to_2_to_the_32<why::dimension<Dimension>,
+                                                             why::extent<(Most < 1 ? Most : Least)>>>;
+
+template <integer Row, class Extent, class Stride, integer Pitch = size_range<Stride>.high>
+using map_pitch_mistake = unless<(Row <= Pitch || size_range<Extent>.high == 1),
+                                 why::tma_tensor_row_is_longer_than_its_pitch<why::bytes<Row>, why::limit<Pitch>>>;
 
 template <class Traits, integer... Extents, class... Strides, int... Dimensions>
 constexpr auto find_map_mistake(mp::mp_list<Strides...> /*strides*/, mp::integer_sequence<int, Dimensions...> /*all*/) {
+  using tensor = typename Traits::extents;
   constexpr integer bytes = sizeof(typename Traits::element);
+  constexpr integer row = times(size_range<mp::mp_at_c<tensor, Traits::fastest>>.low, bytes);
   return first_mistake_of<
       unless<Traits::rank <= 5 && ((Dimensions != Traits::fastest || value_of<Strides> == bytes) && ...),
              why::tma_needs_a_global_layout_of_up_to_5_strides_one_of_them_1>,
       unless<Traits::base_alignment >= 16 && Traits::base_offset % 16 == 0, why::base_must_promise<aligned_to<16>>>,
+      map_extent_mistake<Dimensions, mp::mp_at_c<tensor, Dimensions>>...,
       unless<Dimensions == Traits::fastest || is_map_stride<Strides>,
              why::tma_strides_must_be_multiples_of_16_bytes_below_2_to_the_40<why::dimension<Dimensions>>>...,
+      unless<Dimensions == Traits::fastest, map_pitch_mistake<row, mp::mp_at_c<tensor, Dimensions>, Strides>>...,
       unless<(Extents >= 1 && Extents <= 256),
              why::tma_box_extents_are_from_1_to_256<why::dimension<Dimensions>, why::extent<Extents>>>...>{};
 }
@@ -192,64 +208,11 @@ template <class Tile, class Tensor, integer Swizzle, integer... Extents>
 struct refusal<tma_box<Tile, Tensor, Swizzle, Extents...>>
     : first_mistake_of<box_mistake<tma_box<Tile, Tensor, Swizzle, Extents...>>> {};
 
-template <class Box, class Values>
-struct shape_mistake_of : first_mistake_of<why::not_a_tma_box> {};
-template <class Tile, class Tensor, integer Swizzle, integer... Extents, class... Values>
-struct shape_mistake_of<tma_box<Tile, Tensor, Swizzle, Extents...>, mp::mp_list<Values...>> {
-  static constexpr auto find() {
-    using bad_box = box_mistake<tma_box<Tile, Tensor, Swizzle, Extents...>>;
-    if constexpr (!is_fine<bad_box>) {
-      return first_mistake_of<bad_box>{};
-    } else {
-      using extents = typename Tensor::traits::extents;
-      using needed = mp::mp_append<mp::mp_list<views::pack<Values...>>, extents, strides_in<typename Tensor::traits>>;
-      return first_mistake_of<
-          views::buffer_mistake<Tensor, Values...>,
-          unless<!mp::mp_contains<extents, number<unbounded>>::value, why::buffer_has_no_size_give_it_an_extent>,
-          mp::mp_apply<views::missing_values, needed>>{};
-    }
-  }
-  using type = typename decltype(find())::type;
-};
-
-template <class... Extents, class... Strides, class Tile, class Tensor, integer Swizzle, integer... Box,
-          class... Values>
-tensor_map_shape shape_from(mp::mp_list<Extents...> /*extents*/, mp::mp_list<Strides...> /*strides*/,
-                            tma_box<Tile, Tensor, Swizzle, Box...> /*box*/, Values... values) {
-  const integer extents[] = {views::verified_value(Extents{}, values...)...};
-  const integer strides[] = {views::verified_value(Strides{}, values...)...};
-  const integer box[] = {Box...};
-  tensor_map_shape shape{sizeof...(Box), {}, {}, {}, Swizzle == 128 ? 3 : Swizzle / 32};
-  for (int place = 0; place < int{sizeof...(Box)}; ++place) {
-    const int dimension = dimension_in_map(place, Tensor::traits::fastest, sizeof...(Box));
-    shape.extents[place] = static_cast<std::uint64_t>(extents[dimension]);
-    shape.box[place] = static_cast<unsigned>(box[dimension]);
-    if (place > 0) shape.strides[place - 1] = static_cast<std::uint64_t>(strides[dimension]);
-  }
-  return shape;
-}
-
 }  // namespace detail
 
 /// Copies between `Tile` in shared memory and `Tensor` in global memory, under a swizzle of 0, 32, 64 or 128 bytes. The
 /// box has an extent for each of the tensor's dimensions, in their order.
 template <class Tile, class Tensor, long long SwizzleBytes, long long... Extents>
 inline constexpr detail::tma_box<Tile, Tensor, SwizzleBytes, Extents...> tma_box{};
-
-/// Checks the box, and gives its tensor map's shape for these bound values of the tensor's extents and pitch.
-template <class Tile, class Tensor, long long Swizzle, long long... Sizes, class... Values,
-          detail::if_fine<typename detail::shape_mistake_of<detail::tma_box<Tile, Tensor, Swizzle, Sizes...>,
-                                                            detail::unbundled<Values...>>::type> = 0>
-[[nodiscard]] tensor_map_shape shape_of(detail::tma_box<Tile, Tensor, Swizzle, Sizes...> box, Values... values) {
-  using traits = typename Tensor::traits;
-  return detail::unbundle(
-      [&](auto... each) {
-        return detail::shape_from(typename traits::extents{}, detail::strides_in<traits>{}, box, each...);
-      },
-      values...);
-}
-template <class Box, class... Values>
-detail::if_mistaken<typename detail::shape_mistake_of<Box, detail::unbundled<Values...>>::type> shape_of(Box,
-                                                                                                         Values...);
 
 }  // namespace coalescing
