@@ -1,5 +1,4 @@
-// Compiled for one architecture, with `compiled_targets` as the default. What passes must be what ptxas then accepts.
-#define COALESCE_TARGETS co::compiled_targets
+// Compiled for one architecture, which is then the default target. What passes must be what ptxas accepts.
 #include <coalesce/view.hpp>
 
 namespace co = coalescing;

@@ -5,10 +5,32 @@
 #include <coalesce/check.hpp>
 #include <coalesce/hardware/amd.hpp>
 
-// Stand-ins with the shape of CUDA's types.
-struct alignas(2) __nv_bfloat16 {  // NOLINT(bugprone-reserved-identifier)
-  __nv_bfloat16(float);
+#include <array>
+
+// Stand-ins with the names of the real types, and none of their conversions.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half {
   unsigned short bits;
+};
+struct __nv_bfloat16 {
+  unsigned short bits;
+};
+// NOLINTEND(bugprone-reserved-identifier)
+struct c10::Half {
+  unsigned short x;
+};
+struct c10::BFloat16 {
+  unsigned short x;
+};
+
+template <int Kind>
+struct Brain {
+  Brain(float);
+  unsigned short bits;
+};
+template <>
+struct coalescing::adds_as<Brain<1>> {
+  using type = __nv_bfloat16;
 };
 
 namespace {
@@ -16,10 +38,7 @@ namespace {
 namespace co = coalescing;
 using namespace co::symbols;
 
-struct alignas(2) half {
-  half(float);
-  unsigned short bits;
-};
+using half = __half;
 template <class Number>
 struct alignas(2 * sizeof(Number)) two {
   Number x, y;
@@ -27,6 +46,11 @@ struct alignas(2 * sizeof(Number)) two {
 template <class Number>
 struct alignas(4 * sizeof(Number)) four {
   Number x, y, z, w;
+};
+
+struct Fixed {
+  using value_type = float;
+  int raw;
 };
 
 struct Sums {
@@ -76,6 +100,22 @@ TEST_CASE("each format of halves has its first generation") {
   CHECK((adds<co::global, two<__nv_bfloat16>>() && !adds<co::global, two<__nv_bfloat16>>(co::sm_89)));
 }
 
+TEST_CASE("a format is known by name or by the trait, and never by shape") {
+  CHECK((adds<co::global, c10::Half>(co::sm_70) && adds<co::global, std::array<c10::Half, 2>>(co::sm_60)));
+  CHECK((adds<co::global, c10::BFloat16>() && !adds<co::global, c10::BFloat16>(co::sm_89)));
+  CHECK((adds<co::global, two<Brain<1>>>() && !adds<co::global, Brain<1>>(co::sm_89)));
+  CHECK_FALSE((adds<co::global, Brain<0>>() || adds<co::global, two<Brain<0>>>()));
+
+  struct Tagged {
+    half x, y;
+    int tag;
+  };
+  CHECK_FALSE((adds<co::global, Fixed>() || adds<co::global, Tagged>()));
+  // It may be an add, which is a load and a swap of two wavefronts.
+  CHECK(co::analyze(co::atomic<co::shared<Fixed[32]>>(tx).over(one_warp)).transactions == 3);
+  CHECK(co::analyze(co::atomic<co::shared<two<half>[32]>>(tx).over(one_warp)).transactions == 3);
+}
+
 TEST_CASE("a width makes a vector of an atomic's operand") {
   constexpr auto pairs = co::reduction<co::global<float>>(tx * 2_c).width(8_c).over(one_warp);
   CHECK((exists(pairs) && !exists(pairs.on(co::sm_80))));
@@ -90,6 +130,15 @@ TEST_CASE("a width makes a vector of an atomic's operand") {
 TEST_CASE("each leaf of a record has its own atomic, and what cannot be added is exchanged") {
   CHECK(co::analyze(co::reduction<co::shared<Sums, co::soa<>>>(tx).over(one_warp)).transactions == 3 + 1);
   CHECK(co::analyze(co::atomic<co::shared<four<int>>>(tx).over(one_warp)).transactions == 4);
+}
+
+TEST_CASE("targets with equal rules are proved once, and the answer covers each") {
+  constexpr auto read = co::load<co::shared<float[32]>>(tx).over(one_warp);
+  CHECK(boost::mp11::mp_size<co::detail::distinct_jobs<decltype(read.on(co::sm_90, co::sm_80, co::sm_120))>>::value ==
+        1);
+  CHECK(co::analyze(read.on(co::sm_90, co::sm_80)).basis == co::basis::published);
+  CHECK(co::analyze(read.on(co::sm_90, co::sm_13, co::sm_80)).worst.transactions == 2);  // one for each half-warp
+  CHECK_FALSE(exists(co::load<co::shared<char[100 * 1024]>>(tx).over(one_warp).on(co::sm_80, co::sm_86)));
 }
 
 TEST_CASE("a buffer fits the most that a block can opt in to") {

@@ -110,7 +110,7 @@ struct access {
     return {};
   }
 
-  /// The GPUs whose rules apply, instead of `sm_90`. Every answer covers all of them.
+  /// The GPUs whose rules apply, instead of those being compiled for. Every answer covers all of them.
   template <class First, class... Rest>
   COALESCE_HOST_DEVICE constexpr auto on(First /*target*/, Rest... /*more*/) const {
     using mistake = typename target_list<First, Rest...>::mistake;

@@ -1,6 +1,7 @@
 // All the jobs of an access: for each GPU and block shape that it may meet, one for each instruction.
 #pragma once
 
+#include <coalesce/analysis/distinct_targets.hpp>
 #include <coalesce/analysis/job_of.hpp>
 
 namespace coalescing::detail {
@@ -96,7 +97,8 @@ using alternatives_of = typename alternatives<jobs_of, Access>::type;
 
 /// The same, with one job for all that are sure to have the same findings.
 template <class Access>
-using distinct_alternatives_of = typename alternatives<distinct_jobs_of, Access>::type;
+using distinct_alternatives_of =
+    typename alternatives<distinct_jobs_of, Access, typename distinct_targets<Access>::type>::type;
 
 template <class Access>
 using all_jobs = mp::mp_apply<mp::mp_append, alternatives_of<Access>>;

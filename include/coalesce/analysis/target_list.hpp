@@ -41,13 +41,14 @@ struct target_list<target_set<Targets...>> : target_list<Targets...> {};
 
 }  // namespace detail
 
-/// The architectures that nvcc is compiling for, all of them in each of its passes. Without nvcc, `sm_90`.
-#if defined(__CUDA_ARCH_LIST__)
-inline constexpr detail::targets_for<__CUDA_ARCH_LIST__> compiled_targets{};
-#elif defined(__CUDA_ARCH__)
-inline constexpr detail::targets_for<__CUDA_ARCH__> compiled_targets{};
+/// The architectures that nvcc is compiling for, all of them in each of its passes. Without nvcc, `sm_90`. Not inline,
+/// since its type differs between the files of a program.
+#if defined(__CUDA_ARCH_LIST__) && (defined(__NVCC__) || defined(__CUDACC_RTC__))
+constexpr detail::targets_for<__CUDA_ARCH_LIST__> compiled_targets{};
+#elif defined(__CUDACC_RTC__)
+constexpr detail::targets_for<__CUDA_ARCH__> compiled_targets{};
 #else
-inline constexpr detail::targets_for<900> compiled_targets{};
+constexpr detail::targets_for<900> compiled_targets{};
 #endif
 
 namespace detail {
@@ -63,7 +64,7 @@ static_assert(is_fine<targets::mistake>, "coalesce: COALESCE_TARGETS takes targe
 }  // namespace by_macro
 using default_targets = by_macro::targets::type;
 #else
-using default_targets = mp::mp_list<sm<90>>;
+using default_targets = target_list<std::remove_const_t<decltype(compiled_targets)>>::type;
 #endif
 
 }  // namespace detail

@@ -20,8 +20,8 @@ std::string spell_blocks(block_shapes<Shapes...> /*blocks*/) {
 
 template <class... Targets>
 std::string spell_targets(mp::mp_list<Targets...> /*targets*/) {
-  const std::string all = join({"co::" + std::string(Targets::rules.name)...});
-  return all == "co::sm_90" ? "" : ".on(" + all + ")";
+  if (std::is_same_v<mp::mp_list<Targets...>, default_targets>) return "";
+  return ".on(" + join({"co::" + std::string(Targets::rules.name)...}) + ")";
 }
 
 /// A guard is a chain of conditions, and of loops that `over` brought in.

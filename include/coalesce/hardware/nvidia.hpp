@@ -5,6 +5,9 @@
 
 namespace coalescing::detail {
 
+/// A later GPU, which a newer nvcc may compile for, is assumed to have this one's rules.
+inline constexpr int newest_nvidia = 121;
+
 inline constexpr int widths_to_8 = 1 | 2 | 4 | 8;
 inline constexpr int widths_to_16 = widths_to_8 | 16;
 
@@ -109,7 +112,7 @@ constexpr architecture nvidia(int version, const char* name) {
   add_nvidia_loads_and_stores(version, gpu);
   add_nvidia_atomics(version, gpu);
   add_nvidia_matrices_and_copies(version, gpu);
-  return gpu;
+  return version > newest_nvidia ? gpu.assumed_for(name) : gpu;
 }
 
 /// 2.x compiled with -dlcm=cg: loads go past L1.

@@ -49,6 +49,18 @@ struct rule {
   bool loads = false;
 };
 
+/// Whether every request costs the same under both, however each rule is known.
+constexpr bool cost_alike(const rule& a, const rule& b) {
+  for (int group = 0; group < a.groups.count; ++group)
+    if (a.groups.lanes[group] != b.groups.lanes[group]) return false;
+  return a.exists == b.exists && a.exact == b.exact && a.lanes == b.lanes && a.shift_period == b.shift_period &&
+         a.far_period == b.far_period && a.source_period == b.source_period && a.scheme == b.scheme &&
+         a.groups.count == b.groups.count && a.width == b.width && a.unit_shift == b.unit_shift && a.bytes == b.bytes &&
+         a.passes == b.passes && a.atomic == b.atomic && a.slots == b.slots && a.row_shift == b.row_shift &&
+         a.banks_per_slot == b.banks_per_slot && a.surcharge == b.surcharge && a.pairs == b.pairs &&
+         a.pairs_when_retried == b.pairs_when_retried && a.loads == b.loads;
+}
+
 constexpr int log2_of(int power_of_two) { return __builtin_ctz(static_cast<unsigned>(power_of_two)); }
 constexpr int larger(int a, int b) { return a < b ? b : a; }
 constexpr int smaller(int a, int b) { return a < b ? a : b; }
