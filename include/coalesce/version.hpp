@@ -1,9 +1,9 @@
-// The library's version. A program written against one release keeps working in every later one.
+// The library's version. docs/changelog.md lists what each release changed.
 #pragma once
 
 // NOLINTBEGIN(modernize-macro-to-enum): they are for `#if`
 #define COALESCE_VERSION_MAJOR 0
-#define COALESCE_VERSION_MINOR 2
+#define COALESCE_VERSION_MINOR 3
 #define COALESCE_VERSION_PATCH 0
 
 /// One number to compare: 1.2.3 is 10203.

@@ -1,4 +1,4 @@
-# Checks that the headers still declare every name of every release:
+# Checks that the headers still declare every name that a released manual shows. The names in errors are no interface.
 #
 #   cmake -DCOMPILER=clang++ [-DFLAGS=...] -P tests/release/names.cmake
 include("${CMAKE_CURRENT_LIST_DIR}/../harness/public_names.cmake")

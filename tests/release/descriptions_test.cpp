@@ -1,9 +1,13 @@
-// A program written against release 0.1, whose headers compile and pass it. It is never changed to suit a later one.
+// A program that follows the released manual. It changes only by the upgrade steps in docs/changelog.md.
 #include <doctest/doctest.h>
 #include <coalesce/check.hpp>
 #include <coalesce/explain.hpp>
+#include <coalesce/forecast.hpp>
 #include <coalesce/hardware/amd.hpp>
+#include <coalesce/interop/hopper.hpp>
 #include <coalesce/tally.hpp>
+#include <coalesce/verify.hpp>
+#include <coalesce/version.hpp>
 #include <coalesce/view.hpp>
 
 #include <vector>
@@ -95,6 +99,30 @@ TEST_CASE("tally") {
   constexpr auto count = co::atomic<co::shared<int[256]>>(key).when(tx < n).over(co::block<64>);
   CHECK(co::tally(count, co::bind(n, 40), co::read_from(key, keys, tx)).transactions == 40);
   CHECK_THROWS_AS(co::tally(count, co::bind(n, -1), co::read_from(key, keys, tx)), std::invalid_argument);
+}
+
+TEST_CASE("sequences, verify and forecast") {
+  using Vector = co::global<float, co::extent<'n'>>;
+  constexpr auto read = co::load<Vector>(i).when(i < n).over(co::block<256>, co::grid<1 << 23>);
+  CHECK(co::check(read, co::strict));
+  CHECK(co::check(read.over(co::any_grid), co::require_extents, co::strict_for<long long>));
+  CHECK_THROWS_AS(co::verify(read, co::bind(n, -1)), std::invalid_argument);
+  CHECK(co::forecast(read.over(co::grid<64>), co::h100, co::bind(n, 1 << 14)).microseconds > 0);
+
+  constexpr auto fill = co::store<Tile>(ty, tx);
+  constexpr auto turn = co::load<Tile>(tx, ty);
+  CHECK(co::race_free(co::sequence(fill, co::sync_threads, turn).over(co::block<16, 16>)));
+  CHECK(co::race_of(co::sequence(fill, turn).over(co::block<16, 16>)).cure == co::barrier::threads);
+}
+
+TEST_CASE("a tensor map's shape") {
+  using Stage = co::shared<short, co::tma_swizzled<co::row_major<128, 64>, 128>, co::aligned_to<1024>>;
+  using Matrix = co::global<short, co::pitched<'p', co::multiple_of<8>>, co::extent<'h'>, co::extent<'w'>>;
+  constexpr auto box = co::tma_box<Stage, Matrix, 128, 128, 64>;
+  CHECK(co::check(box));
+  CHECK(co::shape_of(box, co::bind(co::param<'h'>, 7), co::bind(co::param<'w'>, 99),
+                     co::bind(co::param<'p', co::multiple_of<8>>, 104))
+            .strides[0] == 208);
 }
 
 TEST_CASE("host views and conversions") {

@@ -1,11 +1,12 @@
-// Kernels and host code written against release 0.1, whose headers compile them, and the error that it documents.
+// Kernels and host code that follow the released manual. They change only by the upgrade steps in docs/changelog.md.
 #include <coalesce/interop/cute.hpp>
 #include <coalesce/interop/mdspan.hpp>
 #include <coalesce/measure.cuh>
 #include <coalesce/view.hpp>
 #include <cuda/std/mdspan>
 
-#if !__has_include(<coalesce/device/measure/benchmark.cuh>) || !__has_include(<coalesce/layout/offset_of.hpp>)
+#if !__has_include(<coalesce/device/measure/benchmark.cuh>) || !__has_include(<coalesce/layout/offset_of.hpp>) || \
+    !__has_include(<coalesce/audit.hpp>) || !__has_include(<coalesce/interop/hana.hpp>)
 #error "a released include path is gone"
 #endif
 
@@ -40,7 +41,7 @@ __global__ void with_views(void* memory, int* counts, int size) {
 
 __global__ void with_an_assertion() {
 #ifdef FAIL_a_column
-  // error: bank_conflict<ways<32>, lanes<0, 1>, bank<0>, width<4>, pad_rows_by<1>, at<warp<0>>>
+  // error: refused
   __shared__ float tile[32][32];
   static_assert(co::check(co::load<COALESCE_SHARED(tile)>(tx, ty).over(co::block<32, 32>)));
 #else

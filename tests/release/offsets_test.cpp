@@ -1,4 +1,4 @@
-// Users store data in these layouts, so no byte of one may ever move. The figures are from release 0.1: a buffer's
+// Users store data in these layouts, so no byte of one may ever move. The figures are from the releases: a buffer's
 // size, and a digest of the offsets of all its places.
 #include <doctest/doctest.h>
 #include <coalesce/check.hpp>
@@ -64,6 +64,7 @@ TEST_CASE("layouts") {
   CHECK(of_floats<co::swizzled<dense, 3, 2, 3>>() == "2048 4270515200");
   CHECK(of_floats<co::swizzled<dense, 2, 0, -3>>() == "2048 2555372544");
   CHECK(of_floats<co::skewed<co::swizzled<dense, 2, 1, 4>, 64, 1>>() == "2080 1472068608");
+  CHECK(of_floats<co::flat_aosoa<3, 8, ragged>>() == "2304 685166272");
   CHECK(of_floats<co::tma_swizzled<dense, 128>>() == "2048 4270515200");
   CHECK(frozen<co::shared<short, co::tma_swizzled<dense, 64>>>() == "1024 958460416");
   CHECK(frozen<co::shared<char, co::tma_swizzled<dense, 32>>>() == "512 566720768");
