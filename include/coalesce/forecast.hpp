@@ -10,9 +10,10 @@
 namespace coalescing {
 namespace detail::forecasting {
 
-inline estimate estimate_described(const described_kernel& kernel, triple grid, const gpu_rates& gpu) {
+inline estimate estimate_described(const described_kernel& kernel, const gpu_rates& gpu) {
   kernel_tracer tracer(kernel);
   const triple block = kernel.jobs[0]->block;
+  const triple grid = kernel.jobs[0]->grid;
   const traced_launch launch{
       grid, block.x * block.y * block.z, 0, infinity, kernel.sites, [&](integer number, bool global, integer most) {
         return tracer.trace(number, global, most);
@@ -34,8 +35,7 @@ estimate forecast_bound(const gpu_rates& gpu, const Bindings&... bindings) {
   using sequence = sequence_with_indices<sequence_from<Described>, Bindings...>;
   const described_kernel kernel =
       refusing_bad_values([&] { return sequence_reader<sequence, Bindings...>::read(bindings...); });
-  return estimate_described(
-      kernel, bound_sizes<builtin::grid_dim_x>(mp::mp_first<accesses_of<sequence>>::grid::size, bindings...), gpu);
+  return estimate_described(kernel, gpu);
 }
 
 }  // namespace detail::forecasting

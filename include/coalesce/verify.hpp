@@ -1,8 +1,7 @@
 // A proof holds for the values that a description's facts allow. `verify` holds real arguments to those facts.
 #pragma once
 
-#include <coalesce/analysis/bindings.hpp>
-#include <coalesce/engine/enumerate/bound_job.hpp>
+#include <coalesce/analysis/bound_launch.hpp>
 #include <coalesce/explain/bad_values.hpp>
 
 #include <cstdint>
@@ -57,13 +56,24 @@ void verify_one(base_binding<Buffer> base) {
                   std::to_string(traits::base_offset) + " past one; aligned_to says what a base promises");
 }
 
-template <class... Shapes, class Grid, class... Bindings>
-void verify_launch(block_shapes<Shapes...> /*blocks*/, Grid /*grid*/, const Bindings&... bindings) {
-  if (!(fits_bound_block(Shapes::size, bindings...) || ...)) throw problem(trouble::bad_block);
-  // A description without a grid uses no block index, so its facts hold in any grid.
-  require_grid(Grid::kind == grid_kind::fixed ? Grid::kind : grid_kind::any, Grid::size,
-               bound_sizes<builtin::grid_dim_x>(Grid::size, bindings...));
+/// Of several block shapes, the first that has the bound sizes is taken.
+template <class Grid, class Facts, class... Shapes, class... Bindings>
+void verify_launch(block_shapes<Shapes...> /*blocks*/, const Bindings&... bindings) {
+  for (const triple shape : {Shapes::size...})
+    if (fits_bound_block(shape, bindings...)) return void(launched_grid<Grid, Facts>(shape, bindings...));
+  throw problem(trouble::bad_block);
 }
+
+template <class Access>
+using facts_of_step = mp::mp_copy_if<symbols_in_all<typename Access::guard>, is_fact>;
+template <class Described>
+using facts_of =
+    mp::mp_unique<mp::mp_apply<mp::mp_append, mp::mp_transform<facts_of_step, accesses_of<sequence_from<Described>>>>>;
+
+template <class Fact>
+struct uses_the_grid;
+template <class Condition>
+struct uses_the_grid<given_tag<Condition>> : mp::mp_bool<!is_of_sizes<Condition, builtin::block_dim_z>> {};
 
 template <class Symbol>
 struct is_param : std::false_type {};
@@ -83,7 +93,8 @@ struct buffers_in<Access, true> {
 template <class Access>
 using buffers_of_step = typename buffers_in<Access>::type;
 
-/// As for `tally`, but data, which is often on the device, and the size of `any_grid` may be left out.
+/// As for `tally`, but data, which is often on the device, may be left out. So may the size of `any_grid`, unless a
+/// fact is about it.
 template <class Described, class... Arguments>
 constexpr auto find_verify_mistake(mp::mp_list<Arguments...> /*arguments*/) {
   if constexpr (!is_fine<typename subject_mistake<Described>::type>) {
@@ -93,8 +104,10 @@ constexpr auto find_verify_mistake(mp::mp_list<Arguments...> /*arguments*/) {
     using buffers = mp::mp_apply<mp::mp_append, mp::mp_transform<buffers_of_step, accesses_of<sequence>>>;
     using bindings = mp::mp_remove_if<mp::mp_list<Arguments...>, is_base_binding>;
     using params = mp::mp_copy_if<symbols_of_sequence<sequence>, is_param>;
+    using grid = std::conditional_t<mp::mp_any_of<facts_of<Described>, uses_the_grid>::value,
+                                    typename mp::mp_first<accesses_of<sequence>>::grid, no_grid>;
     return first_mistake_of<typename argument_mistake<Arguments, buffers>::type...,
-                            typename mp::mp_apply<binding_check, mp::mp_push_front<bindings, params, no_grid>>::type>{};
+                            typename mp::mp_apply<binding_check, mp::mp_push_front<bindings, params, grid>>::type>{};
   }
 }
 
@@ -116,7 +129,7 @@ void verify(Access /*access*/, const Values&... values) {
   const auto verify_all = [](const auto&... bindings) {
     (detail::verify_one(bindings), ...);
     using first = detail::mp::mp_first<detail::accesses_of<detail::sequence_from<Access>>>;
-    detail::verify_launch(typename first::blocks{}, typename first::grid{}, bindings...);
+    detail::verify_launch<typename first::grid, detail::facts_of<Access>>(typename first::blocks{}, bindings...);
   };
   detail::refusing_bad_values([&] { detail::unbundle(verify_all, values...); });
 }

@@ -16,7 +16,7 @@ namespace coalescing::detail {
 /// Among a check's budgets, this says that the access is a step of a sequence. It demands nothing. `Sequence` is `void`
 /// if no fix can be carried through it.
 template <class Sequence, std::size_t Step>
-struct among : strictness<false, void> {};
+struct among : strictness<0, void> {};
 template <class Sequence, std::size_t Step>
 struct budget_mistake<among<Sequence, Step>> : first_mistake_of<> {};
 
@@ -103,6 +103,11 @@ struct carrier {
   static constexpr auto through(why::use_narrower<Width>* /*tag*/) {
     return mp::mp_identity<with_step<Fixed>>{};
   }
+  template <class... Limits>
+  static constexpr auto through(why::limit_the_sizes<Limits...>* /*tag*/) {
+    return mp::mp_identity<typename with_step<Fixed>::template changed<launch_change<typename Fixed::grid>>>{};
+  }
+
   static constexpr auto through(why::stage_through_shared* /*tag*/) { return mp::mp_identity<with_step<Fixed>>{}; }
 
   /// Any other step would still expect each thread to hold its own run. A copy leaves nothing with a thread.

@@ -75,7 +75,7 @@ struct attempts_for {
   using traits = typename Access::site::place::traits;
   using buffer = buffer_of<Access>;
   using others = typename neighbours<Access, Budgets...>::ends;
-  static constexpr bool has_a_fault = gravity_of(Failed::result) == gravity_of(failure::outside);
+  static constexpr bool has_a_fault = gravity_of(Failed::result) == gravity::fault;
 
   /// A layout that cures all the buffer's accesses is better than one that only spares the others.
   template <class... Searches>

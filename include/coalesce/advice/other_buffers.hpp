@@ -68,7 +68,7 @@ struct rows_of<Buffer, row_major<First, Second, Rest...>> {
 };
 
 template <class Access>
-inline constexpr bool has_no_fault = passes<Access, budget<quantity::transactions, 1 << 20>>();
+inline constexpr bool has_no_fault = passes<Access, budget<quantity::anything, 0>>();
 
 /// The buffer with the roundest rows that still hold every access: for 136 columns it tries 128, and for 104, 64
 /// and 96.

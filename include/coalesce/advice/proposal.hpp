@@ -98,7 +98,7 @@ using core_of = core_layout<typename unwrapped<typename Traits::arrangement::lay
 /// The storage of so many elements.
 template <class Traits, integer Count>
 inline constexpr integer bytes_for =
-    value_of<decltype(Traits::arrangement::template bytes<typename Traits::element>(number<Count>{}))>;
+    value_of<folded<decltype(Traits::arrangement::template bytes<typename Traits::element>(number<Count>{}))>>;
 
 template <class Job>
 struct sampler;

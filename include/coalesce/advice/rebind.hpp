@@ -11,11 +11,6 @@ struct rebind_takes_a_buffer_in_the_same_memory;
 namespace detail {
 
 template <class Argument>
-struct is_alignment : std::false_type {};
-template <long long Bytes, long long Offset>
-struct is_alignment<aligned_to<Bytes, Offset>> : std::true_type {};
-
-template <class Argument>
 using is_no_layout = std::bool_constant<!is_layout<layout_in<Argument>>>;
 
 template <class Arrangement>

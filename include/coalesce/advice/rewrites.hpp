@@ -4,6 +4,7 @@
 
 #include <coalesce/advice/rebind.hpp>
 #include <coalesce/advice/substitution.hpp>
+#include <coalesce/analysis/demands.hpp>
 #include <coalesce/analysis/mistakes.hpp>
 
 namespace coalescing {
@@ -86,10 +87,11 @@ struct rewrites_with<Access, expr<loop_tag<Name, Begin, End, Step>>> : rewrites_
       using wide =
           decltype(replaced<Access, becomes<turn, loop_expr<Name, Begin, End, Length>>>{}.width(number<Width>{}));
       using tag = why::use_vectors<why::name<Name>, why::width<Width>>;
-      using aligned = typename buffer_parts<typename it::buffer>::template aligned<aligned_to<Width>>;
-      return std::conditional_t<
-          (it::traits::base_alignment >= Width), mp::mp_list<rewrite<tag, wide>>,
-          mp::mp_list<rewrite<mp::mp_append<tag, mp::mp_list<aligned_to<Width>>>, rebound<aligned, wide>>>>{};
+      constexpr bool is_stated = states_its_alignment<typename it::traits>;
+      using base = aligned_to<is_stated ? Width : it::traits::base_alignment>;
+      using aligned = typename buffer_parts<typename it::buffer>::template aligned<base>;
+      return std::conditional_t < is_stated && it::traits::base_alignment >= Width, mp::mp_list<rewrite<tag, wide>>,
+             mp::mp_list < rewrite < mp::mp_append<tag, mp::mp_list<base>>, rebound < aligned, wide >>>> {};
     }
   }
   using vectors = mp::mp_append<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;

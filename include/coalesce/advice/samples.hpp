@@ -48,8 +48,8 @@ struct sampling {
 /// Sets the variables that reproduce a witness of this job, or of the same access under another layout.
 constexpr void move_to_witness(interpreter& concrete, const job& task, const witness& seen) {
   const auto set = [&](int at, lane_values values) {
-    if (at < 0 || task.nodes[at].op == operation::number) return;
-    const auto index = static_cast<int>(task.nodes[at].value);
+    const int index = task.variable_of(at);
+    if (index < 0) return;
     const progression& allowed = task.variables[index].values;
     const integer distance = values.first - allowed.first;
     if (distance % allowed.step == 0 && contains({0, allowed.count - 1}, distance / allowed.step))

@@ -12,6 +12,15 @@ struct rewrite {
   using access = Access;
 };
 
+template <class Type>
+inline constexpr bool is_easy_to_rewrite = size_of<Type>.depth < max_nesting / 4 && !size_of<Type>.has_seals;
+template <class... Parts>
+inline constexpr bool is_easy_to_rewrite<mp::mp_list<Parts...>> = (is_easy_to_rewrite<Parts> && ...);
+
+/// Fixes and remedies rewrite the type of an access, which for a huge expression would pass a compiler's limits.
+template <class Access>
+inline constexpr bool may_be_rewritten = is_easy_to_rewrite<expressions_of<Access>>;
+
 template <class From, class To>
 struct becomes {};
 
@@ -46,7 +55,7 @@ struct substitution<access<site<Op, Place, Matrices, OtherEnd, Predicate>, Width
   using old = access<site<Op, Place, Matrices, OtherEnd, Predicate>, Width, Rest...>;
   using type = access<
       site<Op, replaced<Place, Changes...>, Matrices, replaced<OtherEnd, Changes...>, replaced<Predicate, Changes...>>,
-      Width, replaced<typename old::guard, Changes...>, typename old::blocks, typename old::grid,
+      Width, replaced<typename old::guard, Changes...>, typename old::blocks, replaced<typename old::grid, Changes...>,
       typename old::targets>;
 };
 

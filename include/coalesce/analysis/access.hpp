@@ -51,6 +51,11 @@ struct launched<Access, grid_shape<Kind, Sizes...>, Rest...>
     : launched<
           typename Access::template with<typename Access::guard, typename Access::blocks, grid_shape<Kind, Sizes...>>,
           Rest...> {};
+template <class Access, class... Sizes, class... Rest>
+struct launched<Access, sized_grid<Sizes...>, Rest...>
+    : launched<typename Access::template with<typename Access::guard, typename Access::blocks,
+                                              typename without_values<sized_grid<Sizes...>>::type>,
+               Rest...> {};
 template <class Access, integer Value, class... Rest>
 struct launched<Access, number<Value>, Rest...> : launched<Access, Rest...> {};
 template <class Access, class... Parts, class... Rest>
@@ -104,6 +109,16 @@ struct access {
     }
   }
 
+  /// A fact that relates the sizes, such as `rows * columns <= limit`. The proof assumes it, and `verify` checks it.
+  template <class Condition>
+  COALESCE_HOST_DEVICE constexpr auto given(Condition /*condition*/) const {
+    if constexpr (is_fine<fact_mistake_in<Condition>>) {
+      return with<both_guards<Guard, stated_fact<Condition>>, Blocks, Grid>{};
+    } else {
+      return spoiled<access, fact_mistake_in<Condition>>{};
+    }
+  }
+
   /// A block, a grid, and any loops that repeat the access without entering its index.
   template <class... Parts>
   COALESCE_HOST_DEVICE constexpr typename launched_or_spoiled<access, Parts...>::type over(Parts... /*parts*/) const {
@@ -127,6 +142,7 @@ struct access {
 struct after_an_error {
   COALESCE_HOST_DEVICE after_an_error width(...) const;
   COALESCE_HOST_DEVICE after_an_error when(...) const;
+  COALESCE_HOST_DEVICE after_an_error given(...) const;
   COALESCE_HOST_DEVICE after_an_error over(...) const;
   COALESCE_HOST_DEVICE after_an_error on(...) const;
 };
@@ -178,6 +194,10 @@ struct refused_already {
   }
   template <class... Parts>
   COALESCE_HOST_DEVICE constexpr refused_already when(Parts... /*parts*/) const {
+    return {};
+  }
+  template <class... Parts>
+  COALESCE_HOST_DEVICE constexpr refused_already given(Parts... /*parts*/) const {
     return {};
   }
   template <class... Parts>

@@ -1,8 +1,7 @@
 // From a job's type and a list of bindings to a job that can be enumerated.
 #pragma once
 
-#include <coalesce/analysis/bindings.hpp>
-#include <coalesce/engine/enumerate/bound_job.hpp>
+#include <coalesce/analysis/bound_launch.hpp>
 
 #include <algorithm>
 #include <memory>
@@ -62,19 +61,20 @@ void give([[maybe_unused]] bound_job& to, [[maybe_unused]] array_binding<Symbol,
 using soa_length = param_expr<hidden::granules, at_least<1>>;
 
 /// Bindings of symbols that the job does not use are ignored.
-template <class Symbols, class... Bindings>
+template <class Job, class... Bindings>
 std::unique_ptr<bound_job> bind_symbols(const job& described, integer soa_granules, const Bindings&... bindings) {
+  using symbols = typename Job::symbols;
   auto task = std::make_unique<bound_job>(described);
-  if constexpr (mp::mp_contains<Symbols, soa_length>::value)
-    task->give(lower<Symbols, soa_length>::into(*task), 0, least(soa_granules, int_max));
-  (give<Symbols>(*task, bindings), ...);
-  task->give_grid(bound_sizes<builtin::grid_dim_x>(task->grid, bindings...));
+  if constexpr (mp::mp_contains<symbols, soa_length>::value)
+    task->give(lower<symbols, soa_length>::into(*task), 0, least(soa_granules, int_max));
+  (give<symbols>(*task, bindings), ...);
+  task->give_grid(launched_grid<typename Job::grid, symbols>(task->block, bindings...));
   return task;
 }
 
 template <class Job, class... Bindings>
 std::unique_ptr<bound_job> bind_job(integer soa_granules, const Bindings&... bindings) {
-  return bind_symbols<typename Job::symbols>(compiled<Job>, soa_granules, bindings...);
+  return bind_symbols<Job>(compiled<Job>, soa_granules, bindings...);
 }
 
 }  // namespace coalescing::detail

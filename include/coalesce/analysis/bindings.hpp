@@ -121,7 +121,7 @@ struct binding_check {
              why::bind_each_param_data_or_launch_size_once<Symbol>>;
   using type = first_mistake<
       mp::mp_apply<first_mistake, mp::mp_append<mp::mp_transform<unwanted, bound>, mp::mp_transform<missing, Symbols>>>,
-      unless<Grid::kind != grid_kind::any || mp::mp_contains<bound, builtin_expr<builtin::grid_dim_x>>::value,
+      unless<!std::is_same_v<Grid, every_grid> || mp::mp_contains<bound, builtin_expr<builtin::grid_dim_x>>::value,
              why::any_grid_needs_grid_dim_x_bound>>;
 };
 

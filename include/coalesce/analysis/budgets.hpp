@@ -1,29 +1,52 @@
-// Budgets and stricter demands, and the questions for the engine that they come to. Each budget bounds every single
+// Budgets and demands, and the questions for the engine that they come to. Each budget bounds every single
 // request, and all that are given must hold.
 #pragma once
 
+#include <coalesce/engine/ir/demands.hpp>
 #include <coalesce/engine/search/question.hpp>
 #include <coalesce/support/why.hpp>
 
 namespace coalescing {
 namespace detail {
 
-enum class quantity { degree, excess, transactions, efficiency, cause, lines, partial_sectors };
+enum class quantity { anything, degree, excess, transactions, efficiency, cause, lines, partial_sectors };
 
 template <quantity What, integer Limit>
 struct budget {};
 
-/// `Integer` is `void` where the arithmetic need fit no type.
-template <bool NeedsExtents, class Integer>
+// A demand is made unless it is waived, and always if it is wanted by name.
+inline constexpr unsigned wants_extents = 1;
+inline constexpr unsigned wants_layout = 2;   // rows that fit their pitch, and a stated alignment under a vector
+inline constexpr unsigned waives_buffer = 4;  // both of those
+inline constexpr unsigned waives_steps = 8;
+
+/// `Integer` is the type that the arithmetic must fit, or `void` if this names none.
+template <unsigned Flags, class Integer>
 struct strictness {};
+
+/// Whether a budget states demands that replace earlier ones.
+template <class Budget>
+struct is_strictness : std::false_type {};
+template <unsigned Flags, class Integer>
+struct is_strictness<strictness<Flags, Integer>> : std::true_type {};
+
+template <class Budget>
+using is_lenient = std::is_same<Budget, strictness<waives_buffer | waives_steps, void>>;
+
+/// The budgets of one access, in place of those of its view or its sequence. Allowing it a cost changes no demand, so
+/// the old ones stay unless new ones are named.
+template <class Old, class New>
+using budgets_after =
+    mp::mp_append<New, std::conditional_t<mp::mp_any_of<New, is_strictness>::value, mp::mp_copy_if<Old, is_lenient>,
+                                          mp::mp_copy_if<Old, is_strictness>>>;
 
 /// Among budgets: the answer is wanted only if it comes quickly, as for a remedy that is being tried.
 struct little_work {};
 
 template <class Integer>
 inline constexpr interval values_of_integer{
-    std::is_signed_v<Integer> ? -(integer{1} << least(8 * sizeof(Integer) - 1, 60)) : 0,
-    (integer{1} << least(8 * sizeof(Integer) - (std::is_signed_v<Integer> ? 1 : 0), 60)) - 1};
+    std::is_signed_v<Integer> ? most(-end_of_64_bits, -(integer{1} << least(8 * sizeof(Integer) - 1, 61))) : 0,
+    (integer{1} << least(8 * sizeof(Integer) - (std::is_signed_v<Integer> ? 1 : 0), 61)) - 1};
 
 /// All that some budgets demand of an access to one memory.
 struct demands {
@@ -32,7 +55,7 @@ struct demands {
   bool excuses_excess = false;
   integer lines = infinity;
   integer partial_sectors = infinity;
-  bool needs_extents = false;
+  unsigned flags = 0;
   interval steps = any_integer;
   bool has_little_work = false;
 
@@ -51,9 +74,9 @@ struct demands {
     if (What == quantity::partial_sectors) partial_sectors = least(partial_sectors, Limit);
   }
 
-  template <bool NeedsExtents, class Integer>
-  constexpr void add(strictness<NeedsExtents, Integer> /*demand*/) {
-    needs_extents = needs_extents || NeedsExtents;
+  template <unsigned Flags, class Integer>
+  constexpr void add(strictness<Flags, Integer> /*demand*/) {
+    flags |= Flags;
     if constexpr (!std::is_void_v<Integer>) steps = overlap(steps, values_of_integer<Integer>);
   }
 
@@ -65,6 +88,8 @@ constexpr demands gather_demands() {
   demands all{Space};
   (all.add(Budgets{}), ...);
   if (!all.excuses_excess) all.cost.excess = 0;
+  if ((all.flags & waives_buffer) == 0) all.flags |= wants_extents | wants_layout;
+  if ((all.flags & waives_steps) == 0 && all.steps.high == infinity) all.steps = int_values;
   return all;
 }
 
@@ -79,8 +104,8 @@ struct budget_mistake<budget<What, Limit>>
           (Limit >= (What == quantity::degree || What == quantity::transactions || What == quantity::lines ? 1 : 0) &&
            (What != quantity::efficiency || Limit <= 100)),
           why::no_request_can_meet_the_budget<why::limit<Limit>>>> {};
-template <bool NeedsExtents, class Integer>
-struct budget_mistake<strictness<NeedsExtents, Integer>>
+template <unsigned Flags, class Integer>
+struct budget_mistake<strictness<Flags, Integer>>
     : first_mistake_of<
           unless<std::is_void_v<Integer> || std::is_integral_v<Integer>, why::not_an_integer_type<Integer>>> {};
 template <>
@@ -116,16 +141,22 @@ inline constexpr detail::budget<detail::quantity::lines, Lines> max_lines{};
 template <long long Sectors>
 inline constexpr detail::budget<detail::quantity::partial_sectors, Sectors> max_partial_sectors{};
 
+/// Asks only about faults: any cost will do.
+inline constexpr detail::budget<detail::quantity::anything, 0> any_cost{};
+
+/// Drops every demand that is not named beside it. Costs, alignment and the extents that are given are still proved.
+inline constexpr detail::strictness<detail::waives_buffer | detail::waives_steps, void> lenient{};
+
 /// Every dimension of the buffer must have an extent, so that no index goes unchecked.
-inline constexpr detail::strictness<true, void> require_extents{};
+inline constexpr detail::strictness<detail::wants_extents, void> require_extents{};
 
 /// Each step of the index and of the guard must fit the type that the kernel computes it in.
 template <class Integer>
-inline constexpr detail::strictness<false, Integer> steps_fit{};
+inline constexpr detail::strictness<0, Integer> steps_fit{};
 
-/// Both of those demands.
+/// Every demand, for a kernel that computes in this type. `strict` is what `check` asks by default.
 template <class Integer>
-inline constexpr detail::strictness<true, Integer> strict_for{};
-inline constexpr detail::strictness<true, int> strict{};
+inline constexpr detail::strictness<detail::wants_extents | detail::wants_layout, Integer> strict_for{};
+inline constexpr detail::strictness<detail::wants_extents | detail::wants_layout, int> strict{};
 
 }  // namespace coalescing

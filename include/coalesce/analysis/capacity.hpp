@@ -39,7 +39,7 @@ struct tma_row_mistake<tma_swizzled<Layout, Span>, ElementBytes> {
 template <class Traits, bool = Traits::space != space::global>
 inline constexpr integer limited_bytes = 0;
 template <class Traits>
-inline constexpr integer limited_bytes<Traits, true> = value_of<decltype(find_bytes<Traits>())>;
+inline constexpr integer limited_bytes<Traits, true> = value_of<folded<decltype(find_bytes<Traits>())>>;
 
 template <class Traits, class Target>
 using buffer_fit_mistake = first_mistake<

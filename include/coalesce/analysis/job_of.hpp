@@ -122,12 +122,14 @@ struct job_of {
 
   using how = instruction<Access, Place, Target>;
   using traits = typename Place::traits;
+  using grid = typename Access::grid;
   using own = place_expressions<Place>;
   using other = place_expressions<typename Access::site::other_end>;
   using extra = typename later_elements<Duty == duty::tears, how::length>::type;
-  using symbols = mp::mp_unique<mp::mp_append<typename lower_place<Place>::symbols,
-                                              typename symbols_at<typename Access::site::other_end>::symbols,
-                                              typename symbols_in<typename Access::guard>::type, extra>>;
+  using symbols = mp::mp_unique<
+      mp::mp_append<typename symbols_in<typename Access::grid>::type, typename lower_place<Place>::symbols,
+                    typename symbols_at<typename Access::site::other_end>::symbols,
+                    typename symbols_in<typename Access::guard>::type, extra>>;
   static constexpr int index_count = traits::rank + length_of<typename Place::path::indices>;
   using mistake = first_mistake<typename symbol_table<symbols>::mistake, typename how::mistake,
                                 unless<(index_count <= max_indices), why::too_many_indices<why::limit<max_indices>>>>;

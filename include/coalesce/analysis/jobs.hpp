@@ -56,9 +56,10 @@ struct likeness_of_leaf<Place, mp::mp_list<field_tag<Members>...>, true> {
   static constexpr integer lanes =
       traits::arrangement::intact != 0 ? traits::arrangement::intact : granule<typename traits::element>;
   static constexpr integer longest_period = 256;
-  using type = mp::mp_list<
-      typename Place::path::type,
-      number<value_of<decltype(Place::path::template offset<lanes>(field_tag<Members>{}...))> % longest_period>>;
+  using type =
+      mp::mp_list<typename Place::path::type,
+                  number<value_of<folded<decltype(Place::path::template offset<lanes>(field_tag<Members>{}...))>> %
+                         longest_period>>;
 };
 
 template <class Access, class Target, class Block,
@@ -90,6 +91,10 @@ struct alternatives<Jobs, Access, mp::mp_list<Targets...>, block_shapes<Blocks..
   using on = mp::mp_list<typename Jobs<Access, Target, Blocks>::type...>;
   using type = mp::mp_append<on<Targets>...>;
 };
+
+/// Which bytes a thread touches, and how it computes that, depend on the GPU only through the size of its warps.
+template <class First, class Second>
+using have_equal_warps = mp::mp_bool<First::rules.lanes == Second::rules.lanes>;
 
 /// One list of jobs for each GPU and block shape that the access may meet.
 template <class Access>

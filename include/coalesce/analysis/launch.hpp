@@ -1,8 +1,8 @@
 // The shape of a launch: blocks and grids.
 #pragma once
 
+#include <coalesce/analysis/facts.hpp>
 #include <coalesce/engine/ir/launch_program.hpp>
-#include <coalesce/index/lowering.hpp>
 #include <coalesce/support/annotations.hpp>
 #include <coalesce/support/mp11.hpp>
 #include <coalesce/support/why.hpp>
@@ -40,6 +40,44 @@ struct grid_shape {
 };
 
 using no_grid = grid_shape<grid_kind::unstated>;
+using every_grid = grid_shape<grid_kind::any>;
+
+/// A grid whose sizes are expressions. A view's hold values. It is the first symbol of a job, after its own params.
+template <class SizeX, class SizeY, class SizeZ>
+struct sized_grid {
+  static constexpr grid_kind kind = grid_kind::any;
+  static constexpr triple size{1, 1, 1};
+  using mistake = unless<is_of_sizes<SizeX, builtin::block_dim_z> && is_of_sizes<SizeY, builtin::block_dim_z> &&
+                             is_of_sizes<SizeZ, builtin::block_dim_z>,
+                         why::grid_of_takes_expressions_of_params_and_constants>;
+  SizeX along_x;
+  SizeY along_y;
+  SizeZ along_z;
+};
+
+template <class... Sizes>
+struct without_values<sized_grid<Sizes...>> : mp::mp_identity<sized_grid<typename without_values<Sizes>::type...>> {};
+template <grid_kind Kind, integer... Sizes>
+struct without_values<grid_shape<Kind, Sizes...>> : mp::mp_identity<grid_shape<Kind, Sizes...>> {};
+
+template <class... Sizes>
+struct symbols_in<sized_grid<Sizes...>> {
+  using type = mp::mp_push_back<symbols_in_all<Sizes...>, sized_grid<Sizes...>>;
+};
+
+template <class... Sizes>
+struct symbol_traits<sized_grid<Sizes...>> {
+  using key = sized_grid<Sizes...>;
+  using clash = void;
+  using mistake = void;
+
+  template <class Symbols>
+  static constexpr void declare(named_program& out) {
+    const int sizes[] = {lower<Symbols, Sizes>::into(out)...};
+    for (int axis = 0; axis < 3; ++axis) out.set_grid_size(axis, sizes[axis]);
+    out.add_symbol(0);
+  }
+};
 
 template <class Type>
 struct is_block : std::false_type {};
@@ -50,6 +88,8 @@ template <class Type>
 struct is_grid : std::false_type {};
 template <grid_kind Kind, integer... Sizes>
 struct is_grid<grid_shape<Kind, Sizes...>> : std::true_type {};
+template <class... Sizes>
+struct is_grid<sized_grid<Sizes...>> : std::true_type {};
 
 template <class Symbol>
 using is_loop = mp::mp_bool<is_named<Symbol>::value && !is_run_time_value<Symbol>::value>;
@@ -98,6 +138,22 @@ template <long long SizeX, long long SizeY = 1, long long SizeZ = 1>
 inline constexpr detail::grid_shape<detail::grid_kind::fixed, SizeX, SizeY, SizeZ> grid{};
 
 /// Every grid that CUDA can launch.
-inline constexpr detail::grid_shape<detail::grid_kind::any> any_grid{};
+inline constexpr detail::every_grid any_grid{};
+
+/// The grid that the kernel is launched with, as expressions of sizes: `grid_of(ceil_div(n, 256_c))`.
+template <class SizeX, class SizeY = detail::number<1>, class SizeZ = detail::number<1>,
+          detail::if_fine<detail::operand_mistake<SizeX, SizeY, SizeZ>> = 0>
+COALESCE_HOST_DEVICE constexpr auto grid_of(SizeX x, SizeY y = {}, SizeZ z = {}) {
+  using detail::operand, detail::operand_of, detail::is_number, detail::value_of;
+  if constexpr (is_number<operand<SizeX>> && is_number<operand<SizeY>> && is_number<operand<SizeZ>>) {
+    return detail::grid_shape<detail::grid_kind::fixed, value_of<operand<SizeX>>, value_of<operand<SizeY>>,
+                              value_of<operand<SizeZ>>>{};
+  } else {
+    return detail::sized_grid<operand<SizeX>, operand<SizeY>, operand<SizeZ>>{
+        operand_of<SizeX>::from(x), operand_of<SizeY>::from(y), operand_of<SizeZ>::from(z)};
+  }
+}
+template <class... Sizes, class Why = detail::if_mistaken<detail::operand_mistake<Sizes...>>>
+COALESCE_HOST_DEVICE Why grid_of(Sizes...);
 
 }  // namespace coalescing

@@ -29,9 +29,9 @@ struct whereabouts<Access, Seen, mp::mp_list<Symbols...>> {
                                   value<Symbols>...>;
 };
 
-template <class Access, class Question>
+template <class Answer>
 struct faulty_request {
-  static constexpr const witness& seen = findings_of<Access, Question>.outside;
+  static constexpr const witness& seen = Answer::found.outside;
 };
 
 /// For the flaws that have no place.
@@ -42,22 +42,32 @@ using mistake_for =
                   unless<Kind != flaw::too_many_operations, why::too_many_operations<why::limit<max_nodes>>>,
                   unless<Kind != flaw::no_grid, why::block_index_needs_a_grid_or_any_grid>>;
 
-template <class Access, class Question>
-constexpr auto find_flaw() {
-  constexpr flaw kind = findings_of<Access, Question>.flaw;
-  if constexpr (kind == flaw::none) {
-    return first_mistake_of<
-        unless<findings_of<Access, Question>.bound.transactions != 0 || findings_of<Access, Question>.may_fault,
-               why::no_lane_ever_passes_the_guard>>{};
-  } else if constexpr (kind >= flaw::too_much_work) {
+/// For an answer whose findings have a flaw.
+template <class Access, class Answer>
+constexpr auto describe_flaw() {
+  constexpr flaw kind = Answer::found.flaw;
+  if constexpr (kind >= flaw::too_much_work) {
     return first_mistake_of<mistake_for<kind>>{};
   } else {
-    using at = typename whereabouts<Access, faulty_request<Access, Question>>::with_lane;
+    using at = typename whereabouts<Access, faulty_request<Answer>>::with_lane;
     using by_fault = mp::mp_list<why::matrix_instruction_needs_the_whole_warp<at>, why::division_by_zero<at>,
                                  why::shift_overflows<at>, why::lookup_outside_its_table<at>, why::zero_step<at>,
                                  why::value_passes_61_bits<at>, why::popcount_of_a_negative_value<at>>;
-    return first_mistake_of<mp::mp_at_c<
-        by_fault, kind == flaw::partial_warp ? 0 : static_cast<int>(findings_of<Access, Question>.fault)>>{};
+    return first_mistake_of<
+        mp::mp_at_c<by_fault, kind == flaw::partial_warp ? 0 : static_cast<int>(Answer::found.fault)>>{};
+  }
+}
+
+template <class Access, class Question>
+constexpr auto find_flaw() {
+  if constexpr (findings_of<Access, Question>.flaw == flaw::none) {
+    constexpr bool has_facts = mp::mp_any_of<typename mp::mp_first<distinct_jobs<Access>>::symbols, is_fact>::value;
+    return first_mistake_of<
+        unless<!has_facts || findings_of<Access, Question>.facts_are_met, why::no_sizes_found_that_meet_the_facts>,
+        unless<findings_of<Access, Question>.bound.transactions != 0 || findings_of<Access, Question>.may_fault,
+               why::no_lane_ever_passes_the_guard>>{};
+  } else {
+    return describe_flaw<Access, answer_for_all<Question, distinct_alternatives_of<Access>>>();
   }
 }
 

@@ -35,7 +35,7 @@ inline constexpr races::named_job named_job_of =
 /// same address, or with `ByWarp` one for each warp.
 template <class Counter, class Target, class Block, class Grid, bool HasLeft = false, bool ByWarp = false>
 struct counter_job {
-  using symbols = symbols_of<Counter>;
+  using symbols = symbols_of<Grid, Counter>;
 
   static constexpr void build(job& out) {
     rule one_byte{};

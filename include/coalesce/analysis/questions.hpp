@@ -2,8 +2,8 @@
 // only if it is proved for every warp, iteration and permitted value.
 #pragma once
 
+#include <coalesce/analysis/demands.hpp>
 #include <coalesce/analysis/report.hpp>
-#include <coalesce/analysis/verdict.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -12,6 +12,7 @@ namespace detail {
 constexpr report with_other_end(report own, const report& other) {
   own.aligned = own.aligned && other.aligned;
   own.in_bounds = own.in_bounds && other.in_bounds;
+  own.may_leave_bounds = own.may_leave_bounds || other.may_leave_bounds;
   own.upper_bound_checked = own.upper_bound_checked && other.upper_bound_checked;
   own.may_pass_32_bits = own.may_pass_32_bits || other.may_pass_32_bits;
   if (own.verdict != verdict::refuted && other.verdict != verdict::proved) {
@@ -53,7 +54,9 @@ inline constexpr bool is_aligned =
 
 template <class Access>
 inline constexpr bool is_in_bounds =
-    findings_of<Access, asks_bounds>.is_in_bounds() && findings_of<far_end_of<Access>, asks_bounds>.is_in_bounds();
+    findings_of<Access, asks_bounds>.is_in_bounds() && findings_of<far_end_of<Access>, asks_bounds>.is_in_bounds() &&
+    has_every_extent<typename Access::site::place::traits>&& has_every_extent<
+        typename far_end_of<Access>::site::place::traits>;
 
 }  // namespace detail
 

@@ -72,10 +72,6 @@ constexpr race graver_race(mp::mp_list<mp::mp_list<Targets, Blocks>...> /*launch
   return gravest;
 }
 
-/// Which bytes a thread touches depends on the GPU only through the size of its warps.
-template <class First, class Second>
-using have_equal_warps = mp::mp_bool<First::rules.lanes == Second::rules.lanes>;
-
 template <class Sequence, class Access = mp::mp_first<accesses_of<Sequence>>>
 inline constexpr race race_in =
     graver_race<Sequence>(mp::mp_product<mp::mp_list, mp::mp_unique_if<typename Access::targets, have_equal_warps>,

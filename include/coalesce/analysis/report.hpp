@@ -34,7 +34,8 @@ struct report {
   witness counterexample;  // if refuted: a faulty request, or else the one with the most excess
 
   bool aligned;              // proved
-  bool in_bounds;            // proved, as far as there are bounds
+  bool in_bounds;            // proved, with an extent for every dimension
+  bool may_leave_bounds;     // an index may be negative, or past an extent that is given
   bool upper_bound_checked;  // every dimension has an extent
   bool may_pass_32_bits;     // an index may not fit an `int`
   bool sign_matters;         // a negative operand may reach an operation that unsigned arithmetic does differently
@@ -51,10 +52,11 @@ constexpr report report_of(const findings& all) {
     out.counterexample.base_offset = all.unaligned_base;
   }
   out.aligned = all.is_aligned();
-  out.in_bounds = all.is_in_bounds();
-  out.verdict = out.counterexample.found                              ? verdict::refuted
-                : out.aligned && out.in_bounds && all.has_no_excess() ? verdict::proved
-                                                                      : verdict::undecided;
+  out.may_leave_bounds = !all.is_in_bounds();
+  out.in_bounds = all.is_in_bounds() && !all.upper_bound_unchecked;
+  out.verdict = out.counterexample.found                                   ? verdict::refuted
+                : out.aligned && all.is_in_bounds() && all.has_no_excess() ? verdict::proved
+                                                                           : verdict::undecided;
   out.cause = all.most_excess.found                        ? all.most_excess.cause
               : all.causes == any_cause || all.causes == 0 ? cause::none
                                                            : static_cast<cause>(__builtin_ctz(all.causes));

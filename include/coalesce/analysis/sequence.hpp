@@ -87,6 +87,12 @@ struct guard_change {
                                             typename Access::grid>;
 };
 
+template <class Condition>
+struct fact_change {
+  template <class Access>
+  using of = decltype(Access{}.given(std::declval<Condition>()));
+};
+
 template <class... Items>
 struct sequence_of {
   using items = mp::mp_list<Items...>;
@@ -122,6 +128,12 @@ struct sequence_of {
 
   template <class First, class... Rest>
   COALESCE_HOST_DEVICE constexpr changed<target_change<First, Rest...>> on(First /*target*/, Rest... /*more*/) const {
+    return {};
+  }
+
+  /// A fact about the sizes, for every step.
+  template <class Condition>
+  COALESCE_HOST_DEVICE constexpr changed<fact_change<Condition>> given(Condition /*condition*/) const {
     return {};
   }
 

@@ -48,7 +48,7 @@ struct uneven_turns {
   template <class Target, class Block, bool HasLeft>
   static constexpr races::mark side{
       races::mark_kind::instruction,
-      named_job_of<symbols_of<Counter>,
+      named_job_of<symbols_of<typename Access::grid, Counter>,
                    counter_job<Counter, Target, Block, typename Access::grid, HasLeft, Kind == barrier::warp>>,
       0,
       0,

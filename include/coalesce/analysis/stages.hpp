@@ -6,6 +6,7 @@
 
 #include <coalesce/analysis/jobs.hpp>
 #include <coalesce/engine/analyze.hpp>
+#include <coalesce/engine/ir/facts.hpp>
 
 namespace coalescing::detail {
 
@@ -37,15 +38,22 @@ struct asks : about_every_job {
 };
 
 /// The job is built anew for each stage: that takes less than storing it as a constant would.
+constexpr void advance_job(void (*build)(job&), const question& asked, analysis& state) {
+  job task{};
+  build(task);
+  narrow_sizes(task);
+  advance(task, asked, state, stage_fuel);
+}
+
 constexpr analysis next_stage(void (*build)(job&), const question& asked, analysis state) {
-  if (!state.done) advance(built_by(build), asked, state, stage_fuel);
+  if (!state.done) advance_job(build, asked, state);
   return state;
 }
 
 constexpr analysis first_stage(void (*build)(job&), const question& asked, base_demand of_base) {
   analysis state{};
   state.walk.found.demand(of_base);
-  advance(built_by(build), asked, state, stage_fuel);
+  advance_job(build, asked, state);
   return state;
 }
 

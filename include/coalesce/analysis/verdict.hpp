@@ -3,7 +3,6 @@
 
 #include <coalesce/analysis/budgets.hpp>
 #include <coalesce/analysis/mistakes.hpp>
-#include <coalesce/engine/ir/steps.hpp>
 
 namespace coalescing::detail {
 
@@ -13,32 +12,6 @@ struct asks_footprint
     : asks<false, false, Duty == duty::lines ? infinity : Limit, Duty == duty::lines ? Limit : infinity> {
   template <class Job>
   using jobs = job_if<Job::costs, typename Job::template with_duty<Duty>>;
-};
-
-/// One group of the steps of a job's arithmetic.
-template <class Job, integer Low, integer High, int Group>
-struct job_of_steps {
-  static constexpr bool is_small_and_closed = false;
-  static constexpr base_demand demand{};
-  static constexpr void build(job& out) {
-    Job::build(out);
-    arithmetic_steps(out, {Low, High}).keep_group(Group);
-  }
-};
-
-constexpr int count_step_groups(void (*build)(job&), interval fits) {
-  job task = built_by(build);
-  return arithmetic_steps(task, fits).group_count();
-}
-
-template <integer Low, integer High>
-struct asks_steps : asks<true, false> {
-  template <class Job, int... Groups>
-  static mp::mp_list<job_of_steps<Job, Low, High, Groups>...> listed(std::integer_sequence<int, Groups...>);
-  template <class Job>
-  static constexpr int groups = Job::costs ? count_step_groups(&Job::build, {Low, High}) : 0;
-  template <class Job>
-  using jobs = decltype(listed<Job>(std::make_integer_sequence<int, groups<Job>>{}));
 };
 
 /// The answer to one question about one end of an access.
@@ -59,15 +32,8 @@ struct questions_for {
   template <bool Needed, class Question>
   using ask_if = std::conditional_t<Needed, mp::mp_list<verdict_on<Access, Question>>, mp::mp_list<>>;
   using verdicts =
-      mp::mp_append<ask_if<true, main>, ask_if<is_finite(all.steps.high), asks_steps<all.steps.low, all.steps.high>>,
-                    ask_if<is_finite(all.lines), asks_footprint<duty::lines, all.lines>>,
+      mp::mp_append<ask_if<true, main>, ask_if<is_finite(all.lines), asks_footprint<duty::lines, all.lines>>,
                     ask_if<is_finite(all.partial_sectors), asks_footprint<duty::partial_sectors, all.partial_sectors>>>;
-
-  using extents = typename Access::site::place::traits::extents;
-  static constexpr int unbounded_dimension = mp::mp_find<extents, number<unbounded>>::value;
-  using mistake =
-      unless<!all.needs_extents || unbounded_dimension == length_of<extents>,
-             why::dimension_has_no_extent<why::dimension<unbounded_dimension>, why::give_the_buffer_an_extent>>;
 };
 
 /// The far end of a copy, and any other access itself.
@@ -79,13 +45,8 @@ constexpr auto find_check_mistake() {
   if constexpr (!is_fine<first_mistake<typename budget_mistake<Budgets>::type..., static_mistake<Access>>>) {
     return first_mistake_of<typename budget_mistake<Budgets>::type..., static_mistake<Access>>{};
   } else {
-    using own = questions_for<Access, Budgets...>;
-    using far = questions_for<far_end_of<Access>, Budgets...>;
-    if constexpr (!is_fine<first_mistake<typename own::mistake, typename far::mistake>>) {
-      return first_mistake_of<typename own::mistake, typename far::mistake>{};
-    } else {
-      return find_mistake<Access, typename own::main, typename far::main>();
-    }
+    return find_mistake<Access, typename questions_for<Access, Budgets...>::main,
+                        typename questions_for<far_end_of<Access>, Budgets...>::main>();
   }
 }
 
@@ -93,9 +54,14 @@ constexpr auto find_check_mistake() {
 template <class Access, class... Budgets>
 using check_mistake = typename decltype(find_check_mistake<Access, Budgets...>())::type;
 
-/// A fault, then a refuted cost, then a doubt.
-constexpr int gravity_of(failure kind) {
-  return kind == failure::none ? 0 : kind <= failure::misaligned ? 3 : is_refutation(kind) ? 2 : 1;
+/// Of several failures, the gravest is shown.
+enum class gravity { none, doubt, unmet_demand, cost, fault };
+
+constexpr gravity gravity_of(failure kind) {
+  return kind == failure::none         ? gravity::none
+         : kind <= failure::misaligned ? gravity::fault
+         : is_refutation(kind)         ? gravity::cost
+                                       : gravity::doubt;
 }
 
 template <class First, class... Rest>
@@ -123,7 +89,7 @@ constexpr failure failure_of() {
   }
 }
 
-/// Whether `check` accepts the access.
+/// Whether the access has no fault, and keeps to its budgets. `check` also makes its demands.
 template <class Access, class... Budgets>
 constexpr bool passes() {
   return failure_of<Access, Budgets...>() == failure::none;

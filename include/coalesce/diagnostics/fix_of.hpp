@@ -22,9 +22,20 @@ namespace detail {
 template <class Subject, class... Budgets>
 constexpr bool is_accepted() {
   using sequence = with_budgets<sequence_from<Subject>, Budgets...>;
-  if constexpr (gravest_step(typename sequence::steps{}).gravity == 0 && is_sequence<Subject>)
+  if constexpr (gravest_step(typename sequence::steps{}).gravity == gravity::none && is_sequence<Subject>)
     return race_in<sequence>.verdict == verdict::proved;
-  return gravest_step(typename sequence::steps{}).gravity == 0;
+  return gravest_step(typename sequence::steps{}).gravity == gravity::none;
+}
+
+/// A `rewrite` of an access that keeps to its budgets, with the limits on sizes that meet its demands.
+template <class Access, class... Budgets>
+constexpr auto find_limits_fix() {
+  if constexpr (is_fine<unstated_of<Access, Budgets...>> && !std::is_void_v<unmet_of<Access, Budgets...>>) {
+    using limits = curing_limits<Access, Budgets...>;
+    return rewrite<typename shown_limits<Access, limits>::type, within_limits<Access, limits>>{};
+  } else {
+    return rewrite<void, Access>{};
+  }
 }
 
 /// A sequence with the fix of one of its steps. With `InContext` false, it is a lone access.
@@ -32,9 +43,11 @@ template <class Sequence, std::size_t Step, bool InContext, class... Budgets>
 struct step_fix {
   template <class Access, class... Own>
   static constexpr auto find(step_item<Access, Own...> /*step*/) {
-    if constexpr (passes<Access, Own...>() || !is_fine<check_mistake<Access, Own...>> || !may_be_rewritten<Access> ||
+    if constexpr (!is_fine<check_mistake<Access, Own...>> || !may_be_rewritten<Access> ||
                   !may_be_rewritten<far_end_of<Access>>) {
       return mp::mp_list<Access, rewrite<void, Access>>{};
+    } else if constexpr (passes<Access, Own...>()) {
+      return mp::mp_list<Access, decltype(find_limits_fix<Access, Own...>())>{};
     } else {
       using end = typename verdict_of<Access, Own...>::access;
       if constexpr (InContext) {
@@ -83,7 +96,7 @@ constexpr auto find_subject_fix() {
     return step_fix<sequence, 0, false, Budgets...>{};
   } else if constexpr (constexpr failing_step worst =
                            gravest_step(typename with_budgets<sequence, Budgets...>::steps{});
-                       worst.gravity < gravity_of(failure::outside) &&
+                       worst.gravity < gravity::fault &&
                        race_in<with_budgets<sequence, Budgets...>>.verdict == verdict::refuted) {
     return race_fix<sequence>{};
   } else {

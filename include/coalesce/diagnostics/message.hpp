@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/advice/fix_kinds.hpp>
+#include <coalesce/advice/size_limits.hpp>
 #include <coalesce/analysis/races.hpp>
 #include <coalesce/diagnostics/fixed_string.hpp>
 #include <coalesce/support/mp11.hpp>
@@ -53,6 +54,8 @@ constexpr void say(fixed_string& out, why::in_bounds*) { out << "every index is 
 constexpr void say(fixed_string& out, why::aligned*) { out << "every address is aligned"; }
 constexpr void say(fixed_string& out, why::arithmetic_is_defined*) { out << "the arithmetic is always defined"; }
 constexpr void say(fixed_string& out, why::arithmetic_fits*) { out << "each step of the arithmetic fits its type"; }
+constexpr void say(fixed_string& out, why::rows_fit_their_pitch*) { out << "each row fits its pitch"; }
+constexpr void say(fixed_string& out, why::grid_can_be_launched*) { out << "the grid can be launched"; }
 constexpr void say(fixed_string& out, why::give_a_smaller_fixed_grid*) { out << "Give a smaller, fixed grid"; }
 constexpr void say(fixed_string& out, why::the_rule_of_this_gpu_is_only_a_bound*) { out << "The rule of this GPU is only a bound"; }
 // clang-format on
@@ -84,6 +87,51 @@ constexpr void say(fixed_string& out, why::by<Step, Thread, Values...>*) {
 template <class First, class Second>
 constexpr void say(fixed_string& out, why::no_race_between<First, Second>*) {
   fill_in<First, Second>(out, "steps % and % do not race");
+}
+
+// Sizes, as source code. A param is called by its name, which is what most variables that hold one are called.
+
+template <auto Name>
+constexpr void say_size(fixed_string& out, why::name<Name>*, int /*precedence*/) {
+  if constexpr (std::is_same_v<decltype(Name), char>) {
+    out << Name;
+  } else {
+    out << value_name<Name>();
+  }
+}
+
+// clang-format off
+template <long long Value> constexpr void say_size(fixed_string& out, why::constant<Value>*, int) { out << Value << "_c"; }
+template <char Axis> constexpr void say_size(fixed_string& out, why::grid_dim<Axis>*, int) { out << "co::grid_dim_" << Axis; }
+template <char Axis> constexpr void say_size(fixed_string& out, why::block_dim<Axis>*, int) { out << "co::block_dim_" << Axis; }
+// clang-format on
+
+template <class Left, char Sign, class Right>
+constexpr void say_size(fixed_string& out, why::of<Left, Sign, Right>*, int precedence) {
+  const int own = Sign == '+' || Sign == '-' ? 1 : 2;
+  say_size(out << (own < precedence ? "(" : ""), tag_of<Left>, own);
+  say_size(out << ' ' << Sign << ' ', tag_of<Right>, own + 1);
+  out << (own < precedence ? ")" : "");
+}
+
+template <class Size, long long Limit>
+constexpr void say(fixed_string& out, why::is_at_most<Size, Limit>*) {
+  say_size(out << ".given(", tag_of<Size>, 0);
+  out << " <= " << Limit << "_c)";
+}
+
+template <long long SizeX, long long SizeY, long long SizeZ>
+constexpr void say(fixed_string& out, why::grid<SizeX, SizeY, SizeZ>*) {
+  out << ".over(co::grid<" << SizeX;
+  if (SizeY != 1 || SizeZ != 1) out << ", " << SizeY;
+  if (SizeZ != 1) out << ", " << SizeZ;
+  out << ">)";
+}
+
+template <class... Limits>
+constexpr void say(fixed_string& out, why::limit_the_sizes<Limits...>*) {
+  out << "It passes with ";
+  (say(out, tag_of<Limits>), ...);
 }
 
 // What is wrong. A mistake in a description has no sentence, since its name is one.
@@ -127,7 +175,9 @@ constexpr void say_cause(fixed_string& out, why::misaligned<Offset, Width, Rest.
 template <long long Bytes, class... Fix>
 constexpr void say_cause(fixed_string& out, why::base_must_promise<aligned_to<Bytes>, Fix...>*) {
   out << "The base is not known to be aligned to " << Bytes
-      << (sizeof...(Fix) == 0 ? " bytes: align it, and say so with aligned_to." : " bytes.");
+      << (sizeof...(Fix) == 0
+              ? " bytes: align it, and say so with aligned_to. A pointer from cudaMalloc is aligned_to<256>."
+              : " bytes.");
 }
 template <class Index, class Extent, class Dimension, class... Rest>
 constexpr void say_cause(fixed_string& out, why::out_of_bounds<Index, Extent, Dimension, Rest...>*) {
@@ -146,9 +196,41 @@ template <class Index, class Width, class At>
 constexpr void say_cause(fixed_string& out, why::vector_torn_by_the_layout<Index, Width, At>*) {
   fill_in<Width, Index>(out, "The layout parts the elements of the vector of % bytes that starts at index %.");
 }
-template <class Result, class Limit, class... Rest>
-constexpr void say_cause(fixed_string& out, why::arithmetic_overflows<Result, Limit, Rest...>*) {
-  fill_in<Result, Limit>(out, "A step of the index or its guard comes to %, and its type ends at %.");
+/// A demand may have two cures, so they are part of its sentence.
+constexpr void say_cure(fixed_string&, const void*, bool /*is_second*/) {}
+constexpr void say_cure(fixed_string& out, why::compute_the_index_in_64_bits*, bool /*is_second*/) {
+  out << " Compute it in 64 bits, and check it with co::strict_for<long long>.";
+}
+template <class... Limits>
+constexpr void say_cure(fixed_string& out, why::limit_the_sizes<Limits...>* limits, bool is_second) {
+  say(out << (is_second ? " Or keep the type. " : " "), limits);
+  out << '.';
+}
+
+template <class First, class... Rest>
+constexpr void say_cause(fixed_string& out, why::arithmetic_overflows<First, Rest...>*) {
+  if constexpr (std::is_same_v<First, why::past_64_bits>) {
+    out << "A step of the index or its guard overflows 64 bits.";
+  } else {
+    fill_in<First, mp::mp_first<mp::mp_list<Rest...>>>(
+        out, "A step of the index or its guard comes to %, and its type allows %.");
+  }
+  (say_cure(out, tag_of<Rest>, (std::is_same_v<Rest, why::compute_the_index_in_64_bits> || ...)), ...);
+}
+
+template <char Axis, long long Size, long long Limit, class... Rest>
+constexpr void say_cause(
+    fixed_string& out,
+    why::grid_cannot_be_launched<why::grid_dim<Axis>, why::result<Size>, why::limit<Limit>, Rest...>*) {
+  out << "The grid may have " << Size << " blocks along " << Axis << ", and a launch takes at "
+      << (Size < Limit ? "least " : "most ") << Limit << '.';
+  if (Size < Limit) out << " State that the size is at_least<1>, or add .given(size > 0_c).";
+  (say_cure(out, tag_of<Rest>, false), ...);
+}
+
+template <class Row, class Pitch, class At>
+constexpr void say_cause(fixed_string& out, why::row_is_longer_than_its_pitch<Row, Pitch, At>*) {
+  fill_in<Row, Pitch>(out, "A row of % is longer than its pitch of %, so rows overlap. Add .given(columns <= pitch).");
 }
 template <class Dimension, class Fix>
 constexpr void say_cause(fixed_string& out, why::dimension_has_no_extent<Dimension, Fix>*) {
@@ -195,8 +277,8 @@ constexpr void say_fix(fixed_string& out, why::compose_with<Swizzle>*) {
 template <class Name, class Width, class... Alignment>
 constexpr void say_fix(fixed_string& out, why::use_vectors<Name, Width, Alignment...>*) {
   fill_in<Name, Width>(out, "Move the turns of loop % as vectors of % bytes");
-  out << (sizeof...(Alignment) == 0 ? "." : ", from a base aligned to as many.")
-      << " The compiler may merge them already; if its SASS shows that, state the width.";
+  ((out << ", from a base that is " << type_name<Alignment>()), ...);
+  out << ". The compiler may merge them already; if its SASS shows that, state the width.";
 }
 template <class Bytes>
 constexpr void say_fix(fixed_string& out, why::align_struct_to<Bytes>*) {
@@ -206,9 +288,6 @@ constexpr void say_fix(fixed_string& out, why::swap_x_and_y*) {
   out << "Swap x and y, in the thread index and in the block's shape: a warp runs along x. This assumes that all of "
          "the "
          "kernel swaps them, and that nothing depends on which threads share a warp.";
-}
-constexpr void say_fix(fixed_string& out, why::compute_the_index_in_64_bits*) {
-  out << "Compute it in 64 bits, and check it with strict_for<long long>; or bound the grid and the sizes.";
 }
 template <class Name, long long Least>
 constexpr void say_fact(fixed_string& out, at_least<Least>*) {

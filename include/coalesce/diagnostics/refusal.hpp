@@ -3,6 +3,7 @@
 
 #include <coalesce/advice/fix.hpp>
 #include <coalesce/advice/remedy.hpp>
+#include <coalesce/diagnostics/demand_refusal.hpp>
 
 namespace coalescing::detail {
 
@@ -37,15 +38,6 @@ struct excess_figures {
                                             why::constant_reads_serialize<count, why::ideal<it.ideal>, lanes>>>;
 };
 
-template <class Type>
-inline constexpr bool is_easy_to_rewrite = size_of<Type>.depth < max_nesting / 4 && !size_of<Type>.has_seals;
-template <class... Parts>
-inline constexpr bool is_easy_to_rewrite<mp::mp_list<Parts...>> = (is_easy_to_rewrite<Parts> && ...);
-
-/// Fixes and remedies rewrite the type of an access, which for a huge expression would pass a compiler's limits.
-template <class Access>
-inline constexpr bool may_be_rewritten = is_easy_to_rewrite<expressions_of<Access>>;
-
 template <class Access, class... Budgets>
 constexpr auto find_fix_tag() {
   if constexpr (may_be_rewritten<Access>) {
@@ -61,12 +53,7 @@ using fix_tag = typename decltype(find_fix_tag<Access, Budgets...>())::type;
 
 /// The figures, then the fix if there is one, then the place.
 template <class Figures, class Fix, class At>
-using with_fix = first_mistake_of<mp::mp_append<Figures, mp::mp_remove<mp::mp_list<Fix, At>, void>>>;
-
-template <class Question>
-inline constexpr bool is_about_steps = false;
-template <integer Low, integer High>
-inline constexpr bool is_about_steps<asks_steps<Low, High>> = true;
+using with_fix = followed_by_any<Figures, Fix, At>;
 
 template <class Question>
 inline constexpr duty duty_in = duty::costs;
@@ -88,8 +75,7 @@ constexpr auto describe_doubt() {
                               why::up_to<footprint_tag<question, bound.transactions, bound.excess>>,
                               mp::mp_bool<Verdict::memory == space::shared>, why::up_to<why::ways<bound.degree>, count>,
                               mp::mp_true, why::up_to<count, why::excess<bound.excess>>>;
-  using what = mp::mp_cond<mp::mp_bool<is_about_steps<question>>, why::arithmetic_fits,
-                           mp::mp_bool<kind == failure::unproved_arithmetic>, why::arithmetic_is_defined,
+  using what = mp::mp_cond<mp::mp_bool<kind == failure::unproved_arithmetic>, why::arithmetic_is_defined,
                            mp::mp_bool<kind == failure::unproved_bounds>, why::in_bounds,
                            mp::mp_bool<kind == failure::unproved_alignment>, why::aligned, mp::mp_true, figures>;
   if constexpr (may_be_rewritten<typename Verdict::access>) {
@@ -114,11 +100,6 @@ constexpr auto describe_fault() {
     return with_fix<why::misaligned<why::byte_offset<Verdict::seen.address>, width>, fix_tag<access, Budgets...>, at>{};
   } else if constexpr (it.kind == overrun::torn) {
     return first_mistake_of<why::vector_torn_by_the_layout<index, width, at>>{};
-  } else if constexpr (it.kind == overrun::step) {
-    constexpr interval wide = values_of_integer<long long>;
-    using fix = unless<verdict_on<access, asks_steps<wide.low, wide.high>>::result != failure::none,
-                       why::compute_the_index_in_64_bits>;
-    return with_fix<why::arithmetic_overflows<why::result<it.index>, why::limit<it.extent>>, fix, at>{};
   } else {
     using figures =
         std::conditional_t<it.kind == overrun::row_end, why::vector_crosses_the_end_of_a_row<index, extent, width>,
@@ -179,10 +160,12 @@ constexpr auto find_failure() {
 
 template <class Access, class... Budgets>
 constexpr auto find_refusal() {
-  if constexpr (is_fine<check_mistake<Access, Budgets...>>) {
+  if constexpr (!is_fine<check_mistake<Access, Budgets...>>) {
+    return first_mistake_of<check_mistake<Access, Budgets...>>{};
+  } else if constexpr (gravity_of_check<Access, Budgets...>() == gravity_of(verdict_of<Access, Budgets...>::result)) {
     return describe_failure<verdict_of<Access, Budgets...>, Budgets...>();
   } else {
-    return first_mistake_of<check_mistake<Access, Budgets...>>{};
+    return describe_demand<Access, Budgets...>();
   }
 }
 

@@ -6,10 +6,14 @@
 
 namespace coalescing::detail {
 
-/// A step with budgets of its own takes no others.
+/// A step with budgets of its own takes only the demands among the others.
 template <class Step, class... Budgets>
 struct budgeted_step {
   using type = Step;
+};
+template <class Access, class First, class... Own, class... Budgets>
+struct budgeted_step<step_item<Access, First, Own...>, Budgets...> {
+  using type = mp::mp_append<step_item<Access>, budgets_after<mp::mp_list<Budgets...>, mp::mp_list<First, Own...>>>;
 };
 template <class Access, class... Budgets>
 struct budgeted_step<step_item<Access>, Budgets...> {
@@ -69,22 +73,20 @@ constexpr auto describe_race() {
   }
 }
 
-/// As `gravity_of` has it; a step that makes no sense counts as a fault.
 template <class Access, class... Budgets>
-constexpr int gravity_of_step(step_item<Access, Budgets...> /*step*/) {
-  return is_fine<check_mistake<Access, Budgets...>> ? gravity_of(failure_of<Access, Budgets...>())
-                                                    : gravity_of(failure::outside);
+constexpr gravity gravity_of_step(step_item<Access, Budgets...> /*step*/) {
+  return gravity_of_check<Access, Budgets...>();
 }
 
 struct failing_step {
   std::size_t number;
-  int gravity;
+  detail::gravity gravity;
 };
 
 /// The first of the gravest.
 template <class... Steps>
 constexpr failing_step gravest_step(mp::mp_list<Steps...> /*steps*/) {
-  const int each[] = {gravity_of_step(Steps{})...};
+  const gravity each[] = {gravity_of_step(Steps{})...};
   failing_step found{};
   for (std::size_t number = 0; number < sizeof...(Steps); ++number)
     if (each[number] > found.gravity) found = {number, each[number]};
@@ -99,8 +101,8 @@ constexpr auto find_sequence_refusal() {
     return first_mistake_of<sequence_mistake<Sequence>>{};
   } else {
     constexpr failing_step step = gravest_step(typename Sequence::steps{});
-    if constexpr (step.gravity == 0 ||
-                  (step.gravity < gravity_of(failure::outside) && race_in<Sequence>.verdict == verdict::refuted)) {
+    if constexpr (step.gravity == gravity::none ||
+                  (step.gravity < gravity::fault && race_in<Sequence>.verdict == verdict::refuted)) {
       return describe_race<Sequence>();
     } else {
       return describe_step<Sequence, step.number>(mp::mp_at_c<typename Sequence::steps, step.number>{});

@@ -30,10 +30,12 @@ namespace coalescing {
   each(10, constant_reads_serialize, "lanes read different addresses of constant memory")               \
   each(11, base_must_promise, "the base may be misaligned: align it, and say so with aligned_to")       \
   each(12, vector_torn_by_the_layout, "the layout parts the elements of a vector")                      \
-  each(13, arithmetic_overflows, "the index overflows: compute it in a wider type, or bound the sizes") \
+  each(13, arithmetic_overflows, "the index overflows: use strict_for<long long>, or bound the sizes with .given") \
   each(14, dimension_has_no_extent, "an index has no upper bound: give the buffer an extent")           \
   each(15, race, "two threads race for a byte of shared memory")                                        \
-  each(16, not_proved, "neither proved nor refuted")
+  each(16, not_proved, "neither proved nor refuted")                                                    \
+  each(17, row_is_longer_than_its_pitch, "rows may overlap: state .given(columns <= pitch)")            \
+  each(18, grid_cannot_be_launched, "the grid is empty or too large: bound the sizes")
 
 #define COALESCE_DETAIL_WITH_FACTS(fault, name, words)                                                  \
   COALESCE_DETAIL_WORDS(fault, 0, words)                                                                \

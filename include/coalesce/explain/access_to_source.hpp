@@ -18,6 +18,19 @@ std::string spell_blocks(block_shapes<Shapes...> /*blocks*/) {
   return sizeof...(Shapes) == 1 ? all : "co::one_of(" + all + ")";
 }
 
+template <grid_kind Kind, integer... Sizes>
+std::string spell_grid(grid_shape<Kind, Sizes...> grid) {
+  return Kind == grid_kind::fixed ? spell_sizes("co::grid", grid.size) : Kind == grid_kind::any ? "co::any_grid" : "";
+}
+template <class SizeX, class SizeY, class SizeZ>
+std::string spell_grid(sized_grid<SizeX, SizeY, SizeZ> /*grid*/) {
+  constexpr bool is_flat = std::is_same_v<SizeZ, number<1>>;
+  return "co::grid_of(" +
+         join({spell<SizeX>(), is_flat && std::is_same_v<SizeY, number<1>> ? "" : spell<SizeY>(),
+               is_flat ? "" : spell<SizeZ>()}) +
+         ")";
+}
+
 template <class... Targets>
 std::string spell_targets(mp::mp_list<Targets...> /*targets*/) {
   if (std::is_same_v<mp::mp_list<Targets...>, default_targets>) return "";
@@ -36,6 +49,11 @@ template <class Loop>
 struct guard_spelling<expr<mention_tag, Loop>> {
   static std::string conditions() { return ""; }
   static std::string loops() { return spell<Loop>(); }
+};
+template <class Condition>
+struct guard_spelling<expr<given_tag<Condition>>> {
+  static std::string conditions() { return ".given(" + spell<Condition>() + ")"; }
+  static std::string loops() { return ""; }
 };
 template <class First, class Second>
 struct guard_spelling<expr<operation_tag<operation::logical_and>, First, Second>> {
@@ -66,9 +84,7 @@ std::string spell_access(const std::string& buffer) {
   }
   if (Access::stated_width != 0) text += ".width(" + spell<number<Access::stated_width>>() + ")";
   using guard = guard_spelling<typename Access::guard>;
-  const std::string grid = Access::grid::kind == grid_kind::fixed ? spell_sizes("co::grid", Access::grid::size)
-                           : Access::grid::kind == grid_kind::any ? "co::any_grid"
-                                                                  : "";
+  const std::string grid = spell_grid(typename Access::grid{});
   text += guard::conditions() + ".over(" + join({spell_blocks(typename Access::blocks{}), grid, guard::loops()}) + ")";
   return text + spell_targets(typename Access::targets{});
 }

@@ -35,6 +35,8 @@ inline std::string bad_values_sentence(const problem& it) {
     case trouble::bad_value: return quoted(it.name) + broken;
     case trouble::bad_element: return quoted(it.name) + " at index " + to_string(it.index) + broken;
     case trouble::bad_grid: return std::string("grid_dim_") + "xyz"[it.index] + broken;
+    case trouble::broken_fact: return "the values do not meet the facts that `given` states";
+    case trouble::undefined_grid: return "a size of grid_of divides by zero or overflows";
     case trouble::bad_block: return "the bound block size is none of those that the access describes";
     case trouble::lanes_differ:
       return quoted(it.name) +

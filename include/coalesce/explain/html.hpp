@@ -24,7 +24,7 @@ inline std::string element(const std::string& tag, const std::string& text, cons
 inline auto rank_of(const end_explanation& it) {
   const report& all = it.now.figures;
   const integer excess = has_totals(all) ? all.excess() : all.most_excess > 0 ? infinity : 0;
-  return std::tuple(all.verdict == verdict::refuted && !(all.aligned && all.in_bounds),
+  return std::tuple(all.verdict == verdict::refuted && !(all.aligned && !all.may_leave_bounds),
                     it.microseconds_at_stake.value_or(0), excess, all.most_excess);
 }
 

@@ -39,7 +39,7 @@ inline std::string headline(const end_explanation& it) {
   if (it.cause.empty())
     return it.memory == space::global ? "coalesced" : it.memory == space::shared ? "conflict-free" : "uniform";
   const witness& seen = it.now.seen;
-  if (!all.in_bounds || !all.aligned) return all.verdict == verdict::refuted ? "faulty" : "not proved";
+  if (all.may_leave_bounds || !all.aligned) return all.verdict == verdict::refuted ? "faulty" : "not proved";
   if (!seen.found || seen.excess() == 0 || !seen.exact) return "not proved";
   if (seen.cause == cause::bank_conflict) return std::to_string(seen.degree) + "-way bank conflict";
   return seen.cause == cause::same_address ? "colliding atomics"

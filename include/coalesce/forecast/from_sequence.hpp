@@ -77,7 +77,7 @@ class sequence_reader {
       if (fits_bound_block(shape->block, bindings...))
         return builder_.add_site(
             step_, {first::traits::space, first::how::operation, mp::mp_find<memories, memory_at<Access>>::value},
-            bind_symbols<typename first::symbols>(*shape, soa_granules, bindings...),
+            bind_symbols<first>(*shape, soa_granules, bindings...),
             counter_numbers(mp::mp_copy_if<typename first::symbols, is_named>{}));
     throw problem(trouble::bad_block);
   }

@@ -46,9 +46,23 @@ COALESCE_HOST_DEVICE constexpr Integer apply_binary(Integer a, Integer b) {
   if constexpr (Operation == operation::max) return a < b ? b : a;
 }
 
-template <class Integer, class Where>
+/// Whether an operation has a result, within the 61 bits of the analysis.
+template <operation Operation>
+COALESCE_HOST_DEVICE constexpr bool has_a_result(integer a, integer b) {
+  if (a <= -infinity || a >= infinity || b <= -infinity || b >= infinity) return false;
+  if constexpr (Operation == operation::divide || Operation == operation::remainder) return b != 0;
+  if constexpr (Operation == operation::shift_right) return 0 <= b && b <= longest_shift;
+  if constexpr (Operation == operation::shift_left)
+    return has_a_result<operation::shift_right>(a, b) && has_a_result<operation::multiply>(a, integer{1} << b);
+  const double product = static_cast<double>(a) * static_cast<double>(b);
+  return Operation != operation::multiply || (-0x1p62 < product && product < 0x1p62);
+}
+
+/// With `Checks`, an operation that has no result clears `is_defined`.
+template <class Integer, class Where, bool Checks = false>
 struct evaluation {
   const Where& where;
+  bool* is_defined = nullptr;
 
   template <integer Value>
   COALESCE_HOST_DEVICE constexpr Integer operator()(number<Value> /*node*/) const {
@@ -78,12 +92,17 @@ struct evaluation {
   template <operation Operation, class First, class Second>
   COALESCE_HOST_DEVICE constexpr Integer operator()(expr<operation_tag<Operation>, First, Second> node) const {
     const Integer a = (*this)(node.first);
-    if constexpr (Operation == operation::logical_and)
+    if constexpr (Operation == operation::logical_and) {
       return a != 0 && (*this)(node.second) != 0;
-    else if constexpr (Operation == operation::logical_or)
+    } else if constexpr (Operation == operation::logical_or) {
       return a != 0 || (*this)(node.second) != 0;
-    else
+    } else if constexpr (Checks) {
+      const Integer b = (*this)(node.second);
+      *is_defined = *is_defined && has_a_result<Operation>(a, b);
+      return *is_defined ? apply_binary<Operation>(a, b) : 0;
+    } else {
       return apply_binary<Operation>(a, (*this)(node.second));
+    }
   }
 
   template <class Condition, class Then, class Else>
@@ -105,6 +124,14 @@ struct evaluation {
 template <class Integer = integer, class Expression, class Where>
 COALESCE_HOST_DEVICE constexpr Integer evaluate(Expression expression, const Where& where) {
   return evaluation<Integer, Where>{where}(expression);
+}
+
+/// The value of a fact or a size of the grid, for any sizes at all; `otherwise` if it divides by zero or overflows.
+template <class Expression, class Where>
+COALESCE_HOST_DEVICE constexpr integer evaluate_or(integer otherwise, Expression expression, const Where& where) {
+  bool is_defined = true;
+  const integer value = evaluation<integer, Where, true>{where, &is_defined}(expression);
+  return is_defined ? value : otherwise;
 }
 
 /// A plain integer as an expression that only holds it.

@@ -227,10 +227,25 @@ inline constexpr bool folds = Operation <= operation::equal&& is_finite(Left) &&
 
 template <operation Operation, integer Left, integer Right>
 struct combine<Operation, number<Left>, number<Right>>
-    : built_as<std::conditional_t<folds<Operation, Left, Right>, number<compute(Operation, Left, Right).value>,
+    : built_as<std::conditional_t<folds<Operation, Left, Right> && !overflows_int(Operation, Left, Right),
+                                  number<compute(Operation, Left, Right).value>,
                                   expr<operation_tag<Operation>, number<Left>, number<Right>>>> {};
 template <integer Value>
 struct combine<operation::negate, number<Value>> : built_as<number<-Value>> {};
+
+/// The same expression, with the arithmetic on numbers folded even where it overflows an `int`, as for a buffer's size.
+template <class Expression>
+struct fold : mp::mp_identity<Expression> {};
+template <class Expression>
+using folded = typename fold<Expression>::type;
+template <operation Operation, class Left, class Right>
+struct fold_operands : mp::mp_identity<expr<operation_tag<Operation>, Left, Right>> {};
+template <operation Operation, integer Left, integer Right>
+struct fold_operands<Operation, number<Left>, number<Right>>
+    : std::conditional<folds<Operation, Left, Right>, number<compute(Operation, Left, Right).value>,
+                       expr<operation_tag<Operation>, number<Left>, number<Right>>> {};
+template <operation Operation, class Left, class Right>
+struct fold<expr<operation_tag<Operation>, Left, Right>> : fold_operands<Operation, folded<Left>, folded<Right>> {};
 
 template <class Type>
 struct operand_of_operator : operand_of<Type> {};

@@ -115,6 +115,16 @@ COALESCE_DETAIL_FUNCTION(as_unsigned, 1)
 
 #undef COALESCE_DETAIL_FUNCTION
 
+/// `(count + (size - 1)) / size`: how many groups of `size` hold `count` items.
+template <class Count, class Size, detail::if_fine<detail::operand_mistake<Count, Size>> = 0>
+COALESCE_HOST_DEVICE constexpr auto ceil_div(Count count, Size size) {
+  const auto divisor = detail::operand_of<Size>::from(size);
+  return (detail::operand_of<Count>::from(count) + (divisor - detail::number<1>{})) / divisor;
+}
+template <class Count, class Size, class Why = detail::if_mistaken<detail::operand_mistake<Count, Size>>,
+          std::enable_if_t<detail::is_expression<Count> || detail::is_expression<Size>, int> = 0>
+COALESCE_HOST_DEVICE Why ceil_div(Count, Size);
+
 namespace detail {
 // For argument-dependent lookup: `min(tx, 3_c)` needs no prefix.
 using coalescing::max;

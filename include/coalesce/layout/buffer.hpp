@@ -24,6 +24,11 @@ using extent = extent_of<detail::size_named<Name, Facts...>>;
 
 namespace detail {
 
+template <class Argument>
+struct is_alignment : std::false_type {};
+template <long long Bytes, long long Offset>
+struct is_alignment<aligned_to<Bytes, Offset>> : std::true_type {};
+
 /// What the arguments of a buffer say. Each specialization takes one argument in.
 template <class Mistake, class Arrangement, class Alignment, class Extents, class... Rest>
 struct buffer_arguments {
@@ -40,7 +45,7 @@ template <class Arrangement, class Alignment, class Extents, long long Bytes, lo
 template <class Arrangement, class Alignment, class Extents, class Expression, class... Rest>
 struct buffer_arguments<void, Arrangement, Alignment, Extents, extent_of<Expression>, Rest...>
     : buffer_arguments<operand_mistake<std::remove_cv_t<Expression>>, Arrangement, Alignment,
-                       mp::mp_append<Extents, mp::mp_list<operand_or<std::remove_cv_t<Expression>, number<1>>>>,
+                       mp::mp_append<Extents, mp::mp_list<folded<operand_or<std::remove_cv_t<Expression>, number<1>>>>>,
                        Rest...> {};
 
 /// An adapter specializes these: for another library's layouts, and for its elements that are packed below a byte.

@@ -95,7 +95,7 @@ constexpr auto find_bytes() {
 
 /// The bytes of a buffer, as an expression of its pitch and extents; `number<unbounded>` if they do not tell.
 template <class Buffer>
-using bytes_expression = decltype(find_bytes<typename Buffer::traits>());
+using bytes_expression = folded<decltype(find_bytes<typename Buffer::traits>())>;
 
 template <class Buffer>
 inline constexpr bool has_size = !std::is_same_v<bytes_expression<Buffer>, number<unbounded>>;

@@ -37,10 +37,13 @@ template <long long> struct limit;
 template <long long> struct lines;
 template <long long> struct partial_sectors;
 template <long long> struct result;
+template <long long> struct row;
+template <long long> struct pitch;
 template <long long> struct step;
 template <auto, long long> struct value;
 template <class...> struct at;
 struct is_negative;
+struct past_64_bits;
 
 // Expressions.
 struct plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param;
@@ -114,6 +117,7 @@ struct copy_async_takes_a_bare_shared_store_and_a_bare_global_load;
 template <class> struct not_trivially_copyable_so_state_the_width;
 template <class> struct matrix_instruction_needs_the_whole_warp;
 struct no_lane_ever_passes_the_guard;
+struct no_sizes_found_that_meet_the_facts;
 template <class> struct loop_never_runs;
 template <class> struct too_many_operations;
 template <class> struct too_many_variables;
@@ -144,11 +148,14 @@ template <class...> struct vector_crosses_the_end_of_a_row;
 template <class...> struct vector_torn_by_the_layout;
 template <class...> struct arithmetic_overflows;
 template <class...> struct dimension_has_no_extent;
+template <class...> struct row_is_longer_than_its_pitch;
+template <class...> struct grid_cannot_be_launched;
 template <class...> struct race;
 template <class...> struct not_proved;
 template <class, class> struct in_step;
 struct give_the_buffer_an_extent;
 struct compute_the_index_in_64_bits;
+template <class...> struct limit_the_sizes;
 
 // Causes, as `cause` has them.
 struct off_sector;
@@ -165,6 +172,8 @@ struct in_bounds;
 struct aligned;
 struct arithmetic_is_defined;
 struct arithmetic_fits;
+struct rows_fit_their_pitch;
+struct grid_can_be_launched;
 template <class...> struct up_to;
 template <auto, class> struct give_at_most_or_a_guard_for;
 template <auto, class> struct give_same_in_warp_or_at_most_for;

@@ -35,11 +35,11 @@ void take_argument([[maybe_unused]] preparation& prepared,
 template <class Launch, class... Arguments>
 triple grid_to_launch(const Arguments&... arguments) {
   using stated = typename Launch::access::grid;
-  const triple grid = bound_sizes<builtin::grid_dim_x>(stated::size, arguments...);
   if (!fits_bound_block(Launch::block::size, arguments...) ||
-      (stated::kind != grid_kind::any && !same_sizes(grid, stated::size)))
+      (stated::kind != grid_kind::any &&
+       !same_sizes(bound_sizes<builtin::grid_dim_x>(stated::size, arguments...), stated::size)))
     refuse_argument("a bound size is not that of the access's grid, or of its first block");
-  return grid;
+  return launched_grid<stated, mp::mp_list<>>(Launch::block::size, arguments...);
 }
 
 template <class Job, class... Arguments>
@@ -93,9 +93,9 @@ void prefer_the_analysis([[maybe_unused]] preparation& prepared) {
 template <class Launch, class... Arguments>
 preparation prepare_step(const Arguments&... arguments) {
   preparation prepared;
-  prepared.inputs.grid = grid_to_launch<Launch>(arguments...);
   (take_argument<Launch>(prepared, arguments), ...);
   try {
+    prepared.inputs.grid = grid_to_launch<Launch>(arguments...);
     run_dry<Launch>(prepared, arguments...);
     if constexpr (Launch::sizes_an_soa) {
       // A granule is at least a sector of every array, so with this many no array runs into the next.

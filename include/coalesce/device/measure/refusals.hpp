@@ -47,7 +47,9 @@ inline void refuse_faulty_lanes(const findings& found) {
     case trouble::bad_value:
     case trouble::bad_element:
       refuse_argument(quoted(it.name) + " is " + to_string(it.value) + ", which its facts do not allow");
-    case trouble::bad_grid: refuse_argument("a grid is from 1 x 1 x 1 to 2147483647 x 65535 x 65535");
+    case trouble::bad_grid:
+      refuse_argument(it.facts.count == 1 ? bad_values_sentence(it)
+                                          : "a grid is from 1 x 1 x 1 to 2147483647 x 65535 x 65535");
     case trouble::outside_array:
       refuse_thread(
           "element " + to_string(it.index) + " is read of the " + to_string(it.size) + " given for " + quoted(it.name),

@@ -39,6 +39,8 @@ class basic_view {
   template <class Condition>
   using condition_mistake =
       first_mistake<operand_mistake<Condition>, missing_values<typename Frame::given_type, Condition>>;
+  template <class Condition>
+  using fact_mistake_for = first_mistake<fact_mistake_in<Condition>, condition_mistake<Condition>>;
 
  public:
   Frame frame;
@@ -92,6 +94,15 @@ class basic_view {
           guard<both>{{{}, frame.guard.condition, more.condition}, frame.guard.passes && more.passes});
     }
   }
+
+  /// A fact that relates the sizes. Every access assumes it, and a debug build verifies it here.
+  template <class Condition, if_fine<fact_mistake_for<Condition>> = 0>
+  [[nodiscard]] COALESCE_DETAIL_INLINE auto given(Condition condition) const {
+    verify_fact<typename Frame::launch>(operand_of<Condition>::from(condition), frame.given);
+    return when(guard<stated_fact<Condition>>{{}, true});
+  }
+  template <class Condition>
+  COALESCE_HOST_DEVICE if_mistaken<fact_mistake_for<Condition>> given(Condition) const;
 
   /// The same view with these budgets instead of its own. It stays as strict as it was.
   template <class... Budgets, if_fine<first_mistake<typename budget_mistake<Budgets>::type...>> = 0>

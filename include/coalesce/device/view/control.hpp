@@ -25,6 +25,7 @@ COALESCE_DETAIL_INLINE auto verified_value(Expression expression, Arguments... a
   using launch = typename settings<Arguments...>::launch;
   const auto given = pack_of(arguments...);
   verify_launch<launch>();
+  (verify_grid<launch>(arguments, given), ...);
   verify_values<launch>(given, expression);
   return value_in<launch>(expression, given);
 }

@@ -29,13 +29,13 @@ constexpr auto find_copy_refusal() {
   if constexpr (!is_fine<mistake>) {
     return first_mistake_of<mistake>{};
   } else {
-    using grid = std::conditional_t<From::launch::grid::kind == grid_kind::fixed, typename From::launch::grid,
-                                    typename To::launch::grid>;
+    using grid = std::conditional_t<std::is_same_v<typename From::launch::grid, every_grid>, typename To::launch::grid,
+                                    typename From::launch::grid>;
     using copy = access<
         site<Op, typename To::described_place, 0, typename From::described_place, typename From::described_guard>,
         sizeof(typename To::value_type), typename To::described_guard, typename To::launch::blocks, grid,
         mp::mp_unique<mp::mp_append<typename To::targets, typename From::targets>>>;
-    using budgets = mp::mp_append<typename To::frame_type::budgets, typename source::budgets>;
+    using budgets = mp::mp_append<typename To::frame_type::budgets, typename source::budgets, mp::mp_list<widens>>;
     return mp::mp_apply<refusal_under, mp::mp_push_front<budgets, copy>>{};
   }
 }

@@ -96,6 +96,7 @@ COALESCE_DETAIL_INLINE auto make_view(Memory memory, Arguments... arguments) {
   if constexpr (verifies) verify_pitch<typename Buffer::traits, typename made::launch>(view.frame.given);
   if constexpr (verifies && !made::on_host) {
     verify_launch<typename made::launch>();
+    (verify_grid<typename made::launch>(arguments, view.frame.given), ...);
     memory.template verify<typename Buffer::traits>();
   }
   return under_guards(view, arguments...);

@@ -4,6 +4,7 @@
 
 #include <coalesce/device/view/compute.hpp>
 #include <coalesce/hardware/request.hpp>
+#include <coalesce/index/evaluate.hpp>
 #include <coalesce/layout/shapes.hpp>
 #include <coalesce/support/mp11.hpp>
 
@@ -94,6 +95,43 @@ COALESCE_DETAIL_INLINE void verify_launch() {
       if (size[0] > stated.x || size[1] > stated.y || size[2] > stated.z)
         broken("coalesce: the grid is %lld x %lld x %lld, which is more than stated\n", size[0], size[1], size[2]);
     }
+  }
+}
+
+/// Gives each size that holds no value the one that a view was given.
+template <class Launch, class Given>
+struct given_sizes {
+  const Given& given;
+
+  template <class Tag>
+  COALESCE_DETAIL_INLINE integer operator()(Tag /*size*/) const {
+    return value_in<Launch>(expr<Tag>{}, given);
+  }
+};
+
+template <class Launch, class Condition, class Given>
+COALESCE_DETAIL_INLINE void verify_fact([[maybe_unused]] Condition condition, [[maybe_unused]] const Given& given) {
+  if constexpr (verifies) {
+    if (evaluate_or(0, condition, given_sizes<Launch, Given>{given}) == 0)
+      broken("coalesce: the sizes do not meet a fact that `given` states%c", '\n');
+  }
+}
+
+/// Of a view's settings, only a `grid_of` is verified here.
+template <class Launch, class Setting, class Given>
+COALESCE_DETAIL_INLINE void verify_grid(const Setting& /*setting*/, const Given& /*given*/) {}
+template <class Launch, class... Sizes, class Given>
+COALESCE_DETAIL_INLINE void verify_grid([[maybe_unused]] const sized_grid<Sizes...>& grid,
+                                        [[maybe_unused]] const Given& given) {
+  if constexpr (verifies) {
+    const given_sizes<Launch, Given> sizes{given};
+    const integer stated[] = {evaluate_or(0, grid.along_x, sizes), evaluate_or(0, grid.along_y, sizes),
+                              evaluate_or(0, grid.along_z, sizes)};
+    const thread_place here = this_thread();
+    const int* size = here.grid_size;
+    if (size[0] != stated[0] || size[1] != stated[1] || size[2] != stated[2])
+      broken("coalesce: the grid is %lld x %lld x %lld, but grid_of gives %lld x %lld x %lld\n", size[0], size[1],
+             size[2], stated[0], stated[1], stated[2]);
   }
 }
 

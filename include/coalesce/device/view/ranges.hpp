@@ -3,59 +3,13 @@
 
 #include <coalesce/device/view/lists.hpp>
 #include <coalesce/device/view/thread.hpp>
+#include <coalesce/engine/ir/interval_rules.hpp>
 #include <coalesce/index/functions.hpp>
 #include <coalesce/index/threads.hpp>
 #include <coalesce/index/variables.hpp>
 #include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail::views {
-
-constexpr integer reach(interval a) { return most(magnitude(a.low), magnitude(a.high)); }
-
-/// C++'s division, which rounds towards zero.
-constexpr interval divided(interval a, interval b) {
-  if (b.low < 0) return {-reach(a), reach(a)};
-  const integer by = most(b.low, 1);
-  return {a.low == -infinity ? -infinity : least(a.low / by, 0), a.high == infinity ? infinity : most(a.high / by, 0)};
-}
-
-constexpr interval powers_of_two(interval shift) {
-  return {shift.low > longest_shift ? infinity : integer{1} << most(shift.low, 0),
-          shift.high > longest_shift ? infinity : integer{1} << most(shift.high, 0)};
-}
-
-constexpr interval of_bits(operation op, interval a, interval b) {
-  if (op == operation::bit_and && (a.low >= 0 || b.low >= 0))
-    return {0, least(a.low >= 0 ? a.high : infinity, b.low >= 0 ? b.high : infinity)};
-  const interval both = hull(a, b);
-  const integer limit = power_of_two_above(most(both.high, -both.low - 1));
-  if (limit == infinity || both.low == -infinity) return {both.low >= 0 ? 0 : -infinity, infinity};
-  return {both.low >= 0 ? 0 : -limit, limit - 1};
-}
-
-/// Holds every result of an operation on values from these intervals.
-constexpr interval result_of(operation op, interval a, interval b = {}, interval c = {}) {
-  constexpr interval all_unsigned{0, 2 * int_max + 1};
-  switch (op) {
-    case operation::add: return sum(a, b);
-    case operation::subtract: return sum(a, negated(b));
-    case operation::multiply: return product(a, b);
-    case operation::divide: return divided(a, b);
-    case operation::remainder: return overlap(hull(a, {0, 0}), {1 - most(reach(b), 1), most(reach(b), 1) - 1});
-    case operation::shift_left: return product(a, powers_of_two(b));
-    case operation::shift_right: return hull(quotient(a, powers_of_two(b).low), {0, 0});
-    case operation::bit_and:
-    case operation::bit_or:
-    case operation::bit_xor: return of_bits(op, a, b);
-    case operation::min: return {least(a.low, b.low), least(a.high, b.high)};
-    case operation::max: return {most(a.low, b.low), most(a.high, b.high)};
-    case operation::negate: return negated(a);
-    case operation::bit_not: return sum(negated(a), {-1, -1});
-    case operation::as_unsigned: return a.low >= 0 && a.high <= all_unsigned.high ? a : all_unsigned;
-    case operation::select: return hull(b, c);
-    default: return {0, 1};
-  }
-}
 
 /// `expr<holding<Value>, expr<plain_tag<Position>>>` is a plain integer among the indices of an unchecked access.
 template <std::size_t Position>

@@ -47,7 +47,7 @@ struct separate_arrays<Access, mp::mp_list<Budgets...>, place<Buffer, Coordinate
 
   static constexpr auto find_refusal() {
     if constexpr (traits::space == space::shared && !is_number<mp::mp_first<typename which::coordinates>>) {
-      if constexpr (!is_fine<refusal_of<choice>>) {
+      if constexpr (!is_fine<refusal_of<choice, std::remove_const_t<decltype(lenient)>>>) {
         return first_mistake_of<why::lanes_may_pick_different_arrays_whose_banks_are_unknown>{};
       } else {
         return find_refusal_alone();
@@ -87,8 +87,8 @@ constexpr auto find_access_refusal(mp::mp_list<Budgets...> /*budgets*/) {
 /// `void` if the view's budgets allow the operation. `Later` puts the analysis off until a member template is used.
 template <class Location, op Op, class Later = void, int Matrices = 0>
 struct access_refusal {
-  using type =
-      typename decltype(find_access_refusal<Location, Op, Matrices>(typename Location::frame_type::budgets{}))::type;
+  using type = typename decltype(find_access_refusal<Location, Op, Matrices>(
+      mp::mp_push_back<typename Location::frame_type::budgets, widens>{}))::type;
 };
 
 }  // namespace coalescing::detail::views

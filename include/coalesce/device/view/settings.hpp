@@ -36,10 +36,12 @@ template <class... Shapes>
 inline constexpr setting setting_of<block_shapes<Shapes...>> = setting::block;
 template <grid_kind Kind, integer... Sizes>
 inline constexpr setting setting_of<grid_shape<Kind, Sizes...>> = setting::grid;
+template <class... Sizes>
+inline constexpr setting setting_of<sized_grid<Sizes...>> = setting::grid;
 template <auto What, integer Limit>
 inline constexpr setting setting_of<budget<What, Limit>> = setting::budget;
-template <bool NeedsExtents, class Integer>
-inline constexpr setting setting_of<strictness<NeedsExtents, Integer>> = setting::budget;
+template <unsigned Flags, class Integer>
+inline constexpr setting setting_of<strictness<Flags, Integer>> = setting::budget;
 template <class Condition>
 inline constexpr setting setting_of<guard<Condition>> = setting::guard;
 template <class Condition>
@@ -50,15 +52,12 @@ inline constexpr setting setting_of<expr<holding<Value>, Symbol>> = setting::val
 template <setting Kind, class... Arguments>
 using all_that_are = concatenated<kept_unless<setting_of<Arguments> != Kind, Arguments>...>;
 
-template <class Budget>
-struct is_strictness : std::false_type {};
-template <bool NeedsExtents, class Integer>
-struct is_strictness<strictness<NeedsExtents, Integer>> : std::true_type {};
+/// Among the budgets of each access: a view computes in 64 bits where it must, so no type is demanded unless it is
+/// named.
+using widens = strictness<waives_steps, void>;
 
-/// Allowing one access a cost must not make it less strict, so only new demands replace the old ones.
-template <class Old, class New>
-using budgets_after = std::conditional_t<mp::mp_any_of<New, is_strictness>::value, New,
-                                         concatenated<New, mp::mp_copy_if<Old, is_strictness>>>;
+template <class... Sizes, class Given>
+struct missing_value<sized_grid<Sizes...>, Given> : first_mistake_of<missing_values<Given, Sizes...>> {};
 
 template <class List>
 using at_most_one = unless<(mp::mp_size<List>::value <= 1), why::given_twice<List>>;
@@ -72,7 +71,7 @@ struct settings {
 
  public:
   using launch = views::launch<mp::mp_front<mp::mp_push_back<blocks, block_shapes<>>>,
-                               mp::mp_front<mp::mp_push_back<grids, grid_shape<grid_kind::any>>>>;
+                               typename without_values<mp::mp_front<mp::mp_push_back<grids, every_grid>>>::type>;
   using budgets = all_that_are<setting::budget, Arguments...>;
   using targets = std::conditional_t<mp::mp_empty<stated_targets>::value, default_targets,
                                      typename mp::mp_rename<stated_targets, target_list>::type>;

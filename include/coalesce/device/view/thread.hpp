@@ -36,7 +36,7 @@ template <builtin Which, builtin First>
 inline constexpr bool is_among = axis_of<Which, First> >= 0 && axis_of<Which, First> < 3;
 
 /// Without shapes, a block may be any that CUDA allows. A fixed grid is the largest one.
-template <class Blocks = block_shapes<>, class Grid = grid_shape<grid_kind::any>>
+template <class Blocks = block_shapes<>, class Grid = every_grid>
 struct launch;
 template <class... Shapes, class Grid>
 struct launch<block_shapes<Shapes...>, Grid> {

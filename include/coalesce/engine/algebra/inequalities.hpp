@@ -21,8 +21,11 @@ struct inequalities : algebra {
   /// Whether `goal >= 0` follows from the facts.
   constexpr bool proves(const polynomial& goal) {
     if (range(goal).low >= 0) return true;
+    if (full) return false;
+    for (int i = 0; i < known.size && goal.constant >= huge; ++i)
+      if (is_a_limit(known.facts[i].value) && follows_below_a_limit(goal, known.facts[i].value)) return true;
     steps_left_ = steps_for_a_goal;
-    return !full && follows_in_all_cases(goal, 0);
+    return follows_in_all_cases(goal, 0);
   }
 
   constexpr bool proves_zero(const polynomial& value) { return proves(value) && proves(affine(value, -1, 0)); }
@@ -33,6 +36,18 @@ struct inequalities : algebra {
   static constexpr integer huge = integer{1} << 24;
 
   int steps_left_ = 0;
+
+  /// Whether a fact is like `w * h <= 2^30`.
+  constexpr bool is_a_limit(const polynomial& value) const { return value.constant >= huge && uses_only_sizes(value); }
+
+  /// With `w * h <= 2^30`, the goal `x < 2^31` follows from `x <= w * h + 2^24`, whose constant is small enough for the
+  /// search.
+  constexpr bool follows_below_a_limit(polynomial goal, const polynomial& limit) {
+    goal.add(limit, -least(goal.constant / limit.constant, 1024));
+    goal.constant = least(goal.constant, huge - 1);
+    steps_left_ = steps_for_a_goal;
+    return follows_in_all_cases(goal, 0);
+  }
 
   /// A guard such as `a || b` is a fact about a choice, which the goal itself may not lead to.
   constexpr bool follows_in_all_cases(const polynomial& goal, bit_set used) {
@@ -86,7 +101,7 @@ struct inequalities : algebra {
     for (int i = known.size - 1; i >= 0 && steps_left_ > 0; --i) {
       const fact& it = known.facts[i];
       if ((it.symbols >> which & 1) == 0 || (used >> i & 1) != 0 || it.is_equation_of_division != by_division ||
-          (squared(it.value) >> which & 1) != 0)
+          (squared(it.value) >> which & 1) != 0 || (goal.constant < huge && is_a_limit(it.value)))
         continue;
       const polynomial size = affine(slope_in(it.value, which), sign, 0);
       if (range(size).low < 1) continue;
@@ -162,7 +177,7 @@ struct inequalities : algebra {
 
   /// What multiplies a symbol that is not squared.
   static constexpr polynomial slope_in(const polynomial& value, int which) {
-    polynomial slope{};
+    polynomial slope{0, 0, value.overflowed, {}};
     for (int i = 0; i < value.size; ++i) {
       const term& it = value.terms[i];
       if (it.counters == bit(which)) {

@@ -187,9 +187,9 @@ struct normal_form : inequalities {
     const node& test = task->nodes[it.a];
     const polynomial a = form_of(it.b);
     const polynomial b = form_of(it.c);
-    const bool is_min = test.op == operation::less && test.a == it.b && test.b == it.c;
-    const bool is_max = test.op == operation::less && test.a == it.c && test.b == it.b;
-    if (!is_min && !is_max) return choose_by(test, a, b);
+    const operation op = task->minimum_or_maximum(static_cast<int>(&it - task->nodes));
+    const bool is_min = op == operation::min;
+    if (op == operation::select) return choose_by(test, a, b);
     // A minimum is at most each of its sides, which a proof can use without trying both.
     const interval x = range(a);
     const interval y = range(b);

@@ -65,8 +65,8 @@ constexpr bool are_equal(const polynomial& a, const polynomial& b) {
 /// The symbol that a polynomial is, or -1 if it is anything more.
 constexpr int lone_symbol(const polynomial& value) {
   const bit_set first = value.terms[0].counters;
-  const bool is_lone =
-      value.size == 1 && value.constant == 0 && value.terms[0].coefficient == 1 && (first & (first - 1)) == 0;
+  const bool is_lone = !value.overflowed && value.size == 1 && value.constant == 0 && value.terms[0].coefficient == 1 &&
+                       (first & (first - 1)) == 0;
   return is_lone ? __builtin_ctzll(first) : -1;
 }
 
@@ -87,10 +87,11 @@ constexpr void divide_by_common_factor(polynomial& value) {
 
 /// Writes the value as `divisor * high + low`, with all terms in `high` that a divisor of one term goes into.
 constexpr division split_multiples(const polynomial& value, const polynomial& divisor) {
+  if (divisor.overflowed) return {divisor, divisor};
   if (divisor.size == 0) return divide_terms(value, divisor.constant);
   const term& by = divisor.terms[0];
   if (divisor.size != 1 || divisor.constant != 0 || by.counters > every_counter) return {{}, value};
-  division parts{{}, {value.constant, 0, value.overflowed, {}}};
+  division parts{{0, 0, value.overflowed, {}}, {value.constant, 0, value.overflowed, {}}};
   for (int i = 0; i < value.size; ++i) {
     const term& it = value.terms[i];
     if (it.counters <= every_counter && (by.counters & ~it.counters) == 0 && it.coefficient % by.coefficient == 0) {
@@ -130,6 +131,14 @@ struct algebra {
     for (; which != 0; which &= which - 1)
       if (symbols[__builtin_ctzll(which)].lanes != 0) return true;
     return false;
+  }
+
+  constexpr bool uses_only_sizes(const polynomial& value) const {
+    for (bit_set rest = uses(value); rest != 0; rest &= rest - 1)
+      if (const symbol& it = symbols[__builtin_ctzll(rest)];
+          it.lanes != 0 || (it.kind == symbol_kind::variable && it.rank != elimination_rank::size))
+        return false;
+    return true;
   }
 
   constexpr int add_symbol(const symbol& wanted) {
@@ -221,7 +230,7 @@ struct algebra {
       if (at_most.overflowed || (at_most.counters() & value.counters()) != 0) continue;
       at_most.add_constant(1);
       const division parts = split_multiples(at_most, divisor);
-      if (parts.low.size != 0 || parts.low.constant > 0) continue;
+      if (parts.low.overflowed || parts.low.size != 0 || parts.low.constant > 0) continue;
       assume(affine(difference(parts.high, whole), 1, -1));
       break;
     }

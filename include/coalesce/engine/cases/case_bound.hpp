@@ -68,7 +68,7 @@ struct case_bound {
         asked.active = all.masks[i];
         work += 5;
         const cost it = task.cost_of_request(asked);
-        if (may_be_too_low(task.rule, it)) return false;
+        if (may_be_too_low(task.rule, asked, it)) return false;
         raise(bound, bound_of(it));
         causes |= cause_bit(it.cause) & any_cause;
         if (!is_allowed()) return false;

@@ -19,6 +19,7 @@ struct case_forms : case_division {
     total.constant = value.constant;
     strides = 0;
     for (int i = 0; i < value.size && !is_empty_case; ++i) add_term(total, value.terms[i]);
+    too_large = too_large || value.overflowed || magnitude(total.constant) >= infinity / 2;
     return total;
   }
 

@@ -91,8 +91,18 @@ class case_search {
   constexpr integer work() const { return concrete_.work + cases_.work + 4 * form_.steps_taken; }
 
   constexpr void prove_checks() {
-    for (int i = 0; i < task_.check_count && form_.is_usable(); ++i)
+    for (int i = 0; i < task_.check_count && form_.is_usable(); ++i) {
       if (form_.proves_condition(task_.checks[i].holds)) state_.proved_checks |= 1U << i;
+      // A demand that neither intervals nor the algebra prove is most likely false, and a probe shows that sooner.
+      if (!task_.checks_demands() || (state_.proved_checks >> i & 1) != 0) continue;
+      found_.overrun.kind = task_.checks[i].kind;
+      break;
+    }
+    if (task_.checks_demands()) {
+      state_.bound_holds = state_.is_defined = form_.is_usable();
+      state_.now = case_progress::phase::probing;
+      return;
+    }
     if (asked_.wants_figures) {
       state_.indices_fit = true;
       for (int i = 0; i < task_.index_count; ++i)
@@ -211,7 +221,11 @@ class case_search {
 
   constexpr void probe_next_size() {
     const int number = state_.sizes_probed++;
-    probe_at(probed_sizes[number], number == 0, 3);
+    if (!task_.checks_demands()) return probe_at(probed_sizes[number], number == 0, 3);
+    const integer size = sizes_for_demands[number];
+    if (size >= 0) return probe_at(size, false, 2);
+    for (bit_set rest = launch_probe{form_, cases_.domains}.sizes(); rest != 0 && !is_refuted(); rest &= rest - 1)
+      probe_at(-size, false, 1, ~(rest & (0 - rest)));
   }
 
   /// Tries the sizes of a case that cannot be split. True if that raised the limits.
@@ -224,17 +238,17 @@ class case_search {
 
   /// The first request, some in the interior, and those at each edge and in the corner. Each comes in some
   /// variants, with the warps and loops a step further on.
-  constexpr void probe_at(integer size, bool with_all_data, integer variants) {
+  constexpr void probe_at(integer size, bool with_all_data, integer variants, bit_set small = 0) {
     launch_probe probe{form_, cases_.domains};
     for (integer ahead = 0; ahead <= variants; ++ahead) {
-      probe.start(size, ahead);
+      probe.start(size, ahead, small);
       try_request(probe, with_all_data && ahead < 2 && task_.has_data() ? data_patterns : 1, true);
       if (is_answered() && !is_refuted()) return;
     }
     polynomial bounds[4] = {};
     int bound_count = 0;
     for (int i = 0; i < task_.check_count && bound_count < 4; ++i)
-      if ((state_.proved_checks >> i & 1) == 0)
+      if ((state_.proved_checks >> i & 1) == 0 && task_.checks[i].kind != overrun::wide_step)
         bounds[bound_count++] = form_.conjunct_of(task_.checks[i].holds, true).value;
     const bit_set counters = probe.counters();
     bit_set long_counters = 0;
@@ -243,18 +257,19 @@ class case_search {
         long_counters |= rest & (0 - rest);
     for (bit_set rest = long_counters;; rest &= rest - 1) {
       for (integer ahead = 0; ahead < (rest == 0 ? 1 : variants) && !is_refuted(); ++ahead) {
-        probe.start(size, ahead);
+        probe.start(size, ahead, small);
         probe.move_to_the_edge(rest == 0 ? counters : rest & (0 - rest), bounds, bound_count);
         try_request(probe, 1, false);
+        if (task_.checks_demands() && task_.has_data()) try_request(probe, 1, false, all_at_the_top);
       }
       if (rest == 0) break;
     }
   }
 
-  constexpr void try_request(const launch_probe& probe, int patterns, bool is_typical) {
+  constexpr void try_request(const launch_probe& probe, int patterns, bool is_typical, int first_pattern = 0) {
     request_evaluator evaluator{task_, concrete_, found_, {}};
     const watch_list watched{~state_.proved_checks, 0, 0};
-    for (int pattern = 0; pattern < patterns && found_.flaw == flaw::none; ++pattern) {
+    for (int pattern = first_pattern; pattern < first_pattern + patterns && found_.flaw == flaw::none; ++pattern) {
       concrete_.work += 8;
       probe.set(concrete_, pattern);
       const cost it = evaluator.observe(watched);

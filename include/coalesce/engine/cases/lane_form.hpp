@@ -143,6 +143,4 @@ constexpr interval congruent_part(interval values, integer step, integer residue
           values.high == infinity ? infinity : values.high - floor_remainder(values.high - residue, step)};
 }
 
-constexpr bool is_empty(interval values) { return values.low > values.high; }
-
 }  // namespace coalescing::detail

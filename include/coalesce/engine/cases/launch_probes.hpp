@@ -11,26 +11,34 @@ namespace coalescing::detail {
 /// Every run-time size is the permitted value nearest to one of these.
 inline constexpr integer probed_sizes[] = {1024, 1001, 1000, 1003, 1002, 1004, 1007, 1010, 1, 2, 3, 5, 17};
 inline constexpr int probed_size_count = sizeof(probed_sizes) / sizeof(integer);
+/// The same for a job that checks demands: sizes of which one, two or more make a product that overflows. A negative
+/// entry gives that magnitude to each size in turn, and 1 to the others.
+inline constexpr integer largest_size = infinity / 4;
+inline constexpr integer sizes_for_demands[probed_size_count] = {
+    1024, 1 << 16, largest_size, 0, -1024, -largest_size, 1 << 22, 1 << 11, 1 << 30, 1001, 1 << 13, 1 << 19, 1 << 26};
 
 struct launch_probe {
   const normal_form& form;
   const domain* domains;
   integer point[max_symbols] = {};  // of lane 0
 
-  /// Puts the sizes near `size`, and each counter `ahead` of its first value.
-  constexpr void start(integer size, integer ahead) {
+  /// Puts the sizes near `size`, and each counter `ahead` of its first value. The sizes in `small` stay near 1.
+  constexpr void start(integer size, integer ahead, bit_set small = 0) {
     for (int i = 0; i < form.size; ++i) {
       if (form.symbols[i].kind != symbol_kind::variable) continue;
       const variable& it = form.task->variables[form.symbols[i].other];
       const bool is_size = it.role == role::unknown && form.symbols[i].other != form.task->base;
-      const integer wanted =
-          is_size ? ceil_divide(size, magnitude(it.values.step)) : form.symbols[i].values.low + ahead;
+      const integer wanted = is_size ? ceil_divide((small >> i & 1) != 0 ? 1 : size, magnitude(it.values.step))
+                                     : form.symbols[i].values.low + ahead;
       // A size that differs from its neighbour's shows a width that was taken for a height.
       point[i] = nearest(i, is_size && ahead > 1 ? wanted + wanted / 2 * (i % 3) : wanted);
     }
     derive();
     for (int round = 0; round < 2; ++round)
       for (int i = 0; i < form.conjunct_count; ++i) raise_a_size_for(form.guard[i].value);
+    for (int round = 0; round < 3; ++round)
+      for (int i = 0; i < form.conjunct_count; ++i)
+        if (!holds(form.guard[i]) && form.uses_only_sizes(form.guard[i].value)) meet(form.guard[i], ahead + round);
   }
 
   /// Moves the counters out to the last values that pass the guard in lane 0, the longest counter first. Where an index
@@ -50,14 +58,8 @@ struct launch_probe {
     }
   }
 
-  constexpr bit_set counters() const {
-    bit_set all = 0;
-    for (int i = 0; i < form.size; ++i)
-      if (form.symbols[i].kind == symbol_kind::variable &&
-          form.task->variables[form.symbols[i].other].role == role::counted)
-        all |= bit(i);
-    return all;
-  }
+  constexpr bit_set counters() const { return variables_with(role::counted); }
+  constexpr bit_set sizes() const { return variables_with(role::unknown); }
 
   /// Gives the interpreter this point, with the data in one of its patterns.
   constexpr void set(interpreter& concrete, int pattern) const {
@@ -73,6 +75,58 @@ struct launch_probe {
   }
 
  private:
+  constexpr bit_set variables_with(role kind) const {
+    bit_set all = 0;
+    for (int i = 0; i < form.size; ++i)
+      if (form.symbols[i].kind == symbol_kind::variable && form.task->variables[form.symbols[i].other].role == kind)
+        all |= bit(i);
+    return all;
+  }
+
+  // Facts that relate sizes, such as `w <= pitch` or `w * h <= limit`.
+
+  /// A value that is too large to compute counts as far below zero, since the sizes must then be lowered.
+  constexpr integer margin_of(const conjunct& fact) const {
+    const integer value = fact.value.at(point);
+    return value == infinity ? -infinity : value;
+  }
+
+  constexpr bool holds(const conjunct& fact) const {
+    return fact.is_equation ? margin_of(fact) == 0 : margin_of(fact) >= 0;
+  }
+
+  constexpr integer margin_at(const conjunct& fact, int which, integer value) {
+    point[which] = value;
+    derive();
+    return margin_of(fact);
+  }
+
+  /// Moves one size after another until the fact holds. `first` says which goes first.
+  constexpr void meet(const conjunct& fact, integer first) {
+    const bit_set movable = form.uses(fact.value) & sizes();
+    const int count = __builtin_popcountll(movable);
+    for (int turn = 0; turn < count && !holds(fact); ++turn) {
+      bit_set rest = movable;
+      for (integer skipped = (first + turn) % count; skipped > 0; --skipped) rest &= rest - 1;
+      move_towards(fact, __builtin_ctzll(rest));
+    }
+  }
+
+  /// Bisects for the nearest value at which the margin has reached zero. Without one, takes the better end.
+  constexpr void move_towards(const conjunct& fact, int which) {
+    const integer sign = margin_of(fact) < 0 ? 1 : -1;
+    integer near = point[which];
+    const interval ends = form.symbols[which].values;
+    const integer at_low = sign * margin_at(fact, which, ends.low);
+    integer far = at_low >= 0 || at_low >= sign * margin_at(fact, which, ends.high) ? ends.low : ends.high;
+    const bool reaches_zero = sign * margin_at(fact, which, far) >= 0;
+    while (reaches_zero && magnitude(far - near) > 1) {
+      const integer middle = near + (far - near) / 2;
+      (sign * margin_at(fact, which, middle) >= 0 ? far : near) = middle;
+    }
+    margin_at(fact, which, far);
+  }
+
   constexpr integer nearest(int which, integer wanted, bool rounds_down = false) const {
     const domain& to = domains[which];
     const interval all = congruent_part(overlap(form.symbols[which].values, to.values), to.modulus, to.residue);
@@ -83,9 +137,9 @@ struct launch_probe {
   /// With all run-time values alike, no lane passes `row < rows`. This makes `rows` larger, by enough for a warp.
   constexpr void raise_a_size_for(const polynomial& condition) {
     const integer here = condition.at(point);
-    const bit_set sizes = condition.counters() & ~counters();
-    if (here >= 0 || (sizes & (sizes - 1)) == 0) return;
-    for (bit_set rest = sizes; rest != 0; rest &= rest - 1) {
+    const bit_set others = condition.counters() & ~counters();
+    if (here >= 0 || (others & (others - 1)) == 0) return;
+    for (bit_set rest = others; rest != 0; rest &= rest - 1) {
       const int which = __builtin_ctzll(rest);
       const integer slope = condition.coefficient_of(bit(which));
       if (form.symbols[which].rank != elimination_rank::size || slope <= 0) continue;

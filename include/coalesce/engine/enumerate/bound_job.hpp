@@ -35,11 +35,6 @@ struct bound_job : job {
     for (int axis = 0; axis < 3 && grid_is == grid_kind::any; ++axis) node_of(along(builtin::bx, axis));
   }
 
-  /// The variable that a leaf stands for; -1 if it is a number or `no_node`.
-  int variable_of(int leaf) const {
-    return leaf == no_node || nodes[leaf].op == operation::number ? -1 : static_cast<int>(nodes[leaf].value);
-  }
-
   void give(int leaf, integer name, integer value) {
     const int index = variable_of(leaf);
     const progression facts = index < 0 ? progression{nodes[leaf].value, 1, 1} : variables[index].values;
@@ -66,10 +61,12 @@ struct bound_job : job {
 
   void give_grid(triple blocks) {
     require_grid(grid_is, grid, blocks);
+    grid = blocks;
     for (int axis = 0; axis < 3 && grid_is == grid_kind::any; ++axis) {
-      if (const int count = existing(along(builtin::grid_dim_x, axis)); count != no_node)
+      if (const int count = existing(along(builtin::grid_dim_x, axis)); count != no_node && !has_grid_sizes)
         give(count, 0, along(blocks, axis));
-      variables[variable_of(existing(along(builtin::bx, axis)))].values.count = along(blocks, axis);
+      if (const int index = variable_of(existing(along(builtin::bx, axis))); index >= 0)
+        variables[index].values.count = along(blocks, axis);
     }
     if (from_arrays != 0) finish(stated_guard);  // a guard that reads an array stays inside its loop
     if (full) throw_past_limit(trouble::too_many_operations, max_nodes);

@@ -8,13 +8,15 @@
 namespace coalescing::detail {
 
 enum class trouble {
-  bad_value,      // `name` is `value`, which `facts` do not allow
-  bad_element,    // likewise, at `index` of the array that was given for it
-  bad_grid,       // likewise, for the grid's size along the axis `index`
-  bad_block,      // the bound block size is not one that was described
-  lanes_differ,   // groups of `size` lanes should share `name`, but one reads `value` and `other_value`
-  outside_array,  // `index` is read of the `size` elements given for `name`
-  arithmetic,     // see `fault`
+  bad_value,       // `name` is `value`, which `facts` do not allow
+  bad_element,     // likewise, at `index` of the array that was given for it
+  bad_grid,        // likewise, for the grid's size along the axis `index`
+  broken_fact,     // a condition of `given` does not hold
+  undefined_grid,  // a size of `grid_of` has no value
+  bad_block,       // the bound block size is not one that was described
+  lanes_differ,    // groups of `size` lanes should share `name`, but one reads `value` and `other_value`
+  outside_array,   // `index` is read of the `size` elements given for `name`
+  arithmetic,      // see `fault`
   partial_warp,
   too_many_requests,    // more than `size`
   too_many_operations,  // likewise

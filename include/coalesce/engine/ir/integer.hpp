@@ -26,6 +26,10 @@ constexpr integer times(integer a, integer b) {
   return (a < 0) == (b < 0) ? infinity : -infinity;
 }
 
+/// Saturation is sticky: an infinite operand gives an infinite result, whatever the other is. Never apply `+` or `-` to
+/// a value that may have saturated.
+constexpr integer sum(integer a, integer b) { return !is_finite(a) ? saturate(a) : saturate(is_finite(b) ? a + b : b); }
+
 // For a positive divisor.
 constexpr integer floor_divide(integer a, integer b) { return a / b - (a % b < 0 ? 1 : 0); }
 constexpr integer ceil_divide(integer a, integer b) { return a / b + (a % b > 0 ? 1 : 0); }
@@ -54,6 +58,8 @@ struct interval {
 };
 
 inline constexpr interval any_integer{-infinity, infinity};
+inline constexpr interval int_values{-int_max - 1, int_max};
+inline constexpr interval unsigned_values{0, 2 * int_max + 1};
 
 constexpr interval sum(interval a, interval b) {
   return {a.low == -infinity || b.low == -infinity ? -infinity : saturate(a.low + b.low),
@@ -64,6 +70,9 @@ constexpr interval negated(interval a) { return {-a.high, -a.low}; }
 constexpr interval hull(interval a, interval b) { return {least(a.low, b.low), most(a.high, b.high)}; }
 constexpr interval overlap(interval a, interval b) { return {most(a.low, b.low), least(a.high, b.high)}; }
 constexpr bool contains(interval a, integer value) { return a.low <= value && value <= a.high; }
+constexpr bool contains(interval a, interval part) { return a.low <= part.low && part.high <= a.high; }
+constexpr bool is_empty(interval a) { return a.low > a.high; }
+constexpr bool is_finite(interval a) { return is_finite(a.low) && is_finite(a.high); }
 
 constexpr interval scaled(interval a, integer factor) {
   return factor < 0 ? interval{times(a.high, factor), times(a.low, factor)}
@@ -88,7 +97,7 @@ struct progression {
   integer count;
 
   constexpr interval span() const {
-    const integer last = saturate(first + times(count - 1, step));
+    const integer last = sum(first, times(count - 1, step));
     return {least(first, last), most(first, last)};
   }
 };

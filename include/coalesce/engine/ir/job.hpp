@@ -17,7 +17,11 @@ enum class overrun : unsigned char {
   bounds,   // an index is negative or past its extent
   row_end,  // a vector starts inside a row, or a record, and ends past it
   torn,     // the layout parts a vector's elements
-  step,     // a step of the arithmetic does not fit its type
+  // The demands.
+  grid,       // a size of the grid cannot be launched
+  pitch,      // a row is longer than its pitch
+  step,       // a step of the arithmetic does not fit its type
+  wide_step,  // the same for 64 bits; `holds` only suffices for that, and `dimension` is 1 if the type is unsigned
 };
 
 /// A condition that every active lane must meet.
@@ -73,6 +77,7 @@ struct job : named_program {
     return all;
   }
 
+  constexpr bool checks_demands() const { return check_count != 0 && checks[0].kind >= overrun::grid; }
   constexpr bool has_data() const { return variables_with(role::data) != 0; }
 
   /// Whether anything but a buffer's base is known only at run time.
@@ -202,8 +207,9 @@ struct job : named_program {
 
   constexpr void finish(int user_guard) {
     stated_guard = user_guard;
-    before_loops = both(blocks_exist(), in_block);
-    const int within_loops = turns == 0 ? user_guard : hoist(condition(user_guard));
+    before_loops = both(both(given, blocks_exist()), in_block);
+    bool may_hoist = true;
+    const int within_loops = turns == 0 ? user_guard : hoist(condition(user_guard), may_hoist);
     guard = before_loops;
     for (int i = 0; i < named_count; ++i)
       if (named[i].running >= 0) guard = both(guard, named[i].running);
@@ -212,13 +218,15 @@ struct job : named_program {
 
  private:
   /// A guard may stand outside a loop and protect its bounds. Moves ahead what can safely go, and returns the rest.
-  constexpr int hoist(int at) {
+  /// Nothing overtakes a part that may fault: `r % w < 8 && w > 0` divides before it tests.
+  constexpr int hoist(int at, bool& may_hoist) {
     const node it = nodes[at];
     if (it.op == operation::logical_and && !full) {
-      const int first = hoist(it.a);
-      return both(first, hoist(it.b));
+      const int first = hoist(it.a, may_hoist);
+      return both(first, hoist(it.b, may_hoist));
     }
-    if ((it.variables & turns) != 0 || it.may_fault) return at;
+    may_hoist = may_hoist && !it.may_fault;
+    if ((it.variables & turns) != 0 || !may_hoist) return at;
     before_loops = both(before_loops, at);
     return number(1);
   }

@@ -27,6 +27,8 @@ struct launch_program : program {
   triple grid;
   grid_kind grid_is;
   bool needed_a_grid;
+  bool has_grid_sizes;          // the grid is of the kind `any`, and expressions of sizes say which
+  int given;                    // the condition that the sizes meet the stated facts
   int in_block;                 // the condition that a lane is a thread of the block
   int builtins[builtin_count];  // each a node plus one, or 0 until it is asked for
   int warp_digits[3];
@@ -37,6 +39,7 @@ struct launch_program : program {
     grid = grid_size;
     grid_is = kind;
 
+    given = number(1);
     const integer plane = block.x * block.y;
     const integer threads = plane * block.z;
     const triple counts = block.x % warp_size == 0 ? triple{block.x / warp_size, block.y, block.z}
@@ -61,6 +64,14 @@ struct launch_program : program {
     return slot - 1;
   }
 
+  /// Call before any block index is asked for. The host computes these sizes, so each gets a node of its own, apart
+  /// from any equal expression that the kernel computes.
+  constexpr void set_grid_size(int axis, int size) {
+    has_grid_sizes = true;
+    const int own = nodes[size].op == operation::number ? size : verbatim(operation::add, size, number(0));
+    builtins[static_cast<int>(along(builtin::grid_dim_x, axis))] = own + 1;
+  }
+
   /// -1 if nothing has asked for it.
   constexpr int existing(builtin which) const { return builtins[static_cast<int>(which)] - 1; }
 
@@ -70,7 +81,8 @@ struct launch_program : program {
     for (int axis = 0; axis < 3 && grid_is == grid_kind::any; ++axis) {
       const int index = existing(along(builtin::bx, axis));
       const int blocks = existing(along(builtin::grid_dim_x, axis));
-      if (index >= 0 && blocks >= 0) all = both(all, binary(operation::less, index, blocks));
+      if (index >= 0 && blocks >= 0 && nodes[blocks].op != operation::number)
+        all = both(all, binary(operation::less, index, blocks));
     }
     return all;
   }
@@ -93,7 +105,10 @@ struct launch_program : program {
     }
     if (which <= builtin::block_dim_z) return number(along(block, axis));
     needed_a_grid = true;
-    const integer blocks = along(grid_is == grid_kind::any ? largest_grid : grid, axis);
+    integer blocks = along(grid_is == grid_kind::any ? largest_grid : grid, axis);
+    if (const int size = existing(along(builtin::grid_dim_x, axis));
+        has_grid_sizes && nodes[size].op == operation::number)
+      blocks = most(1, least(blocks, nodes[size].value));
     if (which <= builtin::bz) return declare({0, 1, blocks}, role::counted);
     return grid_is == grid_kind::any ? declare({1, 1, blocks}, role::unknown) : number(blocks);
   }

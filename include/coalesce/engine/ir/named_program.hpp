@@ -84,6 +84,8 @@ struct named_program : launch_program {
     const bool compares = op == operation::less || (op >= operation::greater && op <= operation::greater_equal) ||
                           op == operation::min || op == operation::max;
     const bool divides = op == operation::divide || op == operation::remainder || op == operation::shift_right;
+    const bool is_constant = nodes[a].op == operation::number && nodes[b].op == operation::number;
+    if (is_constant && overflows_int(op, nodes[a].value, nodes[b].value)) return verbatim(op, a, b);
     const int at = binary(op, a, b);
     if ((!compares && !divides) || (nodes[a].never_negative && nodes[b].never_negative)) return at;
     suspect(a, at);

@@ -47,6 +47,11 @@ enum class operation : unsigned char {
 
 constexpr bool is_condition(operation op) { return op >= operation::less && op <= operation::logical_and; }
 
+/// The operations whose result can be larger than their operands.
+constexpr bool can_overflow(operation op) {
+  return (op >= operation::add && op <= operation::multiply) || op == operation::shift_left;
+}
+
 /// Arithmetic that has no value.
 enum class fault : unsigned char {
   none,
@@ -92,6 +97,12 @@ constexpr outcome compute(operation op, integer a, integer b) {
   }
   if (value <= -infinity || value >= infinity) return {0, fault::too_large};
   return {value, fault::none};
+}
+
+/// An operation on two `int` constants that overflows is not folded, so that the overflow can be reported.
+constexpr bool overflows_int(operation op, integer a, integer b) {
+  return can_overflow(op) && contains(int_values, a) && contains(int_values, b) &&
+         !contains(int_values, compute(op, a, b).value);
 }
 
 }  // namespace coalescing::detail

@@ -101,6 +101,22 @@ struct program {
     return nodes[at].op == operation::number && nodes[at].value == value;
   }
 
+  /// The variable that a node is; -1 if it is anything else, or `no_node`.
+  constexpr int variable_of(int at) const {
+    const bool is_variable = at != no_node && (nodes[at].op == operation::variable || nodes[at].op == operation::data);
+    return is_variable ? static_cast<int>(nodes[at].value) : -1;
+  }
+
+  /// `min` or `max` if a `select` spells that; else `select`.
+  constexpr operation minimum_or_maximum(int at) const {
+    const node& it = nodes[at];
+    const node& test = nodes[it.a];
+    if (test.op != operation::less) return operation::select;
+    return test.a == it.b && test.b == it.c   ? operation::min
+           : test.a == it.c && test.b == it.b ? operation::max
+                                              : operation::select;
+  }
+
   /// Not zero, as a condition.
   constexpr int condition(int a) {
     if (is_condition(nodes[a].op)) return a;
@@ -156,6 +172,10 @@ struct program {
 
   constexpr int plus(int a, int b) { return combine(operation::add, a, b); }
   constexpr int scale(int a, integer factor) { return combine(operation::multiply, a, number(factor)); }
+
+ protected:
+  /// The operation as it stands, with no simplification.
+  constexpr int verbatim(operation op, int a, int b) { return link(op, a, b, b); }
 
  private:
   constexpr int add(const node& wanted, int first_candidate) {

@@ -104,6 +104,7 @@ constexpr integer launch_value(const meeting& pair, builtin which, const integer
     if (view.task->existing(which) == no_node) continue;
     const node& leaf = view.task->nodes[view.task->existing(which)];
     if (leaf.op == operation::number) return leaf.value;
+    if (leaf.op != operation::variable) continue;  // a size of `grid_of`, which the guard compares with the index
     return view.task->variables[leaf.value].values.first + unknowns[view.variables[leaf.value].unknown];
   }
   return -1;

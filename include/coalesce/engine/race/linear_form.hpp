@@ -77,9 +77,8 @@ constexpr linear_form column_form(int column) { return {0, 1, false, {{column, 1
 
 /// `p * a + q * b`.
 constexpr linear_form weighted(const linear_form& a, integer p, const linear_form& b, integer q) {
-  linear_form out = constant_form(times(a.constant, p) + times(b.constant, q));
-  out.lost = out.lost || a.lost || b.lost || !is_finite(times(a.constant, p)) ||
-             (a.size != 0 && (p > max_factor || p < -max_factor)) ||
+  linear_form out = constant_form(sum(times(a.constant, p), times(b.constant, q)));
+  out.lost = out.lost || a.lost || b.lost || (a.size != 0 && (p > max_factor || p < -max_factor)) ||
              (b.size != 0 && (q > max_factor || q < -max_factor));
   for (int i = 0, j = 0; !out.lost && (i < a.size || j < b.size);) {
     const int left = i < a.size ? a.terms[i].column : max_columns;

@@ -14,7 +14,7 @@ struct amount {
   linear_form form;
   interval range;
 
-  constexpr bool is_constant() const { return range.low == range.high; }
+  constexpr bool is_constant() const { return range.low == range.high && is_finite(range.low); }
 };
 
 constexpr amount exactly(integer value) { return {constant_form(value), {value, value}}; }

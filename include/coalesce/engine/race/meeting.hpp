@@ -125,17 +125,13 @@ struct meeting {
     return number;
   }
 
-  static constexpr int variable_at(const job& task, int leaf) {
-    return leaf == no_node || task.nodes[leaf].op == operation::number ? -1 : static_cast<int>(task.nodes[leaf].value);
-  }
-
   /// A variable that is given no unknown, such as the buffer's base, keeps its first value.
   constexpr thread_view view_of(const named_job& code, int side) {
     const job& task = *code.task;
     thread_view view{&task, side, {}};
     for (int i = 0; i < task.variable_count; ++i) view.variables[i].unknown = no_unknown;
     const auto connect = [&](int leaf, int id, int to_side, bool is_param) {
-      if (const int i = variable_at(task, leaf); i >= 0)
+      if (const int i = task.variable_of(leaf); i >= 0)
         view.variables[i] = meaning_of(id, to_side, task.variables[i].values.count, is_param);
     };
     for (int axis = 0; axis < 3; ++axis) {
@@ -150,7 +146,7 @@ struct meeting {
       if (use.kind != symbol_kind::soa_length) {
         connect(task.named[i].turn, use.id, is_param ? both_sides : side, is_param);
       } else {
-        view.variables[variable_at(task, task.named[i].turn)].plus = 1 << 16;  // so that its arrays lie apart
+        view.variables[task.variable_of(task.named[i].turn)].plus = 1 << 16;  // so that its arrays lie apart
       }
     }
     return view;
@@ -166,7 +162,7 @@ struct meeting {
   constexpr int counter_id(int begin) const { return loop_at(begin).uses[loop_at(begin).task->named_count - 1].id; }
   constexpr bool is_fixed(int begin) const { return has_counter(begin) && counter_of(begin).running < 0; }
   constexpr integer most_turns(int begin) const {
-    const int variable = variable_at(*loop_at(begin).task, counter_of(begin).turn);
+    const int variable = loop_at(begin).task->variable_of(counter_of(begin).turn);
     return variable < 0 ? 1 : loop_at(begin).task->variables[variable].values.count;
   }
 
@@ -185,7 +181,7 @@ struct meeting {
     if (view_count == 2 + max_loop_depth) return;
     const int meanings = meaning_count_;
     thread_view& view = views[view_count++] = view_of(loop_at(begin), side);
-    view.variables[variable_at(*view.task, counter_of(begin).turn)] = turn;
+    view.variables[view.task->variable_of(counter_of(begin).turn)] = turn;
     // A step outside this loop may have a loop of its own by the same name.
     for (int i = meanings; i < meaning_count_; ++i)
       if (meanings_[i].id == counter_id(begin)) meanings_[i].side = -1;

@@ -31,8 +31,8 @@ constexpr bool address_repeats(const job& task, variable_set moved, integer peri
     const bool divides = by > 0 && a % by == 0 && task.nodes[it.a].never_negative;
     growth[at] = a == 0 && b == 0 && growth[it.c] == 0                               ? 0
                  : !is_finite(a) || !is_finite(b)                                    ? infinity
-                 : it.op == operation::add                                           ? saturate(a + b)
-                 : it.op == operation::subtract                                      ? saturate(a - b)
+                 : it.op == operation::add                                           ? sum(a, b)
+                 : it.op == operation::subtract                                      ? sum(a, -b)
                  : it.op == operation::multiply && by >= 0                           ? times(a, by)
                  : it.op == operation::shift_left && shifts                          ? times(a, integer{1} << by)
                  : it.op == operation::shift_right && shifts && a % (1LL << by) == 0 ? a >> by

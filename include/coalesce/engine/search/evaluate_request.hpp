@@ -13,7 +13,6 @@ struct watch_list {
 };
 
 inline constexpr watch_list watch_everything{~0U, ~0U, ~0U};
-inline constexpr interval int_values{-int_max - 1, int_max};
 
 struct request_evaluator {
   const job& task;
@@ -33,6 +32,7 @@ struct request_evaluator {
   /// Computes the request's lanes and addresses; false if there is none.
   constexpr bool locate() {
     concrete.restart();
+    if (!found.facts_are_met) found.facts_are_met = concrete.test(task.given, 1) != 0 && concrete.fault == fault::none;
     asked.active = concrete.test(task.guard, task.rule.lanes);
     if (asked.active == 0 || concrete.fault != fault::none) return false;
     concrete.run(task.address, asked.active);
@@ -59,7 +59,7 @@ struct request_evaluator {
   /// A second request with the same figures and cause changes nothing here.
   constexpr void weigh(const cost& it) {
     if (it.basis > found.basis) found.basis = it.basis;
-    if (may_be_too_low(task.rule, it))
+    if (may_be_too_low(task.rule, asked, it))
       raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(asked.active), it.bytes_used));
     if (found.best == 0 || it.transactions < found.best) found.best = it.transactions;
     found.raise_bound(bound_of(it), cause_bit(it.cause) & any_cause);
@@ -92,17 +92,41 @@ struct request_evaluator {
     }
   }
 
+  /// The lanes in which a step overflows 64 bits. From operands that the interpreter can hold, only a product can.
+  constexpr lane_mask past_64_bits(const lane_check& check) {
+    const node& step = task.nodes[check.index];
+    if (step.op != operation::multiply && step.op != operation::shift_left) {
+      concrete.run(check.index, asked.active);
+      return 0;
+    }
+    lane_mask past = 0;
+    concrete.run(step.a, asked.active);
+    concrete.run(step.b, asked.active);
+    for (lane_mask rest = asked.active; rest != 0 && concrete.fault == fault::none; rest &= rest - 1) {
+      const integer a = concrete.in_lane(step.a, __builtin_ctzll(rest));
+      const integer b = concrete.in_lane(step.b, __builtin_ctzll(rest));
+      const integer factor = step.op == operation::multiply ? b : compute(step.op, 1, b).value;
+      const unsigned long long largest =
+          check.dimension == 1 ? ~0ULL : (1ULL << 63) - ((a < 0) == (factor < 0) ? 1 : 0);
+      if (factor != 0 &&
+          static_cast<unsigned long long>(magnitude(a)) > largest / static_cast<unsigned long long>(magnitude(factor)))
+        past |= rest & (0 - rest);
+    }
+    return past;
+  }
+
   constexpr void watch(const watch_list& watched) {
     for (int i = 0; i < task.check_count; ++i) {
       const lane_check& check = task.checks[i];
       bool& failed = check.kind == overrun::torn ? found.may_be_torn : found.may_be_outside;
       if ((watched.checks >> i & 1) == 0 || (failed && found.outside.found)) continue;
-      const lane_mask bad = asked.active & ~concrete.test(check.holds, asked.active);
+      const bool is_wide = check.kind == overrun::wide_step;
+      const lane_mask bad = is_wide ? past_64_bits(check) : asked.active & ~concrete.test(check.holds, asked.active);
       if (bad == 0 || concrete.fault != fault::none) continue;
       failed = true;
       if (found.outside.found) continue;
       const int lane = __builtin_ctzll(bad);
-      found.overrun = {check.kind, check.dimension, concrete.value(check.index, lane),
+      found.overrun = {check.kind, check.dimension, is_wide ? infinity : concrete.value(check.index, lane),
                        check.extent < 0 ? -1 : concrete.value(check.extent, lane)};
       found.outside = describe(explained_cost(), lane);
     }

@@ -24,9 +24,9 @@ struct totals {
   integer requests, transactions, ideal;
 
   constexpr void add(const totals& more) {
-    requests = saturate(requests + more.requests);
-    transactions = saturate(transactions + more.transactions);
-    ideal = saturate(ideal + more.ideal);
+    requests = sum(requests, more.requests);
+    transactions = sum(transactions, more.transactions);
+    ideal = sum(ideal, more.ideal);
   }
   constexpr bool operator==(const totals& other) const {
     return requests == other.requests && transactions == other.transactions && ideal == other.ideal;
@@ -102,8 +102,13 @@ constexpr void lower_to(cost_bound& bound, const cost_bound& ceiling) {
 }
 
 /// A global atomic whose lanes leave a line and return can cost more than its rule says, up to a sector for each lane.
-constexpr bool may_be_too_low(const rule& under, const cost& it) {
-  return under.atomic && under.scheme == scheme::sectors && it.basis > under.basis;
+/// The rule says so by lowering the cost's basis, which shows only if its own is not the lowest already.
+constexpr bool may_be_too_low(const rule& under, const request& asked, const cost& it) {
+  if (!under.atomic || under.scheme != scheme::sectors || it.basis != basis::assumed) return false;
+  if (under.basis != basis::assumed) return true;
+  rule measured = under;
+  measured.basis = basis::measured;
+  return cost_under(measured, asked, false).basis == basis::assumed;
 }
 
 constexpr cost_bound lane_by_lane(const rule& under, int lanes, int bytes_used) {
@@ -122,6 +127,7 @@ struct findings {
   averages average;
 
   bool may_be_misaligned, may_be_outside, may_be_torn, may_fault;
+  bool facts_are_met;  // by some sizes that were tried
   bool upper_bound_unchecked, may_pass_32_bits, sign_matters;
   integer base_must_promise;  // bytes, if the base is not known to be aligned enough; else 0
   integer unaligned_base;     // then, a base that it may have
@@ -129,7 +135,7 @@ struct findings {
 
   detail::flaw flaw;
   detail::fault fault;
-  overrun_seen overrun;
+  overrun_seen overrun;         // also, of a job that checks demands and is only in doubt, the kind
   witness misaligned, outside;  // `outside` is also where a flaw showed, which ends the analysis
   witness costliest, most_excess, most_ways, least_efficient;
   witness by_cause[kept_causes];  // of the first causes seen; each witness makes every result slower to compile
@@ -211,6 +217,7 @@ struct findings {
     may_be_outside = may_be_outside || other.may_be_outside;
     may_be_torn = may_be_torn || other.may_be_torn;
     may_fault = may_fault || other.may_fault;
+    facts_are_met = facts_are_met || other.facts_are_met;
     upper_bound_unchecked = upper_bound_unchecked || other.upper_bound_unchecked;
     may_pass_32_bits = may_pass_32_bits || other.may_pass_32_bits;
     sign_matters = sign_matters || other.sign_matters;

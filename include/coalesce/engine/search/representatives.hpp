@@ -44,8 +44,8 @@ struct representatives {
         at = static_cast<short>(size);
         return;
       }
-      weight& sum = entries[at - 1].weight;
-      sum = {saturate(sum.count + it.weight.count), sum.share + it.weight.share};
+      weight& total = entries[at - 1].weight;
+      total = {sum(total.count, it.weight.count), total.share + it.weight.share};
     }
   };
 

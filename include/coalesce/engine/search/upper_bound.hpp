@@ -75,7 +75,7 @@ struct upper_bound {
     lower_to(figures, ceiling);
     found.raise_bound(figures, cause_bit(it.cause) & any_cause);
     if (it.basis > found.basis) found.basis = it.basis;
-    if (may_be_too_low(task.rule, it))
+    if (may_be_too_low(task.rule, exact, it))
       raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(exact.active), it.bytes_used));
     return figures;
   }

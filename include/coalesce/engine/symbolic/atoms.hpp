@@ -104,7 +104,7 @@ struct atom_table {
       const bit_set which = rest & (0 - rest);
       const interval values = atoms[__builtin_ctzll(rest)].values;
       if (values.low != values.high) continue;
-      polynomial simpler{value.constant, 0, false, {}};
+      polynomial simpler{value.constant, 0, value.overflowed, {}};
       for (int i = 0; i < value.size; ++i) {
         const term& it = value.terms[i];
         simpler.add_term((it.atoms & which) != 0 ? times(it.coefficient, values.low) : it.coefficient, it.counters,
@@ -150,7 +150,7 @@ struct atom_table {
       const int at = atoms[__builtin_ctzll(it.atoms)].node;
       origin->run(at, lanes);
       const lane_view view = origin->views[at];
-      reach = saturate(reach + times(magnitude(it.coefficient), view.reach));
+      reach = sum(reach, times(magnitude(it.coefficient), view.reach));
       if (reach >= infinity / 4) break;
       ++origin->work;
       for (int lane = 0, end = origin->code->warp_size; lane < end; ++lane)

@@ -13,9 +13,9 @@ constexpr integer sum_of_quotients(integer count, integer slope, integer start, 
   integer total = 0;
   while (count > 0) {
     const integer pairs = count % 2 == 0 ? times(count / 2, count - 1) : times(count, (count - 1) / 2);
-    total = saturate(total + times(pairs, slope / divisor) + times(count, start / divisor));
+    total = sum(total, sum(times(pairs, slope / divisor), times(count, start / divisor)));
     slope %= divisor;
-    const integer top = saturate(times(slope, count) + start % divisor);
+    const integer top = sum(times(slope, count), start % divisor);
     if (top >= infinity) return infinity;
     count = top / divisor;
     start = top % divisor;
@@ -36,7 +36,8 @@ struct lattice {
   /// Keeps the two longest axes first. A falling axis is walked from its other end.
   constexpr void add_axis(integer rise, integer length) {
     if (length == 1) return;
-    if (rise < 0) offset = saturate(offset + times(rise, length - 1));
+    if (!is_finite(rise)) offset = infinity;
+    if (rise < 0) offset = sum(offset, times(rise, length - 1));
     int at = size++;
     for (; at > 0 && count[at - 1] < length; --at) {
       slope[at] = slope[at - 1];
@@ -67,10 +68,10 @@ struct lattice {
       const integer span = times(slope[0], count[0] - 1);
       const integer full = room < span ? 0 : least(rows, (room - span) / rise + 1);
       const integer partial = sum_of_quotients(rows - full, rise, room - rise * (rows - 1), slope[0]);
-      return saturate(times(full, count[0]) + rows - full + partial);
+      return sum(sum(times(full, count[0]), rows - full), partial);
     }
     integer total = 0;
-    for (integer row = 0; row < rows; ++row) total = saturate(total + below(axes - 1, room - rise * row));
+    for (integer row = 0; row < rows; ++row) total = sum(total, below(axes - 1, room - rise * row));
     return total;
   }
 };

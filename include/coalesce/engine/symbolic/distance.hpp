@@ -31,9 +31,9 @@ struct lane_spread {
     for (int i = 0; i < primitive.size; ++i) primitive.terms[i].coefficient /= content;
     for (int i = 0; i < size; ++i) {
       const polynomial gap = difference(groups[i].stride, primitive);
-      if (gap.size != 0 || gap.constant != 0) continue;
+      if (gap.overflowed || gap.size != 0 || gap.constant != 0) continue;
       groups[i].unit = gcd(groups[i].unit, content);
-      groups[i].span = saturate(groups[i].span + times(content, span));
+      groups[i].span = sum(groups[i].span, times(content, span));
       return;
     }
     unknown = unknown || size == max_groups;
@@ -67,7 +67,7 @@ constexpr separation separation_of(const atom_table& abstract, const polynomial&
     const interval values = abstract.range_within_limits(stride);
     strided |= stride.counters() & free;
     if ((stride.counters() & free) == 0) {
-      spread.rest = saturate(spread.rest + times(span, most(magnitude(values.low), magnitude(values.high))));
+      spread.rest = sum(spread.rest, times(span, most(magnitude(values.low), magnitude(values.high))));
     } else if (values.low < 0 && values.high > 0) {
       result.lacking = stride;
       spread.unknown = true;
@@ -82,7 +82,7 @@ constexpr separation separation_of(const atom_table& abstract, const polynomial&
     for (int i = 0; i < spread.size && largest < 0; ++i) {
       polynomial margin{};
       margin.add(spread.groups[i].stride, spread.groups[i].unit);
-      margin.add_constant(-saturate(times(spread.rest, 2) + gap + 1));
+      margin.add_constant(-sum(times(spread.rest, 2), gap + 1));
       for (int other = 0; other < spread.size; ++other)
         if (other != i) margin.add(spread.groups[other].stride, times(spread.groups[other].span, -2));
       const interval values = abstract.range_within_limits(margin);

@@ -36,15 +36,17 @@ struct polynomial {
   bool overflowed;  // too many terms, too high a power or too large a number: the rest is meaningless
   term terms[max_terms];
 
+  // Every number enters through these two, which take a saturated one for an overflow.
   constexpr void add_constant(integer value) {
     constant += value;
-    if (constant > -infinity && constant < infinity) return;
+    if (value > -infinity && value < infinity && constant > -infinity && constant < infinity) return;
     overflowed = true;
     constant = 0;
   }
 
   constexpr void add_term(integer coefficient, bit_set counters, bit_set atoms) {
     if (coefficient == 0) return;
+    if (coefficient <= -infinity || coefficient >= infinity) overflowed = true;
     if ((counters | atoms) == 0) return add_constant(coefficient);
     int at = 0;
     while (at < size && (terms[at].counters != counters || terms[at].atoms != atoms)) ++at;
@@ -88,6 +90,7 @@ struct polynomial {
   }
 
   constexpr void add_product(const polynomial& a, const polynomial& b) {
+    if (a.overflowed || b.overflowed) overflowed = true;
     if (b.constant != 0) add(a, b.constant);
     for (int i = 0; i < b.size; ++i) add_multiple(a, b.terms[i]);
   }
@@ -126,7 +129,7 @@ struct polynomial {
   }
 
   constexpr void substitute(int counter, const polynomial& replacement) {
-    if ((counters() & bit(counter)) == 0) return;
+    if (overflowed || (counters() & bit(counter)) == 0) return;
     const polynomial old = *this;
     size = 0;
     for (int i = 0; i < old.size; ++i) {
@@ -146,6 +149,7 @@ struct polynomial {
 
   /// The value where the counters are `point`, for a polynomial without atoms; infinite if any part of it is.
   constexpr integer at(const integer (&point)[max_counters]) const {
+    if (overflowed) return infinity;
     integer total = constant;
     for (int i = 0; i < size; ++i) {
       const integer value = terms[i].at(point);
@@ -171,6 +175,7 @@ struct division {
 constexpr division divide_terms(const polynomial& value, integer divisor) {
   division parts{};
   parts.low.constant = value.constant;
+  parts.low.overflowed = parts.high.overflowed = value.overflowed;
   for (int i = 0; i < value.size; ++i) {
     const term& it = value.terms[i];
     if (it.coefficient % divisor == 0) {

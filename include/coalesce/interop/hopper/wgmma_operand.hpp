@@ -25,8 +25,9 @@ struct operand_starts<Start, wgmma_layout<Traits, Rows, RowAxis, DepthAxis>,
                       place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<>>, mp::integer_sequence<int, Axes...>> {
   using layout = wgmma_layout<Traits, Rows, RowAxis, DepthAxis>;
   template <class Probe, integer Sectors, class... Indices>
-  using asked = refusal_of<typename Start::template at<site<op::load, place_of<Probe, Indices...>>>,
-                           std::remove_const_t<decltype(max_transactions<Sectors>)>>;
+  using asked =
+      refusal_of<typename Start::template at<site<op::load, place_of<Probe, Indices...>>>,
+                 std::remove_const_t<decltype(max_transactions<Sectors>)>, std::remove_const_t<decltype(lenient)>>;
 
   /// One sector for each start from which the whole operand is in the tile, so one sector a request is one start a
   /// warp.

@@ -1,0 +1,205 @@
+// What `check` demands of an access beyond its bounds and budgets: extents, a stated alignment under a vector, a grid
+// that can be launched, rows that fit their pitch, and arithmetic that fits its type.
+#pragma once
+
+#include <coalesce/analysis/verdict.hpp>
+
+namespace coalescing::detail {
+
+// What the buffer's type must state.
+
+template <class Traits>
+inline constexpr bool states_its_alignment = true;
+template <class Element, class... Arguments>
+inline constexpr bool states_its_alignment<buffer_traits<space::global, Element, Arguments...>> =
+    (is_alignment<Arguments>::value || ...);
+
+/// The alignment that an access needs beyond its element's, if the base is only assumed to have it; else 0. A caller's
+/// pointer may be a slice.
+template <class Access, class Traits = typename Access::site::place::traits>
+inline constexpr integer assumed_alignment =
+    !states_its_alignment<Traits> && Access::stated_width > integer{alignof(typename Traits::element)}
+        ? Access::stated_width
+        : 0;
+
+template <class Access, unsigned Flags, class Extents = typename Access::site::place::traits::extents,
+          int Unbounded = mp::mp_find<Extents, number<unbounded>>::value>
+using unstated_in =
+    first_mistake<unless<(Flags & wants_extents) == 0 || Unbounded == length_of<Extents>,
+                         why::dimension_has_no_extent<why::dimension<Unbounded>, why::give_the_buffer_an_extent>>,
+                  unless<(Flags & wants_layout) == 0 || assumed_alignment<Access> == 0,
+                         why::base_must_promise<aligned_to<assumed_alignment<Access>>>>>;
+
+// What must be proved.
+
+template <class Pitch>
+mp::mp_identity<operand<std::remove_cv_t<Pitch>>> find_pitch(const pitched_by<Pitch>*);
+template <auto Name, class... Facts>
+mp::mp_identity<size_named<Name, Facts...>> find_pitch(const pitched_bytes<Name, Facts...>*);
+mp::mp_identity<void> find_pitch(const void*);
+
+/// `void` for a layout that has no pitch.
+template <class Layout, class = void>
+struct pitch_of : decltype(find_pitch(static_cast<const Layout*>(nullptr))) {};
+template <class Layout>
+struct pitch_of<Layout, std::void_t<typename Layout::inner_layout>> : pitch_of<typename Layout::inner_layout> {};
+
+template <class... Factors>
+using product_of = decltype((... * Factors{}));
+
+/// The sizes of a buffer whose dimensions all have extents, in the unit of its pitch.
+template <class Traits, class Pitch = typename pitch_of<typename Traits::layout>::type>
+struct buffer_sizes {
+  using pitch = Pitch;
+  using columns = mp::mp_back<typename Traits::extents>;
+  using row = std::conditional_t<Traits::layout::in_bytes,
+                                 product_of<columns, number<sizeof(typename Traits::element)>>, columns>;
+  using elements = product_of<mp::mp_front<typename Traits::extents>, Pitch>;
+};
+template <class Traits>
+struct buffer_sizes<Traits, void> {
+  using pitch = void;
+  using elements = mp::mp_apply<product_of, typename Traits::extents>;
+};
+
+template <class Traits>
+inline constexpr bool has_every_extent = !mp::mp_contains<typename Traits::extents, number<unbounded>>::value;
+
+/// The demands that are proved, as a question. `Low` and `High` are the ends of the arithmetic's type.
+template <integer Low, integer High, bool Pitch>
+struct asks_demands : asks<true, false> {
+  static constexpr interval fits{Low, High};
+
+  template <class Job>
+  static constexpr demanded build(job& out) {
+    Job::build(out);
+    demanded wanted{fits};
+    if constexpr (has_every_extent<typename Job::traits> && (Pitch || High == end_of_64_bits)) {
+      using sizes = buffer_sizes<typename Job::traits>;
+      if constexpr (High == end_of_64_bits)
+        wanted.elements = lower<typename Job::symbols, typename sizes::elements>::into(out);
+      if constexpr (Pitch) {
+        wanted.row_length = lower<typename Job::symbols, typename sizes::row>::into(out);
+        wanted.row_pitch = lower<typename Job::symbols, typename sizes::pitch>::into(out);
+      }
+    }
+    return wanted;
+  }
+};
+
+constexpr int count_demand_groups(demanded (*build)(job&)) {
+  job task{};
+  demand_list open(task, build(task));
+  open.gather();
+  return open.group_count();
+}
+
+/// One group of the checks that intervals leave open.
+template <class Job, class Question, int Group>
+struct job_of_demands {
+  static constexpr bool is_small_and_closed = false;
+  static constexpr base_demand demand{};
+
+  static constexpr void build(job& out) {
+    demand_list open(out, Question::template build<Job>(out));
+    open.gather();
+    open.keep_group(Group);
+  }
+};
+
+template <class Job, class Question, int... Groups>
+mp::mp_list<job_of_demands<Job, Question, Groups>...> list_groups(std::integer_sequence<int, Groups...>);
+
+template <class Job>
+using has_costs = mp::mp_bool<Job::costs>;
+
+template <class Access>
+using jobs_with_demands =
+    mp::mp_copy_if<mp::mp_apply<mp::mp_append, typename alternatives<
+                                                   distinct_jobs_of, Access,
+                                                   mp::mp_unique_if<typename Access::targets, have_equal_warps>>::type>,
+                   has_costs>;
+
+/// The answer to `asks_demands` about one group.
+template <class Access, class Question, class Job>
+struct verdict_on_demands : last_stage<Job, asks<true, false>> {
+  using access = Access;
+  using question = Question;
+  static constexpr failure result = judge(verdict_on_demands::found, Question::value).failure;
+  static constexpr const witness& seen = verdict_on_demands::found.outside;
+};
+
+/// The first group that is refuted, or else the first in doubt, or else `void`. Later groups are not analysed.
+template <class Access, class Question, class Doubt = void>
+constexpr mp::mp_identity<Doubt> first_unmet(mp::mp_list<> /*groups*/) {
+  return {};
+}
+template <class Access, class Question, class Doubt = void, class Next, class... Rest>
+constexpr auto first_unmet(mp::mp_list<Next, Rest...> /*groups*/) {
+  using verdict = verdict_on_demands<Access, Question, Next>;
+  if constexpr (is_refutation(verdict::result) || verdict::found.flaw != flaw::none) {
+    return mp::mp_identity<verdict>{};
+  } else {
+    using doubt = std::conditional_t<std::is_void_v<Doubt> && verdict::result != failure::none, verdict, Doubt>;
+    return first_unmet<Access, Question, doubt>(mp::mp_list<Rest...>{});
+  }
+}
+
+template <class Access, class Question, class... Jobs>
+constexpr auto find_unmet(mp::mp_list<Jobs...> /*jobs*/) {
+  return first_unmet<Access, Question>(
+      mp::mp_append<decltype(list_groups<Jobs, Question>(
+          std::make_integer_sequence<int, count_demand_groups(&Question::template build<Jobs>)>{}))...>{});
+}
+
+/// A `verdict_on_demands` about one end of an access; `void` if they are all proved.
+template <class Access, class Question>
+using unmet_in = typename decltype(find_unmet<Access, Question>(jobs_with_demands<Access>{}))::type;
+
+template <class Access, class... Budgets>
+struct demands_on {
+  using traits = typename Access::site::place::traits;
+  static constexpr demands all = demands_of<traits::space, Budgets...>;
+  static constexpr bool asks_pitch =
+      (all.flags & wants_layout) != 0 && !std::is_void_v<typename pitch_of<typename traits::layout>::type>;
+  using question = asks_demands<all.steps.low, all.steps.high, asks_pitch>;
+  using unstated = unstated_in<Access, all.flags>;
+
+  static constexpr auto find() {
+    if constexpr (asks_pitch || all.steps.high != infinity ||
+                  !mp::mp_empty<symbols_in_all<typename Access::grid>>::value) {
+      return mp::mp_identity<unmet_in<Access, question>>{};
+    } else {
+      return mp::mp_identity<void>{};
+    }
+  }
+};
+
+/// What the buffers of an access must state and do not; `void` if there is nothing.
+template <class Access, class... Budgets>
+using unstated_of = first_mistake<typename demands_on<Access, Budgets...>::unstated,
+                                  typename demands_on<far_end_of<Access>, Budgets...>::unstated>;
+
+/// The `verdict_on_demands` that fails, at either end; `void` if none does.
+template <class Access, class... Budgets>
+using unmet_of = first_mistake<typename decltype(demands_on<Access, Budgets...>::find())::type,
+                               typename decltype(demands_on<far_end_of<Access>, Budgets...>::find())::type>;
+
+/// How `check` fails. A fault or a cost comes before a demand, so that a first error is about the layout.
+template <class Access, class... Budgets>
+constexpr gravity gravity_of_check() {
+  if constexpr (!is_fine<check_mistake<Access, Budgets...>>) {
+    return gravity::fault;
+  } else if constexpr (constexpr gravity own = gravity_of(verdict_of<Access, Budgets...>::result);
+                       own > gravity::unmet_demand) {
+    return own;
+  } else if constexpr (!is_fine<unstated_of<Access, Budgets...>>) {
+    return gravity::unmet_demand;
+  } else if constexpr (std::is_void_v<unmet_of<Access, Budgets...>>) {
+    return own;
+  } else {
+    return is_refutation(unmet_of<Access, Budgets...>::result) ? gravity::unmet_demand : gravity::doubt;
+  }
+}
+
+}  // namespace coalescing::detail
