@@ -13,13 +13,32 @@ from compiling import COMMANDS, CUTLASS, Source, Usage, compile_once, including_
 
 MOST_RATIO = 2.0
 LEAST_SHARE = 0.95
+ARITHMETIC = {"64 bits": ["-DWIDE"], "int": []}
+
+Case = tuple[str, str, str]  # its number, its claim and its name
 
 
 def answer(usage: Usage) -> str:
     if not usage.errors:
         return "true"
-    is_refuted = re.search(r"why::(out_of_bounds|misaligned|uncoalesced|too_many_transactions)<", usage.errors)
-    return "false" if is_refuted else "undecided"
+    refutations = "out_of_bounds|misaligned|uncoalesced|too_many_transactions|arithmetic_overflows"
+    return "false" if re.search(f"why::({refutations})<", usage.errors) else "undecided"
+
+
+def run_cases(compiler: str, text: str, cases: list[Case], flags: list[str], baseline: float) -> tuple[int, int]:
+    """Prints a table. Returns how many cases were decided in time, and how many wrongly."""
+    print("| Case | Answer | CPU time | Ratio | Peak memory |\n" + "| --- " * 5 + "|")
+    in_time = wrong = 0
+    for number, claim, name in cases:
+        usage = compile_once(compiler, Source(text, (f"-DCASE={number}",)), flags)
+        said = answer(usage)
+        is_wrong = said not in (claim, "undecided")
+        wrong += is_wrong
+        in_time += said == claim and usage.seconds <= MOST_RATIO * baseline
+        figures = f"{usage.seconds:.2f} s | {usage.seconds / baseline:.2f} | {usage.megabytes:.0f} MB"
+        print(f"| {number}: {name} | {said}{' WRONG' if is_wrong else ''} | {figures} |", flush=True)
+    print()
+    return in_time, wrong
 
 
 def main() -> int:
@@ -39,18 +58,10 @@ def main() -> int:
 
     baseline = sorted(compile_once(options.compiler, cute, flags).seconds for _ in range(5))[2]
     print(f"Including CuTe takes {baseline:.2f} s.\n")
-    print("| Case | Answer | CPU time | Ratio | Peak memory |\n" + "| --- " * 5 + "|")
-    in_time = wrong = 0
-    for number, claim, name in cases:
-        usage = compile_once(options.compiler, Source(text, (f"-DCASE={number}",)), flags)
-        said = answer(usage)
-        is_wrong = said not in (claim, "undecided")
-        wrong += is_wrong
-        in_time += said == claim and usage.seconds <= MOST_RATIO * baseline
-        figures = f"{usage.seconds:.2f} s | {usage.seconds / baseline:.2f} | {usage.megabytes:.0f} MB"
-        print(f"| {name} | {said}{' WRONG' if is_wrong else ''} | {figures} |", flush=True)
-    print(f"\n{in_time} of {len(cases)} were decided within {MOST_RATIO:g} times that.")
-    return 0 if wrong == 0 and in_time >= LEAST_SHARE * len(cases) else 1
+    results = [run_cases(options.compiler, text, cases, [*flags, *more], baseline) for more in ARITHMETIC.values()]
+    for arithmetic, (in_time, _) in zip(ARITHMETIC, results, strict=True):
+        print(f"In {arithmetic}, {in_time} of {len(cases)} were decided within {MOST_RATIO:g} times that.")
+    return 0 if all(wrong == 0 and in_time >= LEAST_SHARE * len(cases) for in_time, wrong in results) else 1
 
 
 if __name__ == "__main__":

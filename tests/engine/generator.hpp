@@ -1,6 +1,7 @@
 // Seeded accesses: a third with random parts of real kernels, a third in the whole shape of one, a third arbitrary.
 #pragma once
 
+#include "enlarger.hpp"
 #include "plain_model.hpp"
 
 #include <coalesce/hardware/amd.hpp>
@@ -15,12 +16,19 @@ inline constexpr unsigned first_popcount_seed = 4'000'000'000;
 /// Seeds from here up to those give the shapes of real kernels, with some operations in their other usual spelling.
 inline constexpr unsigned first_respelled_seed = 3'000'000'000;
 
+/// Seeds from here up to those give any of the accesses, rewritten with constants near 2^30 and above.
+inline constexpr unsigned first_large_seed = 2'000'000'000;
+/// Seeds from here up to those add facts that relate the sizes, and a grid that follows from them.
+inline constexpr unsigned first_seed_with_facts = 1'000'000'000;
+
 class generator {
  public:
   explicit generator(unsigned seed)
       : random_(seed),
         counts_bits_(seed >= first_popcount_seed),
-        respells_(seed >= first_respelled_seed && !counts_bits_) {}
+        respells_(seed >= first_respelled_seed && !counts_bits_),
+        enlarges_(seed >= first_large_seed && seed < first_respelled_seed),
+        states_facts_(seed >= first_seed_with_facts && seed < first_large_seed) {}
 
   access next() {
     namespace co = coalescing;
@@ -48,12 +56,14 @@ class generator {
     made_.guard = number(1);
     element_bytes_ = chance(95) ? made_.width : std::max(1, made_.width / 2);
     made_.grid = {count({1, 1, 3, 9, 70, 130}), count({1, 1, 1, 2, 5})};
-    const expression offset = counts_bits_              ? arbitrary()
-                              : respells_ || chance(33) ? everyday()
-                              : chance(50)              ? kernel_like()
-                                                        : arbitrary();
+    const expression offset = counts_bits_                                   ? arbitrary()
+                              : respells_ || chance(states_facts_ ? 60 : 33) ? everyday()
+                              : chance(50)                                   ? kernel_like()
+                                                                             : arbitrary();
     made_.address = offset * element_bytes_;
     if (respells_) respell_access();
+    if (enlarges_) made_ = enlarger(random_()).rewritten(made_);
+    if (states_facts_) state_facts();
     return made_;
   }
 
@@ -176,6 +186,34 @@ class generator {
     }
     if (made_.bounds.empty()) made_.bounds = {{offset, area}};
     return offset;
+  }
+
+  void state_facts() {
+    std::vector<std::size_t> params;
+    for (std::size_t i = 0; i < made_.symbols.size(); ++i)
+      if (made_.symbols[i].is == sort::param) params.push_back(i);
+    if (params.empty()) return;
+    const std::size_t first = params[below(static_cast<long long>(params.size()))];
+    const std::size_t second = params[below(static_cast<long long>(params.size()))];
+    const auto some_value = [&](std::size_t of) {
+      return made_.symbols[of].first + made_.symbols[of].step * below(made_.symbols[of].count);
+    };
+    const expression a = leaf(kind::symbol, static_cast<long long>(first));
+    const expression b = leaf(kind::symbol, static_cast<long long>(second));
+    const long long typical = some_value(first);
+    const expression facts[] = {
+        node(kind::less_equal, node(kind::multiply, a, b), number(typical * some_value(second))),
+        node(kind::less_equal, a, b + about(0)),
+        node(kind::equal, node(kind::remainder, a, number(pick({2, 3, 8}))), about(0)),
+        node(kind::equal, node(kind::bit_and, a, number(pick({1, 3, 6}))), about(0)),
+        node(kind::equal, a, b * pick({1, 2}) + about(0)),
+        node(kind::less, number(typical), a + b)};
+    made_.facts = facts[below(6)];
+    if (chance(40)) made_.facts = node(pick({kind::both, kind::both, kind::either}), made_.facts, facts[below(6)]);
+    if (chance(50)) return;
+    const expression items = chance(50) ? a : node(kind::multiply, a, b);
+    const expression needed = node(kind::divide, items + about(made_.block[0] - 1), number(made_.block[0]));
+    made_.blocks = node(kind::min, needed, number(made_.grid[0]));
   }
 
   void respell_access() {
@@ -376,7 +414,7 @@ class generator {
   }
 
   std::mt19937 random_;
-  bool counts_bits_, respells_;
+  bool counts_bits_, respells_, enlarges_, states_facts_;
   access made_;
   long long room_ = 0;
   long long element_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <coalesce/engine/analyze.hpp>
+#include <coalesce/engine/ir/facts.hpp>
 #include <coalesce/index/lowering.hpp>
 #include <cstdio>
 #include <cstdlib>
@@ -41,16 +42,16 @@ inline int lower(detail::job& out, const plain::expression& e) {
 inline std::unique_ptr<detail::job> job_for(const plain::access& it,
                                             detail::grid_kind grid = detail::grid_kind::fixed) {
   auto out = std::make_unique<detail::job>();
+  if (it.blocks) grid = detail::grid_kind::any;
   detail::begin_job(*out, detail::rule_for(*it.gpu, it.space, it.op, it.width, 0), it.gpu->name, it.gpu->lanes,
                     {it.block[0], it.block[1], it.block[2]}, grid, {it.grid[0], it.grid[1], 1});
   detail::symbol_table<boost::mp11::mp_list<detail::call_tag<detail::function_callee<plain::hash>>,
                                             detail::call_tag<detail::table_callee<plain::table>>,
                                             detail::call_tag<detail::popcount_callee>>>::declare(*out);
+  // The grid needs its params, and a range needs the grid. So ranges are declared last, into the places kept for them.
   for (const plain::symbol& symbol : it.symbols) {
     if (symbol.is == plain::sort::range) {
-      const int begin = lower(*out, symbol.begin);
-      const int end = lower(*out, symbol.end);
-      out->add_range(out->named_count, begin, end, lower(*out, symbol.by));
+      ++out->named_count;
     } else {
       const auto role = symbol.is == plain::sort::loop    ? detail::role::counted
                         : symbol.is == plain::sort::param ? detail::role::unknown
@@ -58,6 +59,19 @@ inline std::unique_ptr<detail::job> job_for(const plain::access& it,
       out->add_variable(out->named_count, {symbol.first, symbol.step, symbol.count}, role, symbol.group);
     }
   }
+  if (it.facts) out->given = out->condition(lower(*out, it.facts));
+  for (int axis = 0; axis < 3 && it.blocks; ++axis)
+    out->set_grid_size(axis, axis == 0 ? lower(*out, it.blocks) : out->number(axis == 1 ? it.grid[1] : 1));
+  const int all_named = out->named_count;
+  for (int i = 0; i < all_named; ++i) {
+    const plain::symbol& symbol = it.symbols[static_cast<std::size_t>(i)];
+    if (symbol.is != plain::sort::range) continue;
+    const int begin = lower(*out, symbol.begin);
+    const int end = lower(*out, symbol.end);
+    out->named_count = i;
+    out->add_range(i, begin, end, lower(*out, symbol.by));
+  }
+  out->named_count = all_named;
   const int guard = lower(*out, it.guard);
   out->address = lower(*out, it.address);
   for (const plain::bound& bound : it.bounds) {
@@ -65,6 +79,7 @@ inline std::unique_ptr<detail::job> job_for(const plain::access& it,
     out->add_bounds(index, bound.extent ? lower(*out, bound.extent) : detail::no_node, 0, 1, detail::overrun::bounds);
   }
   out->finish(guard);
+  detail::narrow_sizes(*out);
   return out;
 }
 
@@ -94,6 +109,8 @@ inline std::string text(const plain::access& it) {
   for (const long long size : it.block) all += " " + std::to_string(size);
   all += " grid " + std::to_string(it.grid[0]) + " " + std::to_string(it.grid[1]) + "\n  at " + text(it.address) +
          "\n  when " + text(it.guard);
+  if (it.facts) all += "\n  given " + text(it.facts);
+  if (it.blocks) all += "\n  in a grid of " + text(it.blocks);
   for (const plain::bound& bound : it.bounds)
     all += "\n  " + text(bound.index) + " below " + (bound.extent ? text(bound.extent) : "anything");
   for (const plain::symbol& symbol : it.symbols)

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -77,6 +78,8 @@ struct access {
   std::vector<symbol> symbols;
   expression guard, address;
   std::vector<bound> bounds;
+  expression facts = {};   // about the params; none if empty
+  expression blocks = {};  // the grid's size along x, if params give it; `grid` then only limits the enumeration
 };
 
 /// One request. A range's value is its turn, and data has a value for each lane.
@@ -85,15 +88,31 @@ struct point {
   std::vector<std::array<long long, 64>> values;
 };
 
+inline bool is_constant(const expression& e) {
+  return !e || (e->a ? is_constant(e->a) && is_constant(e->b) && is_constant(e->c) : e->is == kind::number);
+}
+
 struct undefined {};
+/// A value of 61 bits or more, of which the library promises nothing.
+struct too_large {};
 
 class thread {
  public:
   thread(const access& of, const point& at, int lane)
       : of_(of), at_(at), lane_(lane), rank_(at.warp * of.gpu->lanes + lane) {}
 
+  /// The largest magnitude of a sum, difference, product or left shift so far. A shift by 32 or more counts as 2^60.
+  mutable long long largest_step = 0;
+
+  bool exists() const {
+    const long long before = largest_step;  // the host computes these
+    const bool is_launched = (!of_.facts || (*this)(of_.facts) != 0) && (!of_.blocks || at_.bx < (*this)(of_.blocks));
+    largest_step = before;
+    return is_launched && rank_ < of_.block[0] * of_.block[1] * of_.block[2];
+  }
+
   bool runs() const {
-    if (rank_ >= of_.block[0] * of_.block[1] * of_.block[2]) return false;
+    if (!exists()) return false;
     for (std::size_t i = 0; i < of_.symbols.size(); ++i)
       if (of_.symbols[i].is == sort::range && value_of(i) >= (*this)(of_.symbols[i].end)) return false;
     return true;
@@ -109,13 +128,22 @@ class thread {
       case kind::warp: return at_.warp;
       case kind::bx: return at_.bx;
       case kind::by: return at_.by;
-      case kind::grid_x: return of_.grid[0];
+      case kind::grid_x: return of_.blocks ? thread(of_, at_, lane_)(of_.blocks) : of_.grid[0];
       case kind::symbol: return value_of(static_cast<std::size_t>(e->value));
       case kind::both: return (*this)(e->a) != 0 && (*this)(e->b) != 0 ? 1 : 0;
       case kind::either: return (*this)(e->a) != 0 || (*this)(e->b) != 0 ? 1 : 0;
       case kind::select: return (*this)((*this)(e->a) != 0 ? e->b : e->c);
-      default: return apply(e->is, (*this)(e->a), e->b ? (*this)(e->b) : 0);
+      default: break;
     }
+    const long long a = (*this)(e->a);
+    const long long b = e->b ? (*this)(e->b) : 0;
+    const long long result = apply(e->is, a, b);
+    if (std::llabs(result) >= 1LL << 61) throw too_large{};
+    const bool shifts = e->is == kind::shift_left || e->is == kind::shift_right;
+    const bool can_grow = e->is <= kind::multiply || e->is == kind::shift_left || (e->is == kind::divide && b < 0);
+    if (can_grow && !is_constant(e)) largest_step = std::max(largest_step, std::llabs(result));
+    if (shifts && b > 31 && !is_constant(e)) largest_step = 1LL << 60;
+    return result;
   }
 
  private:
@@ -123,6 +151,12 @@ class thread {
     const symbol& it = of_.symbols[i];
     if (it.is == sort::range) return (*this)(it.begin) + at_.values[i][0] * (*this)(it.by);
     return at_.values[i][it.is == sort::data ? lane_ : 0];
+  }
+
+  static long long product(long long a, long long b) {
+    long long result = 0;
+    if (__builtin_mul_overflow(a, b, &result) || result == LLONG_MIN) throw too_large{};
+    return result;
   }
 
   static long long apply(kind is, long long a, long long b) {
@@ -133,10 +167,10 @@ class thread {
     switch (is) {
       case kind::add: return a + b;
       case kind::subtract: return a - b;
-      case kind::multiply: return a * b;
+      case kind::multiply: return product(a, b);
       case kind::divide: return a / b;
       case kind::remainder: return a % b;
-      case kind::shift_left: return a * (1LL << b);
+      case kind::shift_left: return product(a, 1LL << b);
       case kind::shift_right: return a >> b;
       case kind::bit_and: return a & b;
       case kind::bit_or: return a | b;
@@ -159,10 +193,6 @@ class thread {
   long long rank_;
 };
 
-inline bool is_constant(const expression& e) {
-  return !e || (e->a ? is_constant(e->a) && is_constant(e->b) && is_constant(e->c) : e->is == kind::number);
-}
-
 /// The side of a `select` that is never taken does not count.
 inline bool uses_data(const access& of, const expression& e) {
   if (!e) return false;
@@ -174,7 +204,8 @@ inline bool uses_data(const access& of, const expression& e) {
 
 struct outcome {
   coalescing::cost cost;
-  bool running = false, misaligned = false, outside = false, is_undefined = false;
+  bool running = false, misaligned = false, outside = false, is_undefined = false, is_too_large = false;
+  long long largest_step = 0;  // of the guard and the indices
 };
 
 inline outcome run(const access& of, const point& at) {
@@ -185,7 +216,12 @@ inline outcome run(const access& of, const point& at) {
       const thread in(of, at, lane);
       if (!in.runs()) continue;
       result.running = true;
-      if (in(of.guard) == 0) continue;
+      in.largest_step = 0;
+      const bool passes = in(of.guard) != 0;
+      result.largest_step = std::max(result.largest_step, in.largest_step);
+      if (!passes) continue;
+      for (const bound& it : of.bounds) in(it.index);
+      result.largest_step = std::max(result.largest_step, in.largest_step);
       asked.set(lane, in(of.address));
       result.misaligned = result.misaligned || asked.address[lane] % of.width != 0;
       for (const bound& it : of.bounds)
@@ -198,6 +234,8 @@ inline outcome run(const access& of, const point& at) {
       result.cost.cause = coalescing::cause::scattered;
   } catch (const undefined&) {
     result.is_undefined = true;
+  } catch (const too_large&) {
+    result.is_too_large = true;
   }
   return result;
 }
@@ -207,12 +245,15 @@ struct summary {
   int best = 1 << 20, worst = 0, excess = 0, degree = 0, lines = 0, partial_sectors = 0;
   double efficiency = 1;
   unsigned causes = 0;
-  bool misaligned = false, outside = false, is_undefined = false;
+  bool misaligned = false, outside = false, is_undefined = false, is_too_large = false;
+  long long largest_step = 0;
 
   void add(const outcome& it) {
     misaligned = misaligned || it.misaligned;
     outside = outside || it.outside;
     is_undefined = is_undefined || it.is_undefined;
+    is_too_large = is_too_large || it.is_too_large;
+    largest_step = std::max(largest_step, it.largest_step);
     if (it.cost.transactions == 0) return;
     ++requests;
     transactions += it.cost.transactions;

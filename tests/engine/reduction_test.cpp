@@ -88,6 +88,7 @@ void check_seed(unsigned seed, counts& so_far) {
                                                      : seed % 4 == 1 ? 1600
                                                                      : detail::infinity);
   const plain::summary real = plain::enumerate(it, std::ref(generate));
+  if (real.is_too_large) return;
   if (found.flaw == detail::flaw::too_much_work) {
     REQUIRE(real.requests > 4096);  // about the limit for the longest expressions here
     return;
@@ -100,6 +101,7 @@ void check_seed(unsigned seed, counts& so_far) {
   check_witnesses(it, found);
   check_bounds(real, found);
   if (seed % 3 == 0) check_widened(it, real);
+  if (it.facts) return;  // the totals are then those of sizes that meet them
   check_enumerator(it);
   if (found.bound.transactions == 0) return;
 
@@ -139,6 +141,15 @@ TEST_CASE("equal totals, no false pass, and every counterexample real") {
               count, all.analysed, all.fixed, all.proved, all.undecided);
   // As docs/performance.md has it. The share among fewer seeds varies too much.
   if (count >= 3000) CHECK(all.undecided * 1000 <= all.analysed * 7);
+}
+
+TEST_CASE("the same with large constants, and under facts") {
+  counts all;
+  for (unsigned i = 0; i < 400; ++i) {
+    check_seed(plain::first_large_seed + i, all);
+    check_seed(plain::first_seed_with_facts + i, all);
+  }
+  CHECK(all.proved >= 20);
 }
 
 TEST_CASE("the same with popcount, whose operand may be negative") {

@@ -59,6 +59,10 @@ void check_faults(const plain::access& it, const detail::job& task, const plain:
   if (real.outside || real.misaligned || real.is_undefined)
     REQUIRE(detail::judge(found, asking({}, true)).failure != failure::none);
   if (found.flaw == detail::flaw::none) check_witnesses(it, found);
+  if (!real.outside) return;
+  const auto wide = job_for(widened(it), detail::grid_kind::any);
+  const detail::case_progress for_any_size = search_cases(*wide, asking({}, true), detail::infinity);
+  REQUIRE_FALSE((for_any_size.is_defined && for_any_size.proved_all_checks(*wide)));
 }
 
 void check_limit(const plain::access& it, const tight_limit& limit, long long fuel, verdict_counts& so_far) {
@@ -84,6 +88,7 @@ void check_limit(const plain::access& it, const tight_limit& limit, long long fu
 void check_access(const plain::access& it, plain::generator& generate, long long fuel, verdict_counts& so_far) {
   INFO(text(it));
   const plain::summary real = plain::enumerate(it, std::ref(generate));
+  if (real.is_too_large) return;
   check_faults(it, *job_for(it), real, so_far);
   if (real.is_undefined || real.requests == 0) return;
   for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, fuel, so_far);
@@ -138,6 +143,15 @@ TEST_CASE("no limit below the truth passes where an index counts bits") {
 TEST_CASE("no limit below the truth passes in other spellings of remainders, guards and clamps") {
   verdict_counts ignored;
   for (unsigned seed = 0; seed < 200; ++seed) check_seed(plain::first_respelled_seed + seed, ignored);
+}
+
+TEST_CASE("no limit below the truth passes with large constants, or under facts") {
+  verdict_counts all;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    check_seed(plain::first_large_seed + seed, all);
+    check_seed(plain::first_seed_with_facts + seed, all);
+  }
+  CHECK(all.by_algebra * 2 >= all.sound);
 }
 
 TEST_CASE("no limit below the truth passes where the lanes after a wrap have known places") {

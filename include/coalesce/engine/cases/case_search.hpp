@@ -224,7 +224,8 @@ class case_search {
     if (!task_.checks_demands()) return probe_at(probed_sizes[number], number == 0, 3);
     const integer size = sizes_for_demands[number];
     if (size >= 0) return probe_at(size, false, 2);
-    for (bit_set rest = launch_probe{form_, cases_.domains}.sizes(); rest != 0 && !is_refuted(); rest &= rest - 1)
+    for (bit_set rest = launch_probe{form_, cases_.domains, cases_.work}.sizes(); rest != 0 && !is_refuted();
+         rest &= rest - 1)
       probe_at(-size, false, 1, ~(rest & (0 - rest)));
   }
 
@@ -239,10 +240,11 @@ class case_search {
   /// The first request, some in the interior, and those at each edge and in the corner. Each comes in some
   /// variants, with the warps and loops a step further on.
   constexpr void probe_at(integer size, bool with_all_data, integer variants, bit_set small = 0) {
-    launch_probe probe{form_, cases_.domains};
+    const launch_probe fresh{form_, cases_.domains, cases_.work};
+    launch_probe starts[] = {fresh, fresh, fresh, fresh};
     for (integer ahead = 0; ahead <= variants; ++ahead) {
-      probe.start(size, ahead, small);
-      try_request(probe, with_all_data && ahead < 2 && task_.has_data() ? data_patterns : 1, true);
+      starts[ahead].start(size, ahead, small);
+      try_request(starts[ahead], with_all_data && ahead < 2 && task_.has_data() ? data_patterns : 1, true);
       if (is_answered() && !is_refuted()) return;
     }
     polynomial bounds[4] = {};
@@ -250,14 +252,14 @@ class case_search {
     for (int i = 0; i < task_.check_count && bound_count < 4; ++i)
       if ((state_.proved_checks >> i & 1) == 0 && task_.checks[i].kind != overrun::wide_step)
         bounds[bound_count++] = form_.conjunct_of(task_.checks[i].holds, true).value;
-    const bit_set counters = probe.counters();
+    const bit_set counters = fresh.counters();
     bit_set long_counters = 0;
     for (bit_set rest = counters; rest != 0; rest &= rest - 1)
       if (form_.symbols[__builtin_ctzll(rest)].rank == elimination_rank::long_counter)
         long_counters |= rest & (0 - rest);
     for (bit_set rest = long_counters;; rest &= rest - 1) {
       for (integer ahead = 0; ahead < (rest == 0 ? 1 : variants) && !is_refuted(); ++ahead) {
-        probe.start(size, ahead, small);
+        launch_probe probe = starts[ahead];
         probe.move_to_the_edge(rest == 0 ? counters : rest & (0 - rest), bounds, bound_count);
         try_request(probe, 1, false);
         if (task_.checks_demands() && task_.has_data()) try_request(probe, 1, false, all_at_the_top);

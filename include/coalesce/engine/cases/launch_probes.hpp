@@ -20,6 +20,7 @@ inline constexpr integer sizes_for_demands[probed_size_count] = {
 struct launch_probe {
   const normal_form& form;
   const domain* domains;
+  integer& work;
   integer point[max_symbols] = {};  // of lane 0
 
   /// Puts the sizes near `size`, and each counter `ahead` of its first value. The sizes in `small` stay near 1.
@@ -97,7 +98,7 @@ struct launch_probe {
 
   constexpr integer margin_at(const conjunct& fact, int which, integer value) {
     point[which] = value;
-    derive();
+    derive(form.uses(fact.value));
     return margin_of(fact);
   }
 
@@ -124,7 +125,8 @@ struct launch_probe {
       const integer middle = near + (far - near) / 2;
       (sign * margin_at(fact, which, middle) >= 0 ? far : near) = middle;
     }
-    margin_at(fact, which, far);
+    point[which] = far;
+    derive();
   }
 
   constexpr integer nearest(int which, integer wanted, bool rounds_down = false) const {
@@ -158,8 +160,10 @@ struct launch_probe {
     return fall <= 0 || here == infinity ? infinity : most(here, 0) / fall;
   }
 
-  constexpr void derive() {
-    for (int i = 0; i < form.size; ++i) {
+  constexpr void derive(bit_set among = every_counter) {
+    ++work;
+    for (among &= bit(form.size) - 1; among != 0; among &= among - 1) {
+      const int i = __builtin_ctzll(among);
       const symbol& it = form.symbols[i];
       if (it.kind == symbol_kind::choice) point[i] = (it.test.at(point) >= 0 ? it.a : it.b).at(point);
       if (it.kind == symbol_kind::quotient) point[i] = floor_divide(it.a.at(point), most(it.b.at(point), 1));
