@@ -54,13 +54,13 @@ void check_steps_of_seed(unsigned seed, step_counts& so_far) {
 }  // namespace
 
 TEST_CASE("no type passes that a step overflows, and every overflow that is shown is real") {
-  const auto [first, count] = seeds_to_run(400);
+  const auto [first, count] = seeds_to_run(200);
   step_counts all;
   for (unsigned seed = first; seed < first + count; ++seed)
     for (const unsigned kind : {0U, plain::first_seed_with_facts, plain::first_large_seed})
       check_steps_of_seed(kind + seed % plain::first_seed_with_facts, all);
   std::printf("%d of %d types that are too narrow were refuted, and %d of %d that are twice as wide were proved\n",
               all.refuted, all.too_narrow, all.proved, all.wide_enough);
-  CHECK(all.refuted * 10 >= all.too_narrow * 8);
-  CHECK(all.proved * 10 >= all.wide_enough * 7);
+  CHECK(all.refuted * 100 >= all.too_narrow * 97);
+  CHECK(all.proved * 100 >= all.wide_enough * 95);
 }

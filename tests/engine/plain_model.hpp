@@ -141,12 +141,31 @@ class thread {
     if (std::llabs(result) >= 1LL << 61) throw too_large{};
     const bool shifts = e->is == kind::shift_left || e->is == kind::shift_right;
     const bool can_grow = e->is <= kind::multiply || e->is == kind::shift_left || (e->is == kind::divide && b < 0);
-    if (can_grow && !is_constant(e)) largest_step = std::max(largest_step, std::llabs(result));
-    if (shifts && b > 31 && !is_constant(e)) largest_step = 1LL << 60;
+    const bool overflows_int =
+        a == static_cast<int>(a) && b == static_cast<int>(b) && result != static_cast<int>(result);
+    const bool changes_nothing = (result == a && has_one_value(e->b)) || (result == b && has_one_value(e->a));
+    if (can_grow && !changes_nothing && (overflows_int || !has_one_value(e)))
+      largest_step = std::max(largest_step, std::llabs(result));
+    if (shifts && b > 31 && !has_one_value(e)) largest_step = 1LL << 60;
     return result;
   }
 
  private:
+  /// Constants are folded in a wider type than the steps of an index.
+  bool has_one_value(const expression& e) const {
+    if (!e || e->a) return !e || (has_one_value(e->a) && has_one_value(e->b) && has_one_value(e->c));
+    const long long threads = of_.block[0] * of_.block[1] * of_.block[2];
+    switch (e->is) {
+      case kind::ty: return of_.block[1] == 1;
+      case kind::tz: return of_.block[2] == 1;
+      case kind::warp: return threads <= of_.gpu->lanes;
+      case kind::bx: return of_.grid[0] == 1;
+      case kind::by: return of_.grid[1] == 1;
+      case kind::symbol: return of_.symbols[e->value].count == 1;
+      default: return e->is == kind::number || e->is == kind::grid_x;
+    }
+  }
+
   long long value_of(std::size_t i) const {
     const symbol& it = of_.symbols[i];
     if (it.is == sort::range) return (*this)(it.begin) + at_.values[i][0] * (*this)(it.by);

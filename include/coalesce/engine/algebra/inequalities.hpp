@@ -25,14 +25,7 @@ struct inequalities : algebra {
     for (int i = 0; i < known.size && goal.constant >= huge; ++i)
       if (is_a_limit(known.facts[i].value) && follows_below_a_limit(goal, known.facts[i].value)) return true;
     steps_left_ = steps_for_a_goal;
-    if (follows_in_all_cases(goal, 0)) return true;
-    if (goal.constant < huge) return false;
-    // To bound `bx * (n / blocks)`, the counter must go first: the product with its bound cancels the quotient.
-    steps_left_ = steps_for_a_goal / 4;
-    counters_go_first_ = true;
-    const bool holds = follows_in_all_cases(goal, 0);
-    counters_go_first_ = false;
-    return holds;
+    return follows_in_all_cases(goal, 0);
   }
 
   constexpr bool proves_zero(const polynomial& value) { return proves(value) && proves(affine(value, -1, 0)); }
@@ -43,7 +36,6 @@ struct inequalities : algebra {
   static constexpr integer huge = integer{1} << 24;
 
   int steps_left_ = 0;
-  bool counters_go_first_ = false;
 
   /// Whether a fact is like `w * h <= 2^30`.
   constexpr bool is_a_limit(const polynomial& value) const { return value.constant >= huge && uses_only_sizes(value); }
@@ -172,7 +164,6 @@ struct inequalities : algebra {
     int best = -1;
     for (; candidates != 0; candidates &= candidates - 1) {
       const int next = __builtin_ctzll(candidates);
-      if (counters_go_first_ && symbols[next].rank == elimination_rank::long_counter) return next;
       if (best < 0 || symbols[next].rank >= symbols[best].rank) best = next;
     }
     return best;

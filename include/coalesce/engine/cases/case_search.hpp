@@ -240,6 +240,12 @@ class case_search {
   /// The first request, some in the interior, and those at each edge and in the corner. Each comes in some
   /// variants, with the warps and loops a step further on.
   constexpr void probe_at(integer size, bool with_all_data, integer variants, bit_set small = 0) {
+    polynomial bounds[4] = {};
+    int bound_count = 0;
+    for (int i = 0; i < task_.check_count && bound_count < 4; ++i)
+      if ((state_.proved_checks >> i & 1) == 0 && task_.checks[i].kind != overrun::wide_step)
+        bounds[bound_count++] = form_.conjunct_of(task_.checks[i].holds, true).value;
+    // The bounds may have added symbols, so no probe starts before this.
     const launch_probe fresh{form_, cases_.domains, cases_.work};
     launch_probe starts[] = {fresh, fresh, fresh, fresh};
     for (integer ahead = 0; ahead <= variants; ++ahead) {
@@ -247,11 +253,6 @@ class case_search {
       try_request(starts[ahead], with_all_data && ahead < 2 && task_.has_data() ? data_patterns : 1, true);
       if (is_answered() && !is_refuted()) return;
     }
-    polynomial bounds[4] = {};
-    int bound_count = 0;
-    for (int i = 0; i < task_.check_count && bound_count < 4; ++i)
-      if ((state_.proved_checks >> i & 1) == 0 && task_.checks[i].kind != overrun::wide_step)
-        bounds[bound_count++] = form_.conjunct_of(task_.checks[i].holds, true).value;
     const bit_set counters = fresh.counters();
     bit_set long_counters = 0;
     for (bit_set rest = counters; rest != 0; rest &= rest - 1)

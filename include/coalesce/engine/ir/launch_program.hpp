@@ -81,8 +81,9 @@ struct launch_program : program {
     for (int axis = 0; axis < 3 && grid_is == grid_kind::any; ++axis) {
       const int index = existing(along(builtin::bx, axis));
       const int blocks = existing(along(builtin::grid_dim_x, axis));
-      if (index >= 0 && blocks >= 0 && nodes[blocks].op != operation::number)
-        all = both(all, binary(operation::less, index, blocks));
+      if (blocks < 0 || (index < 0 && !has_grid_sizes)) continue;
+      const int last = index < 0 || nodes[blocks].op == operation::number ? number(0) : index;
+      all = both(all, binary(operation::less, last, blocks));
     }
     return all;
   }
