@@ -12,8 +12,11 @@ constexpr auto block = co::block<threads>;
 constexpr auto grid = co::grid<blocks>;
 
 template <class Number, int Width>
-constexpr auto write_neighbours = co::store<co::global<Number>>((bx * co::c<threads> + tx) * co::c<Width> +
-                                                                co::loop<'w', 0, Width>)
+using Ramp = co::global<Number[blocks * threads * Width]>;
+
+template <class Number, int Width>
+constexpr auto write_neighbours = co::store<Ramp<Number, Width>>((bx * co::c<threads> + tx) * co::c<Width> +
+                                                                 co::loop<'w', 0, Width>)
                                       .over(block, grid);
 
 template <class Number, int Width>
@@ -27,7 +30,7 @@ __global__ void ramp_neighbours(Number* out) {
 
 template <class Number, int Width>
 constexpr auto write_interleaved =
-    co::store<co::global<Number>>((bx * co::c<Width> + co::loop<'w', 0, Width>)*co::c<threads> + tx).over(block, grid);
+    co::store<Ramp<Number, Width>>((bx * co::c<Width> + co::loop<'w', 0, Width>)*co::c<threads> + tx).over(block, grid);
 
 template <class Number, int Width>
 __global__ void ramp_interleaved(Number* out) {

@@ -24,11 +24,11 @@ constexpr auto block = co::block<threads>;
 constexpr auto grid = co::grid<count / threads>;
 constexpr auto own = bx * co::c<threads> + tx;
 
-constexpr auto read_record = co::load<co::global<Inputs>>(own).over(block, grid);
+constexpr auto read_record = co::load<co::global<Inputs[count]>>(own).over(block, grid);
 constexpr auto read_parts =
     co::load<co::global<Digest, co::row_major<parts, count>>>(co::loop<'p', 0, parts>, own).over(block, grid);
 constexpr auto read_words = co::load<co::global<Inputs, co::soa<co::row_major<count>>>>(own).over(block, grid);
-constexpr auto write_hash = co::store<co::global<unsigned>>(own).over(block, grid);
+constexpr auto write_hash = co::store<co::global<unsigned[count]>>(own).over(block, grid);
 
 __host__ __device__ inline unsigned mix(unsigned hash, unsigned word) { return (hash ^ word) * 16777619U; }
 

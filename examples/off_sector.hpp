@@ -13,9 +13,10 @@ constexpr auto grid = co::grid<blocks>;
 
 // Chunks of 512 float2, whose starts come from a table. All that the kernel knows of a start is its Multiple.
 
-using Samples = co::global<float2>;
+using Samples = co::global<float2[blocks * threads]>;
+using WholeChunk = co::at_most<(blocks - 1LL) * threads>;
 template <int Multiple>
-constexpr auto read_chunk = co::load<Samples>(co::param<'s', co::multiple_of<Multiple>> + tx).over(block);
+constexpr auto read_chunk = co::load<Samples>(co::param<'s', WholeChunk, co::multiple_of<Multiple>> + tx).over(block);
 
 template <int Multiple>
 __global__ void chunk_power(const float2* samples, const int* starts, float* power) {
@@ -33,8 +34,8 @@ __global__ void chunk_power(const float2* samples, const int* starts, float* pow
 template <int Multiple>
 constexpr auto read_chunks = co::load<Samples>(bx* co::c<Multiple> % 4_c + tx).over(block, grid);
 
-constexpr auto read_start = co::load<co::global<int>>(bx).over(block, grid);
-constexpr auto write_power = co::store<co::global<float>>(bx * co::c<threads> + tx).over(block, grid);
+constexpr auto read_start = co::load<co::global<int[blocks]>>(bx).over(block, grid);
+constexpr auto write_power = co::store<co::global<float[blocks * threads]>>(bx * co::c<threads> + tx).over(block, grid);
 
 inline std::vector<int> table_of_starts(int multiple) {
   std::vector<int> table = random_numbers<int>(blocks, (blocks - 1) * threads / 4);
@@ -45,7 +46,7 @@ inline std::vector<int> table_of_starts(int multiple) {
 // A forecast needs the real starts, to know how much of the buffer is read.
 template <int Multiple>
 double forecast_chunks(const co::gpu_rates& rates) {
-  constexpr auto start = co::data<'s'>;
+  constexpr auto start = co::data<'s', WholeChunk>;
   const std::vector<int> table = table_of_starts(Multiple);
   constexpr auto kernel = co::sequence(read_start, co::load<Samples>(start + tx), write_power).over(block, grid);
   return co::forecast(kernel, rates, co::read_from(start, table, bx)).microseconds;

@@ -33,7 +33,8 @@ template <int Columns>
 constexpr auto read_back = co::load<Tile<Columns>>(warp, in_order / co::c<Columns>, in_order % co::c<Columns>)
                                .width(16_c)
                                .over(block, grid, each_round);
-constexpr auto write_sum = co::store<co::global<unsigned>>(bx * co::c<threads> + tx).over(block, grid);
+constexpr auto write_sum =
+    co::store<co::global<unsigned[blocks * threads]>>(bx * co::c<threads> + tx).over(block, grid);
 
 // Stands for a computation that leaves eight results in registers. `element` is the first one's place in the output.
 __host__ __device__ inline uint4 results(unsigned element, unsigned round) {

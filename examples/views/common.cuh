@@ -12,5 +12,7 @@ using namespace co::symbols;
 using Side = co::at_most<32768>;
 // Rows that are a multiple of eight floats apart each start on a sector.
 using WholeSectors = co::multiple_of<8>;
+// A vector needs a stated alignment, since a caller's pointer could be a slice. These come straight from cudaMalloc.
+using Allocated = co::aligned_to<256>;
 
 }  // namespace with_views

@@ -20,7 +20,7 @@ namespace with_views {
 
 using Steps = co::multiple_of<64>;
 template <class Rows>
-using Factor = co::global<const __half, co::pitched<'k', Side, Steps>, Rows, co::extent<'k', Side, Steps>>;
+using Factor = co::global<const __half, co::pitched<'k', Side, Steps>, Rows, co::extent<'k', Side, Steps>, Allocated>;
 
 // Asking for only four blocks a multiprocessor lets ptxas keep all eight loads of a turn in flight.
 __global__ void __launch_bounds__(128, 4)
@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(128, 4)
               int rows, int columns, int depth) {
   using Rows = co::extent<'m', Side>;
   using Columns = co::extent<'n', Side, WholeSectors>;
-  using Product = co::global<float, co::pitched<'p', Side, WholeSectors>, Rows, Columns>;
+  using Product = co::global<float, co::pitched<'n', Side, WholeSectors>, Rows, Columns, Allocated>;
   // A row fills all 32 banks. The swizzle sends the same 16 bytes of eight rows to eight different places.
   using Stages = co::shared<__half, co::swizzled<co::row_major<2, 64, 64>, 3, 3, 3>, co::aligned_to<16>>;
   constexpr auto block = co::block<128>;
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(128, 4)
   const auto k = co::bind(co::param<'k', Side, Steps>, depth);
   const auto a = co::view<Factor<Rows>>(a_data, block, grid, k);
   const auto b = co::view<Factor<Columns>>(b_data, block, grid, k);
-  const auto c = co::view<Product>(c_data, block, grid, co::bind(co::param<'p', Side, WholeSectors>, columns));
+  const auto c = co::view<Product>(c_data, block, grid, n);
   __shared__ co::storage<Stages> a_storage, b_storage;
 
   const auto top = by * 64_c;

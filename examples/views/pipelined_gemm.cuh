@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(128, 4)
                    int rows, int columns, int depth) {
   using Rows = co::extent<'m', Side>;
   using Columns = co::extent<'n', Side, co::multiple_of<16>>;
-  using Product = co::global<__half, co::pitched<'n', Side, co::multiple_of<16>>, Rows, Columns>;
+  using Product = co::global<__half, co::pitched<'n', Side, co::multiple_of<16>>, Rows, Columns, Allocated>;
   constexpr auto block = co::block<128>;
   constexpr auto grid = co::grid<512, 256>;
 

@@ -6,8 +6,8 @@
 namespace with_views {
 
 template <class Element, char Rows, char Columns, class... RowFacts>
-using Matrix = co::global<Element, co::pitched<'p', Side, WholeSectors>, co::extent<Rows, Side, RowFacts...>,
-                          co::extent<Columns, Side, WholeSectors>>;
+using Matrix = co::global<Element, co::pitched<Columns, Side, WholeSectors>, co::extent<Rows, Side, RowFacts...>,
+                          co::extent<Columns, Side, WholeSectors>, Allocated>;
 
 __global__ void __launch_bounds__(256, 2) sgemm(const float* __restrict__ a_data, const float* __restrict__ b_data,
                                                 float* __restrict__ c_data, int rows, int columns, int depth) {
@@ -20,10 +20,9 @@ __global__ void __launch_bounds__(256, 2) sgemm(const float* __restrict__ a_data
   const auto m = co::bind(co::param<'m', Side>, rows);
   const auto n = co::bind(co::param<'n', Side, WholeSectors>, columns);
   const auto k = co::bind(co::param<'k', Side, WholeSectors>, depth);
-  constexpr auto pitch = co::param<'p', Side, WholeSectors>;
-  const auto a = co::view<Matrix<const float, 'm', 'k'>>(a_data, block, grid, co::bind(pitch, depth));
-  const auto b = co::view<Matrix<const float, 'k', 'n', WholeSectors>>(b_data, block, grid, co::bind(pitch, columns));
-  const auto c = co::view<Matrix<float, 'm', 'n'>>(c_data, block, grid, co::bind(pitch, columns));
+  const auto a = co::view<Matrix<const float, 'm', 'k'>>(a_data, block, grid, k);
+  const auto b = co::view<Matrix<const float, 'k', 'n', WholeSectors>>(b_data, block, grid, n);
+  const auto c = co::view<Matrix<float, 'm', 'n'>>(c_data, block, grid, n);
   __shared__ co::storage<TileA> a_storage;
   __shared__ co::storage<TileB> b_storage;
   const auto a_tile = co::view(a_storage, block);

@@ -15,8 +15,8 @@ __global__ void laplacian(const float* __restrict__ in, float* __restrict__ out,
   const auto w = co::bind(co::param<'w', Side>, width);
   const auto p = co::bind(co::param<'p', Side, WholeSectors>, pitch);
   // The halo starts each row one float before a sector, which costs one sector more.
-  const auto from = co::view<Image<const float>>(in, block, grid, p, co::max_excess<1>);
-  const auto to = co::view<Image<float>>(out, block, grid, p);
+  const auto from = co::view<Image<const float>>(in, block, grid, p, co::max_excess<1>).given(w <= p);
+  const auto to = co::view<Image<float>>(out, block, grid, p).given(w <= p);
   __shared__ co::storage<co::shared<float[10][34]>> storage;
   const auto tile = co::view(storage, block, grid);
 

@@ -16,8 +16,10 @@ __global__ void __launch_bounds__(512) transpose(const float* __restrict__ in, f
 
   const auto h = co::bind(co::param<'h', Side>, height);
   const auto w = co::bind(co::param<'w', Side>, width);
-  const auto from = co::view<In>(in, block, grid, co::bind(co::param<'p', Side, WholeSectors>, in_pitch));
-  const auto to = co::view<Out>(out, block, grid, co::bind(co::param<'q', Side, WholeSectors>, out_pitch));
+  const auto p = co::bind(co::param<'p', Side, WholeSectors>, in_pitch);
+  const auto q = co::bind(co::param<'q', Side, WholeSectors>, out_pitch);
+  const auto from = co::view<In>(in, block, grid, p).given(w <= p);
+  const auto to = co::view<Out>(out, block, grid, q).given(h <= q);
   __shared__ co::storage<Tile> storage;
   const auto tile = co::view(storage, block);
 

@@ -38,9 +38,9 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
   constexpr auto block = co::block<32>;
   const auto tile = co::view<co::shared<int[32][32], co::aligned_to<16>>>(memory, block);
   const auto wide = co::view<co::shared<double[32]>>(memory, block);
-  const auto floats = co::view<co::global<float>>(memory, block);
-  const auto aos = co::view<co::global<Body>>(memory, block);
-  const auto soa = co::view<co::global<Body, co::soa<co::row_major<64>>>>(memory, block);
+  const auto floats = co::view<co::global<float[256], co::aligned_to<256>>>(memory, block);
+  const auto aos = co::view<co::global<Body[32]>>(memory, block);
+  const auto soa = co::view<co::global<Body, co::soa<co::row_major<64>>, co::aligned_to<256>>>(memory, block);
   const auto row = co::view<co::shared<float[64]>>(memory, block);
   int* const tags = static_cast<int*>(memory);
   const auto apart =
@@ -118,7 +118,7 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
   co::as<Brain>(floats)(tx).atomic_add(Brain(1));
 #define MISTAKEN
 #else
-    // half_formats_test.cu adds such a class, once its format is stated.
+  if constexpr (Twins) co::as<unsigned>(floats)(tx).atomic_add(1);
 #endif
 
 #ifdef FAIL_lanes_pick_different_arrays
@@ -318,12 +318,20 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
   if constexpr (Twins) out = co::as<Two>(floats)(tx * 2_c).y;
 #endif
 
-#ifdef FAIL_strict_after_another_budget
-  // error: extent
-  out = floats.with(co::strict).with(co::max_excess<1>)(tx);
+#ifdef FAIL_no_extent
+  // error: dimension_has_no_extent
+  out = co::view<co::global<float>>(memory, block).with(co::max_excess<1>)(tx);
 #define MISTAKEN
 #else
-  if constexpr (Twins) out = row.with(co::strict).with(co::max_excess<1>)(tx);
+  if constexpr (Twins) out = co::view<co::global<float>>(memory, block, co::lenient).with(co::max_excess<1>)(tx);
+#endif
+
+#ifdef FAIL_a_vector_on_a_pointer_that_may_be_a_slice
+  // error: base_must_promise<aligned_to<16
+  co::as<Four>(co::view<co::global<float[128]>>(memory, block))(tx * 4_c) = Four{};
+#define MISTAKEN
+#else
+  if constexpr (Twins) co::as<Four>(floats)(tx * 4_c) = Four{};
 #endif
 
 #ifdef FAIL_too_long_to_compute

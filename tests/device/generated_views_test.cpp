@@ -21,7 +21,7 @@ struct Pair {
 
 /// Its offsets pass 2^31, and one extent is far below the others.
 struct huge {
-  using buffer = co::global<short, co::row_major<100000, 4, 10000>>;
+  using buffer = co::global<short, co::row_major<100000, 4, 10000>, co::aligned_to<256>>;
   static constexpr coordinates extents{100000, 4, 10000};
   static long long offset(coordinates at) { return (at[0] * 4 + at[1]) * 10000 + at[2]; }
 };

@@ -45,7 +45,7 @@ TEST_CASE("a copy goes through the swizzle, fills with zeros and skips guarded t
     const auto row = tx / 8_c;
     const auto column = tx % 8_c * 4_c;
     const auto to = co::as<Vector>(co::view<Tile>(tile.at, block)).when(warp < 2_c);
-    const auto from = co::as<Vector>(co::view<co::global<const float[][64]>>(in.at, block));
+    const auto from = co::as<Vector>(co::view<co::global<const float[8][64], co::aligned_to<256>>>(in.at, block));
     co::copy_async_past_l1(to.at(row, column), from.when(row < co::bind(co::param<'n'>, 5)).at(row, column));
   });
   for (int i = 0; i < 12 * 32; ++i) {
@@ -57,7 +57,8 @@ TEST_CASE("a copy goes through the swizzle, fills with zeros and skips guarded t
 TEST_CASE("a vector's components are read and written") {
   Floats memory;
   simulate({}, {32}, [&] {
-    const auto vectors = co::as<Vector>(co::view<co::global<float>>(memory.at, co::block<32>)).when(tx < 16_c);
+    const auto vectors =
+        co::as<Vector>(co::view<co::global<float[512], co::aligned_to<256>>>(memory.at, co::block<32>)).when(tx < 16_c);
     const auto any = vectors.with(co::max_excess<32>);
     any(tx * 4_c).y = vectors(tx * 4_c).x + 2 * vectors(tx * 4_c).w;
     any(tx * 4_c).z += 100;

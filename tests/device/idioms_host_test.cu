@@ -26,8 +26,8 @@ template __global__ void arithmetic(unsigned long long*, int);
 template __global__ void arithmetic(__half*, int);
 
 __global__ void functions(float* memory, void* records, int choice) {
-  const auto v = co::view<co::global<float>>(memory, co::block<32>);
-  const auto points = co::view<co::global<float3, co::aosoa<32>>>(records, co::block<32>);
+  const auto v = co::view<co::global<float[N]>>(memory, co::block<32>);
+  const auto points = co::view<co::global<float3, co::aosoa<32, co::row_major<N>>>>(records, co::block<32>);
   v(tx) = max(v(tx), 0.0F) + sqrtf(points(tx).x) + min(points(tx).y, points(tx).z) + (choice != 0 ? v(tx) : 0.5F);
   points(tx) = make_float3(-points(tx).z, v(co::apply<mirrored>(tx)), v(co::lookup<order>(tx / 8_c) * 8_c + tx % 8_c));
 }
@@ -35,7 +35,7 @@ __global__ void functions(float* memory, void* records, int choice) {
 // The analysis could not call this function, so the kernel compiles only while unused fields go unanalysed.
 __host__ __device__ int opaque(int i) { return i; }
 __global__ void unused_fields(float3* memory) {
-  [[maybe_unused]] const auto point = co::view<co::global<float3>>(memory, co::block<32>)(co::apply<opaque>(tx));
+  [[maybe_unused]] const auto point = co::view<co::global<float3[N]>>(memory, co::block<32>)(co::apply<opaque>(tx));
 }
 
 TEST_CASE("a host view takes CUDA's own types") {

@@ -39,7 +39,7 @@ template <class Number>
 __global__ void add_floats(Number* memory, Number one) {
   __shared__ co::storage<co::shared<Number[32]>> storage;
   const auto near = co::view(storage, co::block<32>, co::max_excess<2000>);
-  const auto far = co::view<co::global<Number>>(memory, co::block<32>, co::max_excess<2000>);
+  const auto far = co::view<co::global<Number[32]>>(memory, co::block<32>, co::max_excess<2000>);
   near(tx) = far(tx);
   __syncwarp();
   near(tx).atomic_add(one), near(0_c).fetch_add(one);
@@ -58,10 +58,10 @@ void expect_sums(Number one) {
 }
 
 __global__ void swap_bits(float* floats, unsigned short* shorts) {
-  const auto cells = co::view<co::global<float>>(floats, co::block<32>);
+  const auto cells = co::view<co::global<float[64]>>(floats, co::block<32>);
   cells(tx + 32_c) = cells(tx).exchange(2.5F);
   cells(tx).compare_and_swap(threadIdx.x == 1 ? 2.5F : 0, -1);
-  co::view<co::global<unsigned short>>(shorts, co::block<32>)(tx).compare_and_swap(threadIdx.x % 2, 9);
+  co::view<co::global<unsigned short[32]>>(shorts, co::block<32>)(tx).compare_and_swap(threadIdx.x % 2, 9);
 }
 
 // Rows past `rows` become zeros, and the last warp copies nothing.
@@ -71,7 +71,8 @@ __global__ void copy_rows(const float* in, float4* out, int rows) {
   __shared__ co::storage<co::shared<float[12][32], co::aligned_to<128>>> storage;
   const auto tile = co::as<float4>(co::view(storage, block)).window(tx / 8_c, tx % 8_c * 4_c);
   const auto n = co::bind(co::param<'n'>, rows);
-  const auto from = co::as<float4>(co::view<co::global<const float[][32], co::extent<'n'>>>(in, block));
+  const auto from =
+      co::as<float4>(co::view<co::global<const float[][32], co::extent<'n'>, co::aligned_to<256>>>(in, block));
   tile(0_c, 0_c) = {-1, -1, -1, -1};
   const auto idle = co::when(warp == 2_c);
   [[maybe_unused]] const auto to = tile.when(!idle).at(0_c, 0_c);
@@ -84,7 +85,7 @@ __global__ void copy_rows(const float* in, float4* out, int rows) {
 #endif
   __pipeline_commit();
   __pipeline_wait_prior(0);
-  const auto results = co::view<co::global<float4>>(out, block);
+  const auto results = co::view<co::global<float4[96]>>(out, block);
   results(tx) = tile(0_c, 0_c);
   results.with(co::allow<co::cause::stride, co::cause::record_gaps>)(tx).w = tile(0_c, 0_c).x;
 }
@@ -133,13 +134,14 @@ __global__ void through_regions(float4* out, int warps) {
   __syncwarp();
   const float other = float4(vectors(31_c - tx)).y;
   out[threadIdx.x] = {sums(tx), other, far(tx),
-                      ahead[0] * __ldg(co::view<co::global<float4>>(out, block).load_pointer(32_c)).x};
+                      ahead[0] * __ldg(co::view<co::global<float4[33]>>(out, block).load_pointer(32_c)).x};
 }
 
 __global__ void mark_rows(unsigned char* memory, int pitch) {
-  const auto p = co::bind(co::param<'p', co::multiple_of<32>>, pitch);
-  co::view<co::global<unsigned char, co::pitched<'p', co::multiple_of<32>>>>(memory, co::block<32>, p)(bx, tx) =
-      1 + blockIdx.x;
+  constexpr auto stride = co::param<'p', co::at_least<32>, co::multiple_of<32>>;
+  using Rows = co::global<unsigned char, co::pitched_by<decltype(stride)>, co::extent_of<decltype(8_c)>,
+                          co::extent_of<decltype(32_c)>>;
+  co::view<Rows>(memory, co::block<32>, co::grid<8>, co::bind(stride, pitch))(bx, tx) = 1 + blockIdx.x;
 }
 
 std::vector<unsigned short> numbered_tile() {

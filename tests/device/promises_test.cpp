@@ -10,8 +10,9 @@ namespace {
 
 constexpr auto one_warp = co::block<32>;
 alignas(256) float memory[4096];
+using Floats = co::global<float[4096]>;
 
-template <class Buffer = co::global<float>, class... Settings>
+template <class Buffer = Floats, class... Settings>
 auto in_one_warp(Settings... settings) {
   become_thread({2}, {32}, {0, 0, 0}, {0, 0, 0});
   return co::view<Buffer>(memory, one_warp, settings...);
@@ -22,14 +23,14 @@ auto in_one_warp(Settings... settings) {
 TEST_CASE("the block's shape") {
   require_broken("the block is 32 x 2 x 1", [](bool wrong) {
     become_thread({}, {32, wrong ? 2 : 4}, {0, 0, 0}, {0, 0, 0});
-    co::view<co::global<float>>(memory, co::one_of(one_warp, co::block<32, 4>))(tx) = 1;
+    co::view<Floats>(memory, co::one_of(one_warp, co::block<32, 4>))(tx) = 1;
   });
 }
 
 TEST_CASE("a grid no larger than stated") {
   require_broken("the grid is 5 x 1 x 1", [](bool wrong) {
     become_thread({wrong ? 5 : 3}, {32}, {0, 0, 0}, {0, 0, 0});
-    co::view<co::global<float>>(memory, one_warp, co::grid<4>)(tx) = 1;
+    co::view<Floats>(memory, one_warp, co::grid<4>)(tx) = 1;
   });
 }
 
@@ -55,7 +56,7 @@ TEST_CASE("a value's range") {
 
 TEST_CASE("a value's multiple") {
   require_broken("'n' is 12, but its facts say 0 plus a multiple of 8", [](bool wrong) {
-    in_one_warp()(co::bind(co::param<'n', co::multiple_of<8>>, wrong ? 12 : 16) + tx) = 1;
+    in_one_warp()(co::bind(co::param<'n', co::multiple_of<8>, co::at_most<64>>, wrong ? 12 : 16) + tx) = 1;
   });
 }
 
@@ -87,7 +88,7 @@ TEST_CASE("a value bound to an expression") {
 TEST_CASE("a pointer's alignment") {
   require_broken("the base is 4 bytes past a multiple of 256", [](bool wrong) {
     become_thread({}, {32}, {0, 0, 0}, {0, 0, 0});
-    co::view<co::global<float>>(memory + (wrong ? 1 : 64), one_warp)(tx) = 1;
+    co::view<Floats>(memory + (wrong ? 1 : 64), one_warp)(tx) = 1;
   });
 }
 

@@ -115,7 +115,7 @@ TEST_CASE("an SoA from one pointer for each field") {
   const std::vector<Particle> original = random_particles(256);
   co::convert<Particles<co::soa<>>, Particles<co::aos<>>>(arrays, original.data(), n);
   simulate({}, {256}, [&] {
-    const auto particles = co::view<co::global<Particle, co::soa<>>>(arrays, co::block<256>);
+    const auto particles = co::view<co::global<Particle, co::soa<co::row_major<256>>>>(arrays, co::block<256>);
     for (auto k : co::each(co::loop<'k', 1, 3>)) particles(tx).exchange[k] ^= particles(tx).frame;
   });
   for (int i = 0; i < 256; ++i) {

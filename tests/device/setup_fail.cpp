@@ -73,7 +73,7 @@ void kernel(float* floats, const float* constants, int* ints, void* memory, co::
   // error: volatile_elements_need
   use(co::view<co::global<volatile float>>(floats, block));
 #else
-  use(co::view<Floats>(floats, block).load_pointer(tx));
+  use(co::view<co::global<float[32]>>(floats, block).load_pointer(tx));
 #endif
 
 #ifdef FAIL_storage_too_small

@@ -24,32 +24,35 @@ __device__ void store_streaming(float* to, float value) {
 namespace with_views {
 
 constexpr auto block = co::block<128>;
+template <class Element>
+using Array = co::global<Element[1024], co::aligned_to<256>>;
 
 __global__ void vectors(const __half* __restrict__ in, __half* out) {
-  const auto from = co::as<HalfPairs>(co::view<co::global<const __half>>(in, block));
+  const auto from = co::as<HalfPairs>(co::view<Array<const __half>>(in, block));
   HalfPairs pairs = from(tx * 8_c);
   for (__half2& pair : pairs.v) pair = __hadd2(pair, pair);
-  co::as<HalfPairs>(co::view<co::global<__half>>(out, block))(tx * 8_c) = pairs;
+  co::as<HalfPairs>(co::view<Array<__half>>(out, block))(tx * 8_c) = pairs;
 }
 
 __global__ void whole_records(Sample* memory) {
-  const auto samples = co::view<co::global<Sample>>(memory, block);
+  const auto samples = co::view<Array<Sample>>(memory, block);
   samples(tx) = samples(tx + 128_c);
 }
 
 __global__ void one_field(Sample* memory, int which) {
-  const auto samples = co::view<co::global<Sample>>(memory, block, co::allow<co::cause::record_gaps>);
+  const auto samples = co::view<Array<Sample>>(memory, block, co::allow<co::cause::record_gaps>);
   samples(tx).y = samples(tx).tags[co::bind(co::param<'w', co::at_most<1>>, which)];
 }
 
 __global__ void separate_arrays(float* __restrict__ x, float* __restrict__ y, int* first, int* second) {
-  const auto samples = co::view<co::global<Sample, co::soa<>>>(co::arrays(x, y, first, second), block);
+  const auto samples =
+      co::view<co::global<Sample, co::soa<co::row_major<(1LL << 38)>>>>(co::arrays(x, y, first, second), block);
   samples(bx * 128_c + tx).y = samples(bx * 128_c + tx).x;
 }
 
 __global__ void cache_hints(const float* in, float* out) {
-  const float4 four = __ldg(co::as<float4>(co::view<co::global<const float>>(in, block)).load_pointer(tx * 4_c));
-  store_streaming(co::view<co::global<float>>(out, block).store_pointer(tx), four.x + four.y + four.z + four.w);
+  const float4 four = __ldg(co::as<float4>(co::view<Array<const float>>(in, block)).load_pointer(tx * 4_c));
+  store_streaming(co::view<Array<float>>(out, block).store_pointer(tx), four.x + four.y + four.z + four.w);
 }
 
 }  // namespace with_views

@@ -35,7 +35,7 @@ TEST_CASE("a ragged transpose through a swizzled tile") {
   simulate(
       {2, 2}, {32, 8},
       [&] {
-        const auto from = co::view<Matrix>(in.at, block, pitch, n);
+        const auto from = co::view<Matrix>(in.at, block, pitch, n).given(n <= pitch);
         for (auto j : co::each(co::loop<'j', 0, 32, 8>)) {
           const auto row = by * 32_c + ty + j;
           const auto column = bx * 32_c + tx;
@@ -43,7 +43,7 @@ TEST_CASE("a ragged transpose through a swizzled tile") {
         }
       },
       [&] {
-        const auto to = co::view<Matrix>(out.at, block, pitch, n).window(bx * 32_c, by * 32_c);
+        const auto to = co::view<Matrix>(out.at, block, pitch, n).given(n <= pitch).window(bx * 32_c, by * 32_c);
         for (auto j : co::each(co::loop<'j', 0, 32, 8>))
           to.when(bx * 32_c + ty + j < n).when(by * 32_c + tx < n)(ty + j, tx) = co::view(storage, block)(tx, ty + j);
       });
@@ -53,7 +53,7 @@ TEST_CASE("a ragged transpose through a swizzled tile") {
 TEST_CASE("a copy keeps the value that was read") {
   Floats data;
   become_thread({}, {32}, {0, 0, 0}, {3, 0, 0});
-  const auto view = co::view<co::global<float>>(data.at, one_warp);
+  const auto view = co::view<co::global<float[4096]>>(data.at, one_warp);
   auto before = view(tx);
   view(tx) = view(tx + 32_c);
   CHECK(float{before} == 3);
@@ -65,9 +65,9 @@ TEST_CASE("a copy keeps the value that was read") {
 }
 
 TEST_CASE("compound assignments and atomics") {
-  alignas(256) int cell[1] = {100};
+  alignas(256) int cell[32] = {100};
   become_thread({}, {32}, {0, 0, 0}, {0, 0, 0});
-  const auto view = co::view<co::global<int>>(cell, one_warp);
+  const auto view = co::view<co::global<int[32]>>(cell, one_warp);
   int plain = 100;
   const auto both = [&](auto update) {
     update([&]() -> int& { return plain; });
@@ -97,7 +97,7 @@ TEST_CASE("a thread that fails a guard reads zero, writes nothing, and computes 
   Floats data;
   simulate({}, {32}, [&] {
     const auto first = co::when(tx > 0_c && tx < 9_c);
-    const auto view = co::view<co::global<float>>(data.at, one_warp, first, co::max_excess<4>);
+    const auto view = co::view<co::global<float[4096]>>(data.at, one_warp, first, co::max_excess<4>);
     CHECK(view(64_c / tx) == (first ? 64 / co::value_of(tx) : 0));
     CHECK((view.load_pointer(tx) != nullptr) == bool{first});
     view(tx + 128_c) = -1;
@@ -132,7 +132,7 @@ TEST_CASE("an index read from memory") {
   alignas(256) int counts[256] = {};
   simulate({}, {32}, [&] {
     const auto symbol =
-        co::bind(co::data<'s', co::at_most<255>>, co::view<co::global<unsigned char>>(symbols, one_warp)(tx));
+        co::bind(co::data<'s', co::at_most<255>>, co::view<co::global<unsigned char[32]>>(symbols, one_warp)(tx));
     co::view<co::global<int[256]>>(counts, one_warp, co::max_transactions<32>)(symbol).atomic_increment();
   });
   CHECK((counts[0] == 29 && counts[7] == 2 && counts[200] == 1));

@@ -44,7 +44,8 @@ constexpr int bits_of(Expression expression, Launch... launch) {
 template <class Buffer, class Index, class... Settings>
 long long offset_in(Index index, Settings... settings) {
   alignas(256) static char base[1];
-  const void* pointer = index(co::view<Buffer>(base, co::block<32>, co::max_transactions<32>, settings...));
+  const void* pointer =
+      index(co::view<Buffer>(base, co::block<32>, co::max_transactions<32>, co::lenient, settings...));
   return static_cast<long long>(reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(base));
 }
 

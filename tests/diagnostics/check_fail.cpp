@@ -4,7 +4,8 @@
 namespace co = coalescing;
 using namespace co::symbols;
 
-using Floats = co::global<float>;
+using Floats = co::global<float[1024], co::aligned_to<256>>;
+using Words = co::shared<float[1024]>;
 constexpr auto one_warp = co::block<32>;
 constexpr int scatter(int thread, int block) { return thread * (block % 7) % 32; }
 
@@ -17,9 +18,9 @@ static_assert(co::check(co::load<co::shared<float[32][33]>>(tx, 0_c).over(one_wa
 
 #ifdef FAIL_degree_budget
 // error: bank_conflict<ways<4>, lanes<0, 8>, bank<3>
-static_assert(co::check(co::load<co::shared<float>>(4_c * tx + 3_c).over(one_warp), co::max_degree<3>));
+static_assert(co::check(co::load<Words>(4_c * tx + 3_c).over(one_warp), co::max_degree<3>));
 #else
-static_assert(co::check(co::load<co::shared<float>>(4_c * tx + 3_c).over(one_warp), co::max_degree<4>));
+static_assert(co::check(co::load<Words>(4_c * tx + 3_c).over(one_warp), co::max_degree<4>));
 #endif
 
 #ifdef FAIL_stride_is_no_stencil
@@ -59,16 +60,16 @@ static_assert(co::check(co::load<Floats>(tx + 1_c).over(one_warp), co::min_effic
 
 #ifdef FAIL_atomics
 // error: atomics_collide<ways<2>, lanes<0, 1>
-static_assert(co::check(co::atomic<co::shared<int>>(tx / 2_c).over(one_warp)));
+static_assert(co::check(co::atomic<co::shared<int[32]>>(tx / 2_c).over(one_warp)));
 #else
-static_assert(co::check(co::atomic<co::shared<int>>(tx).over(one_warp)));
+static_assert(co::check(co::atomic<co::shared<int[32]>>(tx).over(one_warp)));
 #endif
 
 #ifdef FAIL_constant_reads
 // error: constant_reads_serialize<reads<32>, ideal<1>
-static_assert(co::check(co::load<co::constant<float>>(tx).over(one_warp)));
+static_assert(co::check(co::load<co::constant<float[32]>>(tx).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::constant<float>>(warp).over(one_warp)));
+static_assert(co::check(co::load<co::constant<float[32]>>(warp).over(one_warp)));
 #endif
 
 #ifdef FAIL_misaligned
@@ -105,9 +106,9 @@ static_assert(co::check(co::load<co::shared<float[4][32]>>(0_c, tx).over(one_war
 
 #ifdef FAIL_negative_index
 // error: out_of_bounds<index<-1>, is_negative
-static_assert(co::check(co::load<co::shared<float>>(tx - 1_c).over(one_warp)));
+static_assert(co::check(co::load<Words>(tx - 1_c).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::shared<float>>(tx - 1_c).when(tx > 0_c).over(one_warp)));
+static_assert(co::check(co::load<Words>(tx - 1_c).when(tx > 0_c).over(one_warp)));
 #endif
 
 #ifdef FAIL_forgotten_guard
@@ -127,28 +128,29 @@ static_assert(co::check(co::load<co::shared<float[8][8], co::aligned_to<16>>>(0_
 
 #ifdef FAIL_torn
 // error: vector_torn_by_the_layout<index<0>, width<16>
-static_assert(co::check(
-    co::load<co::shared<float, co::skewed<co::linear, 2, 2>, co::aligned_to<16>>>(0_c).width(16_c).over(one_warp)));
+static_assert(co::check(co::load<co::shared<float, co::skewed<co::row_major<8>, 2, 2>, co::aligned_to<16>>>(0_c)
+                            .width(16_c)
+                            .over(one_warp)));
 #else
-static_assert(co::check(
-    co::load<co::shared<float, co::skewed<co::linear, 4, 4>, co::aligned_to<16>>>(0_c).width(16_c).over(one_warp)));
+static_assert(co::check(co::load<co::shared<float, co::skewed<co::row_major<8>, 4, 4>, co::aligned_to<16>>>(0_c)
+                            .width(16_c)
+                            .over(one_warp)));
 #endif
 
 #ifdef FAIL_not_proved
 // error: not_proved<in_bounds, give_a_smaller_fixed_grid>
-static_assert(co::check(co::load<co::shared<float>>(co::apply<scatter>(tx, bx)).over(one_warp, co::any_grid)));
+static_assert(co::check(co::load<Words>(co::apply<scatter>(tx, bx)).over(one_warp, co::any_grid)));
 #else
-static_assert(co::check(co::load<co::shared<float>>(co::apply<scatter>(tx, bx)).over(one_warp, co::grid<50>)));
+static_assert(co::check(co::load<Words>(co::apply<scatter>(tx, bx)).over(one_warp, co::grid<50>)));
 #endif
 
 #ifdef FAIL_not_proved_for_data
 // No remedy is named: same_in_warp would leave the function with too many arguments to try.
 // error: not_proved<up_to<ways<32>, wavefronts<32>>>
-static_assert(co::check(co::load<co::shared<float>>(co::apply<scatter>(tx, co::data<'d'>) & 1023_c).over(one_warp)));
+static_assert(co::check(co::load<Words>(co::apply<scatter>(tx, co::data<'d'>) & 1023_c).over(one_warp)));
 #else
 static_assert(co::check(
-    co::load<co::shared<float>>(co::apply<scatter>(tx, co::data<'d', co::same_in_warp, co::at_most<99>>) & 1023_c)
-        .over(one_warp)));
+    co::load<Words>(co::apply<scatter>(tx, co::data<'d', co::same_in_warp, co::at_most<99>>) & 1023_c).over(one_warp)));
 #endif
 
 constexpr int in_order(int row, int column) { return 8 * row + column; }

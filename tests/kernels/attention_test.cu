@@ -32,8 +32,11 @@ using WritePairs = decltype(make_tiled_copy_C(Copy_Atom<UniversalCopy<uint32_t>,
 template <class SmemLayout>
 using Smem = co::shared<half_t, SmemLayout, co::aligned_to<128>>;
 using HeadLayout = Layout<Shape<int, _64>, Stride<int, _1>>;
+constexpr auto positions = co::param<'n', co::at_least<64>, co::multiple_of<64>>;
+constexpr auto grid = co::grid_of(positions / co::c<64>);
 using Head =
-    co::global<half_t, co::from_cute<HeadLayout, decltype(co::param<'p', co::at_least<64>, co::multiple_of<64>>)>>;
+    co::global<half_t, co::from_cute<HeadLayout, decltype(co::param<'p', co::at_least<64>, co::multiple_of<64>>)>,
+               co::extent_of<decltype(positions)>, co::aligned_to<256>>;
 constexpr auto own_tile = co::tile_of(TileShape{}, co::bx, _0{});
 
 template <class Copy, class From, class To>
@@ -90,7 +93,7 @@ __global__ void attend(const half_t* queries, const half_t* keys, const half_t* 
   const auto k = make_tensor(make_smem_ptr(&memory[1][0]), Swizzled{});
   const auto v = make_tensor(make_smem_ptr(&memory[2][0]), Swizzled{});
 
-  static_assert(co::check(co::copy_by<Smem<Swizzled>, Head>(Fill{}, own_tile).over(co::any_grid)));
+  static_assert(co::check(co::copy_by<Smem<Swizzled>, Head>(Fill{}, own_tile).over(grid)));
   copy_tile(Fill{}, tile(queries), q);
   copy_tile(Fill{}, tile(keys), k);
   copy_tile(Fill{}, tile(values), v);
@@ -111,7 +114,7 @@ __global__ void attend(const half_t* queries, const half_t* keys, const half_t* 
   const auto result = multiply<ReadValues>(q, make_tensor(v.data(), Transposed<Swizzled>{}));
 
   // Straight from the fragments, each of eight rows gets half a sector.
-  static_assert(co::check(co::store_by<Head>(WritePairs{}, own_tile).over(co::any_grid), co::max_transactions<8>));
+  static_assert(co::check(co::store_by<Head>(WritePairs{}, own_tile).over(grid), co::max_transactions<8>));
   write_as_half(result, tile(out));
 }
 
@@ -119,7 +122,7 @@ __global__ void attend(const half_t* queries, const half_t* keys, const half_t* 
 static_assert(co::conflict_degree(co::load_by<Smem<Plain>>(ReadRows{})) == 8);
 static_assert(co::conflict_degree(co::load_by<Smem<Transposed<Plain>>>(ReadValues{})) == 8);
 static_assert(co::conflict_degree(co::store_by<Smem<Plain>>(WritePairs{})) == 8);
-static_assert(!co::coalesced(co::store_by<Head>(WritePairs{}, own_tile).over(co::any_grid)));
+static_assert(!co::coalesced(co::store_by<Head>(WritePairs{}, own_tile).over(grid)));
 
 // Each warp reads its own queries, but all of the keys.
 constexpr int bytes_of_a_request = 4 * 8 * 16;

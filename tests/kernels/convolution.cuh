@@ -15,19 +15,24 @@ __constant__ float weights[taps];
 constexpr auto block = co::block<32, 8>;
 constexpr auto width = co::param<'w', co::at_least<1>>;
 constexpr auto height = co::param<'h', co::at_least<1>>;
-using Image = co::global<float, co::pitched<'p', co::at_least<32>, co::multiple_of<32>>,
-                         co::extent_of<decltype(height)>, co::extent_of<decltype(width)>>;
+constexpr auto stride = co::param<'p', co::at_least<32>, co::multiple_of<32>>;
+using Image = co::global<float, co::pitched_by<decltype(stride)>, co::extent_of<decltype(height)>,
+                         co::extent_of<decltype(width)>>;
+
+constexpr auto grid = co::grid_of(co::ceil_div(width, 32_c), co::ceil_div(height, 8_c));
+constexpr auto sizes_fit = width <= stride && height <= 65535_c && height * stride <= co::c<(1 << 30)>;
 
 constexpr auto x = bx * 32_c + tx;
 constexpr auto y = by * 8_c + ty;
 constexpr auto tap = co::loop<'t', 0, taps>;
-constexpr auto write_pixel = co::store<Image>(y, x).when(x < width && y < height).over(block, co::any_grid);
+constexpr auto write_pixel = co::store<Image>(y, x).when(x < width && y < height).over(block, grid).given(sizes_fit);
 constexpr auto read_weight = co::load<co::constant<decltype(weights)>>(tap).over(block);
 
 constexpr auto column = co::range<'c'>(tx, co::c<32 + 2 * radius>, 32_c);
 constexpr auto read_row = co::load<Image>(y, min(max(bx * 32_c + column - co::c<radius>, 0_c), width - 1_c))
                               .when(y < height)
-                              .over(block, co::any_grid);
+                              .over(block, grid)
+                              .given(sizes_fit);
 
 __global__ void along_rows(const float* in, float* out, int columns, int rows, int pitch) {
   __shared__ float tile[8][32 + 2 * radius];
@@ -55,7 +60,8 @@ constexpr auto read_tap = co::load<co::shared<float[32][Pitch]>>(tx, ty + tap).o
 constexpr auto line = co::range<'r'>(ty, co::c<8 + 2 * radius>, 8_c);
 constexpr auto read_column = co::load<Image>(min(max(by * 8_c + line - co::c<radius>, 0_c), height - 1_c), x)
                                  .when(x < width)
-                                 .over(block, co::any_grid);
+                                 .over(block, grid)
+                                 .given(sizes_fit);
 
 __global__ void along_columns(const float* in, float* out, int columns, int rows, int pitch) {
   __shared__ float tile[32][8 + 2 * radius + 1];

@@ -16,14 +16,17 @@ struct alignas(16) Eight {
 constexpr auto block = co::one_of(co::block<128>, co::block<256>, co::block<1024>);
 
 template <int Multiple>
-constexpr auto hidden = co::param<'h', co::at_least<1>, co::multiple_of<Multiple>>;
+constexpr auto hidden = co::param<'h', co::at_least<1>, co::at_most<(1 << 30)>, co::multiple_of<Multiple>>;
+constexpr auto rows = co::param<'r', co::at_least<1>>;
+template <class Size>
+using Halves = co::global<__half, co::extent_of<Size>, co::aligned_to<256>>;
 template <int Multiple>
 constexpr auto feature = co::range<'i'>(8_c * tx, hidden<Multiple>, 8_c * co::block_dim_x);
 template <int Multiple>
-constexpr auto read_row =
-    co::load<co::global<__half>>(bx* hidden<Multiple> + feature<Multiple>).width(16_c).over(block, co::any_grid);
-constexpr auto read_scale =
-    co::load<co::global<__half, co::extent_of<decltype(hidden<8>)>>>(feature<8>).width(16_c).over(block);
+constexpr auto read_row = co::load<Halves<decltype(rows * hidden<Multiple>)>>(bx* hidden<Multiple> + feature<Multiple>)
+                              .width(16_c)
+                              .over(block, co::grid_of(rows));
+constexpr auto read_scale = co::load<Halves<decltype(hidden<8>)>>(feature<8>).width(16_c).over(block);
 
 __device__ inline float2 warp_sum(float2 sums) {
   for (int distance = 16; distance > 0; distance /= 2) {
@@ -39,7 +42,8 @@ __global__ void normalize(const Eight* in, const Eight* scale, Eight* out, int f
   const size_t row = size_t{blockIdx.x} * vectors;
 
   // A row of 8 values more starts half a sector later.
-  static_assert(co::check(read_row<16>) && co::check(read_row<8>, co::allow<co::cause::off_sector>));
+  static_assert(co::check(read_row<16>, co::strict_for<long long>));
+  static_assert(co::check(read_row<8>, co::strict_for<long long>, co::allow<co::cause::off_sector>));
   float2 sums{0, 0};
   for (int i = threadIdx.x; i < vectors; i += blockDim.x) {
     const Eight eight = in[row + i];

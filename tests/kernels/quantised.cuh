@@ -18,16 +18,17 @@ COALESCE_RECORD(Group, scale, nibbles);
 
 constexpr auto block = co::block<32, 8>;
 constexpr auto groups = co::param<'g', co::at_least<8>, co::multiple_of<8>>;
-using Weights = co::global<Group, co::pitched_by<decltype(groups)>>;
+constexpr auto rows = co::param<'m', co::at_least<32>, co::multiple_of<32>>;
+constexpr auto grid = co::grid_of(rows / 32_c);
+using Weights = co::global<Group, co::row_major_of<decltype(rows), decltype(groups)>>;
 
 // A warp unpacks a row at a time, four lanes to a group.
 constexpr auto row = ty + co::loop<'r', 0, 32, 8>;
 constexpr auto group = co::range<'k'>(0_c, groups, 8_c) + tx / 4_c;
 constexpr auto word = tx % 4_c + co::loop<'w', 0, 8, 4>;
-constexpr auto read_scale =
-    co::load<Weights>(bx * 32_c + row, group, co::field<&Group::scale>).over(block, co::any_grid);
+constexpr auto read_scale = co::load<Weights>(bx * 32_c + row, group, co::field<&Group::scale>).over(block, grid);
 constexpr auto read_nibbles =
-    co::load<Weights>(bx * 32_c + row, group, co::field<&Group::nibbles>, word).over(block, co::any_grid);
+    co::load<Weights>(bx * 32_c + row, group, co::field<&Group::nibbles>, word).over(block, grid);
 
 // The 16 levels of the code are a table that the weights themselves index.
 constexpr auto code = co::data<'q', co::at_most<15>>;
@@ -69,7 +70,8 @@ __global__ void multiply(const Group* weights, const float* code_book, const flo
       sum += a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
     }
   }
-  static_assert(co::check(co::reduction<co::global<float>>(bx * 32_c + tx).over(block, co::any_grid)));
+  static_assert(
+      co::check(co::reduction<co::global<float, co::extent_of<decltype(rows)>>>(bx * 32_c + tx).over(block, grid)));
   atomicAdd(&out[blockIdx.x * 32 + threadIdx.x], sum);
 }
 
