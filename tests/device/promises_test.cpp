@@ -41,6 +41,22 @@ TEST_CASE("the very grid where its size enters the index") {
   });
 }
 
+TEST_CASE("the grid of grid_of, which stands in for a guard") {
+  constexpr auto size = co::param<'n', co::at_least<32>, co::multiple_of<32>>;
+  require_broken("the grid is 2 x 1 x 1, but grid_of gives 3 x 1 x 1", [=](bool wrong) {
+    const auto n = co::bind(size, wrong ? 96 : 64);
+    in_one_warp<co::global<float, co::extent_of<decltype(size)>>>(co::grid_of(n / 32_c))(bx * 32_c + tx) = 1;
+  });
+}
+
+TEST_CASE("a fact that relates sizes") {
+  require_broken("the sizes do not meet a fact", [](bool wrong) {
+    const auto rows = co::bind(co::param<'h', co::at_least<1>>, wrong ? 129 : 128);
+    const auto columns = co::bind(co::param<'w', co::at_least<32>, co::multiple_of<32>>, 32);
+    in_one_warp().given(rows * columns <= 4096_c)((rows - 1_c) * columns + tx) = 1;
+  });
+}
+
 TEST_CASE("rows fit their pitch") {
   using Image = co::global<float, co::pitched<'p'>, co::extent<'h'>, co::extent<'w'>>;
   require_broken("a row of 33 is longer than the pitch, 32", [](bool wrong) {

@@ -27,6 +27,12 @@ __global__ void limited(int count) {
   co::view(memory, one_warp).when(tx < co::bind(co::param<'n', co::at_most<64>>, count))(tx) = 1;
 }
 
+__global__ void sized(int count, int limit) {
+  const auto n = co::bind(co::param<'n', co::at_least<1>>, count);
+  const auto most = co::bind(co::param<'m', co::at_most<4096>>, limit);
+  co::view(memory, one_warp, co::grid_of(co::ceil_div(n, 32_c))).given(n <= most)(bx * 32_c + tx) = 1;
+}
+
 // What a thread that the guard keeps out has bound does not matter.
 __global__ void gathered(int step, int lanes) {
   const auto row =
@@ -63,6 +69,13 @@ TEST_CASE("a block of another shape") {
 TEST_CASE("a param outside its facts") {
   require_broken("'n' is 65, but its facts",
                  [](bool wrong) { limited<<<1, 32>>>(wrong ? 65 : 64), require_success(); });
+}
+
+TEST_CASE("a grid that grid_of does not give, and sizes that break a fact") {
+  require_broken("but grid_of gives 3 x 1 x 1",
+                 [](bool wrong) { sized<<<wrong ? 2 : 3, 32>>>(65, 65), require_success(); });
+  require_broken("the sizes do not meet a fact",
+                 [](bool wrong) { sized<<<3, 32>>>(65, wrong ? 64 : 65), require_success(); });
 }
 
 TEST_CASE("data outside its facts") {

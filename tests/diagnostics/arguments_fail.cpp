@@ -4,7 +4,7 @@
 namespace co = coalescing;
 using namespace co::symbols;
 
-using Floats = co::global<float>;
+using Floats = co::global<float[1024], co::aligned_to<256>>;
 constexpr auto one_warp = co::block<32>;
 
 #ifndef __CUDACC__
@@ -111,21 +111,22 @@ static_assert(co::check(co::load<co::global<float, co::row_major<1024>>>(tx).ove
 // error: extent_and_pitched_take_a_name
 static_assert(co::check(co::load<co::global<float, co::pitched<64>>>(ty, tx).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::global<float, co::pitched<'p'>>>(ty, tx).over(one_warp)));
+static_assert(co::check(co::load<co::global<float, co::pitched<'p'>>>(ty, tx).over(one_warp), co::lenient));
 #endif
 
 #ifdef FAIL_a_character_and_an_enumerator_of_one_value
 // error: one_name_with_two_sets_of_facts
-static_assert(co::check(co::load<Floats>(tx + 8_c * co::param<'n'> * co::param<like_n>).over(one_warp)));
+static_assert(co::check(co::load<co::global<float>>(tx + 8_c * co::param<'n'> * co::param<like_n>).over(one_warp)));
 #else
-static_assert(co::check(co::load<Floats>(tx + 8_c * co::param<'m'> * co::param<like_n>).over(one_warp)));
+static_assert(co::check(co::load<co::global<float>>(tx + 8_c * co::param<'m'> * co::param<like_n>).over(one_warp),
+                        co::lenient));
 #endif
 
 #ifdef FAIL_void_for_an_element
 // error: element_must_be_a_complete_type<void>
 constexpr auto nothing = co::load<co::global<void>>(tx);
 #else
-static_assert(co::check(co::load<co::global<char>>(tx).over(one_warp)));
+static_assert(co::check(co::load<co::global<char[32]>>(tx).over(one_warp)));
 #endif
 
 #ifdef FAIL_a_shape_given_twice
@@ -215,7 +216,8 @@ COALESCE_RECORD(Body, x, yy);
 #else
 COALESCE_RECORD(Body, x, y);
 #endif
-static_assert(co::check(co::load<co::global<Body, co::soa<>>>(tx, co::field<&Body::x>).over(one_warp)));
+static_assert(
+    co::check(co::load<co::global<Body, co::soa<co::row_major<32>>>>(tx, co::field<&Body::x>).over(one_warp)));
 
 #ifdef FAIL_a_bit_field
 // error: lists a bit-field or a reference

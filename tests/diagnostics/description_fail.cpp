@@ -4,7 +4,7 @@
 namespace co = coalescing;
 using namespace co::symbols;
 
-using Floats = co::global<float>;
+using Floats = co::global<float[1024], co::aligned_to<256>>;
 constexpr auto one_warp = co::block<32>;
 
 struct Point {
@@ -24,9 +24,9 @@ COALESCE_RECORD(Declared, x, y, z, w);
 
 #ifdef FAIL_undeclared_record
 // error: record_not_declared_with_COALESCE_RECORD<Point>
-static_assert(co::check(co::load<co::global<Point>>(0_c, co::field<&Point::x>).over(one_warp)));
+static_assert(co::check(co::load<co::global<Point[1]>>(0_c, co::field<&Point::x>).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::global<Point>>(0_c).over(one_warp)));
+static_assert(co::check(co::load<co::global<Point[1]>>(0_c).over(one_warp)));
 #endif
 
 #ifdef FAIL_indices
@@ -47,7 +47,7 @@ static_assert(co::check(co::load<Floats>(tx).over(one_warp)));
 // error: block_index_needs_a_grid
 static_assert(co::check(co::load<Floats>(bx).over(one_warp)));
 #else
-static_assert(co::check(co::load<Floats>(bx).over(one_warp, co::any_grid)));
+static_assert(co::check(co::load<Floats>(bx).over(one_warp, co::grid<1024>)));
 #endif
 
 #ifdef FAIL_threads
@@ -80,20 +80,22 @@ static_assert(co::check(co::load<Floats>(4_c * tx).width(16_c).over(one_warp)));
 
 #ifdef FAIL_instruction
 // error: gpu_lacks_this_instruction
-static_assert(
-    co::check(co::store_matrix<co::shared<short, co::aligned_to<16>>, 1>(8_c * lane).over(one_warp).on(co::sm_80)));
+static_assert(co::check(
+    co::store_matrix<co::shared<short[256], co::aligned_to<16>>, 1>(8_c * lane).over(one_warp).on(co::sm_80)));
 #else
-static_assert(co::check(co::store_matrix<co::shared<short, co::aligned_to<16>>, 1>(8_c * lane).over(one_warp)));
+static_assert(co::check(co::store_matrix<co::shared<short[256], co::aligned_to<16>>, 1>(8_c * lane).over(one_warp)));
 #endif
 
 #ifdef FAIL_partial_matrix
 // error: matrix_instruction_needs_the_whole_warp
-static_assert(co::check(co::load_matrix<co::shared<short, co::aligned_to<16>>, 4>(8_c * lane).over(co::block<48>)));
+static_assert(
+    co::check(co::load_matrix<co::shared<short[256], co::aligned_to<16>>, 4>(8_c * lane).over(co::block<48>)));
 #else
-static_assert(co::check(co::load_matrix<co::shared<short, co::aligned_to<16>>, 4>(8_c * lane).over(co::block<64>)));
+static_assert(
+    co::check(co::load_matrix<co::shared<short[256], co::aligned_to<16>>, 4>(8_c * lane).over(co::block<64>)));
 #endif
 
-using Fragments = co::shared<short, co::aligned_to<16>>;
+using Fragments = co::shared<short[256], co::aligned_to<16>>;
 #ifdef FAIL_matrix_without_the_lanes_that_name_no_row
 // error: matrix_instruction_needs_the_whole_warp
 static_assert(co::check(co::load_matrix<Fragments, 1>(8_c * lane).when(tx < 40_c).over(co::block<64>)));
@@ -103,16 +105,16 @@ static_assert(co::check(co::load_matrix<Fragments, 1>(8_c * lane).when(tx < 32_c
 
 #ifdef FAIL_constant_store
 // error: constant_memory_is_read_only
-static_assert(co::check(co::store<co::constant<float>>(0_c).over(one_warp)));
+static_assert(co::check(co::store<co::constant<float[1]>>(0_c).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::constant<float>>(0_c).over(one_warp)));
+static_assert(co::check(co::load<co::constant<float[1]>>(0_c).over(one_warp)));
 #endif
 
 #ifdef FAIL_const_store
 // error: store_to_a_const_buffer
-static_assert(co::check(co::store<co::global<const float>>(tx).over(one_warp)));
+static_assert(co::check(co::store<co::global<const float[32]>>(tx).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::global<const float>>(tx).over(one_warp)));
+static_assert(co::check(co::load<co::global<const float[32]>>(tx).over(one_warp)));
 #endif
 
 #ifdef FAIL_swizzle_collapses
@@ -137,7 +139,7 @@ static_assert(
 // error: not_a_layout_or_a_fact_about_a_buffer<int>
 static_assert(co::check(co::load<co::shared<float, int>>(tx).over(one_warp)));
 #else
-static_assert(co::check(co::load<co::shared<float, co::linear>>(tx).over(one_warp)));
+static_assert(co::check(co::load<co::shared<float, co::row_major<32>>>(tx).over(one_warp)));
 #endif
 
 #ifdef FAIL_not_a_budget

@@ -4,7 +4,7 @@
 namespace co = coalescing;
 using namespace co::symbols;
 
-using Floats = co::global<float>;
+using Floats = co::global<float[1024], co::aligned_to<256>>;
 constexpr auto one_warp = co::block<32>;
 constexpr int three[] = {2, 0, 1};
 constexpr int first_of(int first, int /*second*/) { return first; }
@@ -41,7 +41,8 @@ static_assert(co::check(co::load<Floats>(tx + co::loop<'j', 0, 64, 32>).over(one
 // error: zero_step<at<.*value<.*, 0>
 static_assert(co::check(co::load<Floats>(co::range<'j'>(0_c, 9_c, co::param<'s'>)).over(one_warp)));
 #else
-static_assert(co::check(co::load<Floats>(co::range<'j'>(0_c, 9_c, co::param<'s', co::at_least<1>>)).over(one_warp)));
+static_assert(co::check(co::load<Floats>(co::range<'j'>(0_c, 9_c, co::param<'s', co::at_least<1>>)).over(one_warp),
+                        co::lenient));
 #endif
 
 #ifdef FAIL_empty_loop
@@ -60,16 +61,21 @@ static_assert(co::check(co::load<Floats>(co::loop<'j', 0, 4> + co::loop<'k', 0, 
 
 #ifdef FAIL_two_sets_of_facts
 // error: one_name_with_two_sets_of_facts<name<
-static_assert(co::check(co::load<Floats>(co::param<'n'> + co::param<'n', co::multiple_of<4>>).over(one_warp)));
+static_assert(
+    co::check(co::load<co::global<float>>(co::param<'n'> + co::param<'n', co::multiple_of<4>>).over(one_warp)));
 #else
-static_assert(co::check(co::load<Floats>(co::param<'n'> + co::param<'n', co::at_least<0>>).over(one_warp)));
+static_assert(co::check(co::load<co::global<float>>(co::param<'n'> + co::param<'n', co::at_least<0>>).over(one_warp),
+                        co::lenient));
 #endif
 
 #ifdef FAIL_impossible_facts
 // error: no_value_satisfies_the_facts_of<name<
-static_assert(co::check(co::load<Floats>(co::param<'n', co::multiple_of<4>, co::multiple_of<2, 1>>).over(one_warp)));
+static_assert(
+    co::check(co::load<co::global<float>>(co::param<'n', co::multiple_of<4>, co::multiple_of<2, 1>>).over(one_warp)));
 #else
-static_assert(co::check(co::load<Floats>(co::param<'n', co::multiple_of<3>, co::multiple_of<2, 1>>).over(one_warp)));
+static_assert(
+    co::check(co::load<co::global<float>>(co::param<'n', co::multiple_of<3>, co::multiple_of<2, 1>>).over(one_warp),
+              co::lenient));
 #endif
 
 #ifdef FAIL_division_by_zero
@@ -90,7 +96,7 @@ static_assert(co::analyze(co::load<Floats>((1_c << tx) % 7_c).when(tx < 61_c).ov
 // error: value_passes_61_bits
 static_assert(co::check(co::load<Floats>(tx * 0x100000000_c * 0x100000000_c % 3_c).over(one_warp)));
 #else
-static_assert(co::check(co::load<Floats>(tx * 0x100000000_c % 3_c).over(one_warp)));
+static_assert(co::check(co::load<Floats>(tx * 0x100000000_c % 3_c).over(one_warp), co::strict_for<long long>));
 #endif
 
 #ifdef FAIL_outside_table

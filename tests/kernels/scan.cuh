@@ -32,10 +32,10 @@ constexpr auto through_slot = co::load<co::shared<int[slot(values)]>>(co::apply<
 
 constexpr auto own = tx + co::loop<'h', 0, values, threads>;
 constexpr auto position = bx * co::c<values> + own;
-using Values = co::global<int, co::extent<'n'>>;
-constexpr auto read_input = co::load<Values>(position)
-                                .when(position < co::param<'n'>)
-                                .over(block, co::grid_of(co::ceil_div(co::param<'n'>, co::c<values>)));
+constexpr auto n = co::param<'n', co::at_least<1>>;
+using Values = co::global<int, co::extent_of<decltype(n)>>;
+constexpr auto read_input =
+    co::load<Values>(position).when(position < n).over(block, co::grid_of(co::ceil_div(n, co::c<values>)));
 
 __global__ void exclusive(const int* in, int* out, int size) {
   __shared__ int tree[slot(values)];

@@ -61,6 +61,14 @@ TEST_CASE("run-time values decide the prediction") {
       5 + 1);
 }
 
+TEST_CASE("grid_of gives the grid, and values must meet the facts") {
+  constexpr auto rows =
+      co::load<Floats>(bx * 64_c + tx).over(co::block<64>, co::grid_of(co::ceil_div(n, 64_c))).given(n <= 1000_c);
+  CHECK(dry_run(rows, co::bind(n, 129)).requests == 6);
+  CHECK(refusal(rows, co::bind(n, 1001)).find("fact") != std::string::npos);
+  CHECK(refusal(rows, co::bind(n, 0)).find("grid") != std::string::npos);
+}
+
 TEST_CASE("lanes take the turns of a range together") {
   // Rows of a sparse matrix, of 3, 0 and 1 entries, a thread for each.
   const std::vector<int> starts{0, 3, 3, 4};

@@ -77,8 +77,11 @@ static_assert(co::offset_of<co::global<Body>>(1, co::field<&Body::x>) == 24 + 16
 constexpr auto pairs = co::load<co::shared<float[64]>>([](auto threadIdx) { return 2 * threadIdx.x; }).over(co::block<32>);
 static_assert(co::conflict_degree(pairs) == 2 && co::advise(pairs).cured);
 
-extern "C" __global__ void twice(float* values) {
-  co::view<co::global<float>>(values, co::block<256>)(bx * 256_c + tx) *= 2.0F;
+extern "C" __global__ void twice(float* values, int count) {
+  constexpr auto size = co::param<'n', co::at_least<1>>;
+  const auto n = co::bind(size, count);
+  const auto all = co::view<co::global<float, co::extent_of<decltype(size)>>>(values, co::block<256>, co::grid_of(co::ceil_div(n, 256_c)));
+  all.given(n % 256_c == 0_c)(bx * 256_c + tx) *= 2.0F;
 })",
                                      {"-std=c++20"});
   CHECK(result.log == "");

@@ -41,8 +41,8 @@ struct sixteen_banks {
   }();
 };
 
-// The defaults: no extent is needed, an index may pass 32 bits, a base is on 256 bytes, and the GPU is an sm_90.
-static_assert(co::check(co::load<Floats>(i).over(co::block<256>, co::any_grid)));
+// `lenient` is the released default: no extent is needed, an index may pass 32 bits, and a base is on 256 bytes.
+static_assert(co::check(co::load<Floats>(i).over(co::block<256>, co::any_grid), co::lenient));
 static_assert(co::analyze(co::load<Floats>(i).over(co::block<256>, co::any_grid)).may_pass_32_bits);
 static_assert(!co::analyze(co::load<Floats>(tx).over(one_warp)).upper_bound_checked);
 static_assert(co::analyze(co::load<Floats>(tx).over(one_warp)).basis == co::basis::measured);
@@ -53,15 +53,17 @@ static_assert(co::conflict_free(co::load<co::shared<float>>(tx).over(one_warp).o
 static_assert(co::analyze(co::load<Floats>(4_c * tx).width(8_c).width(16_c).over(one_warp)).width == 16);
 static_assert(co::analyze(co::load<Floats>(tx).when(tx >= 8_c).when(tx < 16_c).over(one_warp)).transactions == 1);
 
-static_assert(
-    co::check(co::load<Floats>(co::apply<reversed>(tx) + co::lookup<table>(co::loop<'j', 0, 2>)).over(one_warp)));
+static_assert(co::check(
+    co::load<Floats>(co::apply<reversed>(tx) + co::lookup<table>(co::loop<'j', 0, 2>)).over(one_warp), co::lenient));
 static_assert(co::check(co::load<Floats>(tx + 1_c).over(one_warp), co::max_excess<1>, co::max_transactions<5>,
-                        co::min_efficiency<80>, co::allow<co::cause::off_sector>));
+                        co::min_efficiency<80>, co::allow<co::cause::off_sector>, co::lenient));
 static_assert(co::check(columns, co::max_degree<8>) && co::conflict_degree(columns) == 8);
-static_assert(co::check(co::reduction<co::global<int>>(tx + 8_c * co::data<'d', co::same_in_warp>).over(one_warp)));
+static_assert(co::check(co::reduction<co::global<int>>(tx + 8_c * co::data<'d', co::same_in_warp>).over(one_warp),
+                        co::lenient));
 static_assert(co::check(co::increment<co::shared<int[1]>>(0_c).over(co::one_of(one_warp, co::block<64>))));
 static_assert(co::check(co::load_matrix<co::shared<short[32][8], co::aligned_to<16>>, 4>(tx, 0_c).over(one_warp)));
-static_assert(co::check(co::copy_async(co::store<co::shared<float[32]>>(tx), co::load<Floats>(tx)).over(one_warp)));
+static_assert(co::check(co::copy_async(co::store<co::shared<float[32]>>(tx), co::load<Floats>(tx)).over(one_warp),
+                        co::lenient));
 static_assert(co::conflict_free(co::load<co::shared<float>>(tx).over(co::block<64>).on(co::cdna3)));
 
 constexpr auto best = co::advise(co::store<Tile>(ty, tx).over(co::block<16, 16>), columns, co::max_extra_bytes<256>);

@@ -33,9 +33,10 @@ __global__ void with_views(void* memory, int* counts, int size) {
   const auto bodies = co::view<Arrays>(memory, block, n).when(i < n);
   sums(tx) = bodies(i).mass;
   if (const auto low = co::when(tx < c<128>)) sums.when(low)(tx) += sums.when(low).window(c<128>)(tx);
-  for (auto j : co::each(co::loop<'j', 0, 4>)) co::view<co::global<int>>(counts, block)(j * c<256> + tx).fetch_add(1);
-  co::view(co::region<Scratch, 1>(), block)(tx) =
-      co::as<float4>(co::view<co::global<const float>>(static_cast<const float*>(memory), block))(tx * c<4>);
+  for (auto j : co::each(co::loop<'j', 0, 4>))
+    co::view<co::global<int>>(counts, block, co::lenient)(j * c<256> + tx).fetch_add(1);
+  co::view(co::region<Scratch, 1>(), block)(tx) = co::as<float4>(
+      co::view<co::global<const float>>(static_cast<const float*>(memory), block, co::lenient))(tx * c<4>);
   sums.with(co::max_degree<2>)(tx % c<128> * c<2>) = static_cast<float>(co::value_of(i));
 }
 
@@ -57,7 +58,7 @@ __global__ void with_an_assertion() {
 using Image = cuda::std::mdspan<float, cuda::std::dextents<int, 2>>;
 using Pixels =
     co::global<float, co::from_mdspan<Image, decltype(co::param<'w', co::at_least<32>, co::multiple_of<8>>)>>;
-static_assert(co::check(co::load<Pixels>(ty, tx).over(co::block<32, 8>)));
+static_assert(co::check(co::load<Pixels>(ty, tx).over(co::block<32, 8>), co::lenient));
 
 using Rows = cute::Layout<cute::Shape<cute::_32, cute::_32>, cute::Stride<cute::_32, cute::_1>>;
 using ByColumn = cute::Layout<cute::Shape<cute::_32, cute::_32>>;

@@ -21,7 +21,7 @@ COALESCE_RECORD(Point, x, y);
 static_assert(co::analyze(co::load<co::global<Point>>(tx, co::field<&Point::y>).over(co::block<N>)).transactions == 8);
 
 #if __cplusplus >= 202002L
-static_assert(co::check(co::load<co::global<float>>([](auto threadIdx) {
+static_assert(co::check(co::load<co::global<float[1024]>>([](auto threadIdx) {
                           return threadIdx.x + N;
                         }).over(co::block<N>)));
 #endif

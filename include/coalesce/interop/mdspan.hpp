@@ -57,13 +57,13 @@ struct library_of<std::extents<Index, Sizes...>> {
 #endif
 
 template <class... Factors>
-using product_of = decltype((c<1> * ... * Factors{}));
+using stride_from = decltype((c<1> * ... * Factors{}));
 
 /// The strides of extents that lie one within another, the first of them fastest.
 template <class Extents>
 struct nested_strides {
   template <class Dimension>
-  using at = mp::mp_apply<product_of, mp::mp_take<Extents, Dimension>>;
+  using at = mp::mp_apply<stride_from, mp::mp_take<Extents, Dimension>>;
   using type = mp::mp_transform<at, mp::mp_iota<mp::mp_size<Extents>>>;
 };
 

@@ -81,8 +81,9 @@ class description_writer {
     const bool names_loop = it_.turns == 1 || has(code, loop_);
     code += "\n    .over(" + shape_code("block", block) + ", " + shape_code("grid", grid) +
             (names_loop ? "" : ", " + loop_) + ")";
-    if (target != "sm_90") code += ".on(co::" + target + ")";
-    return tables_ + "static_assert(co::check(" + code +
+    code += ".on(co::" + target + ")";
+    // Machine code shows the cost of an access, and not the extents of its buffer.
+    return tables_ + "static_assert(co::check(" + code + ", co::lenient" +
            (most_excess == 0 ? "" : ", co::max_excess<" + std::to_string(most_excess) + ">") + "));\n";
   }
 
