@@ -125,10 +125,11 @@ TEST_CASE("records are rearranged") {
 TEST_CASE("both ends of a copy count") {
   using Staged = co::shared<unsigned short[64][64], co::aligned_to<128>>;
   constexpr auto row = tx / 8_c + co::loop<'r', 0, 64, 16>;
-  constexpr auto copy = co::copy_async_past_l1(store<Staged>(row, tx % 8_c * 8_c),
-                                               load<co::global<unsigned short[64][64]>>(row, tx % 8_c * 8_c))
-                            .width(16_c)
-                            .over(block<128>);
+  constexpr auto copy =
+      co::copy_async_past_l1(store<Staged>(row, tx % 8_c * 8_c),
+                             load<co::global<unsigned short[64][64], co::aligned_to<256>>>(row, tx % 8_c * 8_c))
+          .width(16_c)
+          .over(block<128>);
   constexpr auto read = co::rebind<Staged>(head_as_a<64>);
   using Swizzled = co::shared<unsigned short, co::swizzled<co::row_major<64, 64>, 3, 3, 3>, co::aligned_to<128>>;
   CHECK(gives<Swizzled>(co::advise(copy, read)));

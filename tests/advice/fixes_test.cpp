@@ -52,7 +52,7 @@ TEST_CASE("padded by hand") {
 TEST_CASE("soa") {
   CHECK(error_of(load<global<Body>>(tx, field<&Body::x>).over(block<32>)) ==
         Contains("record_gaps, width<4>, use_layout<soa<"));
-  static_assert(check(load<global<Body, soa<>>>(tx, field<&Body::x>).over(block<32>)));
+  static_assert(check(load<global<Body, soa<>>>(tx, field<&Body::x>).over(block<32>), lenient));
 }
 
 TEST_CASE("order") {
@@ -62,35 +62,35 @@ TEST_CASE("order") {
 
 TEST_CASE("vectors") {
   CHECK(error_of(store<Floats>(4_c * tx + loop<'w', 0, 4>).over(block<32>)) ==
-        Contains("stride, width<4>, use_vectors<name<'w'>, width<16>>, at<"));
-  static_assert(check(store<Floats>(4_c * tx).width(16_c).over(block<32>)));
+        Contains("stride, width<4>, use_vectors<name<'w'>, width<16>, aligned_to<256"));
+  static_assert(check(store<global<float[128], aligned_to<256>>>(4_c * tx).width(16_c).over(block<32>)));
 }
 
 TEST_CASE("aligned vectors") {
   CHECK(error_of(store<shared<float>>(2_c * tx + loop<'w', 0, 2>).over(block<32>)) ==
         Contains("use_vectors<name<'w'>, width<8>, aligned_to<8"));
-  static_assert(check(store<shared<float, aligned_to<8>>>(2_c * tx).width(8_c).over(block<32>)));
+  static_assert(check(store<shared<float, aligned_to<8>>>(2_c * tx).width(8_c).over(block<32>), lenient));
 }
 
 TEST_CASE("align struct") {
   CHECK(error_of(load<global<Point<4>>>(tx).over(block<32>)) == Contains("align_struct_to<bytes<16>>"));
-  static_assert(check(load<global<Point<16>>>(tx).over(block<32>)));
+  static_assert(check(load<global<Point<16>>>(tx).over(block<32>), lenient));
 }
 
 TEST_CASE("swap") {
   CHECK(error_of(load<Floats>(tx * 1024_c + ty).over(block<32, 8>)) == Contains("swap_x_and_y"));
-  static_assert(check(load<Floats>(ty * 1024_c + tx).over(block<8, 32>)));
+  static_assert(check(load<Floats>(ty * 1024_c + tx).over(block<8, 32>), lenient));
 }
 
 TEST_CASE("pitch") {
   CHECK(error_of(load<global<float, pitched<'p'>>>(by, tx).over(block<32>, any_grid)) ==
         Contains("off_sector, width<4>, round_up<name<'p'>, multiple_of<8"));
-  static_assert(check(load<global<float, pitched<'p', multiple_of<8>>>>(by, tx).over(block<32>, any_grid)));
+  static_assert(check(load<global<float, pitched<'p', multiple_of<8>>>>(by, tx).over(block<32>, any_grid), lenient));
 }
 
 TEST_CASE("base") {
   CHECK(error_of(load<Floats>(tx + 1_c).over(block<32>)) == Contains("move_base_to<aligned_to<32, 28>>"));
-  static_assert(check(load<global<float, aligned_to<32, 28>>>(tx + 1_c).over(block<32>)));
+  static_assert(check(load<global<float, aligned_to<32, 28>>>(tx + 1_c).over(block<32>), lenient));
 }
 
 TEST_CASE("shared base") {
@@ -103,23 +103,24 @@ TEST_CASE("a run of neighbours stays with its thread, unless nothing else helps"
   constexpr auto w = loop<'w', 0, 3>;
   CHECK(error_of(store<Floats>(3_c * tx + w).over(block<64>)) == Contains("flat_aosoa<3, 32"));
   CHECK(error_of(store<Floats>(3_c * tx + w).over(block<64>)) == Contains("This changes the stored format"));
-  static_assert(check(store<global<float, flat_aosoa<3, 32>>>(3_c * tx + w).over(block<64>)));
+  static_assert(check(store<global<float, flat_aosoa<3, 32>>>(3_c * tx + w).over(block<64>), lenient));
   const doctest::String last = error_of(reduction<global<int, fixed_layout>>(3_c * tx + w).over(block<64>));
   CHECK((last == Contains("put_a_block_apart<name<'w'>>") && last == Contains("This assumes that no thread needs")));
-  static_assert(check(reduction<global<int>>(tx + 64_c * w).over(block<64>)));
+  static_assert(check(reduction<global<int>>(tx + 64_c * w).over(block<64>), lenient));
 }
 
 TEST_CASE("guarded loop is no vector") {
   CHECK(error_of(store<Floats>(4_c * tx + loop<'w', 0, 4>).when(loop<'w', 0, 4> != 2_c).over(block<32>)) ==
         Contains("stride, width<4>, use_layout<"));
-  static_assert(
-      check(store<Floats>(4_c * tx + loop<'w', 0, 4>).when(loop<'w', 0, 4> != 2_c).over(block<32>), max_excess<12>));
+  static_assert(check(store<Floats>(4_c * tx + loop<'w', 0, 4>).when(loop<'w', 0, 4> != 2_c).over(block<32>),
+                      max_excess<12>, lenient));
 }
 
 TEST_CASE("misaligned") {
   CHECK(error_of(load<global<float[4][33]>>(tx / 8_c, tx % 8_c * 4_c).width(16_c).over(block<32>)) ==
         Contains("misaligned<byte_offset<132>, width<16>, pad_rows_by<7>, at<"));
-  static_assert(check(load<global<float[4][40]>>(tx / 8_c, tx % 8_c * 4_c).width(16_c).over(block<32>)));
+  static_assert(
+      check(load<global<float[4][40], aligned_to<256>>>(tx / 8_c, tx % 8_c * 4_c).width(16_c).over(block<32>)));
 }
 
 TEST_CASE("budget") {
@@ -131,14 +132,14 @@ TEST_CASE("budget") {
 TEST_CASE("no fix within the budget") {
   CHECK(error_of(load<Floats>(tx + 1_c).over(block<32>), max_transactions<3>) ==
         Contains("too_many_transactions<sectors<5>, limit<3>, width<4>, at<"));
-  static_assert(check(load<Floats>(tx + 1_c).over(block<32>), max_transactions<5>));
+  static_assert(check(load<Floats>(tx + 1_c).over(block<32>), max_transactions<5>, lenient));
 }
 
 template <int Multiple>
 constexpr auto half_rows = load<Floats>(bx*(param<'c', multiple_of<Multiple>> / 2_c) + tx).over(block<32>, grid<2>);
 TEST_CASE("round up before a division") {
   CHECK(error_of(half_rows<4>) == Contains("round_up<name<'c'>, multiple_of<16"));
-  static_assert(check(half_rows<16>));
+  static_assert(check(half_rows<16>, lenient));
 }
 
 template <int Multiple>
@@ -148,7 +149,7 @@ constexpr auto named_rows = load<global<float, pitched_by<decltype(named_pitch<M
                                                                                                           grid<2>);
 TEST_CASE("round up a pitch named by decltype") {
   CHECK(error_of(named_rows<4>) == Contains("round_up<name<'p'>, multiple_of<8"));
-  static_assert(check(named_rows<8>));
+  static_assert(check(named_rows<8>, lenient));
 }
 
 template <int Bits>
@@ -173,7 +174,7 @@ TEST_CASE("a fault at the source outranks a doubt") {
 
 TEST_CASE("a fix for a copy that is only bounded") {
   CHECK(error_of(fill<16>) == Contains("Round 'p' up to a multiple of 32"));
-  static_assert(check(fill<32>));
+  static_assert(check(fill<32>, lenient));
 }
 
 // A pitch in bytes is rounded in bytes, and an index beside it in elements.
@@ -186,11 +187,11 @@ constexpr auto fill_from_byte_rows = copy_async_past_l1(store<Swizzled<3>>(tx / 
                                          .over(block<32>);
 TEST_CASE("round a copys pitch in bytes") {
   CHECK(error_of(fill_from_byte_rows<16>) == Contains("round_up<name<'p'>, multiple_of<64"));
-  static_assert(check(fill_from_byte_rows<64>));
+  static_assert(check(fill_from_byte_rows<64>, lenient));
 }
 
 TEST_CASE("round a column beside a pitch in bytes") {
   CHECK(error_of(load<ByteRows<32>>(1_c, tx + param<'x'>).over(block<32>)) ==
         Contains("round_up<name<'x'>, multiple_of<16"));
-  static_assert(check(load<ByteRows<32>>(1_c, tx + param<'x', multiple_of<16>>).over(block<32>)));
+  static_assert(check(load<ByteRows<32>>(1_c, tx + param<'x', multiple_of<16>>).over(block<32>), lenient));
 }

@@ -28,6 +28,12 @@ constexpr auto on_any_grid(Described it) {
   return it.over(block<128>, any_grid);
 }
 
+/// For buffers that have no extent.
+template <class Described>
+constexpr auto fix_of_cost(Described it) {
+  return fix_of(it, lenient);
+}
+
 struct Pixel {
   unsigned char r, g, b;
 };
@@ -56,7 +62,7 @@ TEST_CASE("two changes where neither cures alone") {
   CHECK(cures_by<why::together<why::use_vectors<why::name<'m'>, why::width<16>>,
                                why::use_layout<swizzled<row_major<8, 128>, 1, 2, 3>>>>(fix_of(sgemm.over(block<256>))));
   CHECK(cures_by<why::together<why::use_layout<flat_aosoa<19, 32>>, why::round_up<why::name<'n'>, multiple_of<8>>>>(
-      fix_of(on_any_grid(sequence(load<global<float>>((by * n + i) * 19_c + q))))));
+      fix_of_cost(on_any_grid(sequence(load<global<float>>((by * n + i) * 19_c + q))))));
 }
 
 TEST_CASE("a buffer that takes another's type stays apart from it") {
@@ -69,23 +75,25 @@ TEST_CASE("threads are renumbered only if all steps gain or lose nothing") {
   using In = global<const float>;
   using Out = global<float>;
   constexpr auto down = tx * 1024_c + ty;
-  CHECK(cures_by<why::swap_x_and_y>(fix_of(sequence(load<In>(down), store<Out>(down)).over(block<32, 32>))));
+  CHECK(cures_by<why::swap_x_and_y>(fix_of_cost(sequence(load<In>(down), store<Out>(down)).over(block<32, 32>))));
   CHECK(cures_by<why::stage_through_shared>(
-      fix_of(sequence(load<In>(ty * 1024_c + tx), store<Out>(down)).over(block<32, 8>))));
+      fix_of_cost(sequence(load<In>(ty * 1024_c + tx), store<Out>(down)).over(block<32, 8>))));
   using Cells = shared<int[32][33]>;
   constexpr auto by_warps = sequence(store<Cells>(ty, tx), sync_warp, load<Cells>(ty, tx ^ 1_c), store<Out>(down));
-  CHECK(cures_by<why::stage_through_shared>(fix_of(by_warps.over(block<32, 32>))));
+  CHECK(cures_by<why::stage_through_shared>(fix_of_cost(by_warps.over(block<32, 32>))));
 }
 
 TEST_CASE("a thread keeps its cell") {
   using Split = why::use_layout<flat_aosoa<19, 32>>;
-  constexpr auto fix = fix_of(on_any_grid(load<global<float>>(i * 19_c + q).when(i < n)));
+  constexpr auto fix = fix_of_cost(on_any_grid(load<global<float>>(i * 19_c + q).when(i < n)));
   static_assert(cures_by<Split>(fix) && fix.changes_stored_format);
   using Cells = global<float>;
   static_assert(cures_by<Split>(
-      fix_of(on_any_grid(sequence(load<Cells>(i * 19_c + q), store<Cells>(i * 19_c + q)).repeated(q)))));
-  static_assert(cures_by<Split>(fix_of(on_any_grid(sequence(load<Cells>(i * 19_c), load<Cells>(i * 19_c + 5_c))))));
-  static_assert(is<why::use_layout<col_major<128, 19>>>(fix_of(load<global<float[128][19]>>(tx, q).over(block<128>))));
+      fix_of_cost(on_any_grid(sequence(load<Cells>(i * 19_c + q), store<Cells>(i * 19_c + q)).repeated(q)))));
+  static_assert(
+      cures_by<Split>(fix_of_cost(on_any_grid(sequence(load<Cells>(i * 19_c), load<Cells>(i * 19_c + 5_c))))));
+  static_assert(
+      is<why::use_layout<col_major<128, 19>>>(fix_of_cost(load<global<float[128][19]>>(tx, q).over(block<128>))));
   static_assert(advise(on_any_grid(load<Cells>(i * 19_c + q))).cured);
 
   using Bytes = global<char, flat_aosoa<3, 4, row_major<30>>>;
@@ -97,28 +105,29 @@ TEST_CASE("a thread keeps its cell") {
 }
 
 TEST_CASE("a fixed layout is staged, peeled, or moved in narrower parts") {
-  constexpr auto staged = fix_of(on_any_grid(load<global<Pixel, fixed_layout>>(i)));
+  constexpr auto staged = fix_of_cost(on_any_grid(load<global<Pixel, fixed_layout>>(i)));
   static_assert(cures_by<why::stage_through_shared>(staged) && !staged.changes_stored_format);
   static_assert(
-      cures_by<why::stage_through_shared>(fix_of(on_any_grid(load<global<float, fixed_layout>>(i * 19_c + q)))));
+      cures_by<why::stage_through_shared>(fix_of_cost(on_any_grid(load<global<float, fixed_layout>>(i * 19_c + q)))));
   static_assert(!advise(load<global<float[128][19], fixed_layout>>(tx, q).over(block<128>)).cured);
 
   using Bytes = global<unsigned char, fixed_layout>;
-  static_assert(
-      is<why::stage_through_shared>(fix_of(on_any_grid(sequence(store<Bytes>(2_c * i), store<Bytes>(2_c * i + 1_c))))));
-  static_assert(!fix_of(on_any_grid(sequence(store<Bytes>(3_c * i), store<Bytes>(3_c * i + 1_c)))).found);
+  static_assert(is<why::stage_through_shared>(
+      fix_of_cost(on_any_grid(sequence(store<Bytes>(2_c * i), store<Bytes>(2_c * i + 1_c))))));
+  static_assert(!fix_of_cost(on_any_grid(sequence(store<Bytes>(3_c * i), store<Bytes>(3_c * i + 1_c)))).found);
 
   using Peel = why::peel_a_head_up_to<why::bytes<32>>;
   using Window = global<float, fixed_layout>;
   constexpr auto start = param<'s'>;
-  static_assert(cures_by<Peel>(fix_of(on_any_grid(load<Window>(start + i)))));
+  static_assert(cures_by<Peel>(fix_of_cost(on_any_grid(load<Window>(start + i)))));
   static_assert(
-      cures_by<Peel>(fix_of(on_any_grid(load<global<float, aligned_to<4>, fixed_layout>>(4_c * i).width(16_c)))));
-  static_assert(cures_by<Peel>(fix_of(on_any_grid(sequence(load<Window>(i + 3_c), store<global<float>>(i + 11_c))))));
+      cures_by<Peel>(fix_of_cost(on_any_grid(load<global<float, aligned_to<4>, fixed_layout>>(4_c * i).width(16_c)))));
+  static_assert(
+      cures_by<Peel>(fix_of_cost(on_any_grid(sequence(load<Window>(i + 3_c), store<global<float>>(i + 11_c))))));
 
   // Peeling would move the other step off its sector.
-  constexpr auto narrow =
-      fix_of(on_any_grid(sequence(load<Window>(4_c * i + 2_c).width(16_c), store<global<float>>(4_c * i).width(16_c))));
+  constexpr auto narrow = fix_of_cost(
+      on_any_grid(sequence(load<Window>(4_c * i + 2_c).width(16_c), store<global<float>>(4_c * i).width(16_c))));
   CHECK((is<why::use_narrower<why::width<8>>>(narrow) && !narrow.cures));
   CHECK(analyze(narrow.fixed).steps[0].aligned);
 }

@@ -110,7 +110,7 @@ TEST_CASE("vectors must stay whole") {
   CHECK_FALSE(
       co::aligned(co::load<co::global<Body, co::aosoa<6>>>(4_c, co::field<&Body::x>).width(16_c).over(one_warp)));
   CHECK(co::aligned(co::load<co::global<Body>>(tx, co::field<&Body::z>).width(8_c).over(one_warp)));
-  CHECK_FALSE(co::in_bounds(co::load<co::global<Body>>(0_c, co::field<&Body::vy>).width(16_c).over(one_warp)));
+  CHECK_FALSE(co::in_bounds(co::load<co::global<Body[2]>>(0_c, co::field<&Body::vy>).width(16_c).over(one_warp)));
 }
 
 TEST_CASE("the report flags what a kernel's own integers would get wrong") {
@@ -121,7 +121,7 @@ TEST_CASE("the report flags what a kernel's own integers would get wrong") {
   CHECK(flags(co::load<Floats>((tx - 1_c) / 2_c)).sign_matters);
   CHECK_FALSE(flags(co::load<Floats>((tx - 1_c) / 2_c).when(tx > 0_c)).sign_matters);
   CHECK_FALSE(flags(co::load<Floats>(tx - 1_c + 1_c)).sign_matters);
-  CHECK_FALSE(flags(co::load<Floats>(tx - 1_c)).in_bounds);
+  CHECK(flags(co::load<Floats>(tx - 1_c)).may_leave_bounds);
   CHECK_FALSE(flags(co::load<Floats>(tx)).upper_bound_checked);
   CHECK(flags(co::load<co::global<float[256]>>(tx)).upper_bound_checked);
 }

@@ -76,7 +76,7 @@ TEST_CASE("an operation's interval holds every result") {
       const interval left = any_interval(36), right = any_interval(shifts ? 5 : 24);
       const long long a = between(left.low, left.high), b = between(right.low, right.high);
       if (shifts ? b < 0 : b == 0 && (op == operation::divide || op == operation::remainder)) continue;
-      if (!contains(co::detail::views::result_of(op, left, right), plainly(op, a, b)))
+      if (!contains(co::detail::result_of(op, left, right), plainly(op, a, b)))
         FAIL("operation " << static_cast<int>(op) << " on " << a << " and " << b);
     }
   }

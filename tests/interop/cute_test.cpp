@@ -213,7 +213,8 @@ TEST_CASE("a tensor's type is its buffer") {
   CHECK_FALSE(co::aligned(co::load_by<co::tensor_buffer<decltype(for_wgmma), co::aligned_to<128>>>(read)));
 
   const auto tile = make_tensor(make_gmem_ptr<const half_t>(memory), Shape<_32, _128>{}, make_stride(512, _1{}));
-  using Source = co::tensor_buffer<decltype(tile), decltype(co::param<'p', co::multiple_of<64>>)>;
+  using Source = co::tensor_buffer<decltype(tile), decltype(co::param<'p', co::multiple_of<64>, co::at_most<4096>>),
+                                   co::aligned_to<256>>;
   static_assert(Source::traits::space == co::space::global && Source::traits::is_const);
   CHECK(co::check(co::copy_by<decltype(for_wgmma), Source>(Fill{})));
 }

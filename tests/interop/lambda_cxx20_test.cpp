@@ -142,7 +142,7 @@ TEST_CASE("shifts that cannot wrap are proved as before, and those that can are 
   constexpr auto rows = [](auto threadIdx, auto row, auto bits) { return (row << (bits + 5)) + 1LL * threadIdx.x; };
   constexpr auto bits = co::param<'b', co::at_most<3>>;
   CHECK(co::coalesced(co::load<Floats>(co::formula(rows, co::param<'r', co::at_most<(1 << 22)>>, bits)).over(block)));
-  CHECK_FALSE(co::in_bounds(co::load<Floats>(co::formula(rows, co::param<'r'>, bits)).over(block)));
+  CHECK(co::analyze(co::load<Floats>(co::formula(rows, co::param<'r'>, bits)).over(block)).may_leave_bounds);
 }
 
 TEST_CASE("a variable that no int holds is wider") {

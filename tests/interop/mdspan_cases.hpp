@@ -63,7 +63,7 @@ TEST_CASE("a dynamic extent is a pitch and a bound") {
   CHECK(co::coalesced(along_a_row<Image<md::layout_right, 8>>));
   CHECK(co::analyze(along_a_row<Image<md::layout_right, 4>>).cause == co::cause::off_sector);
   CHECK(co::analyze(along_a_row<Image<md::layout_left, 8>>).worst.transactions == 32);
-  CHECK_FALSE(co::in_bounds(co::load<Image<md::layout_right, 8>>(0_c, tx).over(co::block<64>)));
+  CHECK(co::analyze(co::load<Image<md::layout_right, 8>>(0_c, tx).over(co::block<64>)).may_leave_bounds);
 }
 
 template <class Mapping, class Why>

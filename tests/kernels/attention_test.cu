@@ -32,11 +32,12 @@ using WritePairs = decltype(make_tiled_copy_C(Copy_Atom<UniversalCopy<uint32_t>,
 template <class SmemLayout>
 using Smem = co::shared<half_t, SmemLayout, co::aligned_to<128>>;
 using HeadLayout = Layout<Shape<int, _64>, Stride<int, _1>>;
-constexpr auto positions = co::param<'n', co::at_least<64>, co::multiple_of<64>>;
+constexpr auto positions = co::param<'n', co::at_least<64>, co::at_most<(1 << 17)>, co::multiple_of<64>>;
 constexpr auto grid = co::grid_of(positions / co::c<64>);
-using Head =
-    co::global<half_t, co::from_cute<HeadLayout, decltype(co::param<'p', co::at_least<64>, co::multiple_of<64>>)>,
-               co::extent_of<decltype(positions)>, co::aligned_to<256>>;
+using Head = co::global<
+    half_t,
+    co::from_cute<HeadLayout, decltype(co::param<'p', co::at_least<64>, co::at_most<8192>, co::multiple_of<64>>)>,
+    co::extent_of<decltype(positions)>, co::aligned_to<256>>;
 constexpr auto own_tile = co::tile_of(TileShape{}, co::bx, _0{});
 
 template <class Copy, class From, class To>

@@ -50,7 +50,8 @@ __global__ void multiply(const Group* weights, const float* code_book, const flo
   for (int k = 0; k < row_groups; k += 8) {
     __syncthreads();
     // Eight groups are 144 bytes, which touch five sectors.
-    static_assert(co::check(read_scale, co::max_transactions<5>) && co::check(read_nibbles, co::max_transactions<5>));
+    static_assert(co::check(read_scale, co::max_transactions<5>, co::strict_for<long long>));
+    static_assert(co::check(read_nibbles, co::max_transactions<5>, co::strict_for<long long>));
     static_assert(co::check(level_in_shared) && co::check(write_tile<65>, co::max_degree<2>));
     for (int r = threadIdx.y; r < 32; r += 8) {
       const Group& own = weights[(size_t{blockIdx.x} * 32 + r) * row_groups + k + threadIdx.x / 4];
