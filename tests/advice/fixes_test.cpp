@@ -173,7 +173,7 @@ TEST_CASE("a fault at the source outranks a doubt") {
 }
 
 TEST_CASE("a fix for a copy that is only bounded") {
-  CHECK(error_of(fill<16>) == Contains("Round 'p' up to a multiple of 32"));
+  CHECK(error_of(fill<16>, lenient) == Contains("Round 'p' up to a multiple of 32"));
   static_assert(check(fill<32>, lenient));
 }
 

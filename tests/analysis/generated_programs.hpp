@@ -161,7 +161,8 @@ struct program {
           if constexpr (is_matrix) {
             return co::load_matrix<buffer, 4>(place...);
           } else if constexpr (is_copy) {
-            const auto source = co::load<co::global<float>>(co::thread_index * co::c<length>);
+            const auto source =
+                co::load<co::global<float[1 << 16], co::aligned_to<256>>>(co::thread_index * co::c<length>);
             return co::copy_async(co::store<buffer>(place...), source).width(co::c<width>);
           } else if constexpr (op == co::op::store) {
             return co::store<buffer>(place...).width(co::c<width>);

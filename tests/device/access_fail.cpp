@@ -131,7 +131,7 @@ void kernel(Memory memory, float& out, unsigned (&registers)[4]) {
 
 #ifdef FAIL_store_to_const
   // error: store_to_a_const_buffer
-  co::view<co::global<const float>>(memory, block)(tx) = 1;
+  co::view<co::global<const float[32]>>(memory, block)(tx) = 1;
 #define MISTAKEN
 #else
   if constexpr (Twins) floats(tx) = 1;

@@ -41,7 +41,7 @@ TEST_CASE("the very grid where its size enters the index") {
   });
 }
 
-TEST_CASE("the grid of grid_of, which stands in for a guard") {
+TEST_CASE("a grid_of that stands in for a guard") {
   constexpr auto size = co::param<'n', co::at_least<32>, co::multiple_of<32>>;
   require_broken("the grid is 2 x 1 x 1, but grid_of gives 3 x 1 x 1", [=](bool wrong) {
     const auto n = co::bind(size, wrong ? 96 : 64);

@@ -102,7 +102,7 @@ void kernel(float* floats, const float* constants, int* ints, void* memory, co::
   // error: no_value_for_use_bind_or_each
   use(co::view<co::global<float, co::pitched<'n'>>>(floats, block)(0_c, tx));
 #else
-  use(co::view<co::global<float, co::pitched<'n'>>>(floats, block, n)(0_c, tx));
+  use(co::view<co::global<float, co::pitched<'n'>>>(floats, block, n, co::lenient)(0_c, tx));
 #endif
 
 #ifdef FAIL_soa_of_no_size

@@ -71,9 +71,12 @@ TEST_CASE("a param outside its facts") {
                  [](bool wrong) { limited<<<1, 32>>>(wrong ? 65 : 64), require_success(); });
 }
 
-TEST_CASE("a grid that grid_of does not give, and sizes that break a fact") {
+TEST_CASE("a grid that grid_of does not give") {
   require_broken("but grid_of gives 3 x 1 x 1",
                  [](bool wrong) { sized<<<wrong ? 2 : 3, 32>>>(65, 65), require_success(); });
+}
+
+TEST_CASE("sizes that break a fact") {
   require_broken("the sizes do not meet a fact",
                  [](bool wrong) { sized<<<3, 32>>>(65, wrong ? 64 : 65), require_success(); });
 }

@@ -24,7 +24,7 @@ using Fill = decltype(make_tiled_copy(Copy_Atom<SM80_CP_ASYNC_CACHEGLOBAL<uint12
 using Destination = co::shared<half_t, Rows, co::aligned_to<128>>;
 #ifdef FAIL_ends_differ
 // error: ends_of_the_copy_differ_in_shape
-static_assert(co::check(co::copy_by<Destination, co::global<half_t[64][64]>>(Fill{})));
+static_assert(co::check(co::copy_by<Destination, co::global<half_t[64][64], co::aligned_to<256>>>(Fill{})));
 #else
-static_assert(co::check(co::copy_by<Destination, co::global<half_t[32][64]>>(Fill{})));
+static_assert(co::check(co::copy_by<Destination, co::global<half_t[32][64], co::aligned_to<256>>>(Fill{})));
 #endif
