@@ -57,6 +57,7 @@ struct given_memory {
   std::vector<buffer> buffers;
   std::map<std::string, std::shared_ptr<const std::string>> variables;
   bool wants_results = false;  // run every block, compute all that it stores, and fill in `findings::written`
+  std::optional<forecasting::l2_contents> in_l2;  // if set, it replaces `audit_launch::warm_l2`
 
   std::uint64_t add(buffer it) {
     buffers.push_back(std::move(it));
@@ -86,6 +87,7 @@ class audit_launch {
   bool needs_lines = true;
   long long max_work = 100'000'000;     // warp instructions in one block, past which a loop is taken never to end
   std::optional<gpu_rates> gpu = h100;  // for the forecast, by which findings are ranked
+  bool warm_l2 = false;                 // data that fits L2 is there already, as when a launch is repeated
   unsigned threads = 0;                 // one for each core
 
   /// Gets each global and shared request of the blocks that were run, block by block, on the calling thread.

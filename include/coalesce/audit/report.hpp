@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/forecast/estimate.hpp>
+#include <coalesce/forecast/l2_contents.hpp>
 #include <coalesce/hardware/request.hpp>
 
 #include <cstdint>
@@ -158,7 +159,8 @@ struct findings {
   std::vector<std::string> unsized;  // buffers that were accessed, and whose ends are not known
   std::vector<std::string> assumptions;
   std::vector<counter> counters;
-  std::optional<estimate> time;  // empty unless all addresses are known
+  std::optional<estimate> time;                // empty if the audit lost track of the launch
+  std::vector<forecasting::region> footprint;  // what it leaves in L2, if it has a `time`
 
   std::vector<written_buffer> written;  // with no contents unless `given_memory::wants_results`
   bool writes_unknown_places = false;   // so any buffer may have changed

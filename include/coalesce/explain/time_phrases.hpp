@@ -58,6 +58,14 @@ inline std::string stake_sentence(const estimate& all, double at_stake) {
          "; " + of_all + ".";
 }
 
+/// The same in a few words.
+inline std::string stake_phrase(const estimate& all, double at_stake) {
+  if (all.microseconds - all.microseconds_without_excess < free_share * all.microseconds)
+    return "free: limited by " + std::string(name_of(all.limited_by));
+  if (at_stake < free_share * all.microseconds) return "nearly free while the other excess remains";
+  return "costs about " + microseconds_phrase(at_stake) + " of " + microseconds_phrase(all.microseconds);
+}
+
 }  // namespace detail
 
 inline std::ostream& operator<<(std::ostream& out, const estimate& it) {

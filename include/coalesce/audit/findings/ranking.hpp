@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/audit/report.hpp>
+#include <coalesce/explain/time_phrases.hpp>
 
 #include <algorithm>
 #include <map>
@@ -77,6 +78,12 @@ inline std::vector<audited_line> lines_of(const findings& launch) {
     if (sum.fix.empty()) sum.fix = it.fix;
   }
   return lines;
+}
+
+/// What a brief text says of a line's time. Empty if there is no forecast, or no waste.
+inline std::string brief_stake_of(const audited_instruction& it, const findings& launch) {
+  if (!launch.time || !is_seen_to_waste(it)) return "";
+  return " (" + stake_phrase(*launch.time, it.microseconds_at_stake.value_or(0)) + ")";
 }
 
 }  // namespace coalescing::detail::auditing

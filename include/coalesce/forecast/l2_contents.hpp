@@ -1,0 +1,51 @@
+// What earlier launches and copies have left in L2.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace coalescing::detail::forecasting {
+
+/// Some bytes that lie between two addresses.
+struct region {
+  std::uint64_t begin, end;
+  double bytes;
+};
+
+/// A stack of regions in the order of their last use, which gives each its reuse distance.
+class l2_contents {
+ public:
+  struct reuse {
+    double share;          // of the region that was asked about
+    double bytes_between;  // that were used since, with the earlier region's own
+  };
+
+  void use(const region& it) {
+    const auto is_covered = [&it](const region& old) { return it.begin <= old.begin && old.end <= it.end; };
+    regions_.erase(std::remove_if(regions_.begin(), regions_.end(), is_covered), regions_.end());
+    regions_.insert(regions_.begin(), it);
+    if (regions_.size() > most_regions) regions_.pop_back();
+  }
+
+  /// The earlier uses of a region, the latest first.
+  std::vector<reuse> reuses_of(const region& it) const {
+    std::vector<reuse> found;
+    double between = 0, left = 1;
+    for (const region& old : regions_) {
+      between += old.bytes;
+      const std::uint64_t begin = std::max(it.begin, old.begin), end = std::min(it.end, old.end);
+      if (begin >= end) continue;
+      const double common = old.bytes * static_cast<double>(end - begin) / static_cast<double>(old.end - old.begin);
+      found.push_back({std::min(left, common / std::max(it.bytes, 1.0)), between});
+      left -= found.back().share;
+    }
+    return found;
+  }
+
+ private:
+  static constexpr std::size_t most_regions = 1024;
+  std::vector<region> regions_;
+};
+
+}  // namespace coalescing::detail::forecasting
