@@ -29,7 +29,7 @@ add_dependencies(audit_library audit_kernels)
 add_test(NAME audit_library COMMAND audit_library)
 
 find_package(Python3 3.10 QUIET)
-foreach(name counters command)
+foreach(name counters command gate launches)
   if(NOT Python3_FOUND)
     coalesce_skip_test(audit_${name} "needs Python 3.10")
     continue()

@@ -4,22 +4,17 @@ import json
 import os
 import re
 import subprocess
-import tempfile
 import unittest
 from html.parser import HTMLParser
 from pathlib import Path
 
-from support import KERNELS, audit, cubin, run
+from support import KERNELS, CommandCase, audit, cubin, nvcc, run
 
 SPREAD = "__global__ void spread(float* out, int n) {\n  out[threadIdx.x * STRIDE] = n;  // </pre><script>&amp;\n}\n"
 OTHER = "namespace deep { template <class T> __global__ void fill(T* out) { out[threadIdx.x] = 1; }\n"
 OTHER += "template __global__ void fill(char*); template __global__ void fill(double*); }\n"
 LAUNCH = ["--kernel", "spread", "--grid", "2", "--block", "64", "--arguments", "ptr,1"]
 STORED_SECTORS = "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"
-
-
-def nvcc(*arguments):
-    subprocess.run([os.environ["NVCC"], "-Wno-deprecated-gpu-targets", *arguments], check=True)
 
 
 class Page(HTMLParser):
@@ -35,26 +30,14 @@ class Page(HTMLParser):
         self.text += data
 
 
-class Command(unittest.TestCase):
+class Command(CommandCase):
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        os.chdir(folder.name)
+        super().setUpClass()
         for name, text in (("a", "#define STRIDE 2\n" + SPREAD), ("b", OTHER)):
             Path(name).mkdir()
             Path(name, "k.cu").write_text(text)
             nvcc("-arch=sm_90", "-lineinfo", "-Xcompiler=-fPIC", "-c", f"{name}/k.cu", "-o", f"{name}/k.o")
-
-    def expect(self, status, words, *arguments):
-        result = run(*arguments)
-        self.assertIn(words, result.stdout + result.stderr)
-        self.assertEqual(result.returncode, status, result.stderr)
-        return result
-
-    def refuse(self, words, *arguments):
-        result = self.expect(2, words, *arguments)
-        self.assertEqual((result.stdout, result.stderr.count("\n")), ("", 1))
 
     def test_lines_are_ranked_by_time(self):
         Path("costs.cu").write_text(
@@ -122,17 +105,7 @@ class Command(unittest.TestCase):
 
     def test_budgets_decide_the_exit_status(self):
         self.expect(1, "k.cu:3: error: a request has an excess of 4, and the budget is 0", "a/k.o", *LAUNCH, "--check")
-        self.expect(0, "The gate passed", "a/k.o", *LAUNCH, "--max-excess", "4")
-
-    def test_a_baseline_fails_only_on_what_got_worse(self):
-        self.expect(0, "", "a/k.o", *LAUNCH, "--write-baseline", "old.json")
-        Path("moved.cu").write_text("\n" * 9 + SPREAD)
-        gate = ["moved.cu", *LAUNCH, "--baseline", "old.json", "--"]
-        self.expect(0, "The gate passed", *gate, "-DSTRIDE=2")
-        worse = "moved.cu:11: error: the excess of global stores is 32, and the baseline has 16"
-        self.expect(1, worse, *gate, "-DSTRIDE=3")
-        Path("old.json").write_text(Path("old.json").read_text().replace('"version":1', '"version":2'))
-        self.refuse("is a baseline of version 2", *gate)
+        self.expect(0, "The gate passed.\n", "a/k.o", *LAUNCH[:-1], "ptr:512,1", "--max-excess", "4")
 
     def test_bad_files_get_one_clear_error(self):
         Path("text").write_text("kernel")

@@ -13,10 +13,9 @@ namespace coalescing::detail::auditing {
 
 class argument_reader {
  public:
-  std::vector<fs::path> files_read;
-
-  /// Buffers are added to `memory`. Files are looked for from `folder`.
-  argument_reader(given_memory& memory, fs::path folder) : memory_(memory), folder_(std::move(folder)) {}
+  /// Buffers are added to `memory`. Files are looked for from `folder`, and are noted in `files_read`.
+  argument_reader(given_memory& memory, fs::path folder, std::vector<fs::path>* files_read = nullptr)
+      : memory_(memory), folder_(std::move(folder)), files_read_(files_read) {}
 
   std::vector<std::string> read(const kernel& it, std::string_view text) {
     it.require_code();
@@ -59,7 +58,10 @@ class argument_reader {
     }
   };
 
-  std::string file(std::string_view name) { return read_file(files_read.emplace_back(folder_ / name)); }
+  std::string file(std::string_view name) {
+    if (files_read_ != nullptr) files_read_->push_back(folder_ / name);
+    return read_file(folder_ / name);
+  }
 
   static audit_error wrong_count(const kernel& it, std::size_t given) {
     const std::size_t wanted = it.parameters.size();
@@ -218,6 +220,7 @@ class argument_reader {
 
   given_memory& memory_;
   fs::path folder_;
+  std::vector<fs::path>* files_read_;
   std::size_t tensor_map_alignment_ = 64;
 };
 

@@ -91,6 +91,10 @@ inline std::string counted(long long count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
+inline std::string counted_launches(long long count) {
+  return std::to_string(count) + (count == 1 ? " launch" : " launches");
+}
+
 inline std::string in_quotes(std::string_view text) { return "'" + std::string(text) + "'"; }
 
 }  // namespace coalescing::detail::auditing

@@ -133,6 +133,43 @@ TEST_CASE("a real pointer keeps its alignment, and has no bounds") {
   CHECK(co::audit(gather<float>, {1, 32}, nullptr, device, zeros, 32).faults.size() == 1);
 }
 
+TEST_CASE("a tensor map has what cuTensorMapEncodeTiled is given, from C++ and from text") {
+  co::audit_launch launch(1, 32);
+  const std::uint64_t dim[] = {500, 300}, strides[] = {1024};
+  const std::uint32_t box[] = {64, 128}, ones[] = {1, 1};
+  std::array<char, 128> bytes{};
+  const auto encode = [&](const char* address, unsigned swizzle) {
+    co::audit_tensor_map(&bytes, /*type=*/6, 2, address, dim, strides, box, ones, 0, swizzle, 0, 0);  // of halves
+  };
+  const char* const address = launch.buffer<char>(1 << 20);
+  encode(address, 3);
+  const inner::tensor_map map = inner::tensor_map::from(bytes.data()).value();
+  CHECK(map.address == reinterpret_cast<std::uintptr_t>(address));
+  CHECK(std::tuple(map.rank, map.element_bits, map.swizzle, map.strides[0]) == std::tuple(2, 16, 128, 1024U));
+  CHECK(std::tuple(map.extents[0], map.extents[1], map.box[0], map.box[1]) == std::tuple(500U, 300U, 64, 128));
+  CHECK(inner::has(refusal_of([&] { encode(address + 8, 3); }), "a multiple of 16"));
+  CHECK(inner::has(refusal_of([&] { encode(address, 2); }), "128 bytes, which is more than the swizzle"));
+
+  inner::given_memory memory;
+  inner::argument_reader reader(memory, "");
+  const std::string member =
+      reader.contents("{1; tensormap{type=f16; dim={500;300}; strides=1024; box={64;128}; swizzle=128}}");
+  CHECK(member.substr(64) == map.bytes());
+  CHECK(memory.buffers.at(0).size == 299 * 1024 + 1000);
+  for (const auto& it : std::vector<std::pair<std::string, std::string>>{
+           {"type=f16; dim={500;300}; box={64;128}", "a multiple of 16 bytes below 2^40, not 1000"},
+           {"type=f32; dim=1000; box=512", "1 to 256 elements, not 512"},
+           {"type=f32; dim=1000; box=2", "8 bytes, which is no multiple of 16"},
+           {"type=f32; dim={8;8}; box=8", "box needs 2 numbers, and has 1"},
+           {"type=u8; dim=64; box=16; oob_fill=nan", "only floating-point"},
+           {"type=f32; dim={4;1;1;1;1;1}; box={4;1;1;1;1;1}", "1 to 5 dimensions"},
+           {"type=f32; dim=64", "needs a field 'box'"},
+           {"type=real; dim=64; box=8", "not one of: u8"},
+           {"size=3", "is no field"}})
+    CHECK_MESSAGE(inner::has(refusal_of([&] { reader.contents("tensormap{" + it.first + "}"); }), it.second),
+                  it.second);
+}
+
 inline void no_kernel() {}
 
 TEST_CASE("what cannot be audited is refused with its cause") {

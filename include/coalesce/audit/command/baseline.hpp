@@ -1,10 +1,11 @@
 // A baseline records what a team has accepted, so that a gate fails only on what got worse.
 //
-// Line numbers shift with every edit, so an entry is known by its line's text. Lines whose text is new are held
-// together against those whose text is gone, so rewording a line is no regression, and making it dearer is.
+// The costs of lines whose text is new are held together against those whose text is gone. So rewording a line is no
+// regression, and making it dearer is. A fault is accepted only as itself.
 #pragma once
 
-#include <coalesce/audit/findings/sources.hpp>
+#include <coalesce/audit/command/launch_key.hpp>
+#include <coalesce/audit/command/ledger.hpp>
 #include <coalesce/audit/output/json.hpp>
 
 #ifndef BOOST_BIND_GLOBAL_PLACEHOLDERS
@@ -22,7 +23,7 @@ namespace coalescing::detail::auditing {
 
 class baseline {
  public:
-  static constexpr int version = 1;
+  static constexpr int version = 2;
 
   baseline() = default;
 
@@ -34,17 +35,10 @@ class baseline {
       tree::read_json(stream, root);
       if (root.get<std::string>("format") != format_name)
         throw tree::ptree_error("its format is not " + in_quotes(format_name));
-      if (const int found = root.get<int>("version"); found != version)
+      if (const int found = root.get<int>("version"); found < 1 || found > version)
         throw audit_error(in_quotes(name) + " is a baseline of version " + std::to_string(found) +
-                          ", and this audit reads version " + std::to_string(version));
-      for (const auto& [unnamed, launch] : root.get_child("launches")) {
-        amounts& accepted = launches_[launch.get<std::string>("launch")];
-        for (const auto& [also_unnamed, it] : launch.get_child("accepted")) {
-          const auto amount = it.get<long long>("amount");
-          if (amount < 0 || amount > largest_amount) throw tree::ptree_error("an amount is out of range");
-          accepted[{it.get<std::string>("kind"), it.get<std::string>("source")}].amount = amount;
-        }
-      }
+                          ", and this audit reads up to version " + std::to_string(version));
+      for (const auto& [unnamed, launch] : root.get_child("launches")) records_.push_back(read_record(launch));
     } catch (const tree::json_parser_error& problem) {
       throw audit_error(name + ":" + std::to_string(problem.line()) +
                         ": the baseline is not JSON: " + problem.message());
@@ -53,43 +47,71 @@ class baseline {
     }
   }
 
-  void accept(const findings& launch) {
-    amounts& accepted = launches_[key_of(launch)];
-    for (const auto& [key, it] : amounts_of(launch)) accepted[key].amount = std::max(accepted[key].amount, it.amount);
+  /// A launch that comes several times gets the highest amount of each entry.
+  void accept(const audited_launch& launch, const audit_gate& gate) {
+    const ledger now(launch, version, sources_);
+    if (now.unread && !accepts(gate, "source")) throw audit_error(missing_source(*now.unread));
+    const record fresh{key_of(launch.found, version), file_of(launch.found), "", {}};
+    auto place = std::find_if(records_.begin(), records_.end(), [&](const record& it) { return it.is_for(fresh); });
+    if (place == records_.end()) place = records_.insert(place, fresh);
+    for (const auto& [key, it] : now.entries)
+      if (it.amount != 0) place->accepted[key] = std::max(place->accepted[key], it.amount);
+  }
+
+  /// Adds the launches of `old` that this one does not have.
+  void keep_others(const baseline& old) {
+    const std::vector<record> own = records_;
+    for (const record& it : old.records_)
+      if (std::none_of(own.begin(), own.end(), [&](const record& each) { return each.is_for(it); }))
+        records_.push_back(it);
   }
 
   /// One entry to a line, in a fixed order, so that changes read well in a review.
   std::string json() const {
     std::vector<std::string> launches;
-    for (const auto& [launch, accepted] : launches_) {
+    for (const record& it : records_) {
       std::vector<std::string> entries;
-      for (const auto& [key, it] : accepted)
-        entries.push_back(
-            "\n    " +
-            json_list().text("kind", key.first).text("source", key.second).number("amount", it.amount).object());
-      launches.push_back("\n  {\"launch\":" + for_json(launch) + ",\"accepted\":[" + joined(entries, ",") + "]}");
+      for (const auto& [key, amount] : it.accepted) {
+        json_list entry = json_list().text("kind", key.kind).text("source", key.source);
+        if (!key.detail.empty()) entry.text("detail", key.detail);
+        entries.push_back("\n    " + entry.number("amount", amount).object());
+      }
+      json_list launch;
+      if (it.version() == 1) {
+        launch.text("launch", it.as_in_version_1);
+      } else {
+        launch.text("kernel", it.key.kernel).text("file", it.file);
+        launch.text("shape", it.key.shape).text("arguments", it.key.arguments);
+      }
+      launches.push_back("\n  " + launch.add("accepted", "[" + joined(entries, ",") + "]").object());
     }
+    std::sort(launches.begin(), launches.end());
     return "{\"format\":" + for_json(format_name) + ",\"version\":" + std::to_string(version) + ",\"launches\":[" +
            joined(launches, ",") + "]}\n";
   }
 
-  /// A launch that the baseline lacks has nothing accepted.
-  std::vector<failure> regressions(const findings& launch) {
-    const bool is_known = launches_.count(key_of(launch)) != 0;
-    const amounts before = is_known ? launches_.at(key_of(launch)) : amounts{}, now = amounts_of(launch);
+  /// A launch that the baseline lacks has nothing accepted. One that it has was accepted with its buffers' sizes.
+  std::vector<failure> regressions(const audited_launch& launch) {
+    const record* known = find(launch.found);
+    const std::map<ledger_key, long long> before = known ? known->accepted : std::map<ledger_key, long long>{};
+    const ledger now(launch, known ? known->version() : version, sources_);
+    std::vector<failure> all = known ? std::vector<failure>{} : size_failures(launch.found);
+    if (now.unread) all.push_back({*now.unread, missing_source(*now.unread), false, "source"});
+
     std::map<std::string, long long> spare;  // of each kind, from lines that are gone
-    for (const auto& [key, it] : before)
-      if (now.count(key) == 0) spare[key.first] = std::min(spare[key.first] + it.amount, largest_amount);
-    std::vector<failure> all;
-    for (const auto& [key, it] : now) {
-      const long long accepted = before.count(key) != 0 ? before.at(key).amount : std::min(it.amount, spare[key.first]);
-      if (before.count(key) == 0) spare[key.first] -= accepted;
+    for (const auto& [key, amount] : before)
+      if (now.entries.count(key) == 0) spare[key.kind] = std::min(spare[key.kind] + amount, largest_amount);
+    for (const auto& [key, it] : now.entries) {
+      const long long taken_over =
+          before.count(key) == 0 && it.may_be_reworded ? std::min(it.amount, spare[key.kind]) : 0;
+      spare[key.kind] -= taken_over;
+      const long long accepted = before.count(key) != 0 ? before.at(key) : taken_over;
       if (it.amount <= accepted) continue;
-      const std::string against = is_known ? "the baseline has " + (accepted == 0 ? "none" : std::to_string(accepted))
-                                           : "the baseline does not have this launch";
-      all.push_back(
-          {it.at, (it.words.empty() ? key.first + " is " + std::to_string(it.amount) : it.words) + ", and " + against,
-           false, starts_with(key.first, "un")});
+      const std::string against = !known        ? "does not have this launch"
+                                  : it.is_fault ? "does not have this fault"
+                                                : "has " + (accepted == 0 ? "none" : std::to_string(accepted));
+      const std::string words = it.words.empty() ? key.kind + " is " + std::to_string(it.amount) : it.words;
+      all.push_back({it.at, words + ", and the baseline " + against, false, it.doubt});
     }
     return all;
   }
@@ -98,42 +120,54 @@ class baseline {
   static constexpr const char* format_name = "coalesce-audit baseline";
   static constexpr long long largest_amount = 1LL << 61;
 
-  struct entry {
-    long long amount = 0;
-    source_line at;
-    std::string words;  // for what has no figure
-  };
-  using amounts = std::map<std::pair<std::string, std::string>, entry>;  // by kind and source text
+  struct record {
+    launch_key key;
+    std::string file;             // tells apart the `static` kernels of one name in several source files
+    std::string as_in_version_1;  // such a launch keeps its form and its meaning until it is written anew
+    std::map<ledger_key, long long> accepted;
 
-  static std::string key_of(const findings& it) {
-    return for_terminal(it.kernel + "(" + it.arguments + "), " + shape_of(it) +
-                        (it.dynamic_shared == 0 ? "" : ", " + std::to_string(it.dynamic_shared) + " bytes shared"));
-  }
-
-  amounts amounts_of(const findings& launch) {
-    amounts all;
-    const auto add = [&](const std::string& kind, const source_line& at, long long amount, const std::string& words) {
-      std::string text = sources_.text_at(at);
-      text.erase(std::remove_if(text.begin(), text.end(), [](char it) { return it == ' ' || it == '\t'; }), text.end());
-      entry& it = all[{kind, for_terminal(text)}];
-      it = {it.amount + amount, at, words};
-    };
-    for (const audited_fault& it : launch.faults) add(it.kind, it.lines.front(), 1, it.message);
-    for (const open_question& it : launch.not_checked) add("unchecked " + it.subject, it.at, 1, question_phrase(it));
-    for (const audited_line& line : lines_of(launch)) {
-      const audited_instruction& it = line.sum;
-      const std::string what = std::string(name_of(it.memory)) + " " + verb_of(it.op) + "s";
-      if (it.certainty == certainty::unknown) {
-        add("unknown " + what, it.lines.front(), 1, "the cost is unknown, because " + it.reason);
-      } else if (at_stake(it) > 0) {
-        add((it.memory == memory_kind::local ? "the traffic of " : "the excess of ") + what, it.lines.front(),
-            at_stake(it), "");
-      }
+    int version() const { return as_in_version_1.empty() ? baseline::version : 1; }
+    bool is_for(const record& other) const {
+      return key == other.key && file == other.file && version() == other.version();
     }
-    return all;
+  };
+
+  static record read_record(const boost::property_tree::ptree& launch) {
+    const auto text = [&](const char* name) { return launch.get<std::string>(name); };
+    record it = launch.count("launch") != 0
+                    ? record{read_key_of_version_1(text("launch")), "", text("launch"), {}}
+                    : record{{text("kernel"), text("arguments"), text("shape")}, text("file"), "", {}};
+    for (const auto& [unnamed, entry] : launch.get_child("accepted")) {
+      const auto amount = entry.get<long long>("amount");
+      if (amount < 0 || amount > largest_amount) throw boost::property_tree::ptree_error("an amount is out of range");
+      it.accepted[{entry.get<std::string>("kind"), entry.get<std::string>("source"), entry.get("detail", "")}] = amount;
+    }
+    return it;
   }
 
-  std::map<std::string, amounts> launches_;
+  static std::string file_of(const findings& it) {
+    return it.definition.line == 0 ? "" : for_terminal(fs::path(it.definition.file).filename().string());
+  }
+
+  static std::string missing_source(const source_line& at) {
+    return "the source is missing: a baseline knows a finding by the text of its line, and line " +
+           std::to_string(at.line) + " of " + in_quotes(at.file) + " cannot be read. Put it there, or --accept source";
+  }
+
+  /// A kernel may have moved to another file, unless several files have one like it.
+  const record* find(const findings& launch) const {
+    for (const int each : {version, 1}) {
+      const launch_key key = key_of(launch, each);
+      std::vector<const record*> alike;
+      for (const record& it : records_)
+        if (it.version() == each && it.key == key) alike.push_back(&it);
+      for (const record* it : alike)
+        if (alike.size() == 1 || each == 1 || it->file == file_of(launch)) return it;
+    }
+    return nullptr;
+  }
+
+  std::vector<record> records_;
   source_files sources_;
 };
 

@@ -4,18 +4,12 @@
 #include <coalesce/audit/arguments.hpp>
 #include <coalesce/audit/binary/disassembler.hpp>
 #include <coalesce/audit/binary/input.hpp>
-#include <coalesce/audit/command/baseline.hpp>
-#include <coalesce/audit/command/options.hpp>
+#include <coalesce/audit/command/conclude.hpp>
 #include <coalesce/audit/findings/examine.hpp>
-#include <coalesce/audit/output/html.hpp>
-#include <coalesce/audit/output/sarif.hpp>
 
 #include <chrono>
-#include <ostream>
 
 namespace coalescing::detail::auditing {
-
-enum exit_status { passed = 0, failed = 1, bad_input = 2 };
 
 struct prepared_launch {
   const launch_row* row;
@@ -46,12 +40,13 @@ void at_row(const launch_row& row, Action action) try {
 /// Every row is read before any is run, so that a mistake in the last one costs no wait. With a table, --kernel picks
 /// rows.
 inline std::vector<prepared_launch> prepare(const options& given, const std::vector<launch_row>& rows,
-                                            const std::vector<kernel>& kernels) {
+                                            const std::vector<kernel>& kernels, std::vector<fs::path>& files_read) {
   audit_launch common = given.settings;
   for (const std::string& it : given.variables) {
     const std::size_t equals = it.find('=');
     if (equals == std::string::npos) throw audit_error("--variable takes NAME=VALUE, and not " + in_quotes(it));
-    common.variable(it.substr(0, equals), argument_reader(given_to(common), "").contents(it.substr(equals + 1)));
+    common.variable(it.substr(0, equals),
+                    argument_reader(given_to(common), "", &files_read).contents(it.substr(equals + 1)));
   }
   const std::vector<const kernel*> picked = matching(kernels, given.kernel.value_or("*"));
   std::vector<prepared_launch> all;
@@ -64,8 +59,8 @@ inline std::vector<prepared_launch> prepare(const options& given, const std::vec
         it.launch.block = row.block;
         it.launch.cluster = row.cluster;
         it.launch.dynamic_shared = row.dynamic_shared;
-        it.arguments =
-            argument_reader(given_to(it.launch), fs::path(given.table).parent_path()).read(*code, row.arguments);
+        it.arguments = argument_reader(given_to(it.launch), fs::path(given.table).parent_path(), &files_read)
+                           .read(*code, row.arguments);
       }
     });
   }
@@ -106,82 +101,62 @@ inline auto progress_of(const std::string& kernel_name, std::ostream& errors) {
   };
 }
 
-inline std::vector<findings> audit_all(const options& given, std::vector<prepared_launch> prepared,
-                                       std::ostream& errors) {
+/// A baseline needs a second run, on zeros, of a launch whose costs rest on unknown data.
+inline audited_launch examine_for(const options& given, const kernel& code, const listing& text, audit_launch launch,
+                                  const std::vector<std::string>& arguments, const std::string& as_written) {
+  audited_launch it{examine(code, text, launch, arguments, as_written)};
+  if ((given.baseline.empty() && given.new_baseline.empty()) || launch.zero_memory || !has_bounds(it.found)) return it;
+  launch.zero_memory = true;
+  launch.descriptions = false;
+  launch.gpu.reset();
+  try {
+    it.on_zeros = examine(code, text, launch, arguments);
+  } catch (const audit_error&) {  // zeros may make a loop endless, and then the lines must keep their text
+    it.on_zeros.reset();
+  }
+  return it;
+}
+
+inline std::vector<audited_launch> audit_all(const options& given, std::vector<prepared_launch> prepared,
+                                             std::ostream& errors) {
   std::vector<const kernel*> wanted;
   for (const prepared_launch& it : prepared) wanted.push_back(it.code);
   disassembler listings(wanted);
-  std::vector<findings> all;
+  std::vector<audited_launch> all;
   for (prepared_launch& it : prepared) {
     if (given.shows_progress) it.launch.progress = progress_of(it.code->signature.name, errors);
     const listing text = listings.listing_of(*it.code, it.launch.needs_lines);
-    at_row(*it.row, [&] { all.push_back(examine(*it.code, text, it.launch, it.arguments, it.row->arguments)); });
+    at_row(*it.row,
+           [&] { all.push_back(examine_for(given, *it.code, text, it.launch, it.arguments, it.row->arguments)); });
   }
   return all;
 }
 
-/// Without budgets or a baseline, only faults fail.
-inline std::vector<failure> judge(const options& given, std::optional<baseline>& accepted, const findings& launch) {
-  if (given.has_budgets) return failures_of(launch, given.gate);
-  std::vector<failure> all;
-  if (accepted) {
-    all = sampling_failures(launch, given.gate);
-    for (const failure& it : accepted->regressions(launch))
-      if (!it.is_unknown || !given.gate.accept_unknown) all.push_back(it);
-  } else if (given.new_baseline.empty()) {
-    for (const audited_fault& it : launch.faults) all.push_back({it.lines.front(), it.message, true});
-  }
-  return all;
-}
-
-inline std::string results_as_json(const std::vector<findings>& launches,
-                                   const std::vector<std::vector<failure>>& failures) {
-  json_list all;
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    const auto write = [](const failure& it) { return json_at(it.at).text("message", it.message).object(); };
-    all.add(as_json(launches[i]).add("failures", json_array(failures[i], write)).object());
-  }
-  return json_list().number("version", 1).add("launches", all.array()).object() + "\n";
+/// The kernels that no row of a table picks, unless --kernel has left them out.
+inline std::vector<std::string> without_a_launch(const options& given, const std::vector<kernel>& kernels,
+                                                 const std::vector<prepared_launch>& prepared) {
+  std::vector<const kernel*> idle = matching(kernels, given.kernel.value_or("*"));
+  for (const prepared_launch& it : prepared) idle.erase(std::remove(idle.begin(), idle.end(), it.code), idle.end());
+  if (idle.empty()) return {};
+  return {counted(static_cast<long long>(idle.size()), "kernel") + " without a launch (" +
+          shortened(idle.front()->signature.name, 60) + (idle.size() == 1 ? ")" : " and more)")};
 }
 
 inline exit_status audit_command(const options& given, std::ostream& out, std::ostream& errors) {
   std::optional<baseline> accepted;
   if (!given.baseline.empty()) accepted.emplace(read_file(given.baseline), given.baseline);
+  audit_results results;
+  check_outputs(given, results);  // as far as that can be told before the wait
   const std::vector<kernel> kernels = kernels_in(given.input, given.settings.architecture, given.compiler_flags);
   if (given.lists || (given.table.empty() && !given.grid)) {
     out << kernel_list(given, kernels);
     return passed;
   }
   const std::vector<launch_row> rows = rows_of(given, kernels);
-  const std::vector<findings> launches = audit_all(given, prepare(given, rows, kernels), errors);
-
-  std::vector<std::vector<failure>> failures;
-  for (const findings& it : launches) failures.push_back(judge(given, accepted, it));
-  if (given.wants_json) out << results_as_json(launches, failures);
-  if (!given.wants_json && given.settings.descriptions) out << descriptions_preamble;
-  for (std::size_t i = 0; i < launches.size() && !given.wants_json; ++i)
-    out << (given.settings.descriptions ? descriptions_as_text(launches[i])
-                                        : (i == 0 ? "" : "\n") + as_text(launches[i], given.level));
-  out.flush();
-
-  long long count = 0;
-  const bool has_shown_faults = !given.wants_json && !given.settings.descriptions;
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    count += static_cast<long long>(failures[i].size());
-    for (const failure& it : failures[i])
-      if (!it.is_fault || !has_shown_faults) errors << message_at(it.at, launches[i], "error", it.message);
-  }
-  if (given.has_budgets || accepted)
-    errors << (count == 0 ? "The gate passed.\n" : "The gate failed on " + counted(count, "finding") + ".\n");
-
-  if (!given.sarif.empty()) write_file(given.sarif, as_sarif(launches, failures));
-  if (!given.html.empty()) write_file(given.html, as_html("Audit of " + base_name(given.input), launches));
-  if (!given.new_baseline.empty()) {
-    baseline today;
-    for (const findings& it : launches) today.accept(it);
-    write_file(given.new_baseline, today.json());
-  }
-  return count == 0 ? passed : failed;
+  std::vector<prepared_launch> prepared = prepare(given, rows, kernels, results.files_read);
+  results.omitted = without_a_launch(given, kernels, prepared);
+  results.launches = audit_all(given, std::move(prepared), errors);
+  return conclude(given, std::move(accepted), results, out, errors);
 }
 
 inline int run_command(int count, char** words, std::ostream& out, std::ostream& errors) try {

@@ -44,9 +44,11 @@ inline void allow_causes(options& into, const std::string& text) {
 
 inline void accept_doubts(options& into, const std::string& text) {
   for (const std::string_view name : split(text, ",")) {
-    if (!is_one_of(name, "estimates unknown"))
-      throw audit_error("--accept takes estimates, unknown or both, and not " + in_quotes(name));
-    (name == "unknown" ? into.gate.accept_unknown : into.gate.accept_estimates) = true;
+    if (name == "unknown") {
+      into.gate.accept_unknown = true;
+    } else {
+      check_kind_of_doubt(into.gate.accept.emplace_back(name));
+    }
   }
 }
 
@@ -100,8 +102,8 @@ inline constexpr option_entry option_table[] = {
   {"allow", "CAUSES", "the only causes that excess may have, such as off_sector", allow_causes},
   {"max-local", "N", "sectors of local memory in a whole launch", [](options& o, option_text it) { o.gate.max_local = read_count(it, "--max-local"); o.has_budgets = true; }},
   {"baseline", "FILE", "fail only on what is worse than in this file", [](options& o, option_text it) { o.baseline = it; }},
-  {"write-baseline", "FILE", "accept today's findings", [](options& o, option_text it) { o.new_baseline = it; }},
-  {"accept", "WHAT", "let estimates, unknown or both pass a gate", accept_doubts},
+  {"write-baseline", "FILE", "accept today's findings, unless a gate fails", [](options& o, option_text it) { o.new_baseline = it; }},
+  {"accept", "DOUBTS", "estimates, costs, sizes, source, counters, traffic, bounds, races; unknown is all but the first", accept_doubts},
 };
 // clang-format on
 
@@ -130,6 +132,7 @@ inline void check_combination(const options& it) {
     throw audit_error("a launch comes from --launches or from --grid, --block and --arguments, not from both");
   if ((has_launch || (wants_results && it.table.empty())) && !(it.grid && it.block))
     throw audit_error("a launch needs --grid and --block, or --launches");
+  if (it.lists && wants_results) throw audit_error("--list audits nothing, so it goes with no gate and no output file");
   if (it.has_budgets && !it.baseline.empty()) throw audit_error("a gate has budgets or a baseline, not both");
 }
 

@@ -1,8 +1,8 @@
 // Holds findings against budgets. What is not known does not pass, unless the gate says that it may.
 #pragma once
 
-#include <coalesce/audit/findings/ranking.hpp>
-#include <coalesce/audit/strings.hpp>
+#include <coalesce/audit/error.hpp>
+#include <coalesce/audit/findings/doubts.hpp>
 
 #include <optional>
 
@@ -14,8 +14,9 @@ struct audit_gate {
   std::vector<cause> allow;
   std::optional<long long> max_local;  // sectors of local memory in the whole launch
 
-  bool accept_estimates = false;  // from sampled blocks
-  bool accept_unknown = false;    // unknown figures, bounds over a budget, and what was not checked
+  bool accept_estimates = false;    // from sampled blocks
+  bool accept_unknown = false;      // unknown figures, bounds over a budget, and what was not checked
+  std::vector<std::string> accept;  // single kinds of doubt, such as "races" or "sizes"
 };
 
 namespace detail::auditing {
@@ -23,9 +24,27 @@ namespace detail::auditing {
 struct failure {
   source_line at;
   std::string message;
-  bool is_fault = false;    // which is reported with or without a gate
-  bool is_unknown = false;  // something that is not known, rather than seen to be wrong
+  bool is_fault = false;   // which is reported with or without a gate
+  std::string doubt = {};  // its kind, for something that is not known, rather than seen to be wrong
 };
+
+inline void check_kind_of_doubt(const std::string& name) {
+  if (has(name, " ") || !is_one_of(name, kinds_of_doubt))
+    throw audit_error(in_quotes(name) + " is no kind of doubt to accept. They are: " + kinds_of_doubt);
+}
+
+inline bool accepts(const audit_gate& gate, const std::string& doubt) {
+  return !doubt.empty() && ((doubt == "estimates" ? gate.accept_estimates : gate.accept_unknown) ||
+                            std::count(gate.accept.begin(), gate.accept.end(), doubt) != 0);
+}
+
+inline std::vector<failure> not_accepted(const audit_gate& gate, const std::vector<std::vector<failure>>& lists) {
+  std::vector<failure> all;
+  for (const std::vector<failure>& list : lists)
+    for (const failure& it : list)
+      if (!accepts(gate, it.doubt)) all.push_back(it);
+  return all;
+}
 
 inline bool has_request_budget(const audit_gate& gate) {
   return gate.max_excess || gate.max_transactions || gate.max_degree || gate.min_efficiency || !gate.allow.empty();
@@ -66,7 +85,7 @@ inline audited_instruction as_seen(audited_instruction it) {
   return it;
 }
 
-/// A gate always fails on a fault. It has at most one failure for each line.
+/// At most one failure for each line.
 inline std::vector<failure> budget_failures(const findings& launch, const audit_gate& gate) {
   std::vector<failure> all;
   long long local = 0;
@@ -81,7 +100,8 @@ inline std::vector<failure> budget_failures(const findings& launch, const audit_
     for (const audited_instruction* it : line.instructions) {
       const std::string seen = over_budget(it->rests_on_unknowns ? as_seen(*it) : *it, gate),
                         possible = over_budget(*it, gate);
-      if (seen.empty() && (gate.accept_unknown || (possible.empty() && it->certainty != certainty::unknown))) continue;
+      if (seen.empty() && (accepts(gate, "costs") || (possible.empty() && it->certainty != certainty::unknown)))
+        continue;
       all.push_back({it->lines.front(),
                      !seen.empty() ? seen : "the cost is not known to keep to the budget, because " + it->reason});
       break;
@@ -101,21 +121,35 @@ inline std::string question_phrase(const open_question& it) {
   return what + ", because " + it.reason;
 }
 
-inline std::vector<failure> sampling_failures(const findings& launch, const audit_gate& gate) {
-  if (gate.accept_estimates || launch.blocks_run == launch.grid.count()) return {};
-  return {{{},
-           "only " + std::to_string(launch.blocks_run) + " of " + counted(launch.grid.count(), "block") +
-               " were run. Run them all, or accept estimates"}};
-}
-
-inline std::vector<failure> failures_of(const findings& launch, const audit_gate& gate) {
+inline std::vector<failure> fault_failures(const findings& launch) {
   std::vector<failure> all;
   for (const audited_fault& it : launch.faults) all.push_back({it.lines.front(), it.message, true});
-  for (const std::vector<failure>& more : {budget_failures(launch, gate), sampling_failures(launch, gate)})
-    all.insert(all.end(), more.begin(), more.end());
-  for (const open_question& it : launch.not_checked)
-    if (!gate.accept_unknown) all.push_back({it.at, question_phrase(it)});
   return all;
+}
+
+inline std::vector<failure> sampling_failures(const findings& launch) {
+  if (!is_sampled(launch)) return {};
+  const std::string share = std::to_string(launch.blocks_run) + " of " + counted(launch.grid.count(), "block");
+  return {{{}, "only " + share + " were run. Run them all, or accept estimates", false, "estimates"}};
+}
+
+inline std::vector<failure> size_failures(const findings& launch) {
+  if (launch.unsized.empty()) return {};
+  return {{{},
+           "bounds are not checked for want of a size: " + joined(launch.unsized, ", ") +
+               ". Give each its size, as in ptr:4096, or accept sizes",
+           false,
+           "sizes"}};
+}
+
+/// A gate always fails on a fault.
+inline std::vector<failure> failures_of(const findings& launch, const audit_gate& gate) {
+  for (const std::string& name : gate.accept) check_kind_of_doubt(name);
+  std::vector<failure> questions;
+  for (const open_question& it : launch.not_checked)
+    questions.push_back({it.at, question_phrase(it), false, it.subject});
+  return not_accepted(gate, {fault_failures(launch), budget_failures(launch, gate), sampling_failures(launch),
+                             size_failures(launch), questions});
 }
 
 }  // namespace detail::auditing

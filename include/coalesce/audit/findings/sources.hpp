@@ -20,9 +20,10 @@ class source_files {
     return place->second;
   }
 
-  std::string text_at(const source_line& at) {
+  std::optional<std::string> text_at(const source_line& at) {
     const std::vector<std::string>& lines = lines_of(at.file);
-    return at.line >= 1 && at.line <= static_cast<int>(lines.size()) ? lines[at.line - 1] : "";
+    if (at.line < 1 || at.line > static_cast<int>(lines.size())) return {};
+    return lines[at.line - 1];
   }
 
  private:

@@ -145,9 +145,14 @@ inline const char* severity_of(const audited_instruction& it) {
   return is_seen_to_waste(it) || it.certainty == certainty::unknown ? "warning" : "note";
 }
 
+inline std::string size_of_launch(const findings& it) {
+  return product_of(it.grid) + (it.grid.count() == 1 ? " block of " : " blocks of ") + product_of(it.block) +
+         " threads";
+}
+
 inline std::string shape_of(const findings& it) {
-  return it.architecture + ", " + product_of(it.grid) + (it.grid.count() == 1 ? " block of " : " blocks of ") +
-         product_of(it.block) + " threads";
+  return it.architecture + ", " + size_of_launch(it) +
+         (it.cluster.count() == 1 ? "" : ", in clusters of " + product_of(it.cluster));
 }
 
 /// Empty if there is no forecast, or no waste.
@@ -167,7 +172,8 @@ inline std::string standing_of(const findings& it) {
                                         counted(it.grid.count(), "block") + " were run, and checked for faults.";
   const char* const standings[] = {"The counters are exact.", "Some counters are upper bounds.",
                                    "The counters are estimates.", "Some counters are unknown."};
-  return standings[static_cast<int>(weakest)] + sampled + " This is one launch, not a proof for all.";
+  return standings[static_cast<int>(weakest)] + sampled + " This is one launch, not a proof for all." +
+         not_checked_sentence(it);
 }
 
 }  // namespace coalescing::detail::auditing

@@ -22,9 +22,10 @@ inline json_list json_at(const source_line& at) {
 
 inline json_list json_at(const std::vector<source_line>& lines) {
   const std::vector<source_line> callers(lines.begin() + 1, lines.end());
-  return json_at(lines.front()).add("inlined_at", json_array(callers, [](const source_line& it) {
-                                      return json_at(it).object();
-                                    }));
+  const source_line helper{lines.front().helper_file, lines.front().helper_line};
+  return json_at(lines.front())
+      .add("helper", helper.file.empty() ? "null" : json_at(helper).object())
+      .add("inlined_at", json_array(callers, [](const source_line& it) { return json_at(it).object(); }));
 }
 
 /// An unknown figure is null, never a number.

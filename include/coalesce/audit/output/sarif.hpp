@@ -18,14 +18,13 @@ inline std::string uri_of(const std::string& file) {
   return uri;
 }
 
-inline std::string sarif_location(const source_line& at, const findings& launch) {
-  json_list place;
-  if (!at.file.empty()) {
-    json_list physical;
-    physical.add("artifactLocation", json_list().text("uri", uri_of(at.file)).object());
-    place.add("physicalLocation",
-              physical.add("region", json_list().number("startLine", std::max(at.line, 1)).object()).object());
-  }
+/// GitHub refuses a result without a physical location, so one that has no line stands at the kernel's.
+inline std::string sarif_location(const source_line& line, const findings& launch) {
+  const source_line& at = line.file.empty() ? launch.definition : line;
+  json_list place, physical;
+  physical.add("artifactLocation", json_list().text("uri", uri_of(at.file.empty() ? launch.symbol : at.file)).object());
+  place.add("physicalLocation",
+            physical.add("region", json_list().number("startLine", std::max(at.line, 1)).object()).object());
   return place
       .add("logicalLocations",
            json_list()
@@ -50,7 +49,12 @@ inline std::string as_sarif(const std::vector<findings>& launches,
   const std::pair<const char*, const char*> rules[] = {
       {"out_of_bounds", "An access lies outside its buffer"},
       {"misaligned", "An address is no multiple of its access's width"},
-      {"race", "Two threads touch shared memory with no barrier between them"},
+      {"race", "Two accesses to one byte are not ordered, and one of them writes"},
+      {"uninitialized", "A value that nobody wrote is used"},
+      {"divergent_barrier", "The lanes of a warp do not reach a barrier or a warp function together"},
+      {"deadlock", "Threads wait, and no other can release them"},
+      {"missing_proxy_fence", "An ordinary and an asynchronous access have no proxy fence between them"},
+      {"trap", "A trap, a failed assert or a null call is certain"},
       {"excess", "A request takes more transactions than it needs"},
       {"local_memory", "Values have left the registers"},
       {"not_known", "The audit could not count or check something"},
@@ -58,14 +62,18 @@ inline std::string as_sarif(const std::vector<findings>& launches,
   json_list results;
   for (std::size_t i = 0; i < launches.size(); ++i) {
     const findings& launch = launches[i];
-    const auto add = [&](const std::string& rule, const char* level, const source_line& at, const std::string& words) {
+    const auto add = [&](const std::string& rule, const char* level, const source_line& at, const std::string& words,
+                         const source_line& other = {}) {
       json_list result;
       result.text("ruleId", rule)
           .text("level", level)
           .add("message", sarif_message(words + " In one launch of " + launch.kernel + ": " + shape_of(launch) + "."));
+      if (!other.file.empty()) result.add("relatedLocations", json_list().add(sarif_location(other, launch)).array());
       results.add(result.add("locations", json_list().add(sarif_location(at, launch)).array()).object());
     };
-    for (const audited_fault& it : launch.faults) add(it.kind, "error", it.lines.front(), it.message + ".");
+    for (const audited_fault& it : launch.faults) add(it.kind, "error", it.lines.front(), it.message + ".", it.other);
+    for (const audited_fault& it : launch.warnings)
+      add(it.kind, "warning", it.lines.front(), it.message + ".", it.other);
     for (const audited_line& line : lines_of(launch)) {
       const audited_instruction& it = line.sum;
       if (is_seen_to_waste(it))

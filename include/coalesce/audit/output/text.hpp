@@ -25,11 +25,32 @@ inline std::string message_at(const source_line& at, const findings& launch, con
 }
 
 inline std::string callers_of(const std::vector<source_line>& lines, const findings& launch) {
-  return lines.size() < 2 ? "" : message_at(lines.back(), launch, "note", "inlined from here");
+  const source_line helper{lines.front().helper_file, lines.front().helper_line};
+  return (helper.file.empty() ? "" : message_at(helper, launch, "note", "in the helper here")) +
+         (lines.size() < 2 ? "" : message_at(lines.back(), launch, "note", "inlined from here"));
+}
+
+/// "out of bounds: thread (0, 0, 0) ...".
+inline std::string fault_phrase(const audited_fault& it) {
+  std::string kind = it.kind;
+  std::replace(kind.begin(), kind.end(), '_', ' ');
+  return kind + ": " + it.message;
 }
 
 inline std::string instruction_text(unsigned offset, const std::string& sass) {
   return hexadecimal(offset) + "  " + for_terminal(sass);
+}
+
+inline std::string fault_as_text(const audited_fault& it, const char* severity, const findings& launch,
+                                 detail_level level) {
+  const bool is_brief = level == detail_level::brief;
+  std::string out = message_at(it.lines.front(), launch, severity, fault_phrase(it));
+  if (!is_brief) out += entry("code", instruction_text(it.offset, it.sass), true) + callers_of(it.lines, launch);
+  if (it.other.file.empty()) return out;
+  out += message_at(it.other, launch, "note", it.kind == "race" ? "the other access of that race" : "the other side");
+  if (is_brief || it.other_lines.empty()) return out;
+  return out + entry("code", instruction_text(it.other_offset, it.other_sass), true) +
+         callers_of(it.other_lines, launch);
 }
 
 inline std::string line_as_text(const audited_line& line, const findings& launch, detail_level level) {
@@ -67,13 +88,8 @@ inline std::string line_as_text(const audited_line& line, const findings& launch
 /// A brief text has one line for each source line that is not clean.
 inline std::string as_text(const findings& launch, detail_level level) {
   std::string out = "== " + for_terminal(launch.kernel) + ": " + shape_of(launch) + "\n";
-  for (const audited_fault& it : launch.faults) {
-    out += message_at(it.lines.front(), launch, "error",
-                      (it.kind == "out_of_bounds" ? "out of bounds" : it.kind) + ": " + it.message);
-    if (level != detail_level::brief)
-      out += entry("code", instruction_text(it.offset, it.sass), true) + callers_of(it.lines, launch);
-    if (!it.other.file.empty()) out += message_at(it.other, launch, "note", "the other access of that race");
-  }
+  for (const audited_fault& it : launch.faults) out += fault_as_text(it, "error", launch, level);
+  for (const audited_fault& it : launch.warnings) out += fault_as_text(it, "warning", launch, level);
   for (const audited_line& line : lines_of(launch))
     if (level != detail_level::brief || is_seen_to_waste(line.sum) || line.sum.rests_on_unknowns)
       out += line_as_text(line, launch, level);
@@ -91,7 +107,7 @@ inline std::string as_text(const findings& launch, detail_level level) {
   }
   if (launch.time) out += entry("time", time_of(launch)) + entry("traffic", traffic_sentence(*launch.time));
   for (const std::string& it : launch.assumptions) out += entry("note", for_terminal(it));
-  return out + entry("note", standing_of(launch));
+  return out + entry("note", standing_of(launch), true);  // unwrapped, so that the last line says what was not checked
 }
 
 inline constexpr const char* descriptions_preamble =

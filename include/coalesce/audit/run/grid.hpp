@@ -5,7 +5,6 @@
 #include <coalesce/audit/run/block.hpp>
 #include <coalesce/audit/run/sampling.hpp>
 
-#include <cmath>
 #include <future>
 #include <thread>
 
@@ -18,11 +17,7 @@ class launch_run {
   std::optional<tallies> totals;  // scaled up, if the blocks were sampled
 
   launch_run(const environment& its_environment, const listing& its_text)
-      : around(its_environment),
-        text(its_text),
-        program_(translate(around, text)),
-        flow_(text, program_),
-        strata_(strata_of(around.launch.grid)) {
+      : around(its_environment), text(its_text), program_(translate(around, text)), flow_(text, program_) {
     for (int attempts = 1; !totals; ++attempts) {
       if (attempts == attempts_before_computing_all)
         for (const access& it : program_.accesses) assumed_.wanted_stores.insert(it.instruction);
@@ -61,13 +56,9 @@ class launch_run {
     for (const long long block : blocks) runner.run(block, work_each);
   }
 
-  /// The blocks that were run, in order, but at most so many of each box.
+  /// Some of the blocks that were run, in order: at most so many of each stratum.
   std::vector<long long> sample(long long most_of_each) const {
-    std::vector<long long> blocks;
-    for (std::size_t box = 0; box < strata_.size(); ++box)
-      for (long long i = 0; i < std::min(sizes_[box], most_of_each); ++i) blocks.push_back(strata_[box].block(i));
-    std::sort(blocks.begin(), blocks.end());
-    return blocks;
+    return is_sampled() ? chosen_->blocks(most_of_each) : spread_over(around.launch.grid, most_of_each);
   }
 
  private:
@@ -77,56 +68,65 @@ class launch_run {
             assumed_, revised, observer};
   }
 
-  /// One block of each box shows how much work the launch is. Leaves `totals` empty if it has to be run again.
-  void attempt(const run_context& context) {
-    const unsigned cores =
-        around.launch.threads != 0 ? around.launch.threads : std::max(std::thread::hardware_concurrency(), 1U);
-    std::vector<std::unique_ptr<block_runner>> runners(
-        assumed_.watched_buffers.empty() || assumed_.global_is_lost ? cores : 1);
-    std::vector<tallies> found(strata_.size(), tallies(code_->accesses.size()));
-    sizes_.assign(strata_.size(), 1);
-    run_samples(context, runners, 0, found);
-    std::vector<long long> work;
-    for (const tallies& box : found) work.push_back(box.work);
-    sizes_ = sample_sizes(strata_, work, around.launch.all_blocks);
-    run_samples(context, runners, 1, found);
-    if (context.revised.are_needed()) return;
+  using runner_list = std::vector<std::unique_ptr<block_runner>>;
 
-    totals.emplace(code_->accesses.size());
-    for (std::size_t box = 0; box < strata_.size(); ++box) {
-      const long double weight = static_cast<long double>(strata_[box].count()) / sizes_[box];
-      for (tally& site : found[box].sites)
-        for (long long* figure :
-             {&site.total.requests, &site.total.transactions, &site.total.excess, &site.total.in_counter})
-          *figure = std::llround(std::min(*figure * weight, largest_figure));
-      totals->add(found[box]);
+  /// The sampler's blocks show how much work the launch is. Leaves `totals` empty if it has to be run again.
+  void attempt(const run_context& context) {
+    const audit_launch& launch = around.launch;
+    const unsigned cores = launch.threads != 0 ? launch.threads : std::max(std::thread::hardware_concurrency(), 1U);
+    runner_list runners(assumed_.watched_buffers.empty() || assumed_.global_is_lost ? cores : 1);
+    tallies found(code_->accesses.size());
+    chosen_.reset();
+    if (!launch.all_blocks)
+      chosen_.emplace(launch.grid,
+                      [&](const std::vector<long long>& blocks) { return observe(context, runners, blocks, found); });
+    if (chosen_ && !chosen_->wants_all()) {
+      chosen_->scale(found);
+    } else {
+      const auto run_unless_sampled = [&](block_runner& runner, long long block) {
+        if (!chosen_ || !chosen_->has_run(block)) runner.run(block);
+      };
+      in_parallel(context, runners, launch.grid.count(), run_unless_sampled, launch.progress);
+      for (const auto& runner : runners)
+        if (runner) found.add(runner->results);
     }
+    if (!context.revised.are_needed()) totals = std::move(found);
   }
 
-  /// Runs each box's samples from `first` on. The threads take a few blocks at a time.
-  void run_samples(const run_context& context, std::vector<std::unique_ptr<block_runner>>& runners, long long first,
-                   std::vector<tallies>& found) const {
-    const long long all = std::accumulate(sizes_.begin(), sizes_.end(), 0LL);
-    long long done = first * static_cast<long long>(strata_.size());
-    std::vector<long long> next(strata_.size(), first);
+  /// Runs some blocks, adds them to `found`, and tells what each did.
+  std::vector<behaviour> observe(const run_context& context, runner_list& runners, const std::vector<long long>& blocks,
+                                 tallies& found) const {
+    std::vector<behaviour> seen(blocks.size());
+    std::mutex mutex;
+    const auto run_one = [&](block_runner& runner, long long index) {
+      runner.run(blocks[index]);
+      const tallies own = std::exchange(runner.results, tallies(code_->accesses.size()));
+      seen[index] = behaviour(own);
+      const std::lock_guard lock(mutex);
+      found.add(own);
+    };
+    in_parallel(context, runners, static_cast<long long>(blocks.size()), run_one, {});
+    return seen;
+  }
+
+  /// Calls `action` with each index below `all`. The threads take a few at a time.
+  static void in_parallel(const run_context& context, runner_list& runners, long long all,
+                          const std::function<void(block_runner&, long long)>& action,
+                          const std::function<void(long long, long long)>& progress) {
+    long long next = 0, done = 0;
     std::mutex mutex;
     std::atomic<bool> has_failed{false};
-
     const auto work = [&](std::unique_ptr<block_runner>& runner) {
       if (!runner) runner = std::make_unique<block_runner>(context);
       std::unique_lock lock(mutex);
-      for (std::size_t box = 0; box < strata_.size(); ++box) {
-        for (long long count = 1; next[box] < sizes_[box] && !has_failed && !context.revised.are_needed();) {
-          const long long begin = next[box], end = next[box] = std::min(begin + count, sizes_[box]),
-                          before = runner->results.work;
-          lock.unlock();
-          for (long long i = begin; i < end && !context.revised.are_needed(); ++i) runner->run(strata_[box].block(i));
-          if (runner->results.work - before < work_between_locks) count *= 2;
-          lock.lock();
-          done += end - begin;
-          if (first != 0 && around.launch.progress) around.launch.progress(done, all);
-        }
-        found[box].add(std::exchange(runner->results, tallies(code_->accesses.size())));
+      for (long long count = 1; next < all && !has_failed && !context.revised.are_needed();) {
+        const long long begin = next, end = next += std::min(count, all - next), before = runner->results.work;
+        lock.unlock();
+        for (long long i = begin; i < end && !context.revised.are_needed(); ++i) action(*runner, i);
+        if (const long long spent = runner->results.work - before; spent > 0 && spent < work_between_locks) count *= 2;
+        lock.lock();
+        done += end - begin;
+        if (progress) progress(done, all);
       }
     };
     const auto guarded = [&](std::unique_ptr<block_runner>& runner) {
@@ -138,7 +138,7 @@ class launch_run {
       }
     };
     std::vector<std::future<void>> helpers;
-    for (std::size_t i = 1; i < runners.size() && static_cast<long long>(i) < all - done; ++i)
+    for (std::size_t i = 1; i < runners.size() && static_cast<long long>(i) < all; ++i)
       helpers.push_back(std::async(std::launch::async, guarded, std::ref(runners[i])));
     guarded(runners[0]);
     for (std::future<void>& it : helpers) it.get();
@@ -146,14 +146,12 @@ class launch_run {
 
   static constexpr int attempts_before_computing_all = 12;
   static constexpr long long work_between_locks = 100'000;
-  static constexpr long double largest_figure = 1e16L;  // so that no sum of them overflows
 
   const program program_;
   const control_flow flow_;
-  const std::vector<stratum> strata_;
   assumptions assumed_;
   std::optional<executable> code_;
-  std::vector<long long> sizes_;  // how many blocks of each box were run
+  std::optional<sampler> chosen_;  // empty if the launch asks for all blocks
 };
 
 }  // namespace coalescing::detail::auditing
