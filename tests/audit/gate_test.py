@@ -56,7 +56,7 @@ class Gate(CommandCase):
         self.assertIn("The baseline accepts 2 faults", self.written.stderr)
 
     def test_code_that_is_moved_and_reworded_passes(self):
-        same = edited("moved", ("in[t * 2]", "in[2 * t]"), ("* 128 + column]", "* 128 + (column)]"))
+        same = edited("moved", ("in[t * 2]", "in[2 * t]"), ("+ column]", "+ (column)]"), ("past];", "past];  // known"))
         self.assertEqual(failures(same, "accepted.json"), {})
 
     def test_what_got_worse_fails(self):
@@ -74,6 +74,8 @@ class Gate(CommandCase):
         old = STORED / "version_1.json"
         self.assertEqual(failures(self.before, old), {})
         self.assertLessEqual({"strided", "two_lines", "faulty", "chosen_row"}, failures(self.worse, old).keys())
+        known = edited("known", ("static_cast<int>(in[0]) * 128 + column", "column * 32"))
+        self.assertEqual(failures(known, old).keys(), {"chosen_row"})
         shutil.copy(old, "mixed.json")
         self.expect(0, "was written", self.before, *STRIDED, SIZED, "--write-baseline", "mixed.json")
         self.assertEqual(failures(self.before, "mixed.json"), {})

@@ -24,7 +24,9 @@ class argument_reader {
     std::vector<std::string> all;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       try {
+        const std::size_t buffers = memory_.buffers.size();
         all.push_back(argument(parts[i], it.parameters[i]));
+        if (memory_.buffers.size() > buffers) first_buffers_[static_cast<long long>(i) + 1] = buffers;
       } catch (const audit_error& problem) {
         throw audit_error("argument " + described(it, i) + " of " + in_quotes(it.signature.name) + ": " +
                           problem.what());
@@ -94,12 +96,27 @@ class argument_reader {
   }
 
   static bool is_pointer(std::string_view text) {
-    return text == "null" || text == "ptr" || starts_with(text, "ptr:") || starts_with(text, "ptr+");
+    return text == "null" || text == "ptr" || starts_with(text, "ptr:") || starts_with(text, "ptr+") ||
+           starts_with(text, "same:");
+  }
+
+  /// ARGUMENT[+OFFSET]: into the first buffer of an earlier argument.
+  laid_out same_buffer(std::string_view text) const {
+    const std::vector<std::string_view> parts = split(text, "+");
+    const auto found = first_buffers_.find(parts.empty() ? 0 : to_integer(parts[0]).value_or(0));
+    if (found == first_buffers_.end() || parts.size() > 2)
+      throw audit_error("'same:" + std::string(text) + "' does not name an earlier argument that has a buffer");
+    const long long offset = parts.size() == 1 ? 0 : to_integer(parts[1]).value_or(-1);
+    if (offset < 0 ||
+        static_cast<std::uint64_t>(offset) > memory_.buffers[found->second].size.value_or(largest_buffer / 2))
+      throw audit_error("'same:" + std::string(text) + "' does not point into its buffer");
+    return bytes_of_number(buffer_address(found->second) + offset, 8);
   }
 
   /// ptr[+OFFSET][:BYTES | :@FILE | :{values}]
   laid_out pointer(std::string_view text) {
     if (text == "null") return bytes_of_number(0, 8);
+    if (consume(text, "same:")) return same_buffer(text);
     const std::string_view head = text.substr(0, text.find(':')),
                            tail = text.substr(std::min(head.size() + 1, text.size()));
     const long long offset = head == "ptr" ? 0 : to_integer(head.substr(4)).value_or(-1);
@@ -221,6 +238,7 @@ class argument_reader {
   given_memory& memory_;
   fs::path folder_;
   std::vector<fs::path>* files_read_;
+  std::map<long long, std::size_t> first_buffers_;  // by the number of their argument
   std::size_t tensor_map_alignment_ = 64;
 };
 

@@ -60,6 +60,7 @@ TEST_CASE("arguments have the bytes that C++ gives them") {
   const std::vector<std::string> expected = {bytes(inner::buffer_address(0) + 4), bytes(pair{-5, -2, {1, 255}, 1e-3F}),
                                              bytes(2.0F), bytes(short{-7})};
   CHECK(read("ptr+4:{1;2}, {i64:-5; i16:-2; {u8:true; u8:0xff}; 1e-3f}, 2, -7") == expected);
+  CHECK(read("ptr:64, {same:1+8; 1; 2}, 1, 1").at(1).substr(0, 8) == bytes(inner::buffer_address(1) + 8));
   CHECK(*memory.buffers.at(0).contents == bytes(std::array{1, 2}));
 
   for (const auto& it : std::vector<std::pair<const char*, std::string>>{
@@ -68,6 +69,8 @@ TEST_CASE("arguments have the bytes that C++ gives them") {
            {"ptr:many,{ptr;1;2},1,1", "'many' is not a number of bytes"},
            {"ptr,{ptr;1;2;3},1,1", "has 24 bytes, and the parameter 16"},
            {"ptr,{1;2},1,1", "has 8 bytes, and the parameter 16"},
+           {"same:2,{ptr;1;2},1,1", "does not name an earlier argument"},
+           {"ptr:4,{same:1+8;1;2},1,1", "does not point into its buffer"},
            {"ptr,3,1,1", "is not a struct"},
            {"ptr,{ptr;1;2},ptr,1", "is a pointer, and the parameter is not"},
            {"ptr,{ptr;1;2},one,1", "'one' is not a number"},

@@ -99,8 +99,13 @@ class baseline {
     if (now.unread) all.push_back({*now.unread, missing_source(*now.unread), false, "source"});
 
     std::map<std::string, long long> spare;  // of each kind, from lines that are gone
-    for (const auto& [key, amount] : before)
-      if (now.entries.count(key) == 0) spare[key.kind] = std::min(spare[key.kind] + amount, largest_amount);
+    for (const auto& [key, amount] : before) {
+      // In version 1, only the doubt about a line's addresses shows that its figure was a bound.
+      const bool was_a_bound = known->version() == 1 && starts_with(key.kind, "the ") &&
+                               before.count({"unchecked bounds", key.source, ""}) != 0;
+      if (now.entries.count(key) == 0 && !was_a_bound)
+        spare[key.kind] = std::min(spare[key.kind] + amount, largest_amount);
+    }
     for (const auto& [key, it] : now.entries) {
       const long long taken_over =
           before.count(key) == 0 && it.may_be_reworded ? std::min(it.amount, spare[key.kind]) : 0;

@@ -41,8 +41,8 @@ class ledger {
   std::map<ledger_key, entry> entries;  // clean lines too, with no amount
   std::optional<source_line> unread;    // a line with a finding whose source is missing
 
-  /// Version 1 took a helper's line for its caller's, and had nothing but the text to tell faults apart, or bounds from
-  /// exact figures.
+  /// Version 1 took a helper's line for its caller's, and had nothing but the text, with its comment, to tell faults
+  /// apart, or bounds from exact figures.
   ledger(const audited_launch& launch, int version, source_files& sources) : is_old_(version == 1), sources_(sources) {
     for (const audited_fault& it : launch.found.faults) {
       const bool has_address = is_one_of(it.kind, "out_of_bounds misaligned");
@@ -66,6 +66,7 @@ class ledger {
     const std::optional<std::string> found =
         sources_.text_at(is_old_ && at.helper_line != 0 ? source_line{at.helper_file, at.helper_line} : at);
     std::string text = found.value_or("");
+    if (!is_old_) text = text.substr(0, text.find("//"));
     text.erase(std::remove_if(text.begin(), text.end(), [](char it) { return it == ' ' || it == '\t'; }), text.end());
     return for_terminal(text);
   }

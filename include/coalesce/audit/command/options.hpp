@@ -63,6 +63,11 @@ inline void choose_gpu(options& into, const std::string& text) {
   into.settings.gpu = text == "none" ? std::nullopt : std::optional(text == "h100" ? h100 : h200);
 }
 
+inline void choose_l2(options& into, const std::string& text) {
+  if (!is_one_of(text, "cold warm")) throw audit_error("--l2 takes cold or warm, and not " + in_quotes(text));
+  into.settings.warm_l2 = text == "warm";
+}
+
 using option_text = const std::string&;
 
 // clang-format off
@@ -88,6 +93,7 @@ inline constexpr option_entry option_table[] = {
   {"brief", nullptr, "only a line and a fix for each finding", [](options& o, option_text) { o.level = detail_level::brief; }},
   {"verbose", nullptr, "every instruction of every line", [](options& o, option_text) { o.level = detail_level::verbose; }},
   {"gpu", "h100|h200|none", "whose rates forecast the time, by which findings are ranked; h100", choose_gpu},
+  {"l2", "cold|warm", "whether data that fits L2 is there already, for the forecast; cold", choose_l2},
   {"describe", nullptr, "descriptions with their static_assert, as C++ or within the JSON", [](options& o, option_text) { o.settings.descriptions = true; }},
   {"json", nullptr, "JSON instead of text", [](options& o, option_text) { o.wants_json = true; }},
   {"sarif", "FILE", "also write SARIF", [](options& o, option_text it) { o.sarif = it; }},

@@ -56,7 +56,8 @@ inline std::string fault_as_text(const audited_fault& it, const char* severity, 
 inline std::string line_as_text(const audited_line& line, const findings& launch, detail_level level) {
   constexpr std::size_t usually_shown = 4;
   const audited_instruction& sum = line.sum;
-  std::string out = message_at(sum.lines.front(), launch, severity_of(sum), summary_of(sum));
+  std::string out = message_at(sum.lines.front(), launch, severity_of(sum),
+                               summary_of(sum) + (level == detail_level::brief ? brief_stake_of(sum, launch) : ""));
   if (level == detail_level::brief) return out + (sum.fix.empty() ? "" : entry("fix", for_terminal(sum.fix)));
 
   const std::size_t count = line.instructions.size(),
