@@ -12,7 +12,7 @@ __global__ void histogram(const unsigned char* __restrict__ in, unsigned* totals
   const auto n = co::bind(co::param<'n', Count>, count);
   const auto bytes = co::view<co::global<const unsigned char, co::extent<'n', Count>>>(in, block, grid);
   __shared__ co::storage<co::shared<unsigned[256]>> storage;
-  const auto bins = co::view(storage, block);
+  const auto bins = co::view(storage, block, co::sm_80);  // before 8.0, lanes that name one bin take turns
 
   bins(tx) = 0;
   __syncthreads();

@@ -37,10 +37,10 @@ __global__ void __launch_bounds__(128, 4)
   const auto m = co::bind(co::param<'m', Side>, rows);
   const auto n = co::bind(co::param<'n', Side, co::multiple_of<16>>, columns);
   const auto k = co::bind(co::param<'k', Side, Steps>, depth);
-  const auto a = co::view<Factor<Rows>>(a_data, block, grid, k);
-  const auto b = co::view<Factor<Columns>>(b_data, block, grid, k);
-  const auto a_stages = co::view(co::region<Pipeline, 0>(), block);
-  const auto b_stages = co::view(co::region<Pipeline, 1>(), block);
+  const auto a = co::view<Factor<Rows>>(a_data, block, grid, k, co::sm_80);
+  const auto b = co::view<Factor<Columns>>(b_data, block, grid, k, co::sm_80);
+  const auto a_stages = co::view(co::region<Pipeline, 0>(), block, co::sm_80);
+  const auto b_stages = co::view(co::region<Pipeline, 1>(), block, co::sm_80);
 
   const auto top = by * 128_c;
   const auto left = bx * 64_c;

@@ -1,5 +1,7 @@
 // What only a GPU can show of views: atomics, matrix instructions, memory spaces, huge indices and conversions.
 // The cases that are marked to be skipped may have to be, so CMakeLists.txt runs each as a test of its own.
+#define COALESCE_TARGETS sm_90  // so that this builds for older GPUs too
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_pipeline_primitives.h>

@@ -94,7 +94,7 @@ __global__ void attend(const half_t* queries, const half_t* keys, const half_t* 
   const auto k = make_tensor(make_smem_ptr(&memory[1][0]), Swizzled{});
   const auto v = make_tensor(make_smem_ptr(&memory[2][0]), Swizzled{});
 
-  static_assert(co::check(co::copy_by<Smem<Swizzled>, Head>(Fill{}, own_tile).over(grid)));
+  static_assert(co::check(co::copy_by<Smem<Swizzled>, Head>(Fill{}, own_tile).over(grid).on(co::sm_80)));
   copy_tile(Fill{}, tile(queries), q);
   copy_tile(Fill{}, tile(keys), k);
   copy_tile(Fill{}, tile(values), v);

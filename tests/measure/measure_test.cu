@@ -1,4 +1,6 @@
 // `measure` on a real GPU. The expected totals are what Nsight Compute counted on an H100, or plain arithmetic.
+#define COALESCE_TARGETS sm_90  // so that this builds for older GPUs too
+
 #include <doctest/doctest.h>
 
 #include <coalesce/measure.cuh>
