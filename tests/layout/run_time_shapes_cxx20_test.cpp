@@ -53,6 +53,15 @@ TEST_CASE("each coordinate has its own bound") {
   CHECK_THROWS(co::verify(element.when(bx < n && ty < m), co::bind(n, 3), co::bind(m, 0)));
 }
 
+TEST_CASE("a column of a matrix is cured by the other order") {
+  constexpr auto rows = co::param<'r', co::at_least<32>, co::at_most<1024>, co::multiple_of<32>>;
+  constexpr auto column = co::load<co::global<float, co::row_major<rows, m>>>(tx, 0_c).over(co::block<32>);
+  using Columns = co::global<float, co::col_major<rows, m>>;
+  CHECK(std::is_same_v<decltype(co::advise(column))::buffer, Columns>);
+  CHECK(std::is_same_v<decltype(co::fix_of(column))::buffer, Columns>);
+  CHECK(co::check(co::rebind<Columns>(column)));
+}
+
 TEST_CASE("advice keeps the extents, and source spells them") {
   using Tiles = co::shared<float, co::row_major<co::param<'s', co::at_least<1>, co::at_most<4>>, 32, 32>>;
   constexpr auto column = co::load<Tiles>(0_c, tx, ty).over(block);

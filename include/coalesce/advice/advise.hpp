@@ -80,7 +80,8 @@ struct advised<mp::mp_list<First, Rest...>, Start, Restriction> {
       decltype(best_buffer<Restriction::families, saturate(most_bytes - score_of<Start, accesses>.rating.bytes), false,
                            rebound<Start, First>, rebound<Start, Rest>...>());
   static constexpr bool may_rearrange = (Restriction::families & family_bit(family::rearrange)) != 0;
-  using split = only_where<may_rearrange && !keeps_its_layout<own>, with_records_split<First, sizeof...(Rest) != 0>>;
+  using split = only_where<may_rearrange && !keeps_its_layout<own>, typename other_order<own>::type,
+                           with_records_split<First, sizeof...(Rest) != 0>>;
   using for_the_engine =
       only_where<may_rearrange && mp::mp_contains<own, for_copy_engine>::value, typename engine_buffers<own>::type>;
   using best = decltype(best_of<accesses, most_bytes, better_choice<accesses, choice<own>, searched>>(

@@ -104,9 +104,10 @@ struct attempts_for {
     using as_soa = typename buffer_parts<buffer>::template with<soa<typename traits::arrangement::layout>>;
     constexpr bool has_fields = is_record<typename traits::element> && !traits::arrangement::splits &&
                                 !traits::layout::in_bytes && moves_single_values<Access>;
-    using split = mp::mp_transform<rewrites_to<Access>::template layout,
-                                   mp::mp_append<only_where<has_fields, mp::mp_list<as_soa>>,
-                                                 with_records_split<Access, !mp::mp_empty<others>::value>>>;
+    using split =
+        mp::mp_transform<rewrites_to<Access>::template layout,
+                         mp::mp_append<typename other_order<buffer>::type, only_where<has_fields, mp::mp_list<as_soa>>,
+                                       with_records_split<Access, !mp::mp_empty<others>::value>>>;
     return mp::mp_append<wider, facts, base, swapped, decltype(staged_columns<Access>()),
                          only_where<has_other_layouts, searching<layouts, reordered>>, split,
                          mp::mp_transform<with_rounder_sizes, split>, decltype(peeled<Access>()),

@@ -48,6 +48,23 @@ using with_records_split =
                        mp::mp_list<typename buffer_parts<Buffer>::template with<
                            aos<flat_aosoa<Length, 32, typename Buffer::traits::arrangement::layout>>>>>;
 
+/// The search reorders only constant extents. This is a list of a run-time shape in the other order, or an empty one.
+template <class Buffer, class Layout = typename Buffer::traits::arrangement::layout>
+struct other_order {
+  using type = mp::mp_list<>;
+};
+template <class Buffer, class Layout>
+using laid_out_as =
+    typename buffer_parts<Buffer>::template with<typename Buffer::traits::arrangement::template with_layout<Layout>>;
+template <class Buffer, class... Extents>
+struct other_order<Buffer, row_major_of<Extents...>> {
+  using type = mp::mp_list<laid_out_as<Buffer, col_major_of<Extents...>>>;
+};
+template <class Buffer, class... Extents>
+struct other_order<Buffer, col_major_of<Extents...>> {
+  using type = mp::mp_list<laid_out_as<Buffer, row_major_of<Extents...>>>;
+};
+
 /// An array's rows may end in columns that are only padding, as in `short[8][4][128 + 8]`.
 template <class Buffer, class Layout = typename Buffer::traits::arrangement::layout>
 struct rows_of {
@@ -62,9 +79,7 @@ struct rows_of<Buffer, row_major<First, Second, Rest...>> {
   static auto cut(std::index_sequence<Dimensions...>)
       -> row_major<value_of<mp::mp_at_c<numbers<First, Second, Rest...>, Dimensions>>..., Columns>;
   template <integer Columns>
-  using cut_to =
-      typename buffer_parts<Buffer>::template with<typename Buffer::traits::arrangement::template with_layout<
-          decltype(cut<Columns>(std::make_index_sequence<1 + sizeof...(Rest)>{}))>>;
+  using cut_to = laid_out_as<Buffer, decltype(cut<Columns>(std::make_index_sequence<1 + sizeof...(Rest)>{}))>;
 };
 
 template <class Access>
