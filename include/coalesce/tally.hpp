@@ -3,7 +3,7 @@
 
 #include <coalesce/analysis/bind_job.hpp>
 #include <coalesce/check.hpp>
-#include <coalesce/engine/enumerate/tally_job.hpp>
+#include <coalesce/engine/count/tally_job.hpp>
 #include <coalesce/explain/bad_values.hpp>
 
 namespace coalescing {

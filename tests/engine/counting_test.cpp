@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <coalesce/engine/symbolic/counting.hpp>
+#include <coalesce/engine/arith/lattice.hpp>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 // The reduced analysis against a plain enumeration.
 #include <coalesce/analysis/report.hpp>
-#include <coalesce/engine/enumerate/tally_job.hpp>
+#include <coalesce/engine/count/tally_job.hpp>
 #include <tuple>
 #include <utility>
 

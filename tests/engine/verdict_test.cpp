@@ -34,12 +34,17 @@ std::vector<tight_limit> limits_for(const plain::access& it, const plain::summar
   return all;
 }
 
-/// The search of cases alone, so that no answer of the explorer's hides one of its own.
-detail::case_progress search_cases(const detail::job& task, const detail::question& asked, long long fuel) {
-  detail::case_progress state{};
-  detail::findings found{};
-  while (state.now != detail::case_progress::phase::done) detail::search_cases(task, asked, state, found, fuel);
-  return state;
+/// The prover alone, so that no witness and no count hides an answer of its own.
+detail::proof prove(const detail::job& task, const detail::question& asked, long long fuel) {
+  detail::proof result{};
+  for (bool is_first = true, is_done = false; !is_done; is_first = false) {
+    const auto form = std::make_unique<detail::normal_form>();
+    form->build(task);
+    if (is_first) detail::prove_checks(*form, false, result);
+    long long fuel_left = fuel;
+    is_done = !result.is_defined || detail::prove_costs(*form, asked, result, fuel_left);
+  }
+  return result;
 }
 
 struct verdict_counts {
@@ -48,7 +53,7 @@ struct verdict_counts {
 
 void check_faults(const plain::access& it, const detail::job& task, const plain::summary& real,
                   verdict_counts& so_far) {
-  const detail::case_progress cases = search_cases(task, asking({}, true), detail::infinity);
+  const detail::proof cases = prove(task, asking({}, true), detail::infinity);
   if (cases.is_defined) REQUIRE_FALSE(real.is_undefined);
   if (cases.is_defined && cases.proved_all_checks(task)) REQUIRE_FALSE(real.outside);
   if (cases.bound_holds) REQUIRE_FALSE(real.misaligned);
@@ -61,7 +66,7 @@ void check_faults(const plain::access& it, const detail::job& task, const plain:
   if (found.flaw == detail::flaw::none) check_witnesses(it, found);
   if (!real.outside) return;
   const auto wide = job_for(widened(it), detail::grid_kind::any);
-  const detail::case_progress for_any_size = search_cases(*wide, asking({}, true), detail::infinity);
+  const detail::proof for_any_size = prove(*wide, asking({}, true), detail::infinity);
   REQUIRE_FALSE((for_any_size.is_defined && for_any_size.proved_all_checks(*wide)));
 }
 
@@ -70,15 +75,15 @@ void check_limit(const plain::access& it, const tight_limit& limit, long long fu
        " ", limit.holds.causes, " counting ", static_cast<int>(limit.what));
   const auto task = job_for(it);
   task->count(limit.what);
-  const detail::case_progress cases = search_cases(*task, asking(limit.holds), fuel);
+  const detail::proof cases = prove(*task, asking(limit.holds), fuel);
   ++so_far.asked;
   so_far.by_cases += cases.bound_holds ? 1 : 0;
   if (!limit.can_break) return;
-  REQUIRE_FALSE(search_cases(*task, asking(limit.breaks), fuel).bound_holds);
+  REQUIRE_FALSE(prove(*task, asking(limit.breaks), fuel).bound_holds);
 
   const auto wide = job_for(widened(it), detail::grid_kind::any);
   wide->count(limit.what);
-  REQUIRE_FALSE(search_cases(*wide, asking(limit.breaks), fuel).bound_holds);
+  REQUIRE_FALSE(prove(*wide, asking(limit.breaks), fuel).bound_holds);
 
   const detail::findings found = detail::analyze_job(*task, asking(limit.breaks), fuel);
   REQUIRE(detail::judge(found, asking(limit.breaks)).failure != failure::none);

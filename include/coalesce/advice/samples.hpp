@@ -4,8 +4,8 @@
 #pragma once
 
 #include <coalesce/advice/candidates.hpp>
-#include <coalesce/engine/search/probes.hpp>
-#include <coalesce/engine/search/witness.hpp>
+#include <coalesce/engine/witness/region_probes.hpp>
+#include <coalesce/engine/witness/witness.hpp>
 
 namespace coalescing::detail {
 

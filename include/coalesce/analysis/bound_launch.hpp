@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/analysis/bindings.hpp>
-#include <coalesce/engine/enumerate/bound_job.hpp>
+#include <coalesce/engine/count/bound_job.hpp>
 #include <coalesce/index/evaluate.hpp>
 
 namespace coalescing::detail {

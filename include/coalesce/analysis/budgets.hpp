@@ -3,7 +3,7 @@
 #pragma once
 
 #include <coalesce/engine/ir/demands.hpp>
-#include <coalesce/engine/search/question.hpp>
+#include <coalesce/engine/witness/judge.hpp>
 #include <coalesce/support/why.hpp>
 
 namespace coalescing {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/analysis/instructions.hpp>
-#include <coalesce/engine/search/findings.hpp>
+#include <coalesce/engine/witness/findings.hpp>
 
 namespace coalescing::detail {
 

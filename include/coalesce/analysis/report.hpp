@@ -1,7 +1,7 @@
 // What an analysis tells its caller.
 #pragma once
 
-#include <coalesce/engine/search/findings.hpp>
+#include <coalesce/engine/witness/findings.hpp>
 
 namespace coalescing {
 

@@ -1,7 +1,7 @@
 // Text that can be put together at compile time, and the names of types.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/integer.hpp>
 #include <coalesce/support/annotations.hpp>
 
 #include <cstddef>

@@ -1,24 +1,24 @@
 // The engine's first entry: answers a question about a job, within limits of work. The second is enumerate.hpp.
 //
-// There are two methods. The search of cases works on the whole job at once, and is quick where sizes are open; it
-// gives no totals. The explorer visits the requests that stand for all others, and gives exact totals and means; it is
-// quick where few requests differ. A verdict starts with the first, and figures with the second. Each falls back on the
-// other, and either can stop after so much work and go on later.
+// A job goes through each step at most once, in an order that its question sets, and stops as soon as it has its answer.
+// Any step can pause when its fuel is spent, and go on in a later call.
 #pragma once
 
-#include <coalesce/engine/cases/case_search.hpp>
-#include <coalesce/engine/search/explorer.hpp>
+#include <coalesce/engine/count/explorer.hpp>
+#include <coalesce/engine/witness/witness_search.hpp>
 
 namespace coalescing::detail {
 
+enum class engine_step : unsigned char { prove_checks, prove_costs, find_witnesses, count };
+inline constexpr int engine_steps = 4;
+
 struct analysis {
   bool done;
-  int explorer_turns;
-  int turns_in_doubt;
-  case_progress cases;
-  progress walk;
-
-  constexpr const findings& found() const { return walk.found; }
+  int steps_taken;
+  int calls_in_doubt;
+  proof proved;
+  probing probed;
+  progress walk;  // has the findings
 };
 
 constexpr flaw flaw_in(const job& task) {
@@ -27,121 +27,136 @@ constexpr flaw flaw_in(const job& task) {
                                                                      : flaw::none;
 }
 
-/// The explorer's figures are the better ones, so it has so many turns before the search of cases is asked for any.
-inline constexpr int head_start = 2;
-
-/// Data that a few lanes share is beyond the explorer, which takes each lane on its own.
-constexpr bool has_grouped_data(const job& task) {
+/// Counting gives only estimates where run-time values decide which lanes take part, or where groups of lanes share data.
+constexpr bool can_be_counted(const job& task) {
   for (int i = 0; i < task.variable_count; ++i)
-    if (task.variables[i].role == role::data && task.variables[i].group > 1) return true;
-  return false;
+    if (task.variables[i].role == role::data && task.variables[i].group > 1) return false;
+  return (task.nodes[task.guard].variables & ~task.variables_with(role::counted)) == 0;
 }
 
-/// Where run-time values decide which lanes take part, the totals are only bounds and the means only estimates.
-constexpr bool has_rough_figures(const job& task) {
-  return (task.nodes[task.guard].variables & ~task.variables_with(role::counted)) != 0;
+constexpr engine_step step_for(const job& task, const question& asked, int number) {
+  using step = engine_step;
+  constexpr step for_a_verdict[] = {step::prove_checks, step::prove_costs, step::find_witnesses, step::count};
+  // A bound is an exact figure once a witness reaches it. So for figures, the witnesses set the limits to be proved.
+  constexpr step for_totals[] = {step::count, step::prove_checks, step::find_witnesses, step::prove_costs};
+  constexpr step for_the_worst[] = {step::prove_checks, step::find_witnesses, step::prove_costs, step::count};
+  return (!asked.wants_figures ? for_a_verdict : can_be_counted(task) ? for_totals : for_the_worst)[number];
 }
 
-/// A shared tile has few requests that differ. So where its cases multiply, as under a skew, the explorer gets its head
-/// start after all.
-constexpr bool is_quicker_to_visit(const job& task, const analysis& state) {
-  constexpr integer many_cases = 48;
-  return task.rule.scheme == scheme::banks && state.cases.cases > many_cases && state.explorer_turns < head_start &&
-         !state.walk.done;
+constexpr question question_of_costs(const job& task, question asked, const findings& found) {
+  // A shared tile has few distinct requests. Where its cases multiply, as under a skew, counting is quicker.
+  constexpr integer most_cases_of_a_tile = 48;
+  if (task.rule.scheme == scheme::banks && task.has_few_requests(asked.work.requests))
+    asked.work.cases = most_cases_of_a_tile;
+  if (asked.wants_figures)
+    asked.allowed = {larger(found.most_ways.degree, 1), found.most_excess.excess(), found.costliest.transactions, 0, 0};
+  asked.wants_alignment = asked.wants_alignment && !found.misaligned.found;
+  return asked;
 }
 
-constexpr bool is_turn_of_cases(const job& task, const question& asked, const analysis& state) {
-  if (state.cases.now == case_progress::phase::done || is_quicker_to_visit(task, state)) return false;
-  if (!asked.wants_figures || has_grouped_data(task) || state.walk.done) return true;
-  return state.explorer_turns >= head_start && has_rough_figures(task);
-}
-
-/// Ends the analysis with what the search of cases has shown.
-constexpr void conclude_from_cases(const job& task, analysis& state) {
+/// Ends the analysis without counting.
+constexpr void conclude_from_proof(const job& task, analysis& state) {
   findings& found = state.walk.found;
   const bool is_torn = !task.costs && task.check_count != 0 && task.checks[0].kind == overrun::torn;
-  found.bound = {};
+  found.bound = state.proved.bound;
   found.feared = {};
-  found.causes = state.cases.causes;
-  found.raise_bound(state.cases.bound, 0);
-  found.raise_bound(bound_of(found.costliest), 0);
-  found.may_be_misaligned = state.cases.may_be_misaligned;
-  (is_torn ? found.may_be_torn : found.may_be_outside) = !state.cases.proved_all_checks(task);
-  found.may_fault = false;
-  found.may_pass_32_bits = !state.cases.indices_fit;
-  found.sign_matters = !state.cases.signs_do_not_matter;
-  found.totals_open = state.walk.open = state.walk.rough = true;
-  found.average = state.cases.typical;
+  found.causes = state.proved.causes;
+  raise(found.bound, bound_of(found.costliest));
+  found.may_be_misaligned = state.proved.may_be_misaligned;
+  (is_torn ? found.may_be_torn : found.may_be_outside) = !state.proved.proved_all_checks(task);
+  found.may_pass_32_bits = !state.proved.indices_fit;
+  found.sign_matters = !state.proved.signs_do_not_matter;
+  found.totals_open = state.walk.open = state.walk.rough = state.done = true;
+  found.average = state.probed.typical;
   if (found.average.weight == 0) found.average.add_request(bound_of(found.costliest), 1);
   conclude(task, state.walk, ~0U);
 }
 
 constexpr bool leaves_doubts(const findings& found) {
-  return found.flaw == flaw::none &&
-         (found.may_fault || !found.bounds_are_reached() || (found.may_be_outside && !found.outside.found) ||
-          (found.may_be_misaligned && !found.misaligned.found));
+  return found.may_fault || !found.bounds_are_reached() || (found.may_be_outside && !found.outside.found) ||
+         (found.may_be_misaligned && !found.misaligned.found);
 }
 
-/// Takes from the explorer's findings the doubts that the search of cases has settled.
-constexpr void remove_doubts(const job& task, const case_progress& cases, findings& found) {
-  if (!cases.is_defined) return;
+/// Clears the doubts that counting left and the proof settles.
+constexpr void remove_doubts(const job& task, const proof& proved, findings& found) {
+  if (!proved.is_defined) return;
   found.may_fault = found.may_fault && task.whole_warp;
-  if (cases.proved_all_checks(task)) found.may_be_outside = found.may_be_torn = false;
-  if (!cases.has_ceiling) return;
-  found.may_be_misaligned = found.may_be_misaligned && cases.may_be_misaligned;
-  if (cases.bound.transactions == 0) return;  // no cost was asked for
-  lower_to(found.bound, cases.bound);
+  if (proved.proved_all_checks(task)) found.may_be_outside = found.may_be_torn = false;
+  if (!proved.has_ceiling) return;
+  found.may_be_misaligned = found.may_be_misaligned && proved.may_be_misaligned;
+  if (proved.bound.transactions == 0) return;  // no cost was asked for
+  lower_to(found.bound, proved.bound);
   found.feared = {};
-  found.causes &= cases.causes;
+  found.causes &= proved.causes;
 }
 
-/// Once one region is in doubt, no proof can follow. The search for a counterexample then gets so many more turns.
-inline constexpr int most_turns_in_doubt = 6;
+constexpr void advance_count(const job& task, const question& asked, analysis& state, integer fuel) {
+  findings& found = state.walk.found;
+  if (state.proved.is_defined) state.walk.proved_checks = state.proved.proved_checks;
+  if (state.proved.has_ceiling) state.walk.ceiling = state.proved.bound;
+  explore_regions(task, asked, state.walk, fuel);
+  if (state.walk.done) {
+    state.done = ++state.steps_taken == engine_steps || !leaves_doubts(found);
+    return remove_doubts(task, state.proved, found);
+  }
+  if (asked.wants_figures) return;
+  // Once one region is in doubt, no proof can follow. The search for a counterexample then has a few more calls.
+  findings so_far = found;
+  remove_doubts(task, state.proved, so_far);
+  if (judge(so_far, asked).failure == failure::none || ++state.calls_in_doubt <= asked.work.calls_in_doubt) return;
+  bound_any_request(task, found);  // for the regions that were never reached
+  remove_doubts(task, state.proved, found);
+  state.done = true;
+}
 
-constexpr bool is_past_proving(const job& task, const question& asked, const analysis& state) {
-  findings so_far = state.found();
-  remove_doubts(task, state.cases, so_far);
-  return judge(so_far, asked).failure != failure::none;
+/// Takes the steps that work on the normal form, up to the next count.
+constexpr void advance_proof(const job& task, const question& asked, analysis& state, integer fuel) {
+  findings& found = state.walk.found;
+  proof& proved = state.proved;
+  normal_form form{};
+  form.build(task, asked.wants_figures && step_for(task, asked, state.steps_taken) == engine_step::prove_checks);
+  for (; state.steps_taken < engine_steps; ++state.steps_taken) {
+    const engine_step step = step_for(task, asked, state.steps_taken);
+    if (step == engine_step::count) break;
+    if (step == engine_step::prove_checks) {
+      prove_checks(form, asked.wants_figures, proved);
+    } else if (step == engine_step::find_witnesses) {
+      if (proved.is_defined && !find_witnesses(form, asked, proved, state.probed, found, fuel)) return;
+    } else if (task.checks_demands()) {
+      proved.bound_holds = proved.is_defined;
+    } else if (proved.is_defined && !prove_costs(form, question_of_costs(task, asked, found), proved, fuel)) {
+      return;
+    }
+  }
+  if (state.walk.done) {
+    state.done = true;
+    remove_doubts(task, proved, found);
+  } else if (proved.bound_holds && settles_checks(task, asked, proved, found) && (found.costliest.found || !task.costs)) {
+    conclude_from_proof(task, state);
+  }
 }
 
 /// Goes on for about `fuel` loops over the lanes.
 constexpr void advance(const job& task, const question& asked, analysis& state, integer fuel) {
   findings& found = state.walk.found;
-  if (found.flaw == flaw::none) found.flaw = flaw_in(task);
-  if (found.flaw != flaw::none) {
-    state.done = true;
-    return;
+  found.flaw = flaw_in(task);
+  if (found.flaw == flaw::none) {
+    const bool counts = step_for(task, asked, state.steps_taken) == engine_step::count;
+    counts ? advance_count(task, asked, state, fuel) : advance_proof(task, asked, state, fuel);
   }
-  if (is_turn_of_cases(task, asked, state)) {
-    search_cases(task, asked, state.cases, found, fuel);
-    if (state.cases.now == case_progress::phase::done && !state.walk.done && state.cases.answers(task, asked, found))
-      conclude_from_cases(task, state);
-  } else {
-    if (state.explorer_turns++ == 0 && state.cases.is_defined) {
-      state.walk.proved_checks = state.cases.proved_checks;
-      if (state.cases.has_ceiling) state.walk.ceiling = state.cases.bound;
-    }
-    explore_regions(task, asked, state.walk, fuel);
-  }
-  const bool has_cases = state.cases.now == case_progress::phase::done;
-  if (state.walk.done && has_cases) remove_doubts(task, state.cases, found);
-  state.done = state.walk.done && (has_cases || !leaves_doubts(found));
-  if (state.done || asked.wants_figures) return;
-  if (is_refutation(judge(found, asked).failure)) {
-    // One counterexample is the whole answer. Nothing is known of the requests that were never reached.
+  if (task.checks_demands() && !found.outside.found)
+    found.overrun.kind = task.checks[least(__builtin_ctz(~state.proved.proved_checks), task.check_count - 1)].kind;
+  // One counterexample is the whole answer. Nothing is known of the requests that were never reached.
+  if (!state.done && !asked.wants_figures && is_refutation(judge(found, asked).failure))
     found.may_fault = state.done = true;
-  } else if (has_cases && is_past_proving(task, asked, state) && ++state.turns_in_doubt > most_turns_in_doubt) {
-    bound_any_request(task, found);  // for the regions that were never reached
-    remove_doubts(task, state.cases, found);
-    state.done = true;
-  }
+  state.done = state.done || found.flaw != flaw::none;
 }
 
 /// The whole analysis at once, for a program that runs.
-constexpr findings analyze_job(const job& task, const question& asked, integer fuel_for_a_turn = 1600) {
+constexpr findings analyze_job(const job& task, const question& asked, integer fuel_for_a_call = 1600) {
   analysis state{};
-  while (!state.done) advance(task, asked, state, fuel_for_a_turn);
-  return state.found();
+  while (!state.done) advance(task, asked, state, fuel_for_a_call);
+  return state.walk.found;
 }
 
 }  // namespace coalescing::detail

@@ -2,7 +2,7 @@
 // run time, and throws a `problem` if it cannot go on.
 #pragma once
 
-#include <coalesce/engine/enumerate/request_cursor.hpp>
+#include <coalesce/engine/count/request_cursor.hpp>
 
 namespace coalescing::detail {
 

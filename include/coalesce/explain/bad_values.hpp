@@ -1,7 +1,7 @@
 // What `tally`, `verify` and `forecast` say about values that break a description.
 #pragma once
 
-#include <coalesce/engine/enumerate/problem.hpp>
+#include <coalesce/engine/count/problem.hpp>
 
 #include <stdexcept>
 #include <string>

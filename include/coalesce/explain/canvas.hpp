@@ -3,7 +3,7 @@
 // Blue is needed and orange is excess or waste: they differ in lightness as well as in hue, and waste is hatched.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/integer.hpp>
 #include <coalesce/explain/escape.hpp>
 
 #include <utility>

@@ -30,42 +30,7 @@ std::string spell_numbers() {
   return join({std::to_string(Values)...});
 }
 
-struct operator_spelling {
-  const char* text;
-  int precedence;  // C++'s, with the tightest highest; 0 for a function
-};
-
-inline constexpr int unary_precedence = 11;
-
-constexpr operator_spelling spelling_of(operation op) {
-  switch (op) {
-    case operation::logical_or: return {"||", 1};
-    case operation::logical_and: return {"&&", 2};
-    case operation::bit_or: return {"|", 3};
-    case operation::bit_xor: return {"^", 4};
-    case operation::bit_and: return {"&", 5};
-    case operation::equal: return {"==", 6};
-    case operation::not_equal: return {"!=", 6};
-    case operation::less: return {"<", 7};
-    case operation::greater: return {">", 7};
-    case operation::less_equal: return {"<=", 7};
-    case operation::greater_equal: return {">=", 7};
-    case operation::shift_left: return {"<<", 8};
-    case operation::shift_right: return {">>", 8};
-    case operation::add: return {"+", 9};
-    case operation::subtract: return {"-", 9};
-    case operation::multiply: return {"*", 10};
-    case operation::divide: return {"/", 10};
-    case operation::remainder: return {"%", 10};
-    case operation::negate: return {"-", unary_precedence};
-    case operation::bit_not: return {"~", unary_precedence};
-    case operation::logical_not: return {"!", unary_precedence};
-    case operation::min: return {"co::min", 0};
-    case operation::max: return {"co::max", 0};
-    case operation::select: return {"co::select", 0};
-    default: return {"co::as_unsigned", 0};
-  }
-}
+inline constexpr int unary_precedence = table_row(operation::negate).precedence;
 
 /// `spelling<Type>::text()`; by default, the compiler's own.
 template <class Type>
@@ -84,7 +49,7 @@ std::string spell() {
 template <class Expression>
 inline constexpr int precedence_of = 0;
 template <operation Operation, class... Operands>
-inline constexpr int precedence_of<expr<operation_tag<Operation>, Operands...>> = spelling_of(Operation).precedence;
+inline constexpr int precedence_of<expr<operation_tag<Operation>, Operands...>> = table_row(Operation).precedence;
 template <integer Value>
 inline constexpr int precedence_of<number<Value>> = Value < 0 ? unary_precedence : 0;
 template <class Value, class Symbol>
@@ -125,11 +90,11 @@ std::string spell_operand(int outer, bool is_right) {
 template <operation Operation, class First, class... Rest>
 struct spelling<expr<operation_tag<Operation>, First, Rest...>> {
   static std::string text() {
-    const operator_spelling it = spelling_of(Operation);
+    const operation_row it = table_row(Operation);
     if (Operation == operation::argument) return join({spell<First>(), (is_number<Rest> ? "" : spell<Rest>())...});
-    if (it.precedence == 0) return it.text + ("(" + spell<First, Rest...>() + ")");
-    if (sizeof...(Rest) == 0) return it.text + spell_operand<First>(it.precedence, true);
-    return join({spell_operand<First>(it.precedence, false), it.text, spell_operand<Rest>(it.precedence, true)...},
+    if (it.precedence == 0) return it.spelling + ("(" + spell<First, Rest...>() + ")");
+    if (sizeof...(Rest) == 0) return it.spelling + spell_operand<First>(it.precedence, true);
+    return join({spell_operand<First>(it.precedence, false), it.spelling, spell_operand<Rest>(it.precedence, true)...},
                 " ");
   }
 };

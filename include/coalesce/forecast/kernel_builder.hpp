@@ -1,7 +1,7 @@
 // A kernel as a tree of loops around instructions, each with its bound job.
 #pragma once
 
-#include <coalesce/engine/enumerate/bound_job.hpp>
+#include <coalesce/engine/count/bound_job.hpp>
 #include <coalesce/forecast/trace.hpp>
 
 #include <memory>

@@ -4,7 +4,7 @@
 // all. Its first and last turns are also run, to see how far it reaches.
 #pragma once
 
-#include <coalesce/engine/enumerate/request_cursor.hpp>
+#include <coalesce/engine/count/request_cursor.hpp>
 #include <coalesce/forecast/kernel_builder.hpp>
 
 namespace coalescing::detail::forecasting {

@@ -58,7 +58,7 @@ constexpr integer value_of_entry(const entry& it, const integer* earlier, const 
   if (it.op == operation::less_equal) return a <= b;
   if (it.op == operation::greater_equal) return a >= b;
   if (it.op == operation::not_equal) return a != b;
-  const outcome result = compute(it.op, a, b);
+  const computed_value result = compute(it.op, a, b);
   return result.fault == fault::none ? result.value : infinity;
 }
 

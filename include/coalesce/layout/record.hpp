@@ -1,7 +1,7 @@
 // Describing a user's own struct: a function that argument-dependent lookup finds, and that hands on its members.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/integer.hpp>
 #include <coalesce/layout/named_members.hpp>
 #include <coalesce/support/for_each.hpp>
 #include <coalesce/support/mp11.hpp>

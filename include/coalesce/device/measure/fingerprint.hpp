@@ -2,7 +2,7 @@
 // checked.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/integer.hpp>
 #include <coalesce/support/annotations.hpp>
 
 namespace coalescing::detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/device/measure/error.hpp>
-#include <coalesce/engine/search/findings.hpp>
+#include <coalesce/engine/witness/findings.hpp>
 #include <coalesce/explain/bad_values.hpp>
 
 namespace coalescing::detail {

@@ -3,7 +3,7 @@
 
 #include <coalesce/device/view/lists.hpp>
 #include <coalesce/device/view/thread.hpp>
-#include <coalesce/engine/ir/interval_rules.hpp>
+#include <coalesce/engine/ir/operation.hpp>
 #include <coalesce/index/functions.hpp>
 #include <coalesce/index/threads.hpp>
 #include <coalesce/index/variables.hpp>

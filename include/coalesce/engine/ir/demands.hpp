@@ -23,11 +23,11 @@ struct demanded {
 
 class demand_list {
  public:
-  constexpr demand_list(job& task, const demanded& wanted) : task_(task), wanted_(wanted) {}
+  constexpr demand_list(job& task, const demanded& wanted) : task_(task), wanted_(wanted), open_{} {}
 
   /// The job's bounds are assumed, since they are proved apart. So is `size <= limit`, if a size is given.
   constexpr void gather(int size = no_node, integer limit = infinity) {
-    scope all{{&task_, 1, 0, {}, {}}, {}, 0, {}};
+    lane_scope all{{&task_, 1, 0, {}, {}}, {}, 0, {}};
     for (int i = 0; i < task_.named_count; ++i) all.ranges.entries[task_.named[i].value].is_input = true;
     for (int axis = 0; axis < 3 && task_.has_grid_sizes; ++axis) all.ranges.entries[grid_size(axis)].is_input = true;
     enter(all, task_.given);
@@ -84,7 +84,7 @@ class demand_list {
   };
 
   /// The lanes that have met some conditions, and what is known of them.
-  struct scope {
+  struct lane_scope {
     node_ranges ranges;
     bool visited[2][max_nodes];  // in the signed type, and under `as_unsigned`
     int condition_count;
@@ -94,7 +94,7 @@ class demand_list {
   constexpr bool is_wide() const { return wanted_.fits.high == end_of_64_bits; }
   constexpr int grid_size(int axis) const { return task_.existing(along(builtin::grid_dim_x, axis)); }
 
-  constexpr void enter(scope& in, int condition) {
+  constexpr void enter(lane_scope& in, int condition) {
     if (task_.is_number(condition, 1)) return;
     task_.full = task_.full || in.condition_count == max_conditions;
     if (task_.full) return;
@@ -104,7 +104,7 @@ class demand_list {
 
   // The guard and the loops, in the order in which a thread computes them.
 
-  constexpr void pass(scope& in, int condition) {
+  constexpr void pass(lane_scope& in, int condition) {
     const node it = task_.nodes[condition];
     if (it.op == operation::logical_and) {
       pass(in, it.a);
@@ -119,7 +119,7 @@ class demand_list {
 
   /// A part of the guard that uses no loop protects the loops' bounds, but not the arithmetic of an earlier part. False
   /// once such arithmetic has been met.
-  constexpr bool pass_ahead_of_loops(scope& in, int condition) {
+  constexpr bool pass_ahead_of_loops(lane_scope& in, int condition) {
     const node it = task_.nodes[condition];
     if (it.op == operation::logical_and) return pass_ahead_of_loops(in, it.a) && pass_ahead_of_loops(in, it.b);
     if ((it.variables & task_.turns) != 0) return !it.may_fault && contains({0, 0}, in.ranges.of(condition).steps);
@@ -128,7 +128,7 @@ class demand_list {
   }
 
   /// A loop computes its first value, and after each turn the next one, even after the last.
-  constexpr void pass_loop(scope& in, const named_node& loop) {
+  constexpr void pass_loop(lane_scope& in, const named_node& loop) {
     visit_index(in, loop.begin);
     visit(in, loop.end, false);
     visit(in, loop.step, false);
@@ -139,13 +139,13 @@ class demand_list {
   // The arithmetic.
 
   /// An index is kept in the type even if nothing is computed on the way to it.
-  constexpr void visit_index(scope& in, int at) {
+  constexpr void visit_index(lane_scope& in, int at) {
     visit(in, at, false);
     const node& it = task_.nodes[at];
-    if (it.op <= operation::data || it.op == operation::select) demand(in, at, wanted_.fits, overrun::step);
+    if (class_of(it.op) == op_class::leaf || it.op == operation::select) demand(in, at, wanted_.fits, overrun::step);
   }
 
-  constexpr void visit(scope& in, int at, bool is_unsigned) {
+  constexpr void visit(lane_scope& in, int at, bool is_unsigned) {
     const interval fits = is_unsigned ? hull(wanted_.fits, unsigned_values) : wanted_.fits;
     if (task_.full || in.visited[0][at] || in.visited[is_unsigned ? 1 : 0][at] ||
         contains(fits, in.ranges.of(at).steps))
@@ -162,23 +162,23 @@ class demand_list {
     is_unsigned = is_unsigned || (it.op == operation::bit_and && task_.is_number(it.b, unsigned_values.high));
     visit(in, it.a, is_unsigned);
     visit(in, it.b, is_unsigned);
-    if (it.op == operation::shift_left || it.op == operation::shift_right)
+    if (class_of(it.op) == op_class::shift)
       demand(in, it.b, {-infinity, is_wide() ? 63 : 31}, overrun::step);
     // The least integer divided by -1 is the one quotient that overflows.
     if (can_overflow(it.op) || (it.op == operation::divide && in.ranges.of(it.b).values.low < 0))
       demand(in, at, fits, overrun::step);
   }
 
-  constexpr void visit_branch(const scope& outer, int condition, int at, bool is_unsigned) {
+  constexpr void visit_branch(const lane_scope& outer, int condition, int at, bool is_unsigned) {
     if (outer.visited[0][at]) return;
-    scope inner = outer;
+    lane_scope inner = outer;
     enter(inner, condition);
     visit(inner, at, is_unsigned);
   }
 
   // The checks.
 
-  constexpr void demand(scope& in, int value, interval allowed, overrun kind, int axis = 0) {
+  constexpr void demand(lane_scope& in, int value, interval allowed, overrun kind, int axis = 0) {
     const node_ranges::entry known = in.ranges.of(value);
     if (allowed.high == end_of_64_bits) {
       // The provers can show only that it stays within the engine's integers, which is more than is needed.
@@ -195,19 +195,19 @@ class demand_list {
     in.ranges.restrict(value, allowed);
   }
 
-  constexpr void demand_pitch(scope& in) {
+  constexpr void demand_pitch(lane_scope& in) {
     const int length = wanted_.row_length;
     const int pitch = wanted_.row_pitch;
     if (length == pitch || in.ranges.of(length).values.high <= in.ranges.of(pitch).values.low) return;
     add(in, {task_.binary(operation::less_equal, length, pitch), overrun::pitch, length, pitch, 0});
   }
 
-  constexpr void add(const scope& in, operation comparison, int value, integer limit, overrun kind, int dimension) {
+  constexpr void add(const lane_scope& in, operation comparison, int value, integer limit, overrun kind, int dimension) {
     const int bound = task_.number(limit);
     add(in, {task_.binary(comparison, value, bound), kind, value, bound, dimension});
   }
 
-  constexpr void add(const scope& in, const lane_check& check) {
+  constexpr void add(const lane_scope& in, const lane_check& check) {
     int reached = task_.number(1);
     for (int i = 0; i < in.condition_count; ++i) reached = task_.both(reached, in.conditions[i]);
     task_.full = task_.full || size_ == max_open;
@@ -220,7 +220,7 @@ class demand_list {
   job& task_;
   demanded wanted_;
   int size_ = 0;
-  open_check open_[max_open] = {};
+  open_check open_[max_open];
 };
 
 }  // namespace coalescing::detail

@@ -162,17 +162,16 @@ struct interpreter {
       case operation::select: run_select(at, need); break;
       case operation::call: run_call(at, need); break;
       case operation::step: run_step(at, need); break;
-      case operation::less:
-      case operation::equal:
-      case operation::logical_not:
-      case operation::logical_and: run_condition(at, need); break;
-      default:  // Without `run` between, a chain of operations nests half as many calls.
+      case COALESCE_DETAIL_CONDITION: run_condition(at, need); break;
+      case operation::argument:
+      case COALESCE_DETAIL_SHORTHAND: break;
+      case COALESCE_DETAIL_ARITHMETIC:  // Without `run` between, a chain of operations nests half as many calls.
         if ((need & ~computed[it.a]) != 0) compute_node(it.a, need);
         if ((need & ~computed[it.b]) != 0) compute_node(it.b, need);
-        if (it.op > operation::multiply || !run_affine(at, it))
+        if (class_of(it.op) != op_class::ring || !run_affine(at, it))
           run_any_arithmetic(at, it.op, views[it.a], views[it.b], need);
     }
-    computed[at] = it.varies && it.op > operation::data ? need : ~lane_mask{0};
+    computed[at] = it.varies && class_of(it.op) != op_class::leaf ? need : ~lane_mask{0};
   }
 
   constexpr void fail(detail::fault kind, lane_mask lanes) {
@@ -273,7 +272,7 @@ struct interpreter {
   COALESCE_DETAIL_OUT_OF_LINE constexpr void run_any_arithmetic(int at, operation op, const lane_view& x,
                                                                 const lane_view& y, lane_mask need) {
     if (x.scale == 0 && y.scale == 0) {
-      const outcome result = compute(op, x.offset, y.offset);
+      const computed_value result = compute(op, x.offset, y.offset);
       if (result.fault != fault::none) fail(result.fault, need);
       views[at] = {at, 0, result.value, result.value < 0 ? -result.value : result.value};
     } else if (!run_without_faults(at, op, x, y)) {
@@ -305,7 +304,7 @@ struct interpreter {
       return true;
     }
     if (op == operation::multiply) return run_product(at, x.scale == 0 ? y : x, x.scale == 0 ? x : y);
-    if (op >= operation::bit_and) {
+    if (op == operation::bit_and || op == operation::bit_or || op == operation::bit_xor) {
       const integer reach =
           op == operation::bit_and && y.scale == 0 && b >= 0 ? b : power_of_two_above(x.reach | y.reach);
       if (reach >= infinity) return false;
@@ -321,7 +320,7 @@ struct interpreter {
     if (op == operation::remainder && b > 0) {
       COALESCE_DETAIL_LANES(a % b, b - 1);
     }
-    if (op < operation::shift_left || b < 0 || b > longest_shift) return false;
+    if (class_of(op) != op_class::shift || b < 0 || b > longest_shift) return false;
     if (op == operation::shift_left) return run_product(at, x, {at, 0, integer{1} << b, integer{1} << b});
     COALESCE_DETAIL_LANES(a >> b, (x.reach >> b) + 1);
   }
@@ -345,7 +344,7 @@ struct interpreter {
     for (int lane = 0, end = code->warp_size; lane < end; ++lane) {
       rows[at][lane] = 0;
       if ((need >> lane & 1) == 0) continue;
-      const outcome result =
+      const computed_value result =
           compute(op, x.scale * rows[x.row][lane] + x.offset, y.scale * rows[y.row][lane] + y.offset);
       if (result.fault != fault::none) fail(result.fault, lane_mask{1} << lane);
       rows[at][lane] = result.value;

@@ -87,6 +87,16 @@ struct job : named_program {
     return grid_is == grid_kind::any || (in_named & ~variables_with(role::counted)) != 0;
   }
 
+  /// Whether the address and the guard take at most so many values in a warp.
+  constexpr bool has_few_requests(integer limit) const {
+    integer requests = 1;
+    for (variable_set rest = nodes[address].variables | nodes[guard].variables; rest != 0; rest &= rest - 1) {
+      const variable& it = variables[__builtin_ctz(rest)];
+      requests = times(requests, it.role == role::data ? infinity : it.values.count);
+    }
+    return requests <= limit;
+  }
+
   /// Whether lanes take their places in global memory from data. Whatever pattern that has is chance.
   constexpr bool is_gather() const {
     return rule.scheme <= scheme::refetched_sectors && (nodes[address].variables & variables_with(role::data)) != 0;

@@ -14,7 +14,7 @@ struct named_node {
   int value;
   int turn;     // for a `range`, the variable that counts its turns; else the same as `value`
   int running;  // for a `range`, the condition that it has not ended; else -1
-  int begin = no_node, end = no_node, step = no_node;  // of a `range`
+  int begin, end, step;  // of a `range`
 };
 
 /// If this operand is negative, the operation gives another result in unsigned arithmetic.
@@ -51,7 +51,7 @@ struct named_program : launch_program {
 
   constexpr void add_variable(integer name, progression values, role kind, int group = 1) {
     const int at = declare(values, kind, group);
-    add_named({name, at, at, -1});
+    add_named({name, at, at, no_node, no_node, no_node, no_node});
   }
 
   constexpr void add_range(integer name, int begin, int end, int step) {
@@ -81,9 +81,9 @@ struct named_program : launch_program {
   }
 
   constexpr int user_binary(operation op, int a, int b) {
-    const bool compares = op == operation::less || (op >= operation::greater && op <= operation::greater_equal) ||
-                          op == operation::min || op == operation::max;
-    const bool divides = op == operation::divide || op == operation::remainder || op == operation::shift_right;
+    const bool compares =
+        table_row(op).precedence == table_row(operation::less).precedence || op == operation::min || op == operation::max;
+    const bool divides = class_of(op) == op_class::division || op == operation::shift_right;
     const bool is_constant = nodes[a].op == operation::number && nodes[b].op == operation::number;
     if (is_constant && overflows_int(op, nodes[a].value, nodes[b].value)) return verbatim(op, a, b);
     const int at = binary(op, a, b);

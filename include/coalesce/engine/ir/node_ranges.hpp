@@ -4,7 +4,6 @@
 // contractor of constraint programming. From `y * w + x < n`, with nothing negative, it follows that `y * w < n`.
 #pragma once
 
-#include <coalesce/engine/ir/interval_rules.hpp>
 #include <coalesce/engine/ir/program.hpp>
 
 namespace coalescing::detail {
@@ -127,12 +126,10 @@ struct node_ranges {
       now.magnitude = b.magnitude < c.magnitude ? c.magnitude : b.magnitude;
       return;
     }
-    now.values = it.op == operation::call   ? code->callees[it.value].values
-                 : it.op == operation::step ? a.values
-                                            : result_of(it.op, a.values, b.values);
+    now.values = it.op == operation::call ? code->callees[it.value].values : result_of(it.op, a.values, b.values);
     if (it.op == operation::multiply && product_count != 0 && is_of_sizes(it))
       now.values.high = least(now.values.high, most(now.values.low, bound_from_products(at)));
-    if ((it.op == operation::shift_left || it.op == operation::shift_right) && b.values.high > 31)
+    if (class_of(it.op) == op_class::shift && b.values.high > 31)
       now.steps = any_integer;
     now.magnitude = magnitude_of(it.op, a, b);
   }

@@ -1,56 +1,95 @@
-// The operations of index expressions, and their value on two integers.
+// The operations of index expressions: how each is spelt, when it can fault, its value, and bounds on its value.
+//
+// No switch over `operation` has a default, so the compiler names each one that lacks a new operation.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/interval.hpp>
 
 namespace coalescing::detail {
 
-enum class operation : unsigned char {
-  // Leaves of a lowered program.
-  number,
-  lane,
-  variable,  // the same for all lanes
-  data,      // may differ by lane
-  // Arithmetic.
-  add,
-  subtract,
-  multiply,
-  divide,
-  remainder,
-  shift_left,
-  shift_right,
-  bit_and,
-  bit_or,
-  bit_xor,
-  // Conditions.
-  less,
-  equal,
-  logical_not,
-  logical_and,
-  // The rest of a lowered program.
-  select,
-  call,      // a user's function or table, of a chain of arguments
-  argument,  // one link of that chain
-  step,      // a loop's step, which must not be zero
-  // Lowering spells these with those above.
-  greater,
-  less_equal,
-  greater_equal,
-  not_equal,
-  logical_or,
-  min,
-  max,
-  negate,
-  bit_not,
-  as_unsigned,
+enum class op_class : unsigned char {
+  leaf,        // of a lowered program
+  ring,        // a polynomial in its operands
+  division,    // faults if its right side is 0
+  shift,       // faults if its right side is negative or too long
+  bits,        // works on each bit alone
+  condition,   // 0 or 1
+  control,     // does not evaluate all its operands in every lane, or only checks one
+  shorthand,   // lowering spells it with the others
 };
 
-constexpr bool is_condition(operation op) { return op >= operation::less && op <= operation::logical_and; }
+// Each row: the name, its class, its spelling, and C++'s precedence with the tightest highest, or 0 for a function.
+// clang-format off
+#define COALESCE_DETAIL_OPERATIONS(row)                                                           \
+  row(number,        leaf,      "",                0)                                             \
+  row(lane,          leaf,      "",                0)                                             \
+  row(variable,      leaf,      "",                0)  /* the same for all lanes */               \
+  row(data,          leaf,      "",                0)  /* may differ by lane */                   \
+  row(add,           ring,      "+",               9)                                             \
+  row(subtract,      ring,      "-",               9)                                             \
+  row(multiply,      ring,      "*",               10)                                            \
+  row(divide,        division,  "/",               10)                                            \
+  row(remainder,     division,  "%",               10)                                            \
+  row(shift_left,    shift,     "<<",              8)                                             \
+  row(shift_right,   shift,     ">>",              8)                                             \
+  row(bit_and,       bits,      "&",               5)                                             \
+  row(bit_or,        bits,      "|",               3)                                             \
+  row(bit_xor,       bits,      "^",               4)                                             \
+  row(less,          condition, "<",               7)                                             \
+  row(equal,         condition, "==",              6)                                             \
+  row(logical_not,   condition, "!",               11)                                            \
+  row(logical_and,   condition, "&&",              2)                                             \
+  row(select,        control,   "co::select",      0)                                             \
+  row(call,          control,   "",                0)  /* a function or table, of `argument`s */  \
+  row(argument,      control,   "",                0)  /* one link of a call's arguments */       \
+  row(step,          control,   "",                0)  /* a loop's step, which must not be 0 */   \
+  row(greater,       shorthand, ">",               7)                                             \
+  row(less_equal,    shorthand, "<=",              7)                                             \
+  row(greater_equal, shorthand, ">=",              7)                                             \
+  row(not_equal,     shorthand, "!=",              6)                                             \
+  row(logical_or,    shorthand, "||",              1)                                             \
+  row(min,           shorthand, "co::min",         0)                                             \
+  row(max,           shorthand, "co::max",         0)                                             \
+  row(negate,        shorthand, "-",               11)                                            \
+  row(bit_not,       shorthand, "~",               11)                                            \
+  row(as_unsigned,   shorthand, "co::as_unsigned", 0)
+
+// For `case` labels: a whole group of operations.
+#define COALESCE_DETAIL_LEAF operation::number: case operation::lane: case operation::variable: case operation::data
+#define COALESCE_DETAIL_ARITHMETIC                                                                \
+  operation::add: case operation::subtract: case operation::multiply: case operation::divide:     \
+  case operation::remainder: case operation::shift_left: case operation::shift_right:             \
+  case operation::bit_and: case operation::bit_or: case operation::bit_xor
+#define COALESCE_DETAIL_CONDITION                                                                 \
+  operation::less: case operation::equal: case operation::logical_not: case operation::logical_and
+#define COALESCE_DETAIL_CONTROL operation::select: case operation::call: case operation::argument: case operation::step
+#define COALESCE_DETAIL_SHORTHAND                                                                 \
+  operation::greater: case operation::less_equal: case operation::greater_equal: case operation::not_equal: \
+  case operation::logical_or: case operation::min: case operation::max: case operation::negate:   \
+  case operation::bit_not: case operation::as_unsigned
+// clang-format on
+
+#define COALESCE_DETAIL_NAME(name, ...) name,
+enum class operation : unsigned char { COALESCE_DETAIL_OPERATIONS(COALESCE_DETAIL_NAME) };
+
+struct operation_row {
+  op_class is;
+  const char* spelling;
+  int precedence;
+};
+#define COALESCE_DETAIL_ROW(name, is, ...) {op_class::is, __VA_ARGS__},
+inline constexpr operation_row operation_table[] = {COALESCE_DETAIL_OPERATIONS(COALESCE_DETAIL_ROW)};
+
+#undef COALESCE_DETAIL_ROW
+#undef COALESCE_DETAIL_NAME
+#undef COALESCE_DETAIL_OPERATIONS
+
+constexpr const operation_row& table_row(operation op) { return operation_table[static_cast<int>(op)]; }
+constexpr op_class class_of(operation op) { return operation_table[static_cast<int>(op)].is; }
+constexpr bool is_condition(operation op) { return class_of(op) == op_class::condition; }
 
 /// The operations whose result can be larger than their operands.
-constexpr bool can_overflow(operation op) {
-  return (op >= operation::add && op <= operation::multiply) || op == operation::shift_left;
-}
+constexpr bool can_overflow(operation op) { return class_of(op) == op_class::ring || op == operation::shift_left; }
 
 /// Arithmetic that has no value.
 enum class fault : unsigned char {
@@ -63,46 +102,78 @@ enum class fault : unsigned char {
   negative_bits
 };
 
-struct outcome {
+struct computed_value {
   integer value;
   detail::fault fault;
 };
 
-inline constexpr int longest_shift = 60;
 inline constexpr int max_arguments = 16;
 
-/// An operation from `add` to `equal`, with C++'s rounding.
-constexpr outcome compute(operation op, integer a, integer b) {
+/// The value of an operation from `add` to `equal`, with C++'s rounding.
+constexpr computed_value compute(operation op, integer a, integer b) {
+  if (b == 0 && class_of(op) == op_class::division) return {0, fault::division_by_zero};
+  if ((b < 0 || b > longest_shift) && class_of(op) == op_class::shift) return {0, fault::shift_overflows};
   integer value = 0;
   switch (op) {
     case operation::add: value = a + b; break;
     case operation::subtract: value = a - b; break;
     case operation::multiply: value = times(a, b); break;
-    case operation::divide:
-    case operation::remainder:
-      if (b == 0) return {0, fault::division_by_zero};
-      value = op == operation::divide ? a / b : a % b;
-      break;
-    case operation::shift_left:
-    case operation::shift_right:
-      if (b < 0 || b > longest_shift) return {0, fault::shift_overflows};
-      value = op == operation::shift_left ? times(a, integer{1} << b) : a >> b;
-      if (!is_finite(value)) return {0, fault::shift_overflows};
-      break;
+    case operation::divide: value = a / b; break;
+    case operation::remainder: value = a % b; break;
+    case operation::shift_left: value = times(a, integer{1} << b); break;
+    case operation::shift_right: value = a >> b; break;
     case operation::bit_and: value = a & b; break;
     case operation::bit_or: value = a | b; break;
     case operation::bit_xor: value = a ^ b; break;
     case operation::less: value = a < b ? 1 : 0; break;
-    default: value = a == b ? 1 : 0;
+    case operation::equal: value = a == b ? 1 : 0; break;
+    case operation::logical_not:
+    case operation::logical_and:
+    case COALESCE_DETAIL_LEAF:
+    case COALESCE_DETAIL_CONTROL:
+    case COALESCE_DETAIL_SHORTHAND: break;
   }
-  if (value <= -infinity || value >= infinity) return {0, fault::too_large};
-  return {value, fault::none};
+  if (value > -infinity && value < infinity) return {value, fault::none};
+  return {0, class_of(op) == op_class::shift ? fault::shift_overflows : fault::too_large};
 }
 
 /// An operation on two `int` constants that overflows is not folded, so that the overflow can be reported.
 constexpr bool overflows_int(operation op, integer a, integer b) {
   return can_overflow(op) && contains(int_values, a) && contains(int_values, b) &&
          !contains(int_values, compute(op, a, b).value);
+}
+
+/// Holds every result that an operation has on values from these intervals.
+constexpr interval result_of(operation op, interval a, interval b = {}, interval c = {}) {
+  switch (op) {
+    case operation::add: return sum(a, b);
+    case operation::subtract: return sum(a, negated(b));
+    case operation::multiply: return product(a, b);
+    case operation::divide: return divided(a, b);
+    case operation::remainder: return remainders(a, b);
+    case operation::shift_left: return product(a, powers_of_two(b));
+    case operation::shift_right: return hull(quotient(a, powers_of_two(b).low), {0, 0});
+    case operation::bit_and: return masked(a, b);
+    case operation::bit_or:
+    case operation::bit_xor: return bit_patterns(a, b);
+    case operation::min: return {least(a.low, b.low), least(a.high, b.high)};
+    case operation::max: return {most(a.low, b.low), most(a.high, b.high)};
+    case operation::negate: return negated(a);
+    case operation::bit_not: return sum(negated(a), {-1, -1});
+    case operation::as_unsigned: return contains(unsigned_values, a) ? a : unsigned_values;
+    case operation::select: return hull(b, c);
+    case operation::step: return a;
+    case COALESCE_DETAIL_CONDITION:
+    case operation::greater:
+    case operation::less_equal:
+    case operation::greater_equal:
+    case operation::not_equal:
+    case operation::logical_or: return {0, 1};
+    case COALESCE_DETAIL_LEAF:
+    case operation::call:
+    case operation::argument: break;
+  }
+  return any_integer;
 }
 
 }  // namespace coalescing::detail

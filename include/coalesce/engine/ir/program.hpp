@@ -34,8 +34,8 @@ struct node {
   bool varies;  // by lane
   bool never_negative;
   bool may_fault;
-  int comparisons = 1;       // in a condition, each as often as it is used: conditions are walked as trees
-  integer nested_calls = 0;  // that a walk from here down to the leaves makes
+  int comparisons;       // in a condition, each as often as it is used: conditions are walked as trees
+  integer nested_calls;  // that a walk from here down to the leaves makes
 };
 
 enum class role : unsigned char {
@@ -77,9 +77,9 @@ struct program {
   callee callees[max_callees];
 
   constexpr int number(integer value) {
-    return add({operation::number, 0, 0, 0, value, 0, false, value >= 0, false}, 0);
+    return add({operation::number, 0, 0, 0, value, 0, false, value >= 0, false, 1, 0}, 0);
   }
-  constexpr int lane() { return add({operation::lane, 0, 0, 0, 0, 0, true, true, false}, 0); }
+  constexpr int lane() { return add({operation::lane, 0, 0, 0, 0, 0, true, true, false, 1, 0}, 0); }
 
   /// A new variable. One with a single value is a number.
   constexpr int declare(progression values, role kind, int group = 1) {
@@ -91,7 +91,7 @@ struct program {
     const bool varies = kind == role::data;
     const bool never_negative = values.first >= 0 && values.step > 0;
     return add(
-        {varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative, false},
+        {varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative, false, 1, 0},
         size);
   }
 
@@ -145,18 +145,17 @@ struct program {
 
   constexpr int call(int which, int arguments) { return link(operation::call, arguments, arguments, arguments, which); }
 
-  constexpr int unary(operation op, int a) {
+  constexpr int unary(operation op, int a) { return binary(op, a, a); }
+
+  constexpr int binary(operation op, int a, int b) {
     switch (op) {
+      case COALESCE_DETAIL_ARITHMETIC:
+      case operation::less:
+      case operation::equal: return combine(op, a, b);
       case operation::negate: return combine(operation::subtract, number(0), a);
       case operation::bit_not: return combine(operation::subtract, number(-1), a);
       case operation::as_unsigned: return combine(operation::bit_and, a, number(0xffffffff));
       case operation::logical_not: return negation(a);
-      default: return link(op, a, a, a);
-    }
-  }
-
-  constexpr int binary(operation op, int a, int b) {
-    switch (op) {
       case operation::greater: return combine(operation::less, b, a);
       case operation::less_equal: return negation(combine(operation::less, b, a));
       case operation::greater_equal: return negation(combine(operation::less, a, b));
@@ -165,9 +164,10 @@ struct program {
       case operation::logical_or: return negation(both(negation(a), negation(b)));
       case operation::min: return select(combine(operation::less, a, b), a, b);
       case operation::max: return select(combine(operation::less, a, b), b, a);
-      case operation::argument: return link(op, a, b, b);
-      default: return combine(op, a, b);
+      case COALESCE_DETAIL_LEAF:
+      case COALESCE_DETAIL_CONTROL: break;
     }
+    return link(op, a, b, b);
   }
 
   constexpr int plus(int a, int b) { return combine(operation::add, a, b); }
@@ -198,15 +198,16 @@ struct program {
     const node& x = nodes[a];
     const node& y = nodes[b];
     const node& z = nodes[c];
+    const op_class is = class_of(op);
     const bool never_negative = op == operation::call        ? callees[value].values.low >= 0
                                 : op == operation::bit_and   ? x.never_negative || y.never_negative
                                 : op == operation::remainder ? x.never_negative
                                 : op == operation::subtract
                                     ? false
-                                    : is_condition(op) || (x.never_negative && y.never_negative && z.never_negative);
+                                    : is == op_class::condition || (x.never_negative && y.never_negative && z.never_negative);
     const bool partial =
         op == operation::call || op == operation::step ||
-        (op >= operation::divide && op <= operation::shift_right && (y.op != operation::number || y.value <= 0));
+        ((is == op_class::division || is == op_class::shift) && (y.op != operation::number || y.value <= 0));
     const int comparisons = op == operation::logical_and   ? x.comparisons + y.comparisons
                             : op == operation::logical_not ? x.comparisons
                                                            : 1;
@@ -225,7 +226,7 @@ struct program {
   constexpr int combine(operation op, int a, int b) {
     const bool left_is_number = nodes[a].op == operation::number;
     if (left_is_number && nodes[b].op == operation::number) {
-      const outcome result = compute(op, nodes[a].value, nodes[b].value);
+      const computed_value result = compute(op, nodes[a].value, nodes[b].value);
       if (result.fault == fault::none) return number(result.value);
     } else if (left_is_number && (op == operation::add || op == operation::multiply || op == operation::bit_and)) {
       return combine(op, b, a);
@@ -233,8 +234,7 @@ struct program {
     if (nodes[b].op == operation::number) {
       const integer right = nodes[b].value;
       const bool multiplies = op == operation::multiply || op == operation::divide;
-      if (right == (multiplies ? 1 : 0) && op <= operation::bit_xor && op != operation::remainder &&
-          op != operation::bit_and)
+      if (right == (multiplies ? 1 : 0) && !is_condition(op) && op != operation::remainder && op != operation::bit_and)
         return a;
       if (right < 0 && op == operation::divide) return unary(operation::negate, combine(op, a, number(-right)));
       if (right < 0 && op == operation::remainder) return combine(op, a, number(-right));

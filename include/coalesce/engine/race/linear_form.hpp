@@ -1,7 +1,7 @@
 // A sum of integer unknowns times constants. The unknowns are called columns, as in a matrix of constraints.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/interval.hpp>
 
 namespace coalescing::detail::races {
 

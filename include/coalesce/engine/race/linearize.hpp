@@ -28,7 +28,7 @@ struct linearizer : formula {
   constexpr amount apply(operation op, const amount& x, const amount& y) {
     work += 12;
     if (x.is_constant() && y.is_constant()) {
-      const outcome result = compute(op, x.range.low, y.range.low);
+      const computed_value result = compute(op, x.range.low, y.range.low);
       return result.fault == fault::none ? exactly(result.value) : any_within(any_integer);
     }
     const bool by_bits = y.is_constant() && contains({0, longest_shift}, y.range.low);
@@ -91,8 +91,8 @@ struct linearizer : formula {
   /// The stride of a tree, such as `128 >> level`: one case for each level, if there are few.
   constexpr amount shifted_constant(operation op, const amount& x, const amount& bits) {
     const interval shifts = overlap(bits.range, {0, longest_shift});
-    const outcome first = compute(op, x.range.low, shifts.low);
-    const outcome last = compute(op, x.range.low, shifts.high);
+    const computed_value first = compute(op, x.range.low, shifts.low);
+    const computed_value last = compute(op, x.range.low, shifts.high);
     if (first.fault != fault::none || last.fault != fault::none) return any_within(any_integer);
     const amount value = result_of(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
     if (!is_new_ || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12)

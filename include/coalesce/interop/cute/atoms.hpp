@@ -1,7 +1,7 @@
 // The instruction that each of CuTe's copy operations issues.
 #pragma once
 
-#include <coalesce/engine/ir/integer.hpp>
+#include <coalesce/engine/arith/integer.hpp>
 #include <coalesce/hardware/request.hpp>
 #include <coalesce/interop/cute/short_names.hpp>
 

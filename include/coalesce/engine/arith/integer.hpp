@@ -1,0 +1,54 @@
+// Saturating integer arithmetic. A result of 2^61 or more in magnitude becomes infinite, and stays so.
+#pragma once
+
+#include <cstddef>  // Under NVRTC this also brings the builtins that count bits.
+
+namespace coalescing::detail {
+
+using integer = long long;
+
+/// Exact values stay below this in magnitude, so that a sum of two, or of four, never overflows.
+inline constexpr integer infinity = integer{1} << 61;
+inline constexpr integer int_max = 0x7fffffff;
+
+constexpr integer least(integer a, integer b) { return a < b ? a : b; }
+constexpr integer most(integer a, integer b) { return a < b ? b : a; }
+constexpr integer magnitude(integer a) { return a < 0 ? -a : a; }
+constexpr bool is_finite(integer a) { return -infinity < a && a < infinity; }
+constexpr bool is_power_of_two(integer a) { return a > 0 && (a & (a - 1)) == 0; }
+constexpr integer saturate(integer a) { return a > infinity ? infinity : a < -infinity ? -infinity : a; }
+
+/// Takes any `long long`, as a user may give one.
+constexpr integer times(integer a, integer b) {
+  const integer size_a = a >= 0 ? a : a < -infinity ? infinity : -a;
+  const integer size_b = b >= 0 ? b : b < -infinity ? infinity : -b;
+  if ((size_a | size_b) >> 30 == 0 || size_a == 0 || size_b == 0 || size_a <= (infinity - 1) / size_b) return a * b;
+  return (a < 0) == (b < 0) ? infinity : -infinity;
+}
+
+/// Saturation is sticky: an infinite operand gives an infinite result, whatever the other is. Never apply `+` or `-` to
+/// a value that may have saturated.
+constexpr integer sum(integer a, integer b) { return !is_finite(a) ? saturate(a) : saturate(is_finite(b) ? a + b : b); }
+
+// For a positive divisor.
+constexpr integer floor_divide(integer a, integer b) { return a / b - (a % b < 0 ? 1 : 0); }
+constexpr integer ceil_divide(integer a, integer b) { return a / b + (a % b > 0 ? 1 : 0); }
+constexpr integer floor_remainder(integer a, integer b) { return a % b + (a % b < 0 ? b : 0); }
+constexpr integer round_up(integer a, integer b) { return times(ceil_divide(a, b), b); }
+
+constexpr integer gcd(integer a, integer b) {
+  while (b != 0) {
+    const integer rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a < 0 ? -a : a;
+}
+
+/// The least power of two above a value that is not negative.
+constexpr integer power_of_two_above(integer a) {
+  if (a >= infinity) return infinity;
+  return a == 0 ? 1 : integer{1} << (64 - __builtin_clzll(static_cast<unsigned long long>(a)));
+}
+
+}  // namespace coalescing::detail

@@ -1,0 +1,26 @@
+// What to do with one region: skip it, split it, visit the few requests that stand for it, or settle for a bound.
+#pragma once
+
+#include <coalesce/engine/witness/evaluate_request.hpp>
+#include <coalesce/engine/count/symbolic.hpp>
+
+namespace coalescing::detail {
+
+enum class action : unsigned char { skip, split, visit, bound };
+
+struct plan {
+  detail::action action;
+  split how;
+  truth guard;
+  bit_set in_full;               // counters whose every value must be tried, and `on_data` if that would not do
+  integer period[max_counters];  // the values to try of each counter
+  bit_set shifting;              // counters that only move all lanes together, and so matter through their sum alone
+  bit_set multiplied;            // those of them that multiply one another
+  integer requests;              // at most this many to visit
+  watch_list watched;
+  unsigned unsettled;  // checks that visiting cannot settle
+  bit_set unsettled_on;
+  bool may_pass_32_bits, sign_matters;
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,110 @@
+// How far the analysis of a job has come, and what is concluded from it.
+#pragma once
+
+#include <coalesce/engine/count/planner.hpp>
+#include <coalesce/engine/witness/region_probes.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int max_depth = 32;
+inline constexpr int max_shears = 5;
+inline constexpr integer max_probes = 4 * probes_per_region;
+
+/// A split that is under way. It is stored after every stage, so the rare shears keep their terms apart.
+struct fork {
+  split_kind kind;
+  int counter;
+  integer first, second, part;
+};
+
+/// What a region that is not split is busy with.
+enum class phase : unsigned char { fresh, visiting, bounding, probing };
+
+/// A walk that meets a long visit goes on only `counting` the visits, and then starts `again`.
+enum class pass : unsigned char { first, counting, again };
+
+struct progress {
+  bool done;
+  unsigned proved_checks;  // these two are what was shown of the whole job before the walk began
+  cost_bound ceiling;
+  findings found;
+  integer spent;  // in requests
+  detail::pass pass;
+  integer regions;
+  integer probes;
+  integer base;    // the base that is being tried, where each is tried on its own
+  totals settled;  // over the bases before it
+  bool open;       // the totals so far stand for one choice of the run-time values, not for all
+  bool rough;      // some requests were only bounded, or counted more than once
+  int depth;
+  fork forks[max_depth];
+  split shears[max_shears];
+  detail::phase phase;
+  integer position;
+  int best_scout, scouted_lanes;
+  allowance allowed;  // as the current region's plan was made
+};
+
+/// Witnesses and bounds stay, since they are true however often they are found. Sums start from nothing.
+constexpr void start_again(progress& state) {
+  state.pass = pass::again;
+  state.spent = state.regions = state.base = 0;
+  state.settled = state.found.total = {};
+  state.found.average = {};
+}
+
+/// Of the run-time values that a doubt depends on, the one with the most values; data in the address comes first.
+constexpr obstacle blame(const job& task, const region& box, bit_set on, remedy cure) {
+  obstacle blamed{remedy::fix_the_grid, 0};
+  integer most_values = 0;
+  for (int i = 0; i < task.named_count; ++i) {
+    const node& leaf = task.nodes[task.named[i].turn];
+    if (leaf.op == operation::number || task.variables[leaf.value].role == role::counted) continue;
+    const bool is_data = leaf.op == operation::data;
+    integer values = box.points(box.variables[leaf.value].counters() & box.unknown & on) - 1;
+    if (is_data && (on & on_data) != 0) values = infinity + (task.nodes[task.address].variables >> leaf.value & 1);
+    if (values <= most_values) continue;
+    most_values = values;
+    blamed = {cure == remedy::share_it && !is_data ? remedy::bound_it : cure, task.named[i].name};
+  }
+  return blamed;
+}
+
+/// Sets the totals as if every request were as bad as the worst.
+constexpr void bound_totals(progress& state, integer requests, bool requests_exact) {
+  findings& found = state.found;
+  const integer transactions = times(requests, found.bound.transactions);
+  found.total = {requests, transactions, transactions - least(transactions, times(requests, found.bound.excess))};
+  const bool all_alike = found.bound.transactions == (state.rough ? 1 : found.best);
+  found.totals_open = found.totals_open || !(requests_exact && all_alike && found.bound.excess == 0);
+}
+
+/// `unknowns` are the variables whose values the totals were not summed for one by one.
+constexpr void conclude(const job& task, progress& state, variable_set unknowns) {
+  findings& found = state.found;
+  state.done = true;
+  found.total = state.settled;
+  found.width = task.costs ? task.rule.width : 0;
+  found.sign_matters = found.sign_matters || task.has_more_suspects;
+  found.upper_bound_unchecked = !task.upper_bound_checked;
+  if (found.best == 0) found.best = found.bound.transactions;
+  // Averages become those of one choice of the run-time values, so that instructions can be added up.
+  double choices = 1;
+  integer launch = 1;
+  for (int i = 0; i < task.variable_count; ++i) {
+    const variable& it = task.variables[i];
+    if (it.role == role::unknown) choices *= static_cast<double>(it.values.count);
+    if (it.role == role::counted) launch = times(launch, it.values.count);
+  }
+  const averages summed = found.average;
+  found.average = {};
+  found.average.add(summed, 1 / choices);
+  if (task.grid_is == grid_kind::any) return bound_totals(state, infinity, false);
+  if (!state.open) return;
+  if (task.is_number(task.guard, 1)) return bound_totals(state, launch, true);
+  const bool same_requests =
+      (task.nodes[task.guard].variables & unknowns) == 0 && !state.rough && found.average.weight < 1e14;
+  bound_totals(state, same_requests ? static_cast<integer>(2 * found.average.weight + 1) / 2 : launch, same_requests);
+}
+
+}  // namespace coalescing::detail

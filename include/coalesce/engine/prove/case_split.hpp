@@ -1,0 +1,163 @@
+// Splits a case whose bound is too high into smaller ones. The parts always cover it, so a poor choice costs time or a
+// proof, never a wrong answer.
+#pragma once
+
+#include <coalesce/engine/prove/normal_form.hpp>
+#include <coalesce/engine/prove/case_forms.hpp>
+
+namespace coalescing::detail {
+
+struct case_split {
+  int symbol;
+  integer radix;     // splits a variable by its residue if it is not 0
+  edge_values edge;  // otherwise: what is below the edge, each step of it, and what is above
+
+  constexpr explicit operator bool() const { return radix != 0 || edge.step != 0; }
+
+  constexpr integer parts() const {
+    return radix != 0 ? radix : 2 + ceil_divide(edge.last + 1 - edge.first, edge.step);
+  }
+
+  /// The part above the edge comes first: it has the ordinary sizes, and so the best counterexamples.
+  constexpr domain part_of(domain whole, integer part) const {
+    if (radix != 0) return {whole.values, whole.modulus * radix, whole.residue + whole.modulus * part};
+    const integer from = edge.first + (parts() - 2 - part) * edge.step;
+    whole.values =
+        overlap(whole.values, {part == parts() - 1 ? -infinity : from, part == 0 ? infinity : from + edge.step - 1});
+    return whole;
+  }
+};
+
+struct case_splitter {
+  const normal_form& form;
+  case_forms& cases;
+  const lane_form& address;
+  bit_set strides;          // of the address
+  unsigned open_conjuncts;  // those that leave a choice of masks
+  bool is_aligned;
+
+  constexpr case_split choose() const {
+    const bit_set in_address = form.uses(form.address);
+    bit_set in_guard = 0;
+    for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1)
+      in_guard |= form.uses(form.guard[__builtin_ctz(rest)].value);
+    if (const case_split how = within_a_swizzle(in_address)) return how;
+    if (const case_split how = at_an_edge(in_address, !is_aligned)) return how;
+    if (!is_aligned) return by_few_values(in_address);
+    if (const case_split how = by_an_operand(in_address)) return how;
+    if (const case_split how = at_an_edge(in_guard, false)) return how;
+    if (const case_split how = by_a_conjunct()) return how;
+    if (const case_split how = by_a_stride()) return how;
+    if (const case_split how = at_an_edge(in_address, true)) return how;
+    return by_few_values(in_address | in_guard);
+  }
+
+ private:
+  /// A variable with at most this many values is worth a case for each.
+  static constexpr integer few = 16;
+
+  constexpr bool is_free_variable(int which) const {
+    const symbol& it = form.symbols[which];
+    return it.kind == symbol_kind::variable && it.lanes == 0 && !cases.forms[which].is_known();
+  }
+
+  /// The bits of `(16 s + x) ^ 8 y` are known once s is. The tile's other loops, which only move it by whole rows, then
+  /// need no cases. This pays only if few values make the result known.
+  constexpr case_split within_a_swizzle(bit_set among) const {
+    for (among &= cases.current; among != 0; among &= among - 1) {
+      const symbol& it = form.symbols[__builtin_ctzll(among)];
+      if (it.kind != symbol_kind::opaque || it.op == operation::call) continue;
+      integer combinations = 1;
+      for (bit_set rest = it.uses; rest != 0; rest &= rest - 1)
+        if (const int which = __builtin_ctzll(rest); is_free_variable(which))
+          combinations = times(combinations, cases.forms[which].unknown.high / cases.forms[which].step + 1);
+      if (const case_split how = by_few_values(it.uses); how && combinations <= 4 * few) return how;
+    }
+    return {};
+  }
+
+  /// A division or a choice that may part the warp; with `uniform_too`, also one that all lanes share. The one that
+  /// leaves the most classes comes first: once a tile's columns are clamped, its rows may need no cases.
+  constexpr case_split at_an_edge(bit_set among, bool uniform_too) const {
+    case_split best{};
+    for (among &= cases.current; among != 0; among &= among - 1) {
+      const int which = __builtin_ctzll(among);
+      const symbol& it = form.symbols[which];
+      const edge_values& edge = cases.edges[which];
+      if (it.kind == symbol_kind::quotient || edge.step == 0) continue;
+      if (it.lanes == 0 && (!uniform_too || (edge.last - edge.first) / edge.step >= few)) continue;
+      if (!best || cases.forms[which].classes.size > cases.forms[best.symbol].classes.size) best = {which, 0, edge};
+    }
+    return best;
+  }
+
+  /// In `i ^ 1 << s` each value of s gets a case. In `i % w`, the widths that cut a warp more than once are set apart
+  /// from the others, and then tried one by one.
+  constexpr case_split by_an_operand(bit_set among) const {
+    for (among &= cases.current; among != 0; among &= among - 1) {
+      const symbol& it = form.symbols[__builtin_ctzll(among)];
+      if ((it.kind != symbol_kind::opaque && it.kind != symbol_kind::remainder) || it.b.size != 1) continue;
+      const int which = __builtin_ctzll(it.b.terms[0].counters);
+      const integer slope = it.b.coefficient_of(bit(which));
+      if (slope <= 0 || !is_free_variable(which)) continue;
+      const lane_form& operand = cases.forms[which];
+      const integer last = operand.constant + operand.unknown.high;
+      const integer long_enough = ceil_divide(cases.warp_size - it.b.constant, slope);
+      if (it.kind == symbol_kind::opaque ? operand.unknown.high <= longest_shift : it.lanes != 0 && last < long_enough)
+        return {which, 0, {operand.constant, last, operand.step}};
+      if (it.kind == symbol_kind::remainder && it.lanes != 0 && operand.constant < long_enough)
+        return {which, 0, {long_enough, long_enough - 1, 1}};
+    }
+    return {};
+  }
+
+  /// `x > 0` cuts a warp only in the first block, so that block gets a case of its own.
+  constexpr case_split by_a_conjunct() const {
+    for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1) {
+      const polynomial& value = form.guard[__builtin_ctz(rest)].value;
+      bit_set moving = 0;
+      for (bit_set each = value.counters(); each != 0; each &= each - 1)
+        if (!cases.forms[__builtin_ctzll(each)].is_known()) moving |= each & (0 - each);
+      if (moving == 0 || (moving & (moving - 1)) != 0 || (value.counters_in_products() & moving) != 0) continue;
+      const int which = __builtin_ctzll(moving);
+      if (!is_free_variable(which)) continue;
+      const lane_form here = cases.form_of(value);
+      const interval at_first = sum(here.table_range, {here.constant, here.constant});
+      const integer slope = value.coefficient_of(moving);
+      const integer steps = slope > 0 ? ceil_divide(-at_first.low, slope) : floor_divide(at_first.high, -slope) + 1;
+      const integer first = cases.forms[which].constant;
+      if (steps > 0 && steps <= 2) return {which, 0, {first, first + steps - 1, 1}};
+    }
+    return {};
+  }
+
+  /// The rows of a warp lie a pitch apart. Its residue ties their alignments together, and with the width's, their
+  /// ends. A pitch too short to keep the rows out of each other's sectors is tried value by value.
+  constexpr case_split by_a_stride() const {
+    const integer period = form.task->rule.shift_period;
+    const integer radix = period / gcd(period, address.class_step);
+    int coarsest = -1;
+    for (bit_set rest = strides; rest != 0; rest &= rest - 1)
+      if (const int which = __builtin_ctzll(rest);
+          is_free_variable(which) && (coarsest < 0 || cases.forms[which].step < cases.forms[coarsest].step))
+        coarsest = which;
+    if (coarsest < 0) return {};
+    const lane_form& pitch = cases.forms[coarsest];
+    if (radix > 1 && pitch.step < period) return {coarsest, radix, {}};
+    const integer far_enough = form.task->block.x + period / form.task->rule.width;
+    if (pitch.constant >= far_enough || (far_enough - pitch.constant) / pitch.step > 4 * few) return {};
+    return {coarsest, 0, {pitch.constant, far_enough - 1, pitch.step}};
+  }
+
+  constexpr case_split by_few_values(bit_set among) const {
+    for (among &= cases.current; among != 0; among &= among - 1) {
+      const int which = __builtin_ctzll(among);
+      const lane_form& it = cases.forms[which];
+      if (is_free_variable(which) && it.unknown.high / it.step < few)
+        return {which, 0, {it.constant, it.constant + it.unknown.high, it.step}};
+    }
+    return {};
+  }
+};
+
+}  // namespace coalescing::detail

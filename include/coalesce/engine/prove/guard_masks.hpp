@@ -1,0 +1,143 @@
+// The sets of lanes that a guard may let through, in one case.
+//
+// Each part of the guard is taken on its own, so a box is treated one dimension at a time. In a block of 16 x 16,
+// `x < w` lets through the first 1 to 16 lanes of each row, and `y < h` the first row or both.
+#pragma once
+
+#include <coalesce/engine/prove/lane_form.hpp>
+
+namespace coalescing::detail {
+
+/// Masks of which one is the case.
+struct mask_list {
+  static constexpr int capacity = 256;
+  int size;
+  lane_mask masks[capacity];
+
+  /// Becomes the masks in which a mask of each list agree; false, and unchanged, if those would be over `limit`.
+  constexpr bool combine(const mask_list& other, int limit) {
+    if (size * other.size > limit) return false;
+    const mask_list before = *this;
+    size = 0;
+    for (int i = 0; i < before.size; ++i)
+      for (int j = 0; j < other.size; ++j)
+        if (const lane_mask both = before.masks[i] & other.masks[j];
+            both != 0 && (size == 0 || both != masks[size - 1]))
+          masks[size++] = both;
+    return true;
+  }
+};
+
+/// What one part of the guard does to one class of lanes. The lanes outside `scope` pass in every mask.
+struct mask_choice {
+  lane_mask scope;
+  mask_list options;
+
+  /// Whether each option lets through the first so many lanes of the scope, as `i < n` does.
+  constexpr bool keeps_first_lanes() const {
+    for (int i = 0; i < options.size; ++i) {
+      const lane_mask left_out = scope & ~options.masks[i];
+      if (left_out != 0 && (scope & options.masks[i]) > (left_out & (0 - left_out))) return false;
+    }
+    return true;
+  }
+
+  /// Or the last so many, as `i >= 0` does.
+  constexpr bool keeps_last_lanes() const {
+    for (int i = 0; i < options.size; ++i) {
+      const lane_mask kept = scope & options.masks[i];
+      if (kept != 0 && (scope & ~kept) > (kept & (0 - kept))) return false;
+    }
+    return true;
+  }
+
+  /// Of two runs from the same end, the shorter is what both let through. So two such choices make one, with the
+  /// options of both. False for any others.
+  constexpr bool absorb(const mask_choice& other) {
+    if (scope != other.scope ||
+        !((keeps_first_lanes() && other.keeps_first_lanes()) || (keeps_last_lanes() && other.keeps_last_lanes())))
+      return false;
+    for (int i = 0; i < other.options.size; ++i) {
+      int at = 0;
+      while (at < options.size && options.masks[at] != other.options.masks[i]) ++at;
+      if (at == options.size) options.masks[options.size++] = other.options.masks[i];
+    }
+    return true;
+  }
+};
+
+struct guard_masks {
+  static constexpr int max_choices = 16;
+  /// With more classes than this, as for a guard on data, each lane is taken to pass or not on its own.
+  static constexpr int max_classes = 8;
+
+  lane_mask may;
+  lane_mask optional;  // any subset of these may be left out, besides what the choices leave out
+  int size;
+  mask_choice choices[max_choices];
+
+  /// Takes in `value >= 0`, or `value == 0`. Returns whether that leaves a choice.
+  constexpr bool add(const lane_form& value, bool is_equation) {
+    const interval all = value.range();
+    if (all.high < 0 || (is_equation && all.low > 0)) may = 0;
+    if (may == 0 || (all.low >= 0 && (!is_equation || all.high == 0))) return false;
+    if (value.classes.size > max_classes || size + value.classes.count() > max_choices) {
+      optional = may;
+      return true;
+    }
+    bool leaves_a_choice = false;
+    for (int i = 0; i < value.classes.count(); ++i)
+      leaves_a_choice = add_class(value, is_equation, value.classes[i] & may) || leaves_a_choice;
+    return leaves_a_choice;
+  }
+
+ private:
+  constexpr bool add_class(const lane_form& value, bool is_equation, lane_mask scope) {
+    // The distinct known parts, highest first, and the lanes that have each.
+    integer known[max_lanes] = {};
+    lane_mask lanes[max_lanes] = {};
+    int count = 0;
+    const bool from_last = scope != 0 && value.table[__builtin_ctzll(scope)] < value.table[63 - __builtin_clzll(scope)];
+    for (lane_mask rest = scope; rest != 0;) {
+      const int lane = from_last ? 63 - __builtin_clzll(rest) : __builtin_ctzll(rest);
+      const integer own = value.constant + value.table[lane];
+      rest ^= lane_mask{1} << lane;
+      int at = count;
+      while (at > 0 && known[at - 1] < own) --at;
+      if (at > 0 && known[at - 1] == own) {
+        lanes[at - 1] |= lane_mask{1} << lane;
+        continue;
+      }
+      for (int i = count++; i > at; --i) {
+        known[i] = known[i - 1];
+        lanes[i] = lanes[i - 1];
+      }
+      known[at] = own;
+      lanes[at] = lane_mask{1} << lane;
+    }
+
+    // The lanes down to `known[i]` pass, and no others, if the unknown part is from -known[i] to below -known[i + 1].
+    const integer step = value.any_step();
+    mask_choice choice{scope, {}};
+    lane_mask passing = 0;
+    lane_mask ever = 0;
+    for (int i = 0; i < count; ++i) {
+      passing = is_equation ? lanes[i] : passing | lanes[i];
+      const integer top = is_equation ? -known[i] : i + 1 == count ? infinity : -known[i + 1] - 1;
+      if (is_empty(congruent_part(overlap(value.unknown, {-known[i], top}), step))) continue;
+      choice.options.masks[choice.options.size++] = passing | ~scope;
+      ever |= passing;
+    }
+    // If all lanes are one class and none passes, there is no request to ask about.
+    if (value.classes.size > 1 && ever != 0 && (is_equation || value.unknown.low < -known[0]))
+      choice.options.masks[choice.options.size++] = ~scope;
+    may &= ever | ~scope;
+    if (choice.options.size < 2) return false;
+    for (int i = 0; i < size; ++i)
+      if (choices[i].absorb(choice)) return true;
+    choices[size++] = choice;
+    return true;
+  }
+};
+
+}  // namespace coalescing::detail

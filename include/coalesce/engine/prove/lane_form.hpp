@@ -1,0 +1,139 @@
+// A value across the lanes of a warp, for many requests at once: a part that is known lane by lane, plus a part that
+// is not known but that classes of lanes share.
+//
+// In a block of 16 x 16, `y * w + x` has two classes, one for each row of the warp. Within a class the known part
+// counts from 0 to 15. If w is a multiple of 8, so is the unknown part.
+#pragma once
+
+#include <coalesce/engine/arith/interval.hpp>
+#include <coalesce/hardware/request.hpp>
+
+namespace coalescing::detail {
+
+/// The lanes of a warp, in classes. No class at all stands for one of all lanes.
+struct lane_classes {
+  int size;
+  lane_mask classes[max_lanes];
+
+  constexpr int count() const { return size == 0 ? 1 : size; }
+  constexpr lane_mask operator[](int which) const { return size == 0 ? ~lane_mask{0} : classes[which]; }
+
+  /// Keeps two lanes together only if `other` does too.
+  constexpr void refine(const lane_classes& other, int warp_size) {
+    if (other.size < 2 || size == warp_size) return;
+    if (size < 2 || other.size == warp_size) {
+      *this = other;
+      return;
+    }
+    const lane_classes before = *this;
+    size = 0;
+    for (int i = 0; i < before.size; ++i)
+      for (int j = 0; j < other.size; ++j)
+        if ((before.classes[i] & other.classes[j]) != 0) classes[size++] = before.classes[i] & other.classes[j];
+  }
+};
+
+constexpr lane_classes groups_of(int lanes, int warp_size) {
+  lane_classes groups{};
+  for (int first = 0; first < warp_size; first += lanes) groups.classes[groups.size++] = first_lanes(lanes) << first;
+  return groups;
+}
+
+/// Lanes with the same `values[lane] / divisor`, rounded down.
+constexpr lane_classes equal_lanes(const integer* values, integer divisor, int warp_size) {
+  lane_classes equal{};
+  integer keys[max_lanes] = {};
+  integer highest = -infinity;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    const integer key = divisor == 1 ? values[lane] : floor_divide(values[lane], divisor);
+    int at = key > highest ? -1 : equal.size - 1;
+    while (at >= 0 && keys[at] != key) --at;
+    if (at < 0) keys[at = equal.size++] = key;
+    if (key > highest) highest = key;
+    equal.classes[at] |= lane_mask{1} << lane;
+  }
+  return equal;
+}
+
+/// A number that divides `a * b`: that product, unless it is too large.
+constexpr integer factor_of_product(integer a, integer b) {
+  return is_finite(times(a, b)) ? magnitude(a * b) : most(magnitude(a), magnitude(b));
+}
+
+/// The value in a lane is `constant + table[lane]`, plus a multiple of `step` that all lanes share, plus a multiple of
+/// `class_step` that its class shares.
+struct lane_form {
+  integer constant;
+  integer step;
+  integer class_step;
+  interval unknown;       // holds the sum of the two multiples
+  interval table_range;   // holds every entry; {0, 0} if there is no table
+  integer table_factor;   // divides every entry
+  bool unknown_may_fall;  // from one lane to a later one
+  lane_mask adrift;       // outside these lanes the multiple of `class_step` is 0
+  lane_classes classes;
+  integer table[max_lanes];
+
+  constexpr bool has_table() const { return table_factor != 0; }
+  constexpr bool is_known() const { return step == 0 && class_step == 0; }
+  constexpr bool is_uniform() const { return table_factor == 0 && class_step == 0; }
+  constexpr integer any_step() const { return class_step == 0 ? step : gcd(step, class_step); }
+
+  constexpr interval range() const { return sum(sum(table_range, unknown), {constant, constant}); }
+
+  /// Call after filling in the table. Moves its first entry into the constant, so that a table of one value vanishes.
+  constexpr void finish_table(int warp_size) {
+    const integer first = table[0];
+    constant += first;
+    integer low = 0;
+    integer high = 0;
+    integer factor = 0;
+    for (int lane = 0; lane < warp_size; ++lane) {
+      const integer entry = table[lane] -= first;
+      if (entry < low) low = entry;
+      if (entry > high) high = entry;
+      if (factor != 1 && entry != 0) factor = gcd(entry, factor);
+    }
+    table_range = {low, high};
+    table_factor = factor;
+  }
+
+  /// Adds an unknown multiple of `of`, which the lanes of each class share. It is 0 in the classes outside `only_in`.
+  constexpr void add_unknown(integer of, const lane_classes& shared_by, int warp_size,
+                             lane_mask only_in = ~lane_mask{0}) {
+    if (shared_by.size < 2) {
+      step = gcd(step, of);
+    } else if (of != 0) {
+      class_step = gcd(class_step, of);
+      classes.refine(shared_by, warp_size);
+      unknown_may_fall = true;
+      adrift |= only_in;
+    }
+  }
+
+  /// The lanes that are sure to have the same value.
+  constexpr lane_classes equal_values(int warp_size) const {
+    lane_classes equal = has_table() ? equal_lanes(table, 1, warp_size) : lane_classes{};
+    equal.refine(classes, warp_size);
+    return equal;
+  }
+
+  /// Whether each lane's address is above the one before, in every request. No two lanes then share an address, and
+  /// none comes back to a line.
+  constexpr bool ascends(lane_mask lanes, bool within_a_class) const {
+    integer reached = -infinity;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      if (table[__builtin_ctzll(lanes)] <= reached) return false;
+      reached = table[__builtin_ctzll(lanes)];
+    }
+    return within_a_class || !unknown_may_fall;
+  }
+
+  constexpr bool never_falls(int warp_size) const {
+    for (int lane = 1; lane < warp_size && has_table(); ++lane)
+      if (table[lane] < table[lane - 1]) return false;
+    return !unknown_may_fall;
+  }
+};
+
+}  // namespace coalescing::detail

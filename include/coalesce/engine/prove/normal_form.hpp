@@ -1,0 +1,309 @@
+// Writes a job's nodes as polynomials in symbols, and its guard as facts.
+//
+// It also shows that the arithmetic is defined: each divisor is positive, and each shift and table index in range,
+// given the parts of the guard that come before it. Where it cannot, the whole form is given up.
+#pragma once
+
+#include <coalesce/engine/prove/inequalities.hpp>
+#include <coalesce/engine/prove/rewriting.hpp>
+#include <coalesce/engine/ir/job.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int max_conjuncts = 24;
+
+/// One part of a guard: `value >= 0`, or `value == 0`.
+struct conjunct {
+  polynomial value;
+  bool is_equation;
+  bool varies;  // by lane; set only in `normal_form::guard`
+};
+
+struct normal_form : inequalities {
+  const job* task;
+  bool may_fault;
+  bool watches_signs;
+  bool sign_may_matter;
+  int conjunct_count;
+  conjunct guard[max_conjuncts];
+  polynomial address;
+  bool is_formed[max_nodes];
+  polynomial forms[max_nodes];
+
+  constexpr bool is_usable() const { return !full && !may_fault && !address.overflowed; }
+
+  constexpr void build(const job& of, bool with_signs = false) {
+    task = &of;
+    watches_signs = with_signs;
+    assume_condition(of.guard, true);
+    if (of.other_end >= 0) form_of(of.other_end);
+    address = simplest_address(*this, form_of(of.address));
+  }
+
+  /// Whether a condition holds in every lane that passes the guard.
+  constexpr bool proves_condition(int at, bool holds = true) {
+    const node& it = task->nodes[at];
+    if (it.op == operation::logical_not) return proves_condition(it.a, !holds);
+    if (it.op == operation::logical_and && holds) return proves_condition(it.a) && proves_condition(it.b);
+    const conjunct wanted = conjunct_of(at, holds);
+    return is_usable() && (wanted.is_equation ? proves_zero(wanted.value) : proves(wanted.value));
+  }
+
+  constexpr conjunct conjunct_of(int at, bool holds) {
+    const node& it = task->nodes[at];
+    if (it.op == operation::logical_not) return conjunct_of(it.a, !holds);
+    if (it.op == operation::less) return {holds ? gap(it.b, it.a, -1) : gap(it.a, it.b, 0), false, false};
+    if (it.op == operation::equal) {
+      const polynomial apart = gap(it.a, it.b, 0);
+      if (holds) return {apart, true, false};
+      if (const integer sign = sign_of(apart); sign != 0) return {affine(apart, sign, -1), false, false};
+    }
+    return {holds ? affine(form_of(at), 1, -1) : affine(form_of(at), -1, 0), false, false};
+  }
+
+  /// Whether no lane passes the guard where the test of a choice that all lanes share has this outcome.
+  constexpr bool rules_out(int choice, bool outcome) {
+    const symbol& it = symbols[choice];
+    if (known.size + 3 > max_facts) return false;
+    const int facts_before = known.size;
+    assume(outcome ? it.test : affine(it.test, -1, -1));
+    assume_zero(difference(symbol_polynomial(choice), outcome ? it.a : it.b));
+    bool is_impossible = false;
+    for (int i = 0; i < conjunct_count && !is_impossible; ++i)
+      is_impossible = (uses(guard[i].value) >> choice & 1) != 0 && proves(affine(guard[i].value, -1, -1));
+    known.size = facts_before;
+    return is_impossible;
+  }
+
+  constexpr bool proves_within(int at, interval allowed) {
+    const polynomial value = form_of(at);
+    return is_usable() && proves(affine(value, 1, -allowed.low)) &&
+           (allowed.high == infinity || proves(affine(value, -1, allowed.high)));
+  }
+
+ private:
+  constexpr void assume_condition(int at, bool holds) {
+    const node& it = task->nodes[at];
+    if (it.op == operation::logical_not) return assume_condition(it.a, !holds);
+    if (it.op == operation::logical_and && holds) {
+      assume_condition(it.a, true);
+      return assume_condition(it.b, true);
+    }
+    const conjunct part = conjunct_of(at, holds);
+    if (!part.is_equation && range(part.value).low >= 0) return;
+    full = full || conjunct_count == max_conjuncts || part.value.overflowed;
+    if (full) return;
+    guard[conjunct_count++] = {part.is_equation ? part.value : without_quotients(*this, part.value), part.is_equation,
+                               varies(part.value.counters())};
+    part.is_equation ? assume_zero(part.value) : assume(part.value);
+  }
+
+  /// 1 if the value is never negative, -1 if it is never positive, else 0. At the edge of its range an equation is an
+  /// inequality: after `x < w`, `x != w - 1` is `x < w - 1`.
+  constexpr integer sign_of(const polynomial& value) {
+    return proves(value) ? 1 : proves(affine(value, -1, 0)) ? -1 : 0;
+  }
+
+  /// `a - b + constant`, of two nodes.
+  constexpr polynomial gap(int a, int b, integer constant) {
+    polynomial result = form_of(a);
+    result.add(form_of(b), -1);
+    result.add_constant(constant);
+    return result;
+  }
+
+  constexpr const polynomial& form_of(int at) {
+    if (is_formed[at]) return forms[at];
+    const node& it = task->nodes[at];
+    ++steps_taken;
+    is_formed[at] = true;
+    const polynomial result = derive(it);
+    full = full || result.overflowed;
+    forms[at] = result;
+    for (int i = 0; i < task->suspect_count && watches_signs && !sign_may_matter; ++i)
+      sign_may_matter = task->suspects[i].operand == at && !proves(result);
+    return forms[at];
+  }
+
+  constexpr polynomial derive(const node& it) {
+    if (!is_usable()) return {};
+    switch (it.op) {
+      case operation::number: return constant_polynomial(it.value);
+      case operation::lane: return new_symbol(symbol_kind::lane, elimination_rank::thread, {0, task->warp_size - 1}, 1);
+      case operation::variable:
+      case operation::data: return variable_form(static_cast<int>(it.value));
+      case operation::select: return select_form(it);
+      case operation::call: return call_form(it);
+      case operation::step:
+        if (!proves(affine(form_of(it.a), 1, -1)) && !proves(affine(form_of(it.a), -1, -1))) may_fault = true;
+        return form_of(it.a);
+      case COALESCE_DETAIL_CONDITION: return choose_by(it, constant_polynomial(1), {});
+      case operation::add:
+      case operation::subtract:
+      case operation::multiply: return ring_form(it);
+      case operation::divide:
+      case operation::remainder: return apply(&normal_form::division_form, it);
+      case operation::shift_left:
+      case operation::shift_right: return apply(&normal_form::shift_form, it);
+      case operation::bit_and:
+      case operation::bit_or:
+      case operation::bit_xor: return apply(&normal_form::bits_form, it);
+      case operation::argument:
+      case COALESCE_DETAIL_SHORTHAND: break;
+    }
+    return {};
+  }
+
+  /// The left operand is formed first, since the order of the symbols guides the proofs.
+  constexpr polynomial apply(polynomial (normal_form::*rule)(operation, const polynomial&, const polynomial&),
+                             const node& it) {
+    const polynomial& left = form_of(it.a);
+    return (this->*rule)(it.op, left, form_of(it.b));
+  }
+
+  constexpr polynomial ring_form(const node& it) {
+    const polynomial& left = form_of(it.a);
+    const polynomial& right = form_of(it.b);
+    polynomial result{};
+    it.op == operation::multiply ? result.add_product(left, right) : result.add(left, 1);
+    if (it.op != operation::multiply) result.add(right, it.op == operation::add ? 1 : -1);
+    return it.op == operation::subtract ? shortened_by_divisions(*this, result) : result;
+  }
+
+  constexpr polynomial new_symbol(symbol_kind kind, elimination_rank rank, interval values, int lanes, int number = 0) {
+    return symbol_polynomial(add_symbol({kind, rank, values, 0, lanes, number, operation::call, {}, {}, {}}));
+  }
+
+  /// A `multiple_of<8, 3>` is `8 * s + 3`, so that the polynomials carry what it is a multiple of.
+  constexpr polynomial variable_form(int index) {
+    const variable& it = task->variables[index];
+    const integer step = magnitude(it.values.step);
+    const elimination_rank rank = it.role == role::data      ? elimination_rank::thread
+                                  : it.role == role::unknown ? elimination_rank::size
+                                  : it.values.count <= 64    ? elimination_rank::short_counter
+                                                             : elimination_rank::long_counter;
+    const polynomial steps = new_symbol(symbol_kind::variable, rank, quotient(it.values.span(), step),
+                                        it.role == role::data ? it.group : 0, index);
+    return affine(steps, step, floor_remainder(it.values.first, step));
+  }
+
+  /// `condition ? a : b`, as choices that each test one inequality.
+  constexpr polynomial choose_by(const node& condition, const polynomial& a, const polynomial& b) {
+    ++steps_taken;
+    if (condition.op == operation::number) return condition.value != 0 ? a : b;
+    if (condition.op == operation::logical_not) return choose_by(task->nodes[condition.a], b, a);
+    if (condition.op == operation::less) return choose(gap(condition.b, condition.a, -1), a, b);
+    if (condition.op == operation::equal) {
+      const polynomial apart = gap(condition.a, condition.b, 0);
+      if (const integer sign = sign_of(apart); sign != 0) return choose(affine(apart, -sign, 0), a, b);
+      return choose(apart, choose(affine(apart, -1, 0), a, b), b);
+    }
+    if (!is_usable()) return {};
+    return choose_by(task->nodes[condition.a], choose_by(task->nodes[condition.b], a, b), b);
+  }
+
+  constexpr polynomial select_form(const node& it) {
+    const node& test = task->nodes[it.a];
+    const polynomial a = form_of(it.b);
+    const polynomial b = form_of(it.c);
+    const operation op = task->minimum_or_maximum(static_cast<int>(&it - task->nodes));
+    const bool is_min = op == operation::min;
+    if (op == operation::select) return choose_by(test, a, b);
+    // A minimum is at most each of its sides, which a proof can use without trying both.
+    const interval x = range(a);
+    const interval y = range(b);
+    const int symbols_before = size;
+    const polynomial chosen =
+        choose(gap(test.b, test.a, -1), a, b,
+               is_min ? interval{-infinity, least(x.high, y.high)} : interval{most(x.low, y.low), infinity});
+    if (size == symbols_before) return chosen;
+    assume(is_min ? difference(a, chosen) : difference(chosen, a));
+    assume(is_min ? difference(b, chosen) : difference(chosen, b));
+    return chosen;
+  }
+
+  /// A function is never called here: in a lane that the guard leaves out, it might have no value.
+  constexpr polynomial call_form(const node& it) {
+    const callee& function = task->callees[it.value];
+    const integer last = function.size == infinity ? infinity : function.size - 1;
+    for (int link = it.a; task->nodes[link].op == operation::argument; link = task->nodes[link].b) {
+      form_of(task->nodes[link].a);
+      if (function.size >= 0 && !proves_within(task->nodes[link].a, {0, last})) may_fault = true;
+    }
+    if (!is_finite(function.values.low) || !is_finite(function.values.high)) may_fault = true;
+    return new_symbol(symbol_kind::opaque, elimination_rank::derived, function.values, it.varies ? 1 : 0);
+  }
+
+  /// C++ rounds towards zero, which for a negative value is up: `-7 / 4` is `(-7 + 3) / 4` rounded down.
+  constexpr polynomial division_form(operation op, const polynomial& value, const polynomial& divisor) {
+    may_fault = may_fault || range(divisor).high < 1 || !proves(affine(divisor, 1, -1));
+    if (may_fault) return {};
+    const bool wants_remainder = op == operation::remainder;
+    const bool is_positive = proves(value);
+    if (is_positive && divisor.size != 0 && proves(affine(difference(affine(divisor, 2, 0), value), 1, -1))) {
+      // At a periodic boundary, `(x + 1) % w` wraps at most once.
+      const polynomial past = difference(value, divisor);
+      if (proves(affine(past, -1, -1))) return wants_remainder ? value : polynomial{};
+      if (!wants_remainder) return choose(past, constant_polynomial(1), {});
+      const polynomial wrapped = choose(past, past, value);
+      assume(wrapped);
+      assume(affine(difference(divisor, wrapped), 1, -1));
+      return wrapped;
+    }
+    // The quotient's bound also serves a remainder: `i < w * h` and `i % w < w - 1` put `i + 1` below `w * h`.
+    const polynomial whole = wants_remainder && divisor.size == 0 ? polynomial{} : quotient_of(value, divisor);
+    const polynomial down = wants_remainder ? divide(value, divisor, true) : whole;
+    if (is_positive && range(down).low < 0) assume(down);
+    if (is_positive) return down;
+    const polynomial lift = affine(divisor, 1, -1);
+    polynomial lifted = value;
+    lifted.add(lift, 1);
+    polynomial up = divide(lifted, divisor, wants_remainder);
+    if (wants_remainder) up.add(lift, -1);
+    return choose(value, down, up);
+  }
+
+  constexpr polynomial bits_form(operation op, const polynomial& a, const polynomial& b) {
+    if (op == operation::bit_and && b.size == 0) {
+      // One run of ones takes a field out: `x & 0b11100` is `x / 4 % 8 * 4`.
+      const integer lowest = b.constant & -b.constant;
+      if (lowest == 0) return {};
+      const integer values = b.constant / lowest + 1;
+      if (values == 0 || is_power_of_two(values)) {
+        const polynomial above = divide(a, constant_polynomial(lowest), false);
+        return affine(values == 0 ? above : divide(above, constant_polynomial(values), true), lowest, 0);
+      }
+    }
+    const interval x = range(a);
+    const interval y = range(b);
+    if (x.low >= 0 && (y.low < 0 || x.high < y.high)) return bits_form(op, b, a);
+    const integer period = y.low < 0 ? infinity : power_of_two_above(y.high);
+    if (period >= infinity) return opaque(op, a, b, any_integer);
+    // Only the bits below the smaller side's highest can change.
+    const polynomial low = divide(a, constant_polynomial(period), true);
+    polynomial result = opaque(op, low, b, {0, op == operation::bit_and ? y.high : period - 1});
+    if (op != operation::bit_and) result.add(divide(a, constant_polynomial(period), false), period);
+    return result;
+  }
+
+  constexpr polynomial shift_form(operation op, const polynomial& value, const polynomial& count) {
+    const interval counts = range(count);
+    may_fault = may_fault || counts.low < 0 || counts.high > longest_shift;
+    if (may_fault) return {};
+    const interval powers{integer{1} << counts.low, integer{1} << counts.high};
+    const polynomial power = count.size == 0 ? constant_polynomial(powers.low)
+                                             : opaque(operation::shift_left, constant_polynomial(1), count, powers);
+    if (op == operation::shift_right) return quotient_of(value, power);
+    polynomial result{};
+    result.add_product(value, power);
+    may_fault = may_fault || !is_finite(range(result).low) || !is_finite(range(result).high);
+    return result;
+  }
+
+  constexpr polynomial opaque(operation op, const polynomial& a, const polynomial& b, interval values) {
+    return symbol_polynomial(
+        add_symbol({symbol_kind::opaque, elimination_rank::derived, values, 0, 0, 0, op, a, b, {}}));
+  }
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,216 @@
+// What has been learnt about an access: bounds that cover all its requests, and requests that were really seen.
+// A property is proved by the first and refuted by the second.
+#pragma once
+
+#include <coalesce/engine/ir/question.hpp>
+#include <coalesce/engine/witness/witness.hpp>
+
+namespace coalescing::detail {
+
+inline constexpr int kept_causes = 3;
+/// A description that makes no sense, where only evaluating it can tell.
+enum class flaw : unsigned char { none, arithmetic, partial_warp, too_much_work, too_many_operations, no_grid };
+
+/// What would let the analysis decide.
+enum class remedy : unsigned char { none, bound_it, share_it, give_multiple, fix_the_grid };
+
+struct obstacle {
+  detail::remedy remedy;
+  integer name;
+};
+
+struct totals {
+  integer requests, transactions, ideal;
+
+  constexpr void add(const totals& more) {
+    requests = sum(requests, more.requests);
+    transactions = sum(transactions, more.transactions);
+    ideal = sum(ideal, more.ideal);
+  }
+  constexpr bool operator==(const totals& other) const {
+    return requests == other.requests && transactions == other.transactions && ideal == other.ideal;
+  }
+  /// The larger of each figure, excess included.
+  constexpr void cover(const totals& other) {
+    const integer excess = most(transactions - ideal, other.transactions - other.ideal);
+    requests = most(requests, other.requests);
+    transactions = most(transactions, other.transactions);
+    ideal = transactions - excess;
+  }
+};
+
+/// Sums in which every permitted value weighs the same.
+struct averages {
+  double weight, transactions, bytes_used, bytes_moved;
+
+  constexpr void add(const averages& more, double share) {
+    weight += share * more.weight;
+    transactions += share * more.transactions;
+    bytes_used += share * more.bytes_used;
+    bytes_moved += share * more.bytes_moved;
+  }
+
+  constexpr void add_request(const cost_bound& it, double share) {
+    add(averages{1, static_cast<double>(it.transactions), static_cast<double>(it.bytes_used),
+                 static_cast<double>(it.bytes_moved)},
+        share);
+  }
+};
+
+/// The alignment that a base must promise and does not, or 0; and a base that keeps its promise but lacks that.
+struct base_demand {
+  integer alignment;
+  integer counterexample;
+};
+
+struct overrun_seen {
+  overrun kind;
+  int dimension;
+  integer index;
+  integer extent;  // -1 if there is none
+};
+
+struct findings {
+  cost_bound bound;
+  cost_bound feared;  // for requests whose rule may be too low: one transaction for each lane
+  unsigned causes;    // that some request may have
+  int best;
+  int width;
+  coalescing::basis basis;
+  totals total;
+  bool totals_open;
+  averages average;
+
+  bool may_be_misaligned, may_be_outside, may_be_torn, may_fault;
+  bool facts_are_met;  // by some sizes that were tried
+  bool upper_bound_unchecked, may_pass_32_bits, sign_matters;
+  integer base_must_promise;  // bytes, if the base is not known to be aligned enough; else 0
+  integer unaligned_base;     // then, a base that it may have
+  obstacle in_the_way;
+
+  detail::flaw flaw;
+  detail::fault fault;
+  overrun_seen overrun;         // also, of a job that checks demands and is only in doubt, the kind
+  witness misaligned, outside;  // `outside` is also where a flaw showed, which ends the analysis
+  witness costliest, most_excess, most_ways, least_efficient;
+  witness by_cause[kept_causes];  // of the first causes seen; each witness makes every result slower to compile
+
+  /// Where a request with this cause is or would be kept; -1 if there is no room.
+  constexpr int slot_for(cause which) const {
+    for (int i = 0; i < kept_causes; ++i)
+      if (!by_cause[i].found || by_cause[i].cause == which) return i;
+    return -1;
+  }
+
+  constexpr void raise_bound(const cost_bound& to, unsigned with_causes) {
+    raise(bound, to);
+    causes |= with_causes;
+  }
+
+  /// The bound that a proof must hold against.
+  constexpr cost_bound safe_bound() const {
+    cost_bound all = bound;
+    raise(all, feared);
+    return all;
+  }
+
+  /// Of two with the same excess, the larger request is the more typical one to show.
+  constexpr bool has_more_excess(const cost& it) const {
+    const int more = it.excess() - most_excess.excess();
+    return more > 0 || (more == 0 && it.transactions > most_excess.transactions);
+  }
+
+  /// Whether `keep` would keep a request of this cost; describing one takes far longer than asking.
+  constexpr bool is_notable(const cost& it) const {
+    if (!costliest.found || it.transactions > costliest.transactions) return true;
+    if (!it.exact) return false;
+    const int excess = it.transactions - it.ideal;
+    const int slot = it.cause == cause::none ? -1 : slot_for(it.cause);
+    return (excess > 0 &&
+            (has_more_excess(it) || it.degree > most_ways.degree || (slot >= 0 && !by_cause[slot].found))) ||
+           (it.transactions == costliest.transactions && (it.ideal < costliest.ideal || !costliest.exact)) ||
+           (it.bytes_used < it.bytes_moved &&
+            less_efficient(it.bytes_used, it.bytes_moved, least_efficient.bytes_used, least_efficient.bytes_moved));
+  }
+
+  /// A cost that is only a bound refutes nothing, so it may be the costliest and no more.
+  constexpr void keep(const witness& it) {
+    if (!it.found) return;
+    if (!costliest.found || it.transactions > costliest.transactions ||
+        (it.exact && it.transactions == costliest.transactions && (it.ideal < costliest.ideal || !costliest.exact)))
+      costliest = it;
+    if (!it.exact) return;
+    if (it.bytes_used < it.bytes_moved &&
+        less_efficient(it.bytes_used, it.bytes_moved, least_efficient.bytes_used, least_efficient.bytes_moved))
+      least_efficient = it;
+    if (it.excess() == 0) return;
+    if (has_more_excess(it)) most_excess = it;
+    if (it.degree > most_ways.degree) most_ways = it;
+    if (const int slot = slot_for(it.cause); slot >= 0 && !by_cause[slot].found) by_cause[slot] = it;
+  }
+
+  constexpr bool bounds_are_reached() const {
+    return costliest.transactions >= bound.transactions && most_excess.excess() >= bound.excess &&
+           larger(most_ways.degree, 1) >= bound.degree;
+  }
+
+  constexpr void demand(base_demand of_base) {
+    base_must_promise = of_base.alignment;
+    unaligned_base = of_base.counterexample;
+  }
+
+  constexpr bool is_torn() const { return outside.found && overrun.kind == overrun::torn; }
+  constexpr bool is_aligned() const {
+    return !may_fault && !may_be_misaligned && !may_be_torn && !misaligned.found && base_must_promise == 0;
+  }
+  constexpr bool is_in_bounds() const { return !may_fault && !may_be_outside; }
+  constexpr bool has_no_excess() const { return !may_fault && bound.excess == 0 && feared.excess == 0; }
+
+  /// Takes in the faults of another instruction, or of the other end of a copy.
+  constexpr void add_faults(const findings& other) {
+    may_be_misaligned = may_be_misaligned || other.may_be_misaligned;
+    may_be_outside = may_be_outside || other.may_be_outside;
+    may_be_torn = may_be_torn || other.may_be_torn;
+    may_fault = may_fault || other.may_fault;
+    facts_are_met = facts_are_met || other.facts_are_met;
+    upper_bound_unchecked = upper_bound_unchecked || other.upper_bound_unchecked;
+    may_pass_32_bits = may_pass_32_bits || other.may_pass_32_bits;
+    sign_matters = sign_matters || other.sign_matters;
+    if (other.base_must_promise > base_must_promise) demand({other.base_must_promise, other.unaligned_base});
+    if (in_the_way.remedy == remedy::none) in_the_way = other.in_the_way;
+    if (!misaligned.found && other.misaligned.found) misaligned = other.misaligned;
+    if (!outside.found && other.outside.found) {
+      outside = other.outside;
+      overrun = other.overrun;
+    }
+    if (flaw == flaw::none && other.flaw != flaw::none) {
+      flaw = other.flaw;
+      fault = other.fault;
+      outside = other.outside;
+    }
+  }
+
+  /// Takes in another instruction that runs as well, or (`instead`) another GPU or block size that may be used.
+  constexpr void merge(const findings& other, bool instead) {
+    add_faults(other);
+    // Only a job without costs has no width. One that has no request still has totals, of zero.
+    totals_open =
+        totals_open || other.totals_open || (instead && width != 0 && other.width != 0 && !(total == other.total));
+    width = larger(width, other.width);
+    if (other.bound.transactions == 0) return;
+    const bool is_first = bound.transactions == 0;
+    best = is_first ? other.best : smaller(best, other.best);
+    if (other.basis > basis) basis = other.basis;
+    instead ? total.cover(other.total) : total.add(other.total);
+    average.add(other.average, 1);
+    raise_bound(other.bound, other.causes);
+    raise(feared, other.feared);
+    keep(other.costliest);
+    keep(other.most_excess);
+    keep(other.most_ways);
+    keep(other.least_efficient);
+    for (const witness& it : other.by_cause) keep(it);
+  }
+};
+
+}  // namespace coalescing::detail

@@ -1,0 +1,182 @@
+// Chooses real requests to try: at sizes that people launch, at the edges that the guard and the bounds make, and only
+// then at odd and tiny sizes. The first counterexample is then one that its reader recognises.
+#pragma once
+
+#include <coalesce/engine/prove/case_terms.hpp>
+#include <coalesce/engine/prove/normal_form.hpp>
+#include <coalesce/engine/witness/data_patterns.hpp>
+
+namespace coalescing::detail {
+
+/// Every run-time size is the permitted value nearest to one of these.
+inline constexpr integer probed_sizes[] = {1024, 1001, 1000, 1003, 1002, 1004, 1007, 1010, 1, 2, 3, 5, 17};
+inline constexpr int probed_size_count = sizeof(probed_sizes) / sizeof(integer);
+/// The same for a job that checks demands: sizes of which one, two or more make a product that overflows. A negative
+/// entry gives that magnitude to each size in turn, and 1 to the others.
+inline constexpr integer largest_size = infinity / 4;
+inline constexpr integer sizes_for_demands[probed_size_count] = {
+    1024, 1 << 16, largest_size, 0, -1024, -largest_size, 1 << 22, 1 << 11, 1 << 30, 1001, 1 << 13, 1 << 19, 1 << 26};
+
+struct launch_probe {
+  const normal_form& form;
+  integer& work;
+  domain domains[max_symbols];
+  integer point[max_symbols];  // of lane 0
+
+  /// Puts the sizes near `size`, and each counter `ahead` of its first value. The `small_sizes` stay near 1.
+  constexpr void start(integer size, integer ahead, bit_set small_sizes = 0) {
+    for (int i = 0; i < form.size; ++i) {
+      if (form.symbols[i].kind != symbol_kind::variable) continue;
+      const variable& it = form.task->variables[form.symbols[i].other];
+      const bool is_size = it.role == role::unknown && form.symbols[i].other != form.task->base;
+      const integer wanted = is_size ? ceil_divide((small_sizes >> i & 1) != 0 ? 1 : size, magnitude(it.values.step))
+                                     : form.symbols[i].values.low + ahead;
+      // A size that differs from its neighbour's shows a width that was taken for a height.
+      point[i] = nearest(i, is_size && ahead > 1 ? wanted + wanted / 2 * (i % 3) : wanted);
+    }
+    derive();
+    for (int round = 0; round < 2; ++round)
+      for (int i = 0; i < form.conjunct_count; ++i) raise_a_size_for(form.guard[i].value);
+    for (int round = 0; round < 3; ++round)
+      for (int i = 0; i < form.conjunct_count; ++i)
+        if (!holds(form.guard[i]) && form.uses_only_sizes(form.guard[i].value)) meet(form.guard[i], ahead + round);
+  }
+
+  /// Moves the counters out to the last values that pass the guard in lane 0, the longest counter first. Where an index
+  /// leaves its bounds before that, they stop just past the bounds.
+  constexpr void move_to_the_edge(bit_set counters, const polynomial* bounds, int bound_count) {
+    while (counters != 0) {
+      int which = __builtin_ctzll(counters);
+      for (bit_set rest = counters; rest != 0; rest &= rest - 1)
+        if (form.symbols[__builtin_ctzll(rest)].values.high > form.symbols[which].values.high)
+          which = __builtin_ctzll(rest);
+      counters ^= bit(which);
+      integer steps = infinity;
+      for (int i = 0; i < form.conjunct_count; ++i) steps = least(steps, room_in(form.guard[i].value, which));
+      for (int i = 0; i < bound_count; ++i) steps = least(steps, room_in(bounds[i], which) + 1);
+      point[which] = nearest(which, point[which] + least(steps, integer{1} << 31), true);
+      derive();
+    }
+  }
+
+  constexpr bit_set counters() const { return variables_with(role::counted); }
+  constexpr bit_set sizes() const { return variables_with(role::unknown); }
+
+  constexpr bit_set long_counters() const {
+    bit_set all = 0;
+    for (int i = 0; i < form.size; ++i)
+      if (form.symbols[i].rank == elimination_rank::long_counter) all |= bit(i);
+    return all & counters();
+  }
+
+  /// Gives the interpreter this point, with the data in one of its patterns.
+  constexpr void set(interpreter& concrete, int pattern) const {
+    const job& task = *form.task;
+    for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
+    for (int i = 0; i < form.size; ++i) {
+      if (form.symbols[i].kind != symbol_kind::variable) continue;
+      const progression& values = task.variables[form.symbols[i].other].values;
+      const integer step = magnitude(values.step);
+      concrete.set(form.symbols[i].other, point[i] * step + floor_remainder(values.first, step));
+    }
+    set_data(concrete, task, pattern);
+  }
+
+ private:
+  constexpr bit_set variables_with(role kind) const {
+    bit_set all = 0;
+    for (int i = 0; i < form.size; ++i)
+      if (form.symbols[i].kind == symbol_kind::variable && form.task->variables[form.symbols[i].other].role == kind)
+        all |= bit(i);
+    return all;
+  }
+
+  // Facts that relate sizes, such as `w <= pitch` or `w * h <= limit`.
+
+  /// A value that is too large to compute counts as far below zero, since the sizes must then be lowered.
+  constexpr integer margin_of(const conjunct& fact) const {
+    const integer value = fact.value.at(point);
+    return value == infinity ? -infinity : value;
+  }
+
+  constexpr bool holds(const conjunct& fact) const {
+    return fact.is_equation ? margin_of(fact) == 0 : margin_of(fact) >= 0;
+  }
+
+  constexpr integer margin_at(const conjunct& fact, int which, integer value) {
+    point[which] = value;
+    derive(form.uses(fact.value));
+    return margin_of(fact);
+  }
+
+  /// Moves one size after another until the fact holds. `first` says which goes first.
+  constexpr void meet(const conjunct& fact, integer first) {
+    const bit_set movable = form.uses(fact.value) & sizes();
+    const int count = __builtin_popcountll(movable);
+    for (int turn = 0; turn < count && !holds(fact); ++turn) {
+      bit_set rest = movable;
+      for (integer skipped = (first + turn) % count; skipped > 0; --skipped) rest &= rest - 1;
+      move_towards(fact, __builtin_ctzll(rest));
+    }
+  }
+
+  /// Bisects for the nearest value at which the margin has reached zero. Without one, takes the better end.
+  constexpr void move_towards(const conjunct& fact, int which) {
+    const integer sign = margin_of(fact) < 0 ? 1 : -1;
+    integer near = point[which];
+    const interval ends = form.symbols[which].values;
+    const integer at_low = sign * margin_at(fact, which, ends.low);
+    integer far = at_low >= 0 || at_low >= sign * margin_at(fact, which, ends.high) ? ends.low : ends.high;
+    const bool reaches_zero = sign * margin_at(fact, which, far) >= 0;
+    while (reaches_zero && magnitude(far - near) > 1) {
+      const integer middle = near + (far - near) / 2;
+      (sign * margin_at(fact, which, middle) >= 0 ? far : near) = middle;
+    }
+    point[which] = far;
+    derive();
+  }
+
+  constexpr integer nearest(int which, integer wanted, bool rounds_down = false) const {
+    const domain& to = domains[which];
+    const interval all = congruent_part(overlap(form.symbols[which].values, to.values), to.modulus, to.residue);
+    const interval near = congruent_part({wanted, wanted}, to.modulus, to.residue);
+    return least(most(rounds_down ? near.high : near.low, all.low), all.high);
+  }
+
+  /// With all run-time values alike, no lane passes `row < rows`. This makes `rows` larger, by enough for a warp.
+  constexpr void raise_a_size_for(const polynomial& condition) {
+    const integer here = condition.at(point);
+    const bit_set others = condition.counters() & ~counters();
+    if (here >= 0 || (others & (others - 1)) == 0) return;
+    for (bit_set rest = others; rest != 0; rest &= rest - 1) {
+      const int which = __builtin_ctzll(rest);
+      const integer slope = condition.coefficient_of(bit(which));
+      if (form.symbols[which].rank != elimination_rank::size || slope <= 0) continue;
+      point[which] = nearest(which, point[which] + ceil_divide(max_lanes - here, slope));
+      return derive();
+    }
+  }
+
+  /// The steps that a counter can take before `value >= 0` fails, if the value falls in a straight line with it.
+  constexpr integer room_in(const polynomial& value, int which) {
+    if ((value.counters() >> which & 1) == 0) return infinity;
+    const integer here = value.at(point);
+    ++point[which];
+    const integer fall = here - value.at(point);
+    --point[which];
+    return fall <= 0 || here == infinity ? infinity : most(here, 0) / fall;
+  }
+
+  constexpr void derive(bit_set among = every_counter) {
+    ++work;
+    for (among &= bit(form.size) - 1; among != 0; among &= among - 1) {
+      const int i = __builtin_ctzll(among);
+      const symbol& it = form.symbols[i];
+      if (it.kind == symbol_kind::choice) point[i] = (it.test.at(point) >= 0 ? it.a : it.b).at(point);
+      if (it.kind == symbol_kind::quotient) point[i] = floor_divide(it.a.at(point), most(it.b.at(point), 1));
+      if (it.kind == symbol_kind::remainder) point[i] = floor_remainder(it.a.at(point), most(it.b.at(point), 1));
+    }
+  }
+};
+
+}  // namespace coalescing::detail
