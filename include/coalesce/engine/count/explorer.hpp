@@ -138,11 +138,14 @@ struct explorer {
     if (((chosen.tried | planned.shifting) & box.unknown) != 0) state_.open = true;
     if (!chosen.counts_exactly()) state_.open = state_.rough = true;
     // A long visit may be one of many. So the walk first counts them all, and refuses at once if they are too many.
-    if (state_.pass == pass::first && chosen.size > many_visits && !task_.has_open_values())
-      state_.pass = pass::counting;
+    // A verdict gains the same way: a doubt in any region shows before the visits are made.
+    const bool is_long = task_.has_open_values() ? !asked_.wants_figures && state_.spent + chosen.size > 2 * many_visits
+                                                 : chosen.size > many_visits;
+    if (state_.pass == pass::first && is_long) state_.pass = pass::counting;
     if (state_.pass == pass::counting) {
       // Otherwise some representatives stand for nothing, and counting them might refuse what is within the limit.
       if (planned.shifting == 0 && box.limit_count == 0) state_.spent += chosen.size;
+      if (task_.has_open_values()) leave_unsettled(box, planned.unsettled, planned.unsettled_on);
       enter(phase::fresh);
       return true;
     }

@@ -63,6 +63,10 @@ struct cost_limits {
            !falls_short(bound.bytes_used, bound.bytes_moved);
   }
 
+  constexpr bool allow(const cost_bound& bound, unsigned with_causes) const {
+    return allow(bound) && (causes == 0 || (with_causes & ~causes) == 0);
+  }
+
   constexpr bool limit_anything() const {
     return least(least(degree, excess), transactions) < infinity || percent != 0 || causes != 0;
   }

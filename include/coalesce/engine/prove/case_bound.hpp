@@ -48,10 +48,6 @@ struct case_bound {
     return sector_scores{address, guard, task.rule.width, work}.most_of(rate, enough);
   }
 
-  constexpr bool is_allowed() const {
-    return allowed.allow(bound) && (allowed.causes == 0 || (causes & ~allowed.causes) == 0);
-  }
-
   constexpr bool cost_each_request() {
     const integer period = task.rule.shift_period;
     const integer step = gcd(address.step, period);
@@ -71,7 +67,7 @@ struct case_bound {
         if (may_be_too_low(task.rule, asked, it)) return false;
         raise(bound, bound_of(it));
         causes |= cause_bit(it.cause) & any_cause;
-        if (!is_allowed()) return false;
+        if (!allowed.allow(bound, causes)) return false;
       }
     }
     return true;
@@ -111,7 +107,7 @@ struct case_bound {
     }
     causes =
         bound.excess == 0 ? 0 : cause_bit(cause::bank_conflict) | (under.atomic ? cause_bit(cause::same_address) : 0);
-    return is_allowed();
+    return allowed.allow(bound, causes);
   }
 
   /// A class moves over the banks in steps. With steps of 8 banks, a bank can get whatever its class has in any bank 8,
@@ -167,7 +163,7 @@ struct case_bound {
       bound = lane_by_lane(under, __builtin_popcountll(guard.may), under.width);
       bound.excess = guard.size == 0 && guard.optional == 0 ? bound.excess : bound.transactions - 1;
       causes = task.possible_causes();
-      return is_allowed();
+      return allowed.allow(bound, causes);
     }
     // Lanes that keep within a short span, as in `i % w` for a small w, share its few sectors wherever they are.
     const interval span = address.range();
@@ -189,7 +185,7 @@ struct case_bound {
       bound.bytes_moved = 100;
     }
     causes = bound.excess == 0 ? 0 : task.possible_causes();
-    return is_allowed();
+    return allowed.allow(bound, causes);
   }
 };
 

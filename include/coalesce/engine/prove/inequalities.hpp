@@ -72,11 +72,15 @@ struct inequalities : algebra {
     const interval values = range(goal);
     if (values.low >= 0 || values.high < 0) return values.low >= 0;
 
-    for (bit_set rest = goal.counters() & ~squared(goal); rest != 0;) {
+    for (bit_set rest = goal.counters(); rest != 0;) {
       const int which = first_to_eliminate(rest);
       rest ^= bit(which);
       const polynomial slope = slope_in(goal, which);
       const interval slopes = range(slope);
+      if ((squared(goal) >> which & 1) != 0) {
+        if (follows_at_the_top(goal, which, slope, used)) return true;
+        continue;
+      }
       if (slopes.low >= 0 || slopes.high <= 0) return eliminate(goal, which, slope, slopes.low >= 0 ? 1 : -1, used);
     }
     return false;
@@ -93,6 +97,24 @@ struct inequalities : algebra {
     }
     if (symbols[which].kind == symbol_kind::choice) return follows_on_both_sides(goal, which, used);
     return follows_by_a_fact(goal, which, slope, sign, used, true);
+  }
+
+  /// For a symbol that is squared. If it is not negative and every term with it falls, the goal is least where the
+  /// symbol is largest: `y < n` bounds `y * y` by `(n - 1) * (n - 1)`.
+  constexpr bool follows_at_the_top(const polynomial& goal, int which, const polynomial& slope, bit_set used) {
+    const symbol& it = symbols[which];
+    if (it.values.low < 0 || it.values.high == 0 || it.rank == elimination_rank::size || slope.constant > 0) return false;
+    for (int i = 0; i < slope.size; ++i)
+      if (range({0, 1, false, {slope.terms[i]}}).high > 0) return false;
+    for (int i = known.size - 1; i >= 0; --i) {
+      polynomial top = known.facts[i].value;
+      top.add_term(1, bit(which), 0);
+      if ((top.counters() >> which & 1) != 0 || (used >> i & 1) != 0) continue;
+      polynomial next = goal;
+      next.substitute(which, top);
+      if (follows(next, used | known.facts[i].halves)) return true;
+    }
+    return false;
   }
 
   /// Let the goal be `A * s + B` and the fact `a * s + b`, where A and a have one sign. For whole numbers the goal is
@@ -150,7 +172,7 @@ struct inequalities : algebra {
 
   /// `w * h - w * y` is not negative if `h - y` is not. With a negative constant, w must also be 1 or more.
   constexpr void divide_out_common_symbols(polynomial& goal) const {
-    bit_set common = goal.size < 2 ? 0 : every_counter & ~squared(goal);
+    bit_set common = goal.size < 2 ? 0 : every_counter;
     for (int i = 0; i < goal.size; ++i) common &= goal.terms[i].counters;
     for (; common != 0; common &= common - 1) {
       const int which = __builtin_ctzll(common);
@@ -177,7 +199,7 @@ struct inequalities : algebra {
     return all >> max_symbols;
   }
 
-  /// What multiplies a symbol that is not squared.
+  /// The terms that have a symbol, divided by it.
   static constexpr polynomial slope_in(const polynomial& value, int which) {
     polynomial slope{0, 0, value.overflowed, {}};
     for (int i = 0; i < value.size; ++i) {
@@ -185,7 +207,7 @@ struct inequalities : algebra {
       if (it.counters == bit(which)) {
         slope.constant = it.coefficient;
       } else if ((it.counters >> which & 1) != 0) {
-        slope.terms[slope.size++] = {it.coefficient, it.counters ^ bit(which), 0};
+        slope.terms[slope.size++] = {it.coefficient, without_factors(it.counters, bit(which)), 0};
       }
     }
     return slope;

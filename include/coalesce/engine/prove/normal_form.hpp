@@ -75,6 +75,21 @@ struct normal_form : inequalities {
     return is_impossible;
   }
 
+  /// Whether the two sides of a choice are equal wherever its test has this value, even in lanes that fail the guard.
+  constexpr bool sides_meet(const symbol& choice, integer tested) {
+    const polynomial gap = difference(choice.a, choice.b);
+    const polynomial edge = affine(choice.test, 1, -tested);
+    if (are_equal(affine(edge, gap.coefficient_of(edge.terms[0].counters) / edge.terms[0].coefficient, 0), gap))
+      return true;
+    const fact_list before = known;
+    known.size = 0;
+    assume(edge);
+    assume(affine(edge, -1, 0));
+    const bool meet = proves_zero(gap);
+    known = before;
+    return meet;
+  }
+
   constexpr bool proves_within(int at, interval allowed) {
     const polynomial value = form_of(at);
     return is_usable() && proves(affine(value, 1, -allowed.low)) &&
@@ -93,7 +108,8 @@ struct normal_form : inequalities {
     if (!part.is_equation && range(part.value).low >= 0) return;
     full = full || conjunct_count == max_conjuncts || part.value.overflowed;
     if (full) return;
-    guard[conjunct_count++] = {part.is_equation ? part.value : without_quotients(*this, part.value), part.is_equation,
+    const polynomial shorter = shortened_by_divisions(*this, part.value);
+    guard[conjunct_count++] = {part.is_equation ? shorter : without_quotients(*this, shorter), part.is_equation,
                                varies(part.value.counters())};
     part.is_equation ? assume_zero(part.value) : assume(part.value);
   }

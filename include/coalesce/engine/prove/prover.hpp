@@ -6,6 +6,7 @@
 
 #include <coalesce/engine/prove/case_bound.hpp>
 #include <coalesce/engine/prove/case_split.hpp>
+#include <coalesce/engine/prove/run_bound.hpp>
 
 namespace coalescing::detail {
 
@@ -65,10 +66,11 @@ struct cost_prover {
   constexpr bool run() {
     const result_of_case result = bound_case(0);
     state.has_ceiling = state.bound_holds = result == result_of_case::holds;
-    if (result != result_of_case::fails || !asked.wants_figures) return result != result_of_case::paused;
-    // The limits were the worst figures seen so far. Without them, the whole job still has a bound.
+    if (result != result_of_case::fails) return result == result_of_case::holds;
+    // Without the limits, the whole job still has a bound.
     case_split unused{};
     asked.allowed = {};
+    asked.wants_figures = true;
     state.bound = {};
     state.causes = 0;
     state.has_ceiling = try_case(unused);
@@ -100,6 +102,13 @@ struct cost_prover {
   /// True if the current case is within the limits. Otherwise `how` says how to split it, if there is a way.
   constexpr bool try_case(case_split& how) {
     cases.is_empty_case = false;
+    const bool wants_costs = task.costs && (asked.wants_figures || asked.allowed.limit_anything());
+    // Of all that a case restricts, only the range of a variable matters to the runs.
+    if (task.costs && (state.depth == 0 || form.symbols[last_split()].kind == symbol_kind::variable)) {
+      run_bound runs{form, cases, {}, 0, 0, {}, {}};
+      if (runs.find() && !cases.too_large && !cases.is_empty_case && asked.allowed.allow(runs.bound, runs.causes))
+        return accept(runs.bound, runs.causes);
+    }
     guard_masks guard{task.rule.lanes, 0, 0, {}};
     unsigned open_conjuncts = 0;
     for (int i = 0; i < form.conjunct_count && guard.may != 0; ++i) {
@@ -118,23 +127,28 @@ struct cost_prover {
 
     case_bound bounded{task, asked.allowed, address, guard, cases.work};
     const bool is_aligned = bounded.is_aligned() || !asked.wants_alignment;
-    const bool wants_costs = task.costs && (asked.wants_figures || asked.allowed.limit_anything());
     if (is_aligned && (!wants_costs || bounded.keeps_to_limits())) {
       state.may_be_misaligned = state.may_be_misaligned || !bounded.is_aligned();
-      raise(state.bound, bounded.bound);
-      state.causes |= bounded.causes;
-      return true;
+      return accept(bounded.bound, bounded.causes);
     }
     if (is_ruled_out()) return true;
     how = case_splitter{form, cases, address, strides, open_conjuncts, is_aligned}.choose();
     return false;
   }
 
+  constexpr bool accept(const cost_bound& bound, unsigned causes) {
+    raise(state.bound, bound);
+    state.causes |= causes;
+    return true;
+  }
+
+  constexpr int last_split() const { return state.path[state.depth - 1].how.symbol; }
+
   /// Whether the guard contradicts the side of a warp-uniform choice that this case takes. For example, a row that is
   /// shorter than its peeled head has no vector to read. Lane forms cannot show that, but inequalities can.
   constexpr bool is_ruled_out() {
     if (state.depth == 0) return false;
-    const int last = state.path[state.depth - 1].how.symbol;
+    const int last = last_split();
     const interval tested = cases.domains[last].values;
     return form.symbols[last].kind == symbol_kind::choice && form.symbols[last].lanes == 0 &&
            (tested.low >= 0 || tested.high < 0) && form.rules_out(last, tested.low >= 0);

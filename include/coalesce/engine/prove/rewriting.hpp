@@ -48,6 +48,15 @@ constexpr polynomial simplest_address(const algebra& of, polynomial value) {
     rest.add_term(1, bit(i), 0);
     joined.substitute(i, rest);
     if (!joined.overflowed && divisions_in(of, joined) < divisions_in(of, value)) value = joined;
+    // A flipped row, `q * w - r`, is `i - 2 * r`. That keeps the alignment of i, which the product would hide.
+    const symbol& it = of.symbols[i];
+    if (it.b.size != 1) continue;
+    polynomial by_remainder = value;
+    const term& divisor = it.b.terms[0];
+    by_remainder.add(of.equation_of(i), value.coefficient_of(divisor.counters | bit(it.other)) / divisor.coefficient);
+    if (!by_remainder.overflowed && (by_remainder.counters() & bit(it.other)) == 0 &&
+        divisions_in(of, by_remainder) == divisions_in(of, value))
+      value = by_remainder;
   }
   // `x + (4 - x % 4)` is `4 * q + 4`, which shows that it is aligned.
   for (bit_set rest = of.uses(value); rest != 0; rest &= rest - 1) {

@@ -85,6 +85,12 @@ constexpr void divide_by_common_factor(polynomial& value) {
   if (factor > 1) value = in_units_of(factor, value);
 }
 
+/// A product of symbols, divided by some of them. None of those is squared.
+constexpr bit_set without_factors(bit_set symbols, bit_set factors) {
+  const bit_set squared = symbols >> max_symbols & factors;
+  return symbols ^ squared << max_symbols ^ (factors & ~squared);
+}
+
 /// Writes the value as `divisor * high + low`, with all terms in `high` that a divisor of one term goes into.
 constexpr division split_multiples(const polynomial& value, const polynomial& divisor) {
   if (divisor.overflowed) return {divisor, divisor};
@@ -94,8 +100,8 @@ constexpr division split_multiples(const polynomial& value, const polynomial& di
   division parts{{0, 0, value.overflowed, {}}, {value.constant, 0, value.overflowed, {}}};
   for (int i = 0; i < value.size; ++i) {
     const term& it = value.terms[i];
-    if (it.counters <= every_counter && (by.counters & ~it.counters) == 0 && it.coefficient % by.coefficient == 0) {
-      parts.high.add_term(it.coefficient / by.coefficient, it.counters ^ by.counters, 0);
+    if ((by.counters & ~it.counters) == 0 && it.coefficient % by.coefficient == 0) {
+      parts.high.add_term(it.coefficient / by.coefficient, without_factors(it.counters, by.counters), 0);
     } else {
       parts.low.add_term(it.coefficient, it.counters, 0);
     }
