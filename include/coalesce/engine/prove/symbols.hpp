@@ -155,8 +155,9 @@ struct algebra {
     const bit_set parts = uses(it.a) | uses(it.b) | uses(it.test);
     it.uses |= bit(size) | parts;
     if (varies(parts)) it.lanes = 1;
-    // A choice that all lanes share, as a peeled head, waits for the lanes' own symbols, whose bounds may cancel it.
-    if (it.lanes == 0 && it.kind == symbol_kind::choice) {
+    // Eliminate a warp-uniform choice or remainder, such as a peeled head, after the per-lane symbols: substituting
+    // their bounds often cancels it.
+    if (it.lanes == 0 && (it.kind == symbol_kind::choice || (it.kind == symbol_kind::remainder && it.b.size == 0))) {
       it.rank = elimination_rank::quotient;
       for (bit_set rest = parts; rest != 0; rest &= rest - 1)
         if (const symbol& part = symbols[__builtin_ctzll(rest)];
