@@ -60,19 +60,19 @@ constexpr void move_to_witness(interpreter& concrete, const job& task, const wit
   for (int axis = 0; axis < 3; ++axis) {
     const node& digit = task.nodes[task.warp_digits[axis]];
     const integer count = digit.op == operation::number ? 1 : task.variables[digit.value].values.count;
-    set(task.warp_digits[axis], {warps % count, 0, 0});
+    set(task.warp_digits[axis], {warps % count, 0, 0, 1});
     warps /= count;
-    set(task.existing(along(builtin::bx, axis)), {along(seen.block, axis), 0, 0});
-    set(task.existing(along(builtin::grid_dim_x, axis)), {along(seen.grid_size, axis), 0, 0});
+    set(task.existing(along(builtin::bx, axis)), {along(seen.block, axis), 0, 0, 1});
+    set(task.existing(along(builtin::grid_dim_x, axis)), {along(seen.grid_size, axis), 0, 0, 1});
   }
   for (int i = 0; i < task.named_count; ++i) {
     const named_node& named = task.named[i];
     for (int j = 0; j < seen.value_count; ++j)
       if (seen.values[j].name == named.name)
-        set(named.turn, named.turn == named.value ? seen.values[j].values : lane_values{seen.values[j].turn, 0, 0});
+        set(named.turn, named.turn == named.value ? seen.values[j].values : lane_values{seen.values[j].turn, 0, 0, 1});
   }
-  set(task.piece, {seen.piece, 0, 0});
-  set(task.base_address, {seen.base_offset, 0, 0});
+  set(task.piece, {seen.piece, 0, 0, 1});
+  set(task.base_address, {seen.base_offset, 0, 0, 1});
   concrete.restart();
 }
 

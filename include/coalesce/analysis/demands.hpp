@@ -97,7 +97,6 @@ constexpr int count_demand_groups(demanded (*build)(job&)) {
 /// One group of the checks that intervals leave open.
 template <class Job, class Question, int Group>
 struct job_of_demands {
-  static constexpr bool is_small_and_closed = false;
   static constexpr base_demand demand{};
 
   static constexpr void build(job& out) {
@@ -113,12 +112,13 @@ mp::mp_list<job_of_demands<Job, Question, Groups>...> list_groups(std::integer_s
 template <class Job>
 using has_costs = mp::mp_bool<Job::costs>;
 
+template <class Targets>
+using distinct_warp_sizes = mp::mp_unique_if<Targets, have_equal_warps>;
+
 template <class Access>
-using jobs_with_demands =
-    mp::mp_copy_if<mp::mp_apply<mp::mp_append, typename alternatives<
-                                                   distinct_jobs_of, Access,
-                                                   mp::mp_unique_if<typename Access::targets, have_equal_warps>>::type>,
-                   has_costs>;
+using jobs_with_demands = mp::mp_copy_if<
+    typename alternatives<distinct_jobs_of, Access, distinct_warp_sizes<typename distinct_targets<Access>::type>>::all,
+    has_costs>;
 
 /// The answer to `asks_demands` about one group.
 template <class Access, class Question, class Job>
@@ -137,10 +137,11 @@ constexpr mp::mp_identity<Doubt> first_unmet(mp::mp_list<> /*groups*/) {
 template <class Access, class Question, class Doubt = void, class Next, class... Rest>
 constexpr auto first_unmet(mp::mp_list<Next, Rest...> /*groups*/) {
   using verdict = verdict_on_demands<Access, Question, Next>;
-  if constexpr (is_refutation(verdict::result) || verdict::found.flaw != flaw::none) {
+  constexpr ruling it = ruling_on_job<asks<true, false>, Next>;
+  if constexpr (is_refutation(failure_in_ruling(it)) || (it & has_a_flaw) != 0) {
     return mp::mp_identity<verdict>{};
   } else {
-    using doubt = std::conditional_t<std::is_void_v<Doubt> && verdict::result != failure::none, verdict, Doubt>;
+    using doubt = std::conditional_t<std::is_void_v<Doubt> && (it & any_failure) != 0, verdict, Doubt>;
     return first_unmet<Access, Question, doubt>(mp::mp_list<Rest...>{});
   }
 }
@@ -190,7 +191,7 @@ template <class Access, class... Budgets>
 constexpr gravity gravity_of_check() {
   if constexpr (!is_fine<check_mistake<Access, Budgets...>>) {
     return gravity::fault;
-  } else if constexpr (constexpr gravity own = gravity_of(verdict_of<Access, Budgets...>::result);
+  } else if constexpr (constexpr gravity own = gravity_of(failure_under<Access, Budgets...>);
                        own > gravity::unmet_demand) {
     return own;
   } else if constexpr (!is_fine<unstated_of<Access, Budgets...>>) {

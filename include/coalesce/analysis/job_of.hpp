@@ -134,11 +134,6 @@ struct job_of {
   using mistake = first_mistake<typename symbol_table<symbols>::mistake, typename how::mistake,
                                 unless<(index_count <= max_indices), why::too_many_indices<why::limit<max_indices>>>>;
 
-  static constexpr bool is_small_and_closed =
-      Access::grid::kind != grid_kind::any && !mp::mp_any_of<symbols, is_run_time_value>::value &&
-      (traits::space != space::global ||
-       times(times(Access::grid::size.x, Access::grid::size.y), Access::grid::size.z) <= 64);
-
   /// A base that promises less than is needed is refused; the figures are those that it would have if it kept to it.
   static constexpr integer needed_alignment = most(how::width, traits::layout::base_alignment);
   static constexpr bool base_suffices =

@@ -90,6 +90,9 @@ struct alternatives<Jobs, Access, mp::mp_list<Targets...>, block_shapes<Blocks..
   template <class Target>
   using on = mp::mp_list<typename Jobs<Access, Target, Blocks>::type...>;
   using type = mp::mp_append<on<Targets>...>;
+  template <class Target>
+  using all_on = mp::mp_append<typename Jobs<Access, Target, Blocks>::type...>;
+  using all = mp::mp_append<all_on<Targets>...>;
 };
 
 /// Which bytes a thread touches, and how it computes that, depend on the GPU only through the size of its warps.
@@ -106,9 +109,9 @@ using distinct_alternatives_of =
     typename alternatives<distinct_jobs_of, Access, typename distinct_targets<Access>::type>::type;
 
 template <class Access>
-using all_jobs = mp::mp_apply<mp::mp_append, alternatives_of<Access>>;
+using all_jobs = typename alternatives<jobs_of, Access>::all;
 
 template <class Access>
-using distinct_jobs = mp::mp_apply<mp::mp_append, distinct_alternatives_of<Access>>;
+using distinct_jobs = typename alternatives<distinct_jobs_of, Access, typename distinct_targets<Access>::type>::all;
 
 }  // namespace coalescing::detail

@@ -60,30 +60,29 @@ constexpr auto describe_flaw() {
 
 template <class Access, class Question>
 constexpr auto find_flaw() {
-  if constexpr (findings_of<Access, Question>.flaw == flaw::none) {
+  if constexpr (constexpr ruling it = ruling_on<Access, Question>; (it & has_a_flaw) == 0) {
     constexpr bool has_facts = mp::mp_any_of<typename mp::mp_first<distinct_jobs<Access>>::symbols, is_fact>::value;
-    return first_mistake_of<
-        unless<!has_facts || findings_of<Access, Question>.facts_are_met, why::no_sizes_found_that_meet_the_facts>,
-        unless<findings_of<Access, Question>.bound.transactions != 0 || findings_of<Access, Question>.may_fault,
-               why::no_lane_ever_passes_the_guard>>{};
+    return first_mistake_of<unless<!has_facts || (it & meets_its_facts) != 0, why::no_sizes_found_that_meet_the_facts>,
+                            unless<(it & may_have_requests) != 0, why::no_lane_ever_passes_the_guard>>{};
   } else {
     return describe_flaw<Access, answer_for_all<Question, distinct_alternatives_of<Access>>>();
   }
 }
 
-template <class... Jobs>
-using mistake_of_jobs = first_mistake_of<typename Jobs::mistake...>;
-template <class... Jobs>
-using flaw_of_jobs = first_mistake_of<mistake_for<flaw_in(compiled<Jobs>)>...>;
-
+/// The far end of a copy, and any other access itself.
 template <class Access, bool = has_two_ends<Access>>
-struct both_ends {
-  using jobs = distinct_jobs<Access>;
-};
+struct far_end : mp::mp_identity<Access> {};
 template <class Access>
-struct both_ends<Access, true> {
-  using jobs = mp::mp_append<distinct_jobs<Access>, distinct_jobs<other_end_of<Access>>>;
-};
+struct far_end<Access, true> : mp::mp_identity<other_end_of<Access>> {};
+template <class Access>
+using far_end_of = typename far_end<Access>::type;
+
+template <class... Near, class... Far>
+first_mistake_of<typename Near::mistake..., typename Far::mistake...> mistake_of_jobs(mp::mp_list<Near...>,
+                                                                                      mp::mp_list<Far...>);
+template <class... Near, class... Far>
+first_mistake_of<mistake_for<flaw_in(compiled<Near>)>..., mistake_for<flaw_in(compiled<Far>)>...> flaw_of_jobs(
+    mp::mp_list<Near...>, mp::mp_list<Far...>);
 
 /// What the types alone show.
 template <class Access>
@@ -95,7 +94,7 @@ constexpr auto find_static_mistake() {
     return first_mistake_of<typename symbol_table<symbols_of<typename Access::guard>>::mistake,
                             typename Access::blocks::mistake, typename Access::grid::mistake>{};
   } else {
-    return mp::mp_apply<mistake_of_jobs, typename both_ends<Access>::jobs>{};
+    return decltype(mistake_of_jobs(distinct_jobs<Access>{}, distinct_jobs<far_end_of<Access>>{})){};
   }
 }
 
@@ -108,7 +107,7 @@ constexpr auto find_mistake() {
   if constexpr (!is_fine<static_mistake<Access>>) {
     return first_mistake_of<static_mistake<Access>>{};
   } else if constexpr (std::is_void_v<Question>) {
-    return mp::mp_apply<flaw_of_jobs, typename both_ends<Access>::jobs>{};
+    return decltype(flaw_of_jobs(distinct_jobs<Access>{}, distinct_jobs<far_end_of<Access>>{})){};
   } else if constexpr (has_two_ends<Access>) {
     return first_mistake_of<typename decltype(find_flaw<Access, Question>())::type,
                             typename decltype(find_flaw<other_end_of<Access>, OtherQuestion>())::type>{};
@@ -121,7 +120,7 @@ template <class Access>
 using description_mistake = typename decltype(find_mistake<Access, void>())::type;
 
 /// `void` if the description makes sense. Some mistakes, such as a division by zero, show only in a request, so this
-/// asks the engine its question, whose answer `findings_of` then has.
+/// asks the engine its question.
 template <class Access, class Question = asks_everything>
 using mistake_after_analysis = typename decltype(find_mistake<Access, Question>())::type;
 

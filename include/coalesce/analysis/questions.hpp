@@ -40,23 +40,24 @@ template <class Access, space Space>
 using end_in = std::conditional_t<!has_two_ends<Access> || Access::site::place::traits::space == Space, Access,
                                   other_end_of<Access>>;
 
+template <class Access, class Question>
+inline constexpr ruling ruling_on_both_ends = ruling_on<Access, Question> | ruling_on<far_end_of<Access>, Question>;
+
 // Each predicate asks the engine for its own property alone.
 using asks_excess = asks<false, false, 0>;
 using asks_alignment = asks<false, true>;
 using asks_bounds = asks<true, false>;
 
 template <class Access>
-inline constexpr bool is_without_excess = findings_of<Access, asks_excess>.has_no_excess();
+inline constexpr bool is_without_excess = (ruling_on<Access, asks_excess> & any_failure) == 0;
 
 template <class Access>
-inline constexpr bool is_aligned =
-    findings_of<Access, asks_alignment>.is_aligned() && findings_of<far_end_of<Access>, asks_alignment>.is_aligned();
+inline constexpr bool is_aligned = (ruling_on_both_ends<Access, asks_alignment> & any_failure) == 0;
 
 template <class Access>
-inline constexpr bool is_in_bounds =
-    findings_of<Access, asks_bounds>.is_in_bounds() && findings_of<far_end_of<Access>, asks_bounds>.is_in_bounds() &&
-    has_every_extent<typename Access::site::place::traits>&& has_every_extent<
-        typename far_end_of<Access>::site::place::traits>;
+inline constexpr bool is_in_bounds = (ruling_on_both_ends<Access, asks_bounds> & any_failure) == 0 &&
+                                     has_every_extent<typename Access::site::place::traits>&& has_every_extent<
+                                         typename far_end_of<Access>::site::place::traits>;
 
 }  // namespace detail
 

@@ -13,12 +13,12 @@ namespace coalescing::detail {
 /// Loops over the lanes in one stage. clang's limit is the nearest; this leaves room for a user's slow function.
 inline constexpr integer stage_fuel = 1600;
 
-// A question is a type with a `value`, and with `jobs`, which turns each job of an access into those that it asks
-// about.
+// A question is a type with a `value`, and with `jobs_among`, which turns a list of an access's jobs into those that it
+// asks about.
 
 struct about_every_job {
-  template <class Job>
-  using jobs = mp::mp_list<Job>;
+  template <class Jobs>
+  using jobs_among = Jobs;
 };
 
 /// All that a report has.
@@ -71,10 +71,56 @@ struct last_stage {
 template <class Job, class Question, int Stage>
 struct last_stage<Job, Question, Stage, false> : last_stage<Job, Question, Stage + 1 + least(Stage / 4, 15)> {};
 
-/// A small launch without run-time values is analysed in full, once, whatever is asked of it.
+/// Every question about figures has the same findings.
 template <class Job, class Question>
-using answer_to = last_stage<
-    Job, std::conditional_t<Job::is_small_and_closed || Question::value.wants_figures, asks_everything, Question>>;
+using answer_to = last_stage<Job, std::conditional_t<Question::value.wants_figures, asks_everything, Question>>;
+
+// A verdict needs only a ruling. Findings are large constants, so they are kept only for an error or a report.
+
+/// What a job's findings say about a question, as a set of bits. The ruling on several jobs is the union of theirs.
+using ruling = unsigned;
+inline constexpr ruling any_failure = 0xfffe;  // a bit for each `failure`
+inline constexpr ruling has_a_flaw = 1U << 16;
+inline constexpr ruling may_have_requests = 1U << 17;
+inline constexpr ruling meets_its_facts = 1U << 18;
+
+constexpr ruling ruling_of(const findings& found, const question& asked) {
+  return 1U << static_cast<int>(judge(found, asked).failure) | (found.flaw != flaw::none ? has_a_flaw : 0) |
+         (found.bound.transactions != 0 || found.may_fault ? may_have_requests : 0) |
+         (found.facts_are_met ? meets_its_facts : 0);
+}
+
+/// The gravest, as `judge` orders them.
+constexpr failure failure_in_ruling(ruling all) {
+  return (all & any_failure) == 0 ? failure::none : static_cast<failure>(__builtin_ctz(all & any_failure));
+}
+
+/// 0 if the job needs more than one stage.
+constexpr ruling rule_in_one_stage(void (*build)(job&), const question& asked, base_demand of_base) {
+  const analysis state = first_stage(build, asked, of_base);
+  return state.done ? ruling_of(state.walk.found, asked) : 0;
+}
+
+template <class Job, class Question, std::enable_if_t<!Question::value.wants_figures, int> = 0,
+          ruling First = rule_in_one_stage(&Job::build, Question::value, Job::demand),
+          std::enable_if_t<First != 0, int> = 0>
+constexpr ruling find_ruling(int /*preferred*/) {
+  return First;
+}
+template <class Job, class Question>
+constexpr ruling find_ruling(long /*otherwise*/) {
+  return ruling_of(answer_to<Job, Question>::found, Question::value);
+}
+
+template <class Question, class Job>
+inline constexpr ruling ruling_on_job = find_ruling<Job, Question>(0);
+template <class Question, class... Jobs>
+inline constexpr ruling ruling_on_job<Question, mp::mp_list<Jobs...>> = (0U | ... | ruling_on_job<Question, Jobs>);
+
+/// Of one end, for a copy.
+template <class Access, class Question>
+inline constexpr ruling ruling_on =
+    ruling_on_job<Question, typename Question::template jobs_among<distinct_jobs<Access>>>;
 
 template <bool Instead, class... Parts>
 struct merged {
@@ -97,9 +143,9 @@ template <class Question, class Alternatives>
 struct answer_for_all;
 template <class Question, class... Lists>
 struct answer_for_all<Question, mp::mp_list<Lists...>>
-    : merged<true, answer_for_list<Question, mp::mp_flatten<mp::mp_transform<Question::template jobs, Lists>>>...> {};
+    : merged<true, answer_for_list<Question, typename Question::template jobs_among<Lists>>...> {};
 
-/// Of one end, for a copy. Naming this is what runs the engine.
+/// Of one end, for a copy.
 template <class Access, class Question = asks_everything>
 inline constexpr const findings& findings_of = answer_for_all<Question, distinct_alternatives_of<Access>>::found;
 

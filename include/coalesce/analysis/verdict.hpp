@@ -11,7 +11,9 @@ template <duty Duty, integer Limit>
 struct asks_footprint
     : asks<false, false, Duty == duty::lines ? infinity : Limit, Duty == duty::lines ? Limit : infinity> {
   template <class Job>
-  using jobs = job_if<Job::costs, typename Job::template with_duty<Duty>>;
+  using jobs_for = job_if<Job::costs, typename Job::template with_duty<Duty>>;
+  template <class Jobs>
+  using jobs_among = mp::mp_flatten<mp::mp_transform<jobs_for, Jobs>>;
 };
 
 /// The answer to one question about one end of an access.
@@ -24,21 +26,19 @@ struct verdict_on : answer_for_all<Question, distinct_alternatives_of<Access>> {
   static constexpr const witness& seen = *judge(verdict_on::found, Question::value).seen;
 };
 
-template <class Access, class... Budgets>
-struct questions_for {
-  static constexpr demands all = demands_of<Access::site::place::traits::space, Budgets...>;
+/// The questions that some budgets come to in one memory.
+template <space Space, class... Budgets>
+struct questions_in {
+  static constexpr demands all = demands_of<Space, Budgets...>;
   using main = asks<true, true, all.cost.excess, all.cost.transactions, all.cost.degree, all.cost.percent,
                     all.cost.causes, all.has_little_work>;
-  template <bool Needed, class Question>
-  using ask_if = std::conditional_t<Needed, mp::mp_list<verdict_on<Access, Question>>, mp::mp_list<>>;
-  using verdicts =
-      mp::mp_append<ask_if<true, main>, ask_if<is_finite(all.lines), asks_footprint<duty::lines, all.lines>>,
-                    ask_if<is_finite(all.partial_sectors), asks_footprint<duty::partial_sectors, all.partial_sectors>>>;
+  template <duty Duty, integer Limit>
+  using ask_if_limited = std::conditional_t<is_finite(Limit), mp::mp_list<asks_footprint<Duty, Limit>>, mp::mp_list<>>;
+  using list = mp::mp_append<mp::mp_list<main>, ask_if_limited<duty::lines, all.lines>,
+                             ask_if_limited<duty::partial_sectors, all.partial_sectors>>;
 };
-
-/// The far end of a copy, and any other access itself.
-template <class Access>
-using far_end_of = mp::mp_eval_if_c<!has_two_ends<Access>, Access, other_end_of, Access>;
+template <class Access, class... Budgets>
+using questions_for = questions_in<Access::site::place::traits::space, Budgets...>;
 
 template <class Access, class... Budgets>
 constexpr auto find_check_mistake() {
@@ -72,18 +72,32 @@ template <class First, class Second, class... Rest>
 struct gravest<First, Second, Rest...>
     : gravest<std::conditional_t<(gravity_of(First::result) >= gravity_of(Second::result)), First, Second>, Rest...> {};
 
+template <class Access, class... Questions>
+mp::mp_list<verdict_on<Access, Questions>...> verdicts_on(mp::mp_list<Questions...>);
+template <class Access, class... Budgets>
+using verdicts_of = decltype(verdicts_on<Access>(typename questions_for<Access, Budgets...>::list{}));
+
 /// Of all questions and both ends, the `verdict_on` that a failed check shows.
 template <class Access, class... Budgets>
-using verdict_of =
-    typename mp::mp_apply<gravest,
-                          mp::mp_append<typename questions_for<Access, Budgets...>::verdicts,
-                                        typename questions_for<far_end_of<Access>, Budgets...>::verdicts>>::type;
+using verdict_of = typename mp::mp_apply<
+    gravest, mp::mp_append<verdicts_of<Access, Budgets...>, verdicts_of<far_end_of<Access>, Budgets...>>>::type;
+
+template <class Access, class... Questions>
+constexpr ruling ruling_on_each(mp::mp_list<Questions...> /*questions*/) {
+  return (ruling_on<Access, Questions> | ...);
+}
+
+/// The gravest failure of all questions and both ends, for a description that makes sense.
+template <class Access, class... Budgets>
+inline constexpr failure failure_under = failure_in_ruling(
+    ruling_on_each<Access>(typename questions_for<Access, Budgets...>::list{}) |
+    ruling_on_each<far_end_of<Access>>(typename questions_for<far_end_of<Access>, Budgets...>::list{}));
 
 /// A description that makes no sense counts as not proved.
 template <class Access, class... Budgets>
 constexpr failure failure_of() {
   if constexpr (is_fine<check_mistake<Access, Budgets...>>) {
-    return verdict_of<Access, Budgets...>::result;
+    return failure_under<Access, Budgets...>;
   } else {
     return failure::unproved_arithmetic;
   }

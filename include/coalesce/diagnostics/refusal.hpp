@@ -152,17 +152,14 @@ struct asks_explanation : about_every_job {
   static constexpr question value{true, true, true, {infinity, 0}, {}};
 };
 
-/// Why one end of a sound description has a fault or an excess, by its worst request.
-template <class Access>
-constexpr auto find_failure() {
-  return describe_failure<verdict_on<Access, asks_explanation>>();
-}
-
 template <class Access, class... Budgets>
 constexpr auto find_refusal() {
   if constexpr (!is_fine<check_mistake<Access, Budgets...>>) {
     return first_mistake_of<check_mistake<Access, Budgets...>>{};
-  } else if constexpr (gravity_of_check<Access, Budgets...>() == gravity_of(verdict_of<Access, Budgets...>::result)) {
+  } else if constexpr (constexpr gravity worst = gravity_of_check<Access, Budgets...>(); worst == gravity::none) {
+    return first_mistake_of<>{};
+  } else if constexpr (worst == gravity_of(failure_under<Access, Budgets...>)) {
+    static_assert(verdict_of<Access, Budgets...>::result != failure::none, "coalesce: the findings lack the failure");
     return describe_failure<verdict_of<Access, Budgets...>, Budgets...>();
   } else {
     return describe_demand<Access, Budgets...>();

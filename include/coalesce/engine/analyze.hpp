@@ -1,7 +1,7 @@
 // The engine's first entry: answers a question about a job, within limits of work. The second is enumerate.hpp.
 //
-// A job goes through each step at most once, in an order that its question sets, and stops as soon as it has its answer.
-// Any step can pause when its fuel is spent, and go on in a later call.
+// A job goes through each step at most once, in an order that its question sets, and stops as soon as it has its
+// answer. Any step can pause when its fuel is spent, and go on in a later call.
 #pragma once
 
 #include <coalesce/engine/count/explorer.hpp>
@@ -27,7 +27,8 @@ constexpr flaw flaw_in(const job& task) {
                                                                      : flaw::none;
 }
 
-/// Counting gives only estimates where run-time values decide which lanes take part, or where groups of lanes share data.
+/// Counting gives only estimates where run-time values decide which lanes take part, or where groups of lanes share
+/// data.
 constexpr bool can_be_counted(const job& task) {
   for (int i = 0; i < task.variable_count; ++i)
     if (task.variables[i].role == role::data && task.variables[i].group > 1) return false;
@@ -131,7 +132,8 @@ constexpr void advance_proof(const job& task, const question& asked, analysis& s
   if (state.walk.done) {
     state.done = true;
     remove_doubts(task, proved, found);
-  } else if (proved.bound_holds && settles_checks(task, asked, proved, found) && (found.costliest.found || !task.costs)) {
+  } else if (proved.bound_holds && settles_checks(task, asked, proved, found) &&
+             (found.costliest.found || !task.costs)) {
     conclude_from_proof(task, state);
   }
 }

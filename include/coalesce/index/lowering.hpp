@@ -248,25 +248,45 @@ struct is_run_time_value : std::false_type {};
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
 struct is_run_time_value<expr<value_tag<Name, Sharing, First, Step, Count>>> : std::true_type {};
 
+/// A witness knows a name by its number, so a character and an enumerator of one value are one name.
+template <class Symbol, bool = is_named<Symbol>::value>
+inline constexpr integer number_of_name = infinity;
+template <class Symbol>
+inline constexpr integer number_of_name<Symbol, true> = static_cast<integer>(symbol_traits<Symbol>::name);
+
+/// The position of the first symbol that has a mistake of its own, or else of the first whose name another has too.
+template <class... Symbols>
+constexpr std::size_t first_bad_symbol() {
+  constexpr std::size_t count = sizeof...(Symbols);
+  const bool fine[] = {is_fine<typename symbol_traits<Symbols>::mistake>..., true};
+  const integer names[] = {number_of_name<Symbols>..., infinity};
+  for (std::size_t i = 0; i != count; ++i)
+    if (!fine[i]) return i;
+  for (std::size_t i = 0; i != count; ++i)
+    for (std::size_t j = i + 1; j != count && names[i] != infinity; ++j)
+      if (names[i] == names[j]) return i;
+  return count;
+}
+
+template <class... Symbols>
+constexpr auto find_symbol_mistake() {
+  if constexpr (constexpr std::size_t bad = first_bad_symbol<Symbols...>(); bad != sizeof...(Symbols)) {
+    using traits = symbol_traits<mp::mp_at_c<mp::mp_list<Symbols...>, bad>>;
+    return first_mistake_of<typename traits::mistake, typename traits::clash>{};
+  } else {
+    return first_mistake_of<
+        unless<(0 + ... + is_named<Symbols>::value) <= max_named, why::too_many_variables<why::limit<max_named>>>,
+        unless<(0 + ... + is_callee<Symbols>::value) <= max_callees,
+               why::too_many_variables<why::limit<max_callees>>>>{};
+  }
+}
+
 template <class Symbols>
 struct symbol_table;
 template <class... Symbols>
 struct symbol_table<mp::mp_list<Symbols...>> {
   using list = mp::mp_list<Symbols...>;
-  using named = mp::mp_copy_if<list, is_named>;
-  template <class Symbol>
-  using number_of = std::integral_constant<integer, static_cast<integer>(symbol_traits<Symbol>::name)>;
-  /// A witness knows a name by its number, so a character and an enumerator of one value are one name.
-  template <class Symbol>
-  using clash = unless<mp::mp_count<mp::mp_transform<number_of, named>, number_of<Symbol>>::value == 1,
-                       typename symbol_traits<Symbol>::clash>;
-  using mistake =
-      first_mistake<mp::mp_first<mp::mp_push_back<
-                        mp::mp_remove<mp::mp_list<typename symbol_traits<Symbols>::mistake...>, void>, void>>,
-                    mp::mp_apply<first_mistake, mp::mp_transform<clash, named>>,
-                    unless<(length_of<named> <= max_named), why::too_many_variables<why::limit<max_named>>>,
-                    unless<(mp::mp_count_if<list, is_callee>::value <= max_callees),
-                           why::too_many_variables<why::limit<max_callees>>>>;
+  using mistake = typename decltype(find_symbol_mistake<Symbols...>())::type;
 
   static constexpr void declare([[maybe_unused]] named_program& out) {
     [[maybe_unused]] const bool done[] = {true, (symbol_traits<Symbols>::template declare<list>(out), true)...};

@@ -13,7 +13,48 @@
 
 namespace coalescing::detail {
 
-namespace mp = boost::mp11;
+/// Mp11, with the algorithms that join lists replaced. Boost's `mp_append` matches 11 or 111 lists at a time, which
+/// took a quarter of nvcc's time for a check. Nearly all joins here are of two or three short lists.
+namespace mp {
+using namespace boost::mp11;
+
+template <class... Lists>
+struct joined : mp_defer<boost::mp11::mp_append, Lists...> {};
+template <>
+struct joined<> : mp_identity<mp_list<>> {};
+template <class List>
+struct joined<List> {
+  using type = List;
+};
+template <template <class...> class List, class... A, class... B>
+struct joined<List<A...>, mp_list<B...>> {
+  using type = List<A..., B...>;
+};
+template <template <class...> class List, class... A, class... B, class... C>
+struct joined<List<A...>, mp_list<B...>, mp_list<C...>> {
+  using type = List<A..., B..., C...>;
+};
+template <template <class...> class List, class... A, class... B, class... C, class... D, class... Rest>
+struct joined<List<A...>, mp_list<B...>, mp_list<C...>, mp_list<D...>, Rest...>
+    : std::conditional_t<(sizeof...(Rest) < 32), joined<List<A..., B..., C..., D...>, Rest...>,
+                         mp_defer<boost::mp11::mp_append, List<A..., B..., C..., D...>, Rest...>> {};
+
+template <class... Lists>
+using mp_append = typename joined<Lists...>::type;
+
+template <class List, template <class...> class Test>
+struct filtered;
+template <template <class...> class List, class... Types, template <class...> class Test>
+struct filtered<List<Types...>, Test>
+    : joined<List<>, std::conditional_t<static_cast<bool>(Test<Types>::value), mp_list<Types>, mp_list<>>...> {};
+
+template <class List, template <class...> class Test>
+using mp_copy_if = typename filtered<List, Test>::type;
+
+}  // namespace mp
+
+template <bool Drops, class Type>
+using kept_unless = std::conditional_t<Drops, mp::mp_list<>, mp::mp_list<Type>>;
 
 /// `mp_size` as an `int`, which is how ranks and dimensions are counted.
 template <class List>

@@ -67,8 +67,8 @@ struct subscripts_of {
 };
 template <class Known, class Given, class Left, class Right>
 struct subscripts_of<Known, Given, expr<operation_tag<operation::add>, Left, Right>, false> {
-  using type =
-      concatenated<typename subscripts_of<Known, Given, Left>::type, typename subscripts_of<Known, Given, Right>::type>;
+  using type = mp::mp_append<typename subscripts_of<Known, Given, Left>::type,
+                             typename subscripts_of<Known, Given, Right>::type>;
 };
 
 template <class Known, class Given, class Groups>

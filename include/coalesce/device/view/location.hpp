@@ -71,9 +71,9 @@ struct addressing<location<Frame, Checked, Arguments...>, mp::index_sequence<Axe
   using stated = typename known_given<typename Frame::launch, given>::type;
   using facts = std::conditional_t<
       is_simple<bytes, stated>, stated,
-      concatenated<stated,
-                   mp::mp_list<within_extent<stated, argument<Axes>, mp::mp_at_c<typename traits::extents, Axes>>...>,
-                   typename limits_from<typename Frame::condition, typename Frame::launch>::type>>;
+      mp::mp_append<stated,
+                    mp::mp_list<within_extent<stated, argument<Axes>, mp::mp_at_c<typename traits::extents, Axes>>...>,
+                    typename limits_from<typename Frame::condition, typename Frame::launch>::type>>;
   using steps = address_plan<plan<facts, given, which>, decltype(find_subscripts<facts, given, bytes>()),
                              given::size + sizeof...(Arguments)>;
 };

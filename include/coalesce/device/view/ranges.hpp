@@ -1,7 +1,6 @@
 // The values that each node of an expression can take, and so whether 32 bits hold it.
 #pragma once
 
-#include <coalesce/device/view/lists.hpp>
 #include <coalesce/device/view/thread.hpp>
 #include <coalesce/engine/ir/operation.hpp>
 #include <coalesce/index/functions.hpp>
@@ -110,7 +109,7 @@ template <class Launch, class Given>
 struct known_given;
 template <class Launch, class... Given>
 struct known_given<Launch, pack<Given...>> {
-  using type = concatenated<known<Launch>, typename limit_by_type<Given>::type...>;
+  using type = mp::mp_append<known<Launch>, typename limit_by_type<Given>::type...>;
 };
 
 template <class Expression, class Known>
@@ -158,7 +157,7 @@ struct limits_from<
     : ordered<Left, Right, 1, Launch> {};
 template <class Left, class Right, class Launch>
 struct limits_from<expr<operation_tag<operation::logical_and>, Left, Right>, Launch> {
-  using type = concatenated<typename limits_from<Left, Launch>::type, typename limits_from<Right, Launch>::type>;
+  using type = mp::mp_append<typename limits_from<Left, Launch>::type, typename limits_from<Right, Launch>::type>;
 };
 
 }  // namespace coalescing::detail::views

@@ -14,7 +14,6 @@ struct opposite;
 /// A condition that the analysis sees, and whether this thread meets it.
 template <class Condition>
 struct guard {
-  using condition_type = Condition;
   Condition condition;
   bool passes;
 
@@ -50,7 +49,7 @@ template <class Value, class Symbol>
 inline constexpr setting setting_of<expr<holding<Value>, Symbol>> = setting::value;
 
 template <setting Kind, class... Arguments>
-using all_that_are = concatenated<kept_unless<setting_of<Arguments> != Kind, Arguments>...>;
+using all_that_are = mp::mp_append<kept_unless<setting_of<Arguments> != Kind, Arguments>...>;
 
 /// Among the budgets of each access: a view computes in 64 bits where it must, so no type is demanded unless it is
 /// named.

@@ -95,7 +95,7 @@ constexpr int rank_of(unsigned depends) {
 template <class Terms, class Own = number<0>, class Sized = number<0>, class Ranged = number<0>,
           class Fixed = number<0>>
 struct sorted_terms {
-  using type = concatenated<
+  using type = mp::mp_append<
       kept_unless<std::is_same_v<Own, number<0>>, Own>, kept_unless<std::is_same_v<Sized, number<0>>, Sized>,
       kept_unless<std::is_same_v<Ranged, number<0>>, Ranged>, kept_unless<std::is_same_v<Fixed, number<0>>, Fixed>>;
 };
@@ -127,8 +127,8 @@ template <class... Terms, integer Period>
 struct parted<mp::mp_list<Terms...>, Period> {
   template <class Term>
   static constexpr bool is_whole = (dependence_of<Term> & on_thread) == 0 && factor_of<Term> % Period == 0;
-  using whole = concatenated<kept_unless<!is_whole<Terms>, Terms>...>;
-  using rest = sum_of<concatenated<kept_unless<is_whole<Terms>, Terms>...>>;
+  using whole = mp::mp_append<kept_unless<!is_whole<Terms>, Terms>...>;
+  using rest = sum_of<mp::mp_append<kept_unless<is_whole<Terms>, Terms>...>>;
 };
 
 template <class Known, class Expression, operation Operation, class Left, class Right>
@@ -136,10 +136,10 @@ constexpr auto split_operation() {
   constexpr integer by = value_of<Right>;
   constexpr interval right = range_of<Right, Known>;
   if constexpr (Operation == operation::add) {
-    return concatenated<terms_of<Known, Left>, terms_of<Known, Right>>{};
+    return mp::mp_append<terms_of<Known, Left>, terms_of<Known, Right>>{};
   } else if constexpr (Operation == operation::subtract) {
-    return concatenated<terms_of<Known, Left>,
-                        typename each_by<operation::multiply, terms_of<Known, Right>, number<-1>>::type>{};
+    return mp::mp_append<terms_of<Known, Left>,
+                         typename each_by<operation::multiply, terms_of<Known, Right>, number<-1>>::type>{};
   } else if constexpr ((Operation == operation::multiply || Operation == operation::shift_left) && is_number<Right>) {
     return typename each_by<Operation, terms_of<Known, Left>, Right>::type{};
   } else if constexpr (Operation == operation::multiply && (dependence_of<Right> & ~on_launch) == 0) {

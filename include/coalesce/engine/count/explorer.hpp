@@ -5,10 +5,10 @@
 #pragma once
 
 #include <coalesce/engine/count/planner.hpp>
-#include <coalesce/engine/witness/region_probes.hpp>
 #include <coalesce/engine/count/progress.hpp>
 #include <coalesce/engine/count/representatives.hpp>
 #include <coalesce/engine/count/upper_bound.hpp>
+#include <coalesce/engine/witness/region_probes.hpp>
 
 namespace coalescing::detail {
 

@@ -13,8 +13,8 @@
 // Every other counter is tried in full. Splits are there to make those few and short.
 #pragma once
 
-#include <coalesce/engine/count/plan.hpp>
 #include <coalesce/engine/count/distance.hpp>
+#include <coalesce/engine/count/plan.hpp>
 
 namespace coalescing::detail {
 

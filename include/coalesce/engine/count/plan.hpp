@@ -1,8 +1,8 @@
 // What to do with one region: skip it, split it, visit the few requests that stand for it, or settle for a bound.
 #pragma once
 
-#include <coalesce/engine/witness/evaluate_request.hpp>
 #include <coalesce/engine/count/symbolic.hpp>
+#include <coalesce/engine/witness/evaluate_request.hpp>
 
 namespace coalescing::detail {
 

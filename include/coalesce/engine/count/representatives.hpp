@@ -6,8 +6,8 @@
 // (counting.hpp), and it is moved by whole periods to one of them, so that a witness is a request that happens.
 #pragma once
 
-#include <coalesce/engine/count/plan.hpp>
 #include <coalesce/engine/arith/lattice.hpp>
+#include <coalesce/engine/count/plan.hpp>
 
 namespace coalescing::detail {
 

@@ -1,8 +1,8 @@
 // The findings of a bound job, from a visit to each of its requests.
 #pragma once
 
-#include <coalesce/engine/enumerate.hpp>
 #include <coalesce/engine/count/quick_evaluator.hpp>
+#include <coalesce/engine/enumerate.hpp>
 
 #include <memory>
 

@@ -162,8 +162,7 @@ class demand_list {
     is_unsigned = is_unsigned || (it.op == operation::bit_and && task_.is_number(it.b, unsigned_values.high));
     visit(in, it.a, is_unsigned);
     visit(in, it.b, is_unsigned);
-    if (class_of(it.op) == op_class::shift)
-      demand(in, it.b, {-infinity, is_wide() ? 63 : 31}, overrun::step);
+    if (class_of(it.op) == op_class::shift) demand(in, it.b, {-infinity, is_wide() ? 63 : 31}, overrun::step);
     // The least integer divided by -1 is the one quotient that overflows.
     if (can_overflow(it.op) || (it.op == operation::divide && in.ranges.of(it.b).values.low < 0))
       demand(in, at, fits, overrun::step);
@@ -202,7 +201,8 @@ class demand_list {
     add(in, {task_.binary(operation::less_equal, length, pitch), overrun::pitch, length, pitch, 0});
   }
 
-  constexpr void add(const lane_scope& in, operation comparison, int value, integer limit, overrun kind, int dimension) {
+  constexpr void add(const lane_scope& in, operation comparison, int value, integer limit, overrun kind,
+                     int dimension) {
     const int bound = task_.number(limit);
     add(in, {task_.binary(comparison, value, bound), kind, value, bound, dimension});
   }

@@ -15,11 +15,12 @@ struct lane_values {
   integer first;
   integer step;
   int cycle;
-  int group = 1;
+  int group;
 
   COALESCE_HOST_DEVICE constexpr integer in_lane(int lane) const {
+    if (cycle == 0) return first;
     lane /= group;
-    return cycle == 0 ? first : cycle > 0 ? first + step * (lane % cycle) : lane % cycle == 0 ? first : first + step;
+    return cycle > 0 ? first + step * (lane % cycle) : lane % cycle == 0 ? first : first + step;
   }
 };
 
@@ -45,7 +46,7 @@ struct interpreter {
 
   constexpr void set(int index, integer value) {
     if (variables[index].first == value && variables[index].cycle == 0) return;
-    variables[index] = {value, 0, 0};
+    variables[index] = {value, 0, 0, 1};
     changed |= 1U << index;
   }
 
@@ -157,7 +158,7 @@ struct interpreter {
     switch (it.op) {
       case operation::number: set_uniform(at, it.value, need); break;
       case operation::variable: set_uniform(at, variables[it.value].first, need); break;
-      case operation::lane: fill(at, {0, 1, code->warp_size}); break;
+      case operation::lane: fill(at, {0, 1, code->warp_size, 1}); break;
       case operation::data: fill(at, variables[it.value]); break;
       case operation::select: run_select(at, need); break;
       case operation::call: run_call(at, need); break;

@@ -12,8 +12,8 @@ inline constexpr int max_suspects = 32;
 struct named_node {
   integer name;
   int value;
-  int turn;     // for a `range`, the variable that counts its turns; else the same as `value`
-  int running;  // for a `range`, the condition that it has not ended; else -1
+  int turn;              // for a `range`, the variable that counts its turns; else the same as `value`
+  int running;           // for a `range`, the condition that it has not ended; else -1
   int begin, end, step;  // of a `range`
 };
 
@@ -81,8 +81,8 @@ struct named_program : launch_program {
   }
 
   constexpr int user_binary(operation op, int a, int b) {
-    const bool compares =
-        table_row(op).precedence == table_row(operation::less).precedence || op == operation::min || op == operation::max;
+    const bool compares = table_row(op).precedence == table_row(operation::less).precedence || op == operation::min ||
+                          op == operation::max;
     const bool divides = class_of(op) == op_class::division || op == operation::shift_right;
     const bool is_constant = nodes[a].op == operation::number && nodes[b].op == operation::number;
     if (is_constant && overflows_int(op, nodes[a].value, nodes[b].value)) return verbatim(op, a, b);

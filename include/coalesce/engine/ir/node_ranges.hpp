@@ -129,8 +129,7 @@ struct node_ranges {
     now.values = it.op == operation::call ? code->callees[it.value].values : result_of(it.op, a.values, b.values);
     if (it.op == operation::multiply && product_count != 0 && is_of_sizes(it))
       now.values.high = least(now.values.high, most(now.values.low, bound_from_products(at)));
-    if (class_of(it.op) == op_class::shift && b.values.high > 31)
-      now.steps = any_integer;
+    if (class_of(it.op) == op_class::shift && b.values.high > 31) now.steps = any_integer;
     now.magnitude = magnitude_of(it.op, a, b);
   }
 

@@ -8,14 +8,14 @@
 namespace coalescing::detail {
 
 enum class op_class : unsigned char {
-  leaf,        // of a lowered program
-  ring,        // a polynomial in its operands
-  division,    // faults if its right side is 0
-  shift,       // faults if its right side is negative or too long
-  bits,        // works on each bit alone
-  condition,   // 0 or 1
-  control,     // does not evaluate all its operands in every lane, or only checks one
-  shorthand,   // lowering spells it with the others
+  leaf,       // of a lowered program
+  ring,       // a polynomial in its operands
+  division,   // faults if its right side is 0
+  shift,      // faults if its right side is negative or too long
+  bits,       // works on each bit alone
+  condition,  // 0 or 1
+  control,    // does not evaluate all its operands in every lane, or only checks one
+  shorthand,  // lowering spells it with the others
 };
 
 // Each row: the name, its class, its spelling, and C++'s precedence with the tightest highest, or 0 for a function.

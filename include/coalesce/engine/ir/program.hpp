@@ -90,9 +90,9 @@ struct program {
     variables[index] = {values, kind, group};
     const bool varies = kind == role::data;
     const bool never_negative = values.first >= 0 && values.step > 0;
-    return add(
-        {varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative, false, 1, 0},
-        size);
+    return add({varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative,
+                false, 1, 0},
+               size);
   }
 
   constexpr bool passes_a_limit() const { return full || too_deep; }
@@ -199,12 +199,13 @@ struct program {
     const node& y = nodes[b];
     const node& z = nodes[c];
     const op_class is = class_of(op);
-    const bool never_negative = op == operation::call        ? callees[value].values.low >= 0
-                                : op == operation::bit_and   ? x.never_negative || y.never_negative
-                                : op == operation::remainder ? x.never_negative
-                                : op == operation::subtract
-                                    ? false
-                                    : is == op_class::condition || (x.never_negative && y.never_negative && z.never_negative);
+    const bool never_negative =
+        op == operation::call        ? callees[value].values.low >= 0
+        : op == operation::bit_and   ? x.never_negative || y.never_negative
+        : op == operation::remainder ? x.never_negative
+        : op == operation::subtract
+            ? false
+            : is == op_class::condition || (x.never_negative && y.never_negative && z.never_negative);
     const bool partial =
         op == operation::call || op == operation::step ||
         ((is == op_class::division || is == op_class::shift) && (y.op != operation::number || y.value <= 0));

@@ -10,8 +10,8 @@
 //                      what k allows, so a `limit` says that `t - shift` is still a value of k.
 #pragma once
 
-#include <coalesce/engine/ir/program.hpp>
 #include <coalesce/engine/arith/polynomial.hpp>
+#include <coalesce/engine/ir/program.hpp>
 
 namespace coalescing::detail {
 

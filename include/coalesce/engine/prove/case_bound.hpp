@@ -5,8 +5,8 @@
 // words, which costs less.
 #pragma once
 
-#include <coalesce/engine/prove/sector_scores.hpp>
 #include <coalesce/engine/ir/question.hpp>
+#include <coalesce/engine/prove/sector_scores.hpp>
 
 namespace coalescing::detail {
 

@@ -2,8 +2,8 @@
 // proof, never a wrong answer.
 #pragma once
 
-#include <coalesce/engine/prove/normal_form.hpp>
 #include <coalesce/engine/prove/case_forms.hpp>
+#include <coalesce/engine/prove/normal_form.hpp>
 
 namespace coalescing::detail {
 

@@ -2,8 +2,8 @@
 // which each symbol keeps to a part of its domain.
 #pragma once
 
-#include <coalesce/engine/prove/symbols.hpp>
 #include <coalesce/engine/prove/lane_form.hpp>
+#include <coalesce/engine/prove/symbols.hpp>
 
 namespace coalescing::detail {
 

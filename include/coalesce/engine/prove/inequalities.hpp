@@ -103,7 +103,8 @@ struct inequalities : algebra {
   /// symbol is largest: `y < n` bounds `y * y` by `(n - 1) * (n - 1)`.
   constexpr bool follows_at_the_top(const polynomial& goal, int which, const polynomial& slope, bit_set used) {
     const symbol& it = symbols[which];
-    if (it.values.low < 0 || it.values.high == 0 || it.rank == elimination_rank::size || slope.constant > 0) return false;
+    if (it.values.low < 0 || it.values.high == 0 || it.rank == elimination_rank::size || slope.constant > 0)
+      return false;
     for (int i = 0; i < slope.size; ++i)
       if (range({0, 1, false, {slope.terms[i]}}).high > 0) return false;
     for (int i = known.size - 1; i >= 0; --i) {

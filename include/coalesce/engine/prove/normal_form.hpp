@@ -4,9 +4,9 @@
 // given the parts of the guard that come before it. Where it cannot, the whole form is given up.
 #pragma once
 
+#include <coalesce/engine/ir/job.hpp>
 #include <coalesce/engine/prove/inequalities.hpp>
 #include <coalesce/engine/prove/rewriting.hpp>
-#include <coalesce/engine/ir/job.hpp>
 
 namespace coalescing::detail {
 

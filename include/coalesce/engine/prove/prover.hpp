@@ -1,7 +1,7 @@
 // Proves a job's checks as inequalities, and bounds its cost by branch and bound. No request is evaluated.
 //
-// A case is a set of requests. If its cost bound is above the limits, it is split, and each part is bounded in turn. The
-// search can pause between any two cases: `proof` holds all of its state.
+// A case is a set of requests. If its cost bound is above the limits, it is split, and each part is bounded in turn.
+// The search can pause between any two cases: `proof` holds all of its state.
 #pragma once
 
 #include <coalesce/engine/prove/case_bound.hpp>

@@ -1,9 +1,9 @@
 // Bounds the sectors of a global request by cutting its warp into runs, without looking at any single lane.
 //
 // Within a run, the value of each symbol changes from one lane to the next by a step that lies in a known interval.
-// `i % w` has a step of 1, and cuts the warp once if w is at least 31. `min(i, n)` has a step of 0 or 1 and cuts nothing,
-// since its two sides agree where they meet. A run of L floats with steps of at most 1 touches at most (L + 14) / 8
-// sectors, wherever it starts.
+// `i % w` has a step of 1, and cuts the warp once if w is at least 31. `min(i, n)` has a step of 0 or 1 and cuts
+// nothing, since its two sides agree where they meet. A run of L floats with steps of at most 1 touches at most (L +
+// 14) / 8 sectors, wherever it starts.
 #pragma once
 
 #include <coalesce/engine/ir/question.hpp>

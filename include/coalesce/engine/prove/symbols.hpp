@@ -7,8 +7,8 @@
 // A polynomial keeps its symbols in the bits that a region uses for its counters, and has no atoms.
 #pragma once
 
-#include <coalesce/engine/ir/operation.hpp>
 #include <coalesce/engine/arith/polynomial.hpp>
+#include <coalesce/engine/ir/operation.hpp>
 
 namespace coalescing::detail {
 

@@ -24,7 +24,10 @@ constexpr lane_values data_pattern(const variable& data, int pattern, int warp_s
   }
   const integer span = (values.count - 1) * values.step;
   if (pattern < first_with_two_levels)
-    return {values.first + (pattern == all_at_the_top ? span : pattern == all_at_the_bottom ? 0 : values.step), 0, 0};
+    return {values.first + (pattern == all_at_the_top      ? span
+                            : pattern == all_at_the_bottom ? 0
+                                                           : values.step),
+            0, 0, 1};
   const int every = 2 << (pattern - first_with_two_levels) / 2 % 6;
   return pattern % 2 == 0 ? lane_values{values.first + span, -span, -every, data.group}
                           : lane_values{values.first, span, -every, data.group};

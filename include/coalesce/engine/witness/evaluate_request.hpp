@@ -179,7 +179,7 @@ struct request_evaluator {
       } else if (leaf.op == operation::call && (concrete.computed[named.value] >> lane & 1) == 0) {
         seen.values[i].name = named.name;  // an array that this lane did not read
       } else {
-        seen.values[i] = {named.name, {concrete.value(named.value, lane), 0, 0}, concrete.value(named.turn, 0)};
+        seen.values[i] = {named.name, {concrete.value(named.value, lane), 0, 0, 1}, concrete.value(named.turn, 0)};
       }
     }
     if (concrete.fault != before) concrete.restart();

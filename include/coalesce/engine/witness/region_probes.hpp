@@ -1,4 +1,5 @@
-// Chooses real requests to try within a region, whose cost is only bounded. Finding one refutes; finding none proves nothing.
+// Chooses real requests to try within a region, whose cost is only bounded. Finding one refutes; finding none proves
+// nothing.
 #pragma once
 
 #include <coalesce/engine/ir/region.hpp>
