@@ -19,6 +19,12 @@ VARY_WITH_THE_COMPILER = {"calls_and_cases", "matched_groups", "spin_loops", "yi
 DEPEND_ON_DATA = {"bitonic_step", "gather", "histogram"}
 MAY_NOT_REJOIN = {"generic_pointers", "yielding_loop"}  # Where their lanes meet again is up to the scheduler.
 
+# These were written for their counters alone: some launches read a padded tile densely, or let warps store to one word.
+FAULTS_ALLOWED = {
+    **dict.fromkeys(["copy_through_l1", "copy_with_zeros", "wmma_tile"], {"uninitialized"}),
+    **dict.fromkeys(["calls_and_cases", "matched_groups", "scanned_offsets"], {"race"}),
+}
+
 
 class Counters(unittest.TestCase):
     def compare(self, name, architecture, *options):
@@ -27,7 +33,8 @@ class Counters(unittest.TestCase):
         is_measured_code = IS_MEASURED_COMPILER and architecture == "90"
         for row, launch in zip(read_table(table), launches, strict=True):
             with self.subTest(architecture, kernel=row["kernel"], arguments=row["arguments"]):
-                self.assertEqual(launch["faults"], [])
+                kinds = {fault["kind"] for fault in launch["faults"]}
+                self.assertLessEqual(kinds, FAULTS_ALLOWED.get(row["kernel"], set()))
                 for metric, value in launch["counters"].items():
                     if is_measured_code or ("global" in metric and row["kernel"] not in VARY_WITH_THE_COMPILER):
                         holds = {"exact": self.assertEqual, "bound": self.assertGreaterEqual}

@@ -14,11 +14,11 @@
 namespace coalescing {
 namespace detail::auditing {
 
-/// Buffers lie 2^40 bytes apart, so an address that leaves one, even by an overflow of 32 bits, is still nearest to it.
-/// They start above 2^48, where no real pointer does.
-inline constexpr int buffer_spacing_bits = 40;
-inline constexpr std::uint64_t first_buffer_address = 1ULL << 48;
-inline constexpr std::uint64_t largest_buffer = 1ULL << (buffer_spacing_bits - 1);
+/// Buffers lie 2^48 bytes apart, so an address that leaves one is still nearest to it, even if a 32-bit index of whole
+/// rows has overflowed. They start at 2^56, where no real pointer does.
+inline constexpr int buffer_spacing_bits = 48;
+inline constexpr std::uint64_t first_buffer_address = 1ULL << 56;
+inline constexpr std::uint64_t largest_buffer = 1ULL << 39;
 
 inline std::uint64_t buffer_address(std::size_t index) {
   return first_buffer_address + (std::uint64_t{index} << buffer_spacing_bits);

@@ -50,8 +50,10 @@ struct audited_request : request {
   unsigned offset = 0;                       // of the instruction
   dimensions block{0, 0, 0};
   int warp = 0;
-  long long turn = 0;  // how often this warp has reached the instruction before
-  bool exact = true;   // false if the lanes or their addresses stand in for unknown ones
+  long long turn = 0;         // how often this warp has reached the instruction before
+  bool exact = true;          // false if the lanes or their addresses stand in for unknown ones
+  bool has_addresses = true;  // false if its addresses do
+  bool is_sure = true;        // some lane is sure to take part
 };
 
 /// One instruction's requests to one memory. A copy has an entry for each end.

@@ -129,13 +129,11 @@ __global__ void pair_up(float* out, const float* in) {
   out[threadIdx.x] = cells[threadIdx.x / 2];
 }
 
-TEST_CASE("two stores of unknown values are not checked; equal ones are no race, and different ones are") {
+TEST_CASE("two stores race if their values differ, or come from different words of unknown data") {
   co::audit_launch launch(1, 64);
   float* out = launch.buffer<float>(64);
   std::vector<float> values(64, 2.5F);
-  const co::audit_report blind = co::audit(pair_up, launch, out, launch.buffer<float>(64));
-  CHECK(blind.faults.empty());
-  CHECK(mentions(blind.failures(), "races are not checked"));
+  CHECK(co::audit(pair_up, launch, out, launch.buffer<float>(64)).faults.at(0).kind == "race");
   CHECK(co::audit(pair_up, launch, out, values).failures().empty());
   values[41] = 3;
   CHECK(co::audit(pair_up, launch, out, values).faults.at(0).address == 80);

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -76,8 +77,10 @@ struct kernel {
   std::array<unsigned, 3> most_threads{}, required_block{}, cluster{1, 1, 1};
   unsigned registers = 0, most_cluster_blocks = 0;
   bool has_cluster_size = false, needs_cluster = false;
-  bool grid_counts_clusters = false;  // as with __block_size__
-  std::set<unsigned> warp_syncs;      // offsets of the instructions that were __syncwarp or another _sync intrinsic
+  bool grid_counts_clusters = false;      // as with __block_size__
+  std::vector<unsigned> warp_syncs;       // offsets of the instructions that were __syncwarp or another _sync intrinsic
+  std::vector<unsigned> warp_sync_masks;  // of each of those: 0x05000000 plus its register, if it has one
+  std::map<unsigned, unsigned char> mbarrier_uses;  // by offset, the kind of each mbarrier instruction
 
   std::string_view code() const { return file->elf.contents(file->elf.find(".text." + symbol)); }
 
@@ -94,6 +97,8 @@ enum attribute : unsigned char {
   reqntid = 0x10,
   kparam_info = 0x17,
   coop_group_instr_offsets = 0x28,
+  coop_group_mask_regids = 0x29,
+  mbarrier_instr_offsets = 0x39,
   regcount = 0x2f,
   cta_per_cluster = 0x3d,
   explicit_cluster = 0x3e,
@@ -113,7 +118,12 @@ inline void read_attribute(unsigned char name, std::string_view value, kernel& i
   if (name == max_cluster_rank) into.most_cluster_blocks = record_at<unsigned>(value, 0);
   if (name == param_cbank) into.parameter_base = record_at<std::uint16_t>(value, 4);
   if (name == coop_group_instr_offsets)
-    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_syncs.insert(record_at<unsigned>(value, at));
+    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_syncs.push_back(record_at<unsigned>(value, at));
+  if (name == coop_group_mask_regids)
+    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_sync_masks.push_back(record_at<unsigned>(value, at));
+  if (name == mbarrier_instr_offsets)
+    for (std::size_t at = 0; at + 16 <= value.size(); at += 16)
+      into.mbarrier_uses[record_at<unsigned>(value, at)] = record_at<unsigned char>(value, at + 12);
   if (name == kparam_info || name == kparam_info_v2) {
     const std::size_t position = record_at<std::uint16_t>(value, 4);
     const auto packed = record_at<unsigned>(value, 8);

@@ -13,7 +13,8 @@ inline constexpr int zero = -1;  // RZ and URZ; as a predicate, PT
 inline constexpr int general = 0, uniform = 256, predicate = 384, uniform_predicate = 392, convergence_barrier = 400;
 inline constexpr int warp_sync_mask = 416;  // kept as a seventeenth convergence barrier
 inline constexpr int thread_id = 417, block_id = 420, lane_id = 423, cluster_rank = 424, barrier_result = 425;
-inline constexpr int count = 426;
+inline constexpr int parked = 426;  // two words
+inline constexpr int count = 428;
 inline constexpr int stack_pointer = general + 1;
 
 inline bool is_convergence_barrier(int it) { return it >= convergence_barrier && it < thread_id; }

@@ -91,7 +91,7 @@ inline void translate_special_function(decoder& in) {
 
   const value exact = compute(
       {which}, [](word it, word bits) { return truth(is_exact_at(it, same_bits<float>(bits))); }, x);
-  in.write(to, select(exact, result, in.code.unknown(doubt::reason::approximation, {x})));
+  in.write(to, select(exact, result, approximately(in.code, result)));
 }
 
 /// FCHK p, a, b sends a division to its slow path. That path is right for all operands, so erring towards it is safe.

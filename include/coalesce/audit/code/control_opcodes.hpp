@@ -30,11 +30,11 @@ inline void translate_table_jump(decoder& in) {
 }
 
 /// A jump to a register's value, which with .REL counts from the label after it.
-inline void jump_through_register(decoder& in) {
+inline void jump_through_register(decoder& in, jump_kind kind = jump_kind::branch) {
   const bool is_relative = in.take_any("REL ABS") == "REL";
   const value address = in.integer();
   const value base = in.operands_left() > 0 ? in.integer() : 0;
-  in.add(action::jump, {is_relative ? address + base : address});
+  in.add(action::jump, {is_relative ? address + base : address}, static_cast<word>(kind));
 }
 
 inline void translate_return(decoder& in) {
@@ -59,7 +59,7 @@ inline void translate_call(decoder& in) {
   const std::string external = external_callee(in);
   if (external.empty()) {
     in.ignore("NOINC");
-    if (!in.next_is(operand::kind::symbol)) return jump_through_register(in);
+    if (!in.next_is(operand::kind::symbol)) return jump_through_register(in, jump_kind::call);
     in.ignore("REL ABS");
     const int target = next_label(in);
     in.add(action::jump).target = target;
@@ -106,11 +106,33 @@ inline void translate_convergence(decoder& in) {
       .out = {barrier};
 }
 
+inline warp_function_kind kind_of_warp_function(const instruction& it) {
+  return it.opcode == "SHFL"                                     ? warp_function_kind::shuffle
+         : is_one_of(it.opcode, "VOTE VOTEU MATCH REDUX CREDUX") ? warp_function_kind::other
+                                                                 : warp_function_kind::sync;
+}
+
+/// The mask of an instruction that the cubin lists as __syncwarp or another _sync intrinsic. Where the warp is together
+/// anyway, __syncwarp leaves only a NOP, and its mask is in a register that nothing reads.
+inline std::optional<value> listed_mask(decoder& in) {
+  const kernel& code = in.around.code;
+  if (!in.is_in_kernel()) return in.current().opcode == "NOP" ? std::optional<value>(yes) : std::nullopt;
+  const auto found = std::find(code.warp_syncs.begin(), code.warp_syncs.end(), in.current().offset);
+  if (found == code.warp_syncs.end()) return {};
+  const auto place = static_cast<std::size_t>(found - code.warp_syncs.begin());
+  const unsigned holder = place < code.warp_sync_masks.size() ? code.warp_sync_masks[place] - 0x05000000 : yes;
+  return holder < 255 ? in.read(variables::general + static_cast<int>(holder)) : yes;
+}
+
 /// With .EXCLUSIVE, lanes that have different masks part.
 inline void translate_warp_sync(decoder& in) {
   const value mask = in.take("ALL") ? yes : in.integer();
   if (in.take("COLLECTIVE")) in.next();
-  in.add(action::await_lanes, {mask}, in.take("EXCLUSIVE")).out = {variables::warp_sync_mask};
+  const instruction* next = in.nearby(1, [](const instruction&) { return true; });
+  step& wait = in.add(action::await_lanes, {mask}, in.take("EXCLUSIVE"));
+  wait.out = {variables::warp_sync_mask};
+  wait.target =
+      static_cast<int>(next == nullptr || listed_mask(in) ? warp_function_kind::sync : kind_of_warp_function(*next));
 }
 
 /// BAR id [, threads] [, p]. A register that stands for both holds the id below the count.
@@ -131,6 +153,7 @@ inline void translate_barrier(decoder& in) {
   const value vote = in.predicate_or(0);
   step& wait = in.add(action::barrier, {id & 15, threads, vote}, static_cast<word>(kind));
   if (mode == "RED") wait.out = {variables::barrier_result};
+  wait.target = in.nearby(-2, [](const instruction& it) { return it.has("COLLECTIVE"); }) != nullptr ? 1 : 0;
 }
 
 inline void translate_barrier_result(decoder& in) {

@@ -25,6 +25,7 @@ class decoder {
 
   decoder(const environment& its_environment, const listing& its_text) : around(its_environment), text(its_text) {
     code.built.steps.resize(text.instructions.size());
+    code.built.is_opaque.resize(text.instructions.size());
     code.built.variable_count = variables::count;
   }
 
@@ -142,13 +143,18 @@ class decoder {
   }
   void leave_open(subject what, doubt::reason why) { add(action::open_question, {}, static_cast<word>(what), why); }
 
-  /// Adds a memory step, and gives the words that it reads.
-  std::vector<value> add_access(access it, const std::vector<value>& in, int words) {
+  /// Adds an access that some other kind of step makes, and gives its index.
+  int declare(access it) {
     it.instruction = code.instruction;
+    code.built.accesses.push_back(it);
+    return static_cast<int>(code.built.accesses.size()) - 1;
+  }
+
+  /// Adds a memory step, and gives the words that it reads.
+  std::vector<value> add_access(const access& it, const std::vector<value>& in, int words) {
     std::vector<value> results;
     for (int i = 0; i < words; ++i) results.push_back(code.temporary());
-    code.add(builder::step_that(action::access), in, results).target = static_cast<int>(code.built.accesses.size());
-    code.built.accesses.push_back(it);
+    code.add(builder::step_that(action::access), in, results).target = declare(it);
     return results;
   }
 
@@ -169,7 +175,9 @@ class decoder {
     const value index = sum_of_terms(it, false).low;
     const long long offset = it.offset + 4 * first_word;
     const int words = (width + 3) / 4;
-    if (index.is_constant()) {
+    const bool is_outside = index.is_constant() && !index.is(0) && starts_with(current().opcode, "LDC") &&
+                            !around.holds_constant(it.bank, it.offset, int(index.constant + offset), width);
+    if (index.is_constant() && !is_outside) {
       std::vector<value> found;
       for (int i = 0; i < words; ++i) {
         const auto known = around.banks[it.bank].read(word(index.constant + offset + 4 * i), std::min(width, 4));
@@ -182,9 +190,27 @@ class decoder {
     load.bank = it.bank;
     load.width = width;
     load.offset = offset;
-    load.is_counted = is_counted;
+    load.is_counted = is_counted || is_outside;
     return add_access(load, {guard, index, 0, 0, 0}, words);
   }
+
+  /// The first instruction within `reach` of this one, which may be negative, that passes a test; or null.
+  template <class Test>
+  const instruction* nearby(int reach, Test test) const {
+    const int direction = reach < 0 ? -1 : 1, size = static_cast<int>(text.instructions.size());
+    for (int at = code.instruction + direction; at >= 0 && at < size && reach != 0; at += direction, reach -= direction)
+      if (test(text.instructions[at])) return &text.instructions[at];
+    return nullptr;
+  }
+
+  /// Whether this instruction was inlined from a header of the toolkit's whose path has `part`.
+  bool comes_from(std::string_view part) const {
+    return std::any_of(current().lines->begin(), current().lines->end(),
+                       [&](const source_line& it) { return has(it.file, part); });
+  }
+
+  /// What the cubin says of an instruction holds only in the kernel's own section.
+  bool is_in_kernel() const { return current().offset == code.instruction * instruction_bytes; }
 
   /// The index of the instruction at a label; -1 if there is none.
   int label(const std::string& name) const {

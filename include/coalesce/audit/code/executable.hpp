@@ -15,6 +15,11 @@ class executable {
   std::vector<int> row_of;  // each variable; -1 if it is not used
   int row_count = 0;
 
+  // What the kernel has, so that a run can skip the work for what it has not.
+  bool touches_shared = false, uses_asynchronous_proxy = false;
+  bool has_flags = false;   // an atomic read that decides something
+  bool hides_wmma = false;  // its loads and stores are for the whole warp, which only line information shows
+
   executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores)
       : flow(its_flow) {
     const slicer sliced(text, flow, code, wanted_stores);
@@ -36,7 +41,18 @@ class executable {
     accesses = std::move(code.accesses);
     constants = std::move(code.constants);
     assign_rows(readers);
+    for (const access& it : accesses) {
+      touches_shared = touches_shared || it.may_touch(memory_kind::shared);
+      uses_asynchronous_proxy = uses_asynchronous_proxy || it.is_asynchronous_proxy();
+      has_flags = has_flags || (it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin);
+    }
+    hides_wmma = std::any_of(text.instructions.begin(), text.instructions.end(), [](const instruction& it) {
+      return is_one_of(it.opcode, "HMMA IMMA DMMA BMMA") && it.lines->empty();
+    });
   }
+
+  /// The step at which a path waits, given the instruction that it will go on with.
+  const step& last_step_before(int next) const { return steps[first_step[next] - 1]; }
 
   /// Whether the run has to know what is stored in a kind of memory.
   bool depends_on(memory_kind memory) const {

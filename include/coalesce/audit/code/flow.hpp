@@ -14,7 +14,9 @@ class control_flow {
     std::vector<int> callers;  // of a return: each instruction that it may return to
     bool ends = false;         // it may exit, or return
     bool goes_anywhere = false;
-    int join = -1;  // the first instruction that all ways from here reach; -1 if there is none
+    bool always_calls = false;
+    bool only_traps = false;  // every way from here ends in a trap or a failed assertion
+    int join = -1;            // the first instruction that all ways from here reach; -1 if there is none
   };
 
   std::vector<node> nodes;
@@ -34,6 +36,7 @@ class control_flow {
           if (function_of(callee) == function_of(at)) nodes[at].callers.push_back(call + 1);
     }
     find_joins();
+    find_ways_to_traps();
   }
 
   int size() const { return static_cast<int>(nodes.size()); }
@@ -71,8 +74,10 @@ class control_flow {
       falls_through = !is_sure || each.does == action::jump_if_diverged || it.opcode == "CALL";
       if (it.opcode == "CALL" && each.does == action::jump) {
         here.callees = each.target >= 0 ? std::vector<int>{each.target} : functions;
+        here.always_calls = is_sure;
       } else if (each.does >= action::exit || it.opcode == "RET") {
         here.ends = true;
+        here.only_traps = each.does == action::trap && is_sure;
       } else if (each.target >= 0) {
         here.next.push_back(each.target);
       } else {
@@ -82,6 +87,18 @@ class control_flow {
       }
     }
     if (falls_through && at + 1 < size()) here.next.push_back(at + 1);
+  }
+
+  void find_ways_to_traps() {
+    const auto all_trap = [this](const std::vector<int>& some) {
+      return !some.empty() && std::all_of(some.begin(), some.end(), [this](int at) { return nodes[at].only_traps; });
+    };
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (auto it = nodes.rbegin(); it != nodes.rend(); ++it)
+        if (!it->only_traps && !it->ends && (all_trap(it->next) || (it->always_calls && all_trap(it->callees))))
+          it->only_traps = changed = true;
+    }
   }
 
   /// The instructions that can reach `end` without passing a claimed one, each after those that it leads to.

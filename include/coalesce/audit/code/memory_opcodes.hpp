@@ -1,7 +1,7 @@
 // Loads, stores, atomics and copies.
 #pragma once
 
-#include <coalesce/audit/code/decoder.hpp>
+#include <coalesce/audit/code/sync_opcodes.hpp>
 
 namespace coalescing::detail::auditing {
 
@@ -15,8 +15,12 @@ inline access access_for(decoder& in, op operation) {
   access it;
   it.operation = operation;
   it.memory = letter == 'S' ? memory_kind::shared : letter == 'L' ? memory_kind::local : memory_kind::global;
-  it.is_generic = is_one_of(in.current().opcode, "LD ST ATOM RED");
-  it.may_use_reserved = !in.current().lines->empty() && has(in.current().lines->front().file, "cooperative_groups");
+  it.is_generic = is_one_of(in.current().opcode, in.around.architecture >= 90 ? "LD ST ATOM RED" : "LD ST ATOM");
+  it.may_use_reserved = in.comes_from("cooperative_groups");
+  // In shared memory, the loads and stores of cuda::atomic are plain instructions.
+  if (is_atomic(operation) || in.current().has("STRONG") || in.comes_from("/__atomic/") ||
+      in.comes_from("/atomic_cuda"))
+    it.scope = in.current().has("SM") || in.current().has("CTA") ? atomic_scope::block : atomic_scope::device;
   in.ignore(cache_modifiers);
   return it;
 }
@@ -87,18 +91,28 @@ inline void add_store(decoder& in, access it) {
   in.add_access(it, inputs, 0);
 }
 
+/// wmma's loads and stores are for the whole warp, but only their source lines show it.
+template <class Add>
+void add_as_warp_if(bool is_for_warp, decoder& in, Add add) {
+  if (is_for_warp) in.add(action::warp_function, {yes});
+  add();
+  if (is_for_warp) in.add(action::warp_function, {yes});
+}
+
 inline void translate_load(decoder& in) {
+  if (translate_as_mbarrier(in)) return;
   access it = access_for(in, op::load);
   take_width(in, it);
   it.is_read_only = in.take("CONSTANT");
   it.starts_spin = it.may_touch(memory_kind::shared) && starts_spin_loop(in);
-  add_load(in, it);
+  add_as_warp_if(in.comes_from("crt/mma.h"), in, [&] { add_load(in, it); });
 }
 
 inline void translate_store(decoder& in) {
+  if (translate_as_mbarrier(in)) return;
   access it = access_for(in, op::store);
   take_width(in, it);
-  add_store(in, it);
+  add_as_warp_if(in.comes_from("crt/mma.h"), in, [&] { add_store(in, it); });
 }
 
 /// An index into bank 2 or 4 is the compiler's own, and a uniform load has no lanes to differ.
@@ -121,9 +135,7 @@ inline void translate_matrix(decoder& in) {
   it.width = 16;
   it.matrices = count.empty() ? 1 : count[0] - '0';
   it.transposes = shape == "MT88";
-  in.add(action::order_lanes);
-  it.operation == op::load_matrix ? add_load(in, it) : add_store(in, it);
-  in.add(action::order_lanes);
+  add_as_warp_if(true, in, [&] { it.operation == op::load_matrix ? add_load(in, it) : add_store(in, it); });
 }
 
 /// LDGSTS [shared], [global] [, p] is cp.async. A lane without p reads nothing, and writes zeros.
@@ -150,6 +162,7 @@ inline void take_atomic_kind(decoder& in, access& it) {
   const std::string floats = in.take_any("F32 F64 F16x2 BF16x2 F32x2 F32x4 F16x4 F16x8 BF16x4 BF16x8");
   const std::string type = floats.empty() ? in.take_any("S32 64 U64 S64 128") : floats;
   it.is_signed = starts_with(type, "S");
+  it.float_bytes = starts_with(type, "F32") ? 4 : type == "F64" ? 8 : 0;
   it.width = is_one_of(type, "128 F32x4 F16x8 BF16x8")              ? 16
              : is_one_of(type, "64 U64 S64 F64 F32x2 F16x4 BF16x4") ? 8
                                                                     : 4;
@@ -162,17 +175,9 @@ inline void take_atomic_kind(decoder& in, access& it) {
 /// ATOMG [done,] d, [address], operand [, new value]. A generic atomic that its memory lacks is not done, and the
 /// compiler then takes another way. The swap of a spin loop always succeeds here, since its cost has the retries.
 inline void translate_atomic(decoder& in) {
+  if (translate_as_mbarrier(in)) return;
   access it = access_for(in, op::atomic);
-  const bool counts_lanes = in.take("POPC"), arrives = in.take("ARRIVE");
-  if (arrives) {  // on an mbarrier of sm_80
-    in.ignore_the_rest();
-    in.leave_open(subject::ordering, doubt::reason::synchronisation);
-    in.leave_open(subject::counters, doubt::reason::synchronisation);
-    in.leave_open(subject::shared_contents, doubt::reason::synchronisation);
-    expect(!in.current().operands.empty());
-    const value state = in.unknown(doubt::reason::order);
-    return in.write(in.current().operands[0].variable, wide{state, state});
-  }
+  const bool counts_lanes = in.take("POPC");
   take_atomic_kind(in, it);
   const int done = in.predicate_destination(), to = in.next_is(operand::kind::reg) ? in.destination() : variables::zero;
   if (it.operation == op::atomic && it.memory == memory_kind::shared && to == variables::zero && it.width < 16)
@@ -210,22 +215,13 @@ inline void translate_space_query(decoder& in) {
   in.write(answer, memory == "G" ? ~(is_shared | is_local) : memory == "L" ? is_local : is_shared);
 }
 
-/// DEPBAR.LE SB0, n is cp.async.wait_group. The other scoreboards only wait for registers.
-inline void translate_wait(decoder& in) {
-  const auto& operands = in.current().operands;
-  in.ignore_the_rest();
-  if (operands.size() >= 2 && operands[0].text == "SB0")
-    in.add(action::await_copies, {}, word(to_integer(operands[1].text).value_or(0)));
-}
-
 inline constexpr opcode_entry memory_opcodes[] = {
     {"LDG LDS LDL LD", translate_load},
     {"STG STS STL ST", translate_store},
     {"LDC LDCU", translate_constant_load},
     {"LDSM STSM", translate_matrix},
     {"LDGSTS", translate_copy},
-    {"LDGDEPBAR", [](decoder& in) { in.add(action::commit_copies); }},
-    {"DEPBAR", translate_wait},
+
     {"ATOM ATOMG ATOMS RED REDG", translate_atomic},
     {"QSPC", translate_space_query},
 };

@@ -11,10 +11,12 @@ inline int most_registers_written(const instruction& it, int first) {
     // HGMMA.64x128x16 spreads 64 x 128 results over 128 threads, and LDTM.x32 loads 32 words, or 4 times as many.
     const std::vector<std::string_view> sizes = split(modifier, "x");
     const long long count = sizes.size() > 1 ? to_integer(sizes[1]).value_or(0) : 0;
-    if (count > 0 && count <= 256 && ends_with(it.opcode, "GMMA")) return static_cast<int>(count / 2);
+    if (count > 0 && count <= 256 && ends_with(it.opcode, "GMMA"))
+      return static_cast<int>(count / (it.has("F32") || it.opcode[0] == 'I' || it.opcode[0] == 'B' ? 2 : 4));
     if (count > 0 && count <= 256 && it.opcode == "LDTM")
-      return static_cast<int>(count) * (it.has("16dp256bit") ? 4 : 2);
+      return static_cast<int>(count) * (it.has("16dp256bit") ? 4 : it.has("16dp128bit") ? 2 : 1);
   }
+  if (it.opcode == "LDTM") return it.has("16dp256bit") ? 4 : it.has("16dp128bit") ? 2 : 1;
   if (is_one_of(it.opcode,
                 "MUFU MOVM F2FP F2IP I2I I2IP PRMT IDP HSET2 HSETP2 HADD2 HMUL2 HFMA2 HMNMX2 FADD FMUL FFMA "
                 "FMNMX VIADD VIMNMX VABSDIFF4 FSWZADD"))
@@ -27,6 +29,7 @@ inline int most_registers_written(const instruction& it, int first) {
 /// Results come first: any predicates, a register, and any more predicates. A texture fetch has two registers.
 inline void forget_results(decoder& in, doubt::reason why, int registers = 1) {
   const instruction& it = in.current();
+  in.code.built.is_opaque[in.code.instruction] = true;
   const auto forget_predicates = [&] {
     while (in.next_is(operand::kind::predicate)) {
       const operand& result = in.next();
@@ -68,43 +71,19 @@ inline void translate_unknown(decoder& in) {
   in.ignore_the_rest();
 }
 
-/// A wait on an mbarrier is taken to succeed at once, so warps run in an order of their own.
-inline void translate_mbarrier(decoder& in) {
-  in.leave_open(subject::ordering, doubt::reason::synchronisation);
-  in.leave_open(subject::races, doubt::reason::synchronisation);
-  if (in.current().has("PHASECHK")) {
-    in.write(in.predicate_destination(), yes);
-  } else if (in.next_is(operand::kind::reg)) {
-    const value state = in.unknown(doubt::reason::order);
-    in.write(in.destination(), wide{state, state});
-  }
-  in.ignore_the_rest();
-}
-
-/// Bulk copies, and matrix instructions that read shared memory by a descriptor.
-inline void translate_engine(decoder& in) {
-  in.leave_open(subject::traffic, doubt::reason::engine);
-  in.leave_open(subject::races, doubt::reason::engine);
-  in.leave_open(subject::shared_contents, doubt::reason::engine);
-  ends_with(in.current().opcode, "GMMA") ? forget_results(in, doubt::reason::opcode) : in.ignore_the_rest();
-}
-
 inline void translate_texture(decoder& in) {
   in.leave_open(subject::traffic, doubt::reason::engine);
   forget_results(in, doubt::reason::contents, starts_with(in.current().opcode, "T") ? 2 : 1);
 }
 
-/// Other blocks of the cluster may then read and write this one's shared memory.
-inline void translate_cluster_barrier(decoder& in) {
-  for (const subject open : {subject::ordering, subject::races, subject::shared_contents})
-    in.leave_open(open, doubt::reason::synchronisation);
-  in.ignore_the_rest();
-}
-
-/// With a fence, threads can hand data over through a flag.
-inline void translate_fence(decoder& in) {
-  in.leave_open(subject::ordering, doubt::reason::synchronisation);
-  in.ignore_the_rest();
+/// RPCMOV parks a register in the return address, for a few instructions.
+inline void translate_parking(decoder& in) {
+  in.ignore("32");
+  const auto variable_of = [](const operand& it) {
+    return it.is == operand::kind::reg ? it.variable : variables::parked + (ends_with(it.text, "HI") ? 1 : 0);
+  };
+  const int to = variable_of(in.next());
+  in.write(to, in.read(variable_of(in.next())));
 }
 
 /// USETMAXREG p, n asks for registers, and is repeated until it gets them.
@@ -114,17 +93,11 @@ inline void translate_register_request(decoder& in) {
 }
 
 inline constexpr opcode_entry opaque_opcodes[] = {
-    {"NOP CCTL NANOSLEEP ERRBAR CGAERRBAR ENDCOLLECTIVE WARPGROUP PMTRIG ACQBULK PREEXIT UTMACMDFLUSH UTMACCTL FENCE "
-     "RPCMOV",
+    {"NOP CCTL NANOSLEEP ERRBAR CGAERRBAR ENDCOLLECTIVE PMTRIG ACQBULK PREEXIT UTMACCTL UTMAPF UBLKPF UVIRTCOUNT",
      [](decoder& in) { in.ignore_the_rest(); }},
-    {"LDTM", [](decoder& in) { forget_results(in, doubt::reason::opcode); }},
-    {"SYNCS ARRIVES", translate_mbarrier},
-    {"UBLKCP UBLKRED UBLKPF UTMALDG UTMASTG UTMAREDG UTMAPF HGMMA IGMMA QGMMA BGMMA UTCHMMA UTCIMMA UTCQMMA UTCOMMA "
-     "UTCCP",
-     translate_engine},
+    {"LDTM STTM", [](decoder& in) { forget_results(in, doubt::reason::opcode); }},
     {"TEX TLD TLD4 TXD TXQ TMML SULD SUST SUATOM SURED", translate_texture},
-    {"UCGABAR_ARV UCGABAR_WAIT", translate_cluster_barrier},
-    {"MEMBAR", translate_fence},
+    {"RPCMOV", translate_parking},
     {"USETMAXREG", translate_register_request},
 };
 

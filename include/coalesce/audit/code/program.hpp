@@ -6,6 +6,7 @@
 #include <coalesce/audit/code/row.hpp>
 #include <coalesce/audit/report.hpp>
 
+#include <algorithm>
 #include <cfenv>
 
 namespace coalescing::detail::auditing {
@@ -16,11 +17,21 @@ enum class action : char {
   unknown,        // out is unknown
   access,         // memory; `target` is an index into the program's accesses
   open_question,  // something that the audit cannot follow; `setting` is a `subject`
-  order_lanes,    // __syncwarp
+  warp_function,  // __syncwarp, a shuffle or a vote, with its mask; `setting` is a `warp_function_kind`
   commit_copies,
-  await_copies,  // all but `setting` groups
+  await_copies,  // all but `setting` groups; with a `target` of 1, the writes of bulk stores too
+  fence,         // `setting` is a `fence_kind`
+  mbarrier,      // `setting` is an `mbarrier_operation`, and `target` an access
+  bulk_copy,     // `target` is the first of its accesses: see engine_opcodes.hpp
+  matrix_read,   // wgmma or tcgen05 reads an operand in shared memory; `target` is an access
+  commit_products,
+  await_products,  // all but `setting` groups of wgmma
+  cluster_arrive,  // `setting` is 1 unless it is relaxed
+  cluster_wait,
+  tensor_memory,  // tcgen05.alloc with a `setting` of 1, and dealloc with 0
+  watch_product,  // see overflow.hpp
   // The rest may stop a path or move it.
-  jump,  // to `target`, or else to the address in the second input
+  jump,  // to `target`, or else to the address in the second input; `setting` is a `jump_kind`
   jump_if_diverged,
   exit,
   trap,
@@ -28,8 +39,8 @@ enum class action : char {
   leave_convergence,  // BREAK
   await_convergence,  // BSYNC
   yield,
-  await_lanes,  // WARPSYNC
-  barrier,      // BAR; `setting` is a `barrier_kind`
+  await_lanes,  // WARPSYNC; `target` is the `warp_function_kind` that it leads to
+  barrier,      // BAR; `setting` is a `barrier_kind`. With a `target` of 1, lanes may come to it apart
 };
 
 /// What an open question leaves open.
@@ -43,9 +54,51 @@ enum class subject : word {
 };
 
 enum class barrier_kind : word { sync, arrive, count, all, any };
+enum class warp_function_kind : word { sync, shuffle, other };
+enum class fence_kind : word { block, device, proxy };
+enum class jump_kind : word { branch, call, detour };  // for a detour, see slice.hpp
 
-/// When a result is known although an input is not.
-enum class shortcut : char { none, zero_decides, ones_decide, selection };
+enum class mbarrier_operation : word {
+  initialize,
+  invalidate,
+  arrive,
+  arrive_and_drop,
+  arrive_after_copies,    // cp.async.mbarrier.arrive
+  arrive_after_products,  // tcgen05.commit
+  wait,
+  read_phase,  // test_wait of sm_80
+};
+
+/// The inputs of an mbarrier step.
+struct mbarrier_input {
+  enum slot { guard, address, count, bytes, blocks };  // `count` is the parity of a wait; `blocks` a multicast mask
+};
+
+/// The inputs of a bulk copy's step. `low` and `high` give the address in global memory, or that of the tensor map.
+struct bulk_input {
+  enum slot { guard, shared, barrier, blocks, low, high, bytes, coordinates };
+};
+
+/// The `setting` of a bulk copy's step.
+enum class bulk_kind : word {
+  load,
+  paired_load,  // .cta_group::2, whose barrier may be in the other block of a pair
+  store,
+  between_blocks,  // `low` is the source in shared memory
+  registers,       // st.async: `coordinates` are the words
+  zeros,           // st.bulk, and the answer to clusterlaunchcontrol.try_cancel
+};
+
+/// The inputs of a matrix instruction's read. `rows` is the operand's extent along M or N.
+struct matrix_input {
+  enum slot { guard, low, high, rows, is_transposed, element_bytes };
+};
+
+/// The `setting` of that step: who reads which rows.
+enum class matrix_reader : word { each_warp_a_quarter, each_warp, block, pair_of_blocks };
+
+/// When a result is known although an input is not. One that `approximates` is plausible at best.
+enum class shortcut : char { none, zero_decides, ones_decide, selection, approximates };
 
 using lane_function = void (*)(const row* const* in, word setting, word* out);
 using warp_function = void (*)(const row* const* in, word setting, lane_set active, row& out);
@@ -79,6 +132,12 @@ inline void evaluate(const step& it, const row* const* in, word* out) {
 
 enum class atomic_kind { add, min, max, increment, decrement, bit_and, bit_or, bit_xor, exchange, swap, spin, other };
 
+/// The threads with which an access is atomic, in the sense of the PTX memory model.
+enum class atomic_scope : char { none, block, device };
+
+/// Who makes an access.
+enum class agent : char { thread, mbarrier, copy_engine, tensor_core };
+
 /// A memory instruction. Its step's inputs are the `slot`s, and then the words that it writes.
 struct access {
   enum slot {
@@ -100,6 +159,7 @@ struct access {
   int bank = 0;  // of constant memory
   atomic_kind atomic = atomic_kind::other;
   bool is_signed = false;
+  int float_bytes = 0;  // of each number that a float atomic adds, unless that is a half
   bool transposes = false;
   bool is_read_only = false;     // LDG.CONSTANT, whose data no thread may change
   bool is_partial_copy = false;  // the low bits of the address count bytes that are not read
@@ -107,6 +167,13 @@ struct access {
   bool may_part_lanes = false;   // a spin loop that no reconvergence follows
   bool is_counted = true;
   bool may_use_reserved = false;  // the toolkit's own code may touch the system's part of shared memory
+  auditing::agent agent = auditing::agent::thread;
+  atomic_scope scope = atomic_scope::none;
+  bool polls = false;            // it is repeated until another thread changes the word
+  bool may_be_narrower = false;  // part of a compare-and-swap loop, which may stand for an atomic on half of its word
+  word unused_bytes = 0;         // a bit for each byte of a load that the compiler widened, and that nothing reads
+  std::vector<std::pair<int, bool>>
+      products;  // watched instructions that its address depends on, and whether they shift
   // Set by slicing.
   bool needs_values = false;  // what it reads can reach an address or a branch
   bool has_data = false;      // what it writes is computed
@@ -117,12 +184,16 @@ struct access {
   }
   bool reads() const { return operation != op::store && operation != op::store_matrix; }
   bool writes() const { return operation != op::load && operation != op::load_matrix; }
+  bool writes(memory_kind kind) const { return writes() && !(is_copy(operation) && kind == memory_kind::global); }
+  bool is_asynchronous_proxy() const { return agent >= auditing::agent::copy_engine; }
+  word used_bytes() const { return yes >> (32 - std::min(width, 32)) & ~unused_bytes; }
 };
 
 struct program {
   std::vector<std::vector<step>> steps;  // of each instruction
   std::vector<access> accesses;
   std::vector<row> constants;
+  std::vector<bool> is_opaque;  // whether an instruction may read registers that its steps do not
   int variable_count = 0;
 };
 

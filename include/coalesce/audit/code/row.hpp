@@ -35,6 +35,11 @@ struct doubt {
     synchronisation,
     equal_values,  // a race, unless the threads write the same value
     trap,
+    deadlock,
+    unwritten,     // a load from shared or local memory that nobody wrote
+    tensor_map,    // a tensor copy whose map was not given
+    too_large,     // more memory is touched than the check for races can hold
+    other_blocks,  // blocks touch the same global memory, and not all of them were examined
     not_computed,  // the slice dropped what a store writes; whoever needs it has the run start again
   };
 
@@ -44,11 +49,18 @@ struct doubt {
   explicit operator bool() const { return why != reason::none; }
 };
 
+/// An unknown lane may be plausible: it holds what it would in one possible run, such as on one choice of the unknown
+/// data. That never decides an address or a branch, but it shows whether two unknown values can differ.
 struct alignas(16) row {
   std::array<word, warp_size> lane{};
   lane_set known = every_lane;
   lane_set same = 0;  // lanes that hold one value, although it is unknown
   doubt origin;       // of the unknown lanes
+  lane_set plausible = 0;
+  lane_set undefined = 0;  // of the unknown lanes, those that come from unwritten memory or from an idle lane
+
+  lane_set with_values() const { return known | plausible; }
+  lane_set undefined_among(lane_set lanes) const { return lanes & ~known & undefined; }
 };
 
 inline int first_lane(lane_set lanes) { return __builtin_ctz(lanes); }
@@ -106,14 +118,18 @@ inline void assign(row& to, const row& from, lane_set lanes) {
   to.lane = mixed;
   to.known = (to.known & ~lanes) | (from.known & lanes);
   to.same = (from.same & lanes) != 0 ? from.same & lanes : to.same & ~lanes;
-  if ((lanes & ~from.known) != 0) to.origin = from.origin;
+  to.plausible = (to.plausible & ~lanes) | (from.plausible & lanes);
+  if ((lanes & ~from.known) != 0 && to.undefined_among(~lanes) == 0) to.origin = from.origin;
+  to.undefined = (to.undefined & ~lanes) | (from.undefined & lanes);
 }
 
 inline void forget(row& it, lane_set lanes, doubt origin) {
   if (lanes == 0) return;
   it.known &= ~lanes;
   it.same &= ~lanes;
-  it.origin = origin;
+  it.plausible &= ~lanes;
+  it.undefined &= ~lanes;
+  if (it.undefined_among(every_lane) == 0) it.origin = origin;
 }
 
 }  // namespace coalescing::detail::auditing

@@ -23,6 +23,10 @@ class slicer {
         needed_(code.variable_count) {
     for (int at = 0; at < flow.size(); ++at)
       if (is_detour(text, at)) detours_.insert(at);
+    for (const int at : detours_)
+      for (const int inside : flow.region(at))
+        for (step& it : code.steps[inside])
+          if (it.does == action::jump) it.setting = static_cast<word>(jump_kind::detour);
     do {
       while (propagate()) {
       }
@@ -94,6 +98,11 @@ class slicer {
       memory.has_data = wanted_stores_.count(at) != 0 || memory.atomic == atomic_kind::spin;
       memory.needs_values = has_reader || (is_copy(memory.operation) && memory.has_data);
       if (!memory.has_data) inputs = access::data;
+    } else if (it.does == action::bulk_copy) {
+      access &source = code_.accesses[it.target], &destination = code_.accesses[it.target + 1];
+      source.needs_values = destination.has_data = wanted_stores_.count(at) != 0;
+      if (!destination.has_data && static_cast<bulk_kind>(it.setting) == bulk_kind::registers)
+        inputs = bulk_input::coordinates;
     } else if (it.does <= action::unknown && !has_reader) {
       return -1;
     } else if (it.does == action::jump && detours_.count(at) != 0) {

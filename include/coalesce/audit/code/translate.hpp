@@ -4,9 +4,11 @@
 #include <coalesce/audit/code/approximate_opcodes.hpp>
 #include <coalesce/audit/code/bit_opcodes.hpp>
 #include <coalesce/audit/code/control_opcodes.hpp>
+#include <coalesce/audit/code/engine_opcodes.hpp>
 #include <coalesce/audit/code/float_opcodes.hpp>
 #include <coalesce/audit/code/memory_opcodes.hpp>
 #include <coalesce/audit/code/opaque_opcodes.hpp>
+#include <coalesce/audit/code/overflow.hpp>
 #include <coalesce/audit/code/warp_opcodes.hpp>
 
 namespace coalescing::detail::auditing {
@@ -26,6 +28,8 @@ inline auto translation_of(std::string_view opcode) {
     add(warp_opcodes);
     add(memory_opcodes);
     add(control_opcodes);
+    add(sync_opcodes);
+    add(engine_opcodes);
     add(opaque_opcodes);
     return all;
   }();
@@ -38,19 +42,19 @@ inline program translate(const environment& around, const listing& text) {
   std::set<int> labelled;
   for (const auto& [name, index] : text.labels) labelled.insert(index);
   decoder in(around, text);
+  const bool watches_products = may_wrap_inside(around);
   for (int index = 0; index < static_cast<int>(text.instructions.size()); ++index) {
     const instruction& it = text.instructions[index];
     if (labelled.count(index) != 0 || (index > 0 && text.instructions[index - 1].opcode == "CALL")) in.pass_label();
     const std::size_t accesses = in.code.built.accesses.size();
     in.begin(index);
-    if (index > 0 && text.instructions[index - 1].opcode == "WARPSYNC")  // only now have all its lanes come
-      in.code.add(builder::step_that(action::order_lanes), {yes});
     if (in.guard.is(0)) continue;
     try {
-      // Where the warp is together anyway, __syncwarp leaves only a NOP. The kernel's own section marks which.
-      const bool is_in_kernel = it.offset == index * instruction_bytes;
-      if (is_in_kernel ? around.code.warp_syncs.count(it.offset) != 0 : is_one_of(it.opcode, "NOP SHFL"))
-        in.add(action::order_lanes);
+      if (const std::optional<value> mask = listed_mask(in)) {  // WARPSYNC orders its lanes only once all have come
+        const warp_function_kind kind = it.opcode == "WARPSYNC" ? warp_function_kind::other : kind_of_warp_function(it);
+        in.add(action::warp_function, {*mask}, static_cast<word>(kind));
+      }
+      if (watches_products) watch_product(in);
       translation_of(it.opcode)(in);
       expect(in.is_used_up());
     } catch (const not_understood&) {

@@ -209,6 +209,15 @@ inline step copying() {
       0, [](word, word x) { return x; }, std::index_sequence<0>{});
 }
 
+/// A value whose last bits are the hardware's own.
+inline value approximately(builder& code, value a) {
+  step it = lanewise(
+      1, [](word one, word x) { return x * one; }, std::index_sequence<0>{});
+  it.shortcut = shortcut::approximates;
+  it.why = doubt::reason::approximation;
+  return code.result_of(it, {a});
+}
+
 /// The bits from `first` on, `count` of them, extended to a word.
 inline value field(value a, word first, word count, bool is_signed) {
   const value top = a << (32 - first - count);

@@ -14,7 +14,8 @@ inline value special_register(decoder& in, std::string_view name) {
   if (name == "SR_LEMASK" || name == "SR_GTMASK") return (own + own - 1) ^ truth(name == "SR_GTMASK");
   if (name == "SR_SWINHI") return shared_window;
   if (name == "SR_CgaCtaId") return in.read(variables::cluster_rank);
-  if (name == "SR_CgaSize" && in.around.code.cluster == std::array{1U, 1U, 1U}) return 0;
+  if (name == "SR_CgaSize") return 0;  // picks the preferred or the fallback cluster, which are one here
+  if (name == "SR_SMEMSZ") return word(in.around.shared_size() + 127) / 128 * 128 + in.around.reserved_shared;
   if (is_one_of(name, "SR_TID.X SR_TID.Y SR_TID.Z")) return in.read(variables::thread_id + name.back() - 'X');
   if (is_one_of(name, "SR_CTAID.X SR_CTAID.Y SR_CTAID.Z")) return in.read(variables::block_id + name.back() - 'X');
   return in.unknown(doubt::reason::gpu_state);
@@ -46,9 +47,12 @@ inline void take_from_lane(const row* const* in, word /*setting*/, lane_set acti
     const word other = from.lane[lane] % warp_size;
     out.lane[lane] = source.lane[other];
     out.known |= ((source.known & active) >> other & 1) << lane;
+    out.plausible |= ((source.plausible & active) >> other & 1) << lane;
+    out.undefined |= ((source.undefined_among(active) | ~active) >> other & 1) << lane;
   });
   if ((active & ~out.known) == 0) return;
   if (is_uniform(from, active) || is_uniform(source, active)) out.same = active;
+  if (out.undefined != 0 && source.undefined_among(active) == 0) return;
   if ((active & ~source.known) != 0) out.origin = source.origin;
   if ((active & ~from.known) != 0) out.origin = from.origin;
 }
@@ -88,7 +92,13 @@ inline void fold_lanes(const row* const* in, word setting, lane_set active, row&
   out.lane.fill(total);
   const lane_set needed = how == folding::first ? lane_bit(first_lane(active)) : active;
   const bool is_decided = how == folding::bit_or && (active & source.known & lanes_equal_to(source, yes)) != 0;
-  if ((needed & ~source.known) != 0 && !is_decided) out = {{}, 0, active, source.origin};
+  if ((needed & ~source.known) == 0 || is_decided) return;
+  out = {out.lane,
+         0,
+         active,
+         source.origin,
+         truth((needed & ~source.with_values()) == 0),
+         truth(source.undefined_among(needed) != 0 && how != folding::bit_or)};
 }
 
 inline value folded(decoder& in, folding how, value a) {
@@ -126,8 +136,11 @@ inline void translate_reduce(decoder& in) {
 inline void translate_to_uniform(decoder& in) {
   const int differs = in.predicate_destination(), to = in.destination();
   const value own = in.integer(), taken = folded(in, folding::first, own);
-  in.write(to, taken);
-  in.write(differs, ~equal(own, taken) | (in.take("OR") ? in.read(differs) : 0));
+  const value guard = std::exchange(in.guard, yes),
+              has_lanes = guard.is(yes) ? guard : folded(in, folding::bit_or, guard);
+  in.write(to, select(has_lanes, taken, in.read(to, false)));  // in all lanes, as the warp has only one
+  in.write(differs,
+           select(guard, ~equal(own, taken) | (in.take("OR") ? in.read(differs) : 0), in.read(differs, false)));
 }
 
 inline void match_lanes(const row* const* in, word /*setting*/, lane_set active, row& out) {

@@ -1,8 +1,8 @@
 // From a run's tallies to its findings.
 #pragma once
 
-#include <coalesce/audit/findings/reasons.hpp>
-#include <coalesce/audit/run/grid.hpp>
+#include <coalesce/audit/findings/faults.hpp>
+#include <coalesce/audit/run/results.hpp>
 
 namespace coalescing::detail::auditing {
 
@@ -61,7 +61,8 @@ inline audited_instruction instruction_at(const launch_run& run, int site) {
   return it;
 }
 
-/// The profiler's counters. A copy counts as a global load, and no counter has its shared end.
+/// The profiler's counters. cp.async counts as a global load, and no counter has its shared end. Bulk copies pass L1
+/// by.
 inline std::vector<counter> counters_of(const launch_run& run) {
   const std::string requests = "l1tex__t_requests_pipe_lsu_mem_", sectors = "l1tex__t_sectors_pipe_lsu_mem_";
   const std::string wavefronts = "l1tex__data_pipe_lsu_wavefronts_mem_";
@@ -87,6 +88,7 @@ inline std::vector<counter> counters_of(const launch_run& run) {
     const tally& seen = run.totals->sites[site];
     const access& what = access_of_site(run, site);
     const memory_kind memory = memory_of_site(site);
+    if (what.agent != agent::thread) continue;
     const bool returns =
         what.operation == op::atomic || what.operation == op::float_atomic || memory == memory_kind::shared;
     const std::string kind = is_atomic(what.operation) ? (returns ? "atom" : "red") : what.reads() ? "ld" : "st";
@@ -99,70 +101,6 @@ inline std::vector<counter> counters_of(const launch_run& run) {
       if (what.atomic == atomic_kind::spin)
         add(wavefronts + "shared_op_ld", seen.total.transactions - seen.total.in_counter, seen.of_transactions);
     }
-  }
-  return all;
-}
-
-/// A race is placed at the later of its two lines.
-inline audited_fault fault_for(const launch_run& run, fault it) {
-  const std::vector<access>& accesses = run.code().accesses;
-  const auto order = [&](int index) {
-    return std::pair(authors_lines(run.text.instructions[accesses[index].instruction]).front().line, index);
-  };
-  if (it.kind == fault_kind::race && order(it.other_access) > order(it.access)) {
-    std::swap(it.access, it.other_access);
-    std::swap(it.thread, it.other_thread);
-  }
-  const access& what = accesses[it.access];
-  const instruction& source = run.text.instructions[what.instruction];
-  const audit_launch& launch = run.around.launch;
-  const located place = locate(it, run.around, what.width);
-  audited_fault found;
-  found.kind = it.kind == fault_kind::race         ? "race"
-               : it.kind == fault_kind::misaligned ? "misaligned"
-                                                   : "out_of_bounds";
-  found.lines = authors_lines(source);
-  found.offset = static_cast<unsigned>(what.instruction) * instruction_bytes;
-  found.sass = source.text;
-  found.block = place_of(it.block, launch.grid);
-  found.thread = place_of(it.thread, launch.block);
-  found.address = place.offset;
-  found.message = "thread " + in_brackets(found.thread) + " of block " + in_brackets(found.block) + " " +
-                  verb_for(what, it.memory) + " " + counted(what.width, "byte") + " at byte " +
-                  std::to_string(place.offset) + " of " + place.memory + ", ";
-  if (it.kind == fault_kind::out_of_bounds) found.message += place.extent;
-  if (it.kind == fault_kind::misaligned) found.message += "which is no multiple of " + std::to_string(what.width);
-  if (it.kind != fault_kind::race) return found;
-
-  const instruction& other = run.text.instructions[accesses[it.other_access].instruction];
-  found.other = authors_lines(other).front();
-  found.message += "and thread " + in_brackets(place_of(it.other_thread, launch.block)) + " " +
-                   verb_for(accesses[it.other_access], it.memory) + " there at " + short_place(other) +
-                   (it.is_in_flight ? ". Nothing has waited for the copy to finish"
-                    : it.thread / warp_size == it.other_thread / warp_size ? ", with no __syncwarp() between them"
-                                                                           : ", with no __syncthreads() between them");
-  return found;
-}
-
-/// An unrolled loop repeats its fault in many instructions, so each line keeps the one of its first block and thread.
-inline std::vector<audited_fault> faults_of(const launch_run& run) {
-  std::vector<fault> seen;
-  for (const auto& [key, it] : run.totals->faults) seen.push_back(it);
-  const auto order = [](const fault& it) {
-    return std::tuple(it.kind, it.kind == fault_kind::race && it.thread / warp_size == it.other_thread / warp_size,
-                      it.block, it.thread);
-  };
-  std::stable_sort(seen.begin(), seen.end(), [&](const fault& a, const fault& b) { return order(a) < order(b); });
-  std::vector<audited_fault> all;
-  std::set<std::tuple<std::string, std::string, int, int, memory_kind>> places;
-  for (const fault& it : seen) {
-    audited_fault found = fault_for(run, it);
-    const source_line& at = found.lines.front();
-    if (places
-            .emplace(found.kind, at.file, at.line != 0 ? at.line : static_cast<int>(found.offset), found.other.line,
-                     it.memory)
-            .second)
-      all.push_back(std::move(found));
   }
   return all;
 }
@@ -193,6 +131,16 @@ inline std::vector<std::string> assumptions_of(const launch_run& run) {
       std::any_of(run.text.instructions.begin(), run.text.instructions.end(), reads_constants))
     all.push_back("These __constant__ variables are taken to keep their initial values: " +
                   joined(run.around.initialised_constants, ", ") + ".");
+  if (run.checked.follows_one_order)
+    all.emplace_back(
+        "Where atomics or flags decide what threads do, faults were looked for in one of the possible orders.");
+  std::vector<std::string> fresh;
+  for (const int buffer : run.checked.fresh_variables) fresh.push_back(run.around.buffers[buffer].name);
+  if (!fresh.empty())
+    all.push_back("These counters or flags are taken to start at their initial values: " + joined(fresh, ", ") + ".");
+  if (run.checked.blocks != 0 && run.checked.blocks < run.totals->blocks)
+    all.push_back("Values were followed to their uses in " + counted(run.checked.blocks, "block") +
+                  ", which stand for the others that read unwritten memory or store to one address.");
   if (run.around.launch.zero_memory) all.emplace_back("Memory whose contents were not given is taken to hold zeros.");
   if (run.around.architecture != 90)
     all.push_back("The rules of sm_" + std::to_string(run.around.architecture) +
@@ -224,7 +172,9 @@ inline findings collect(const launch_run& run, std::vector<int>& sites) {
     all.not_checked.push_back({subjects[static_cast<int>(std::get<subject>(key))],
                                authors_lines(run.text.instructions[question.first]).front(),
                                reason_for(question.second, run.text)});
-  all.faults = faults_of(run);
+  add_faults(run, all);
+  all.written = written_buffers(run.around, run.buffer_uses());
+  all.writes_unknown_places = run.totals->writes_unknown_places;
   all.unsized = unsized_buffers(run);
   all.assumptions = assumptions_of(run);
   all.counters = counters_of(run);

@@ -39,6 +39,10 @@ inline findings examine(const kernel& it, const listing& text, const audit_launc
   found.arguments = as_written;
   found.definition = authors_lines(text.instructions.front()).back();
   if (found.definition.file.empty()) found.definition = {it.origin, 0};
+  if (given_to(launch).wants_results) {
+    compute_results(run.source(), !found.faults.empty(), found);
+    return found;
+  }
   add_fixes(run, sites, found);
   if (launch.gpu) add_time(run, sites, *launch.gpu, found);
   if (launch.descriptions) add_descriptions(run, sites, found);

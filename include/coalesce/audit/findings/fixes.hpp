@@ -56,7 +56,7 @@ class fix_finder {
     const std::vector<tally>& all = run_.totals->sites;
     long long lowest = all[site].lowest, end = all[site].highest + 1;
     const int buffer = buffer_of_site(run_, site);
-    if (buffer >= 0) lowest = static_cast<long long>(buffer_address(buffer));
+    if (buffer >= 0) lowest = static_cast<long long>(run_.around.buffers[buffer].address);
     array found{};
     for (std::size_t before = 1; before != found.sites.size();) {
       before = std::exchange(found.sites, {}).size();

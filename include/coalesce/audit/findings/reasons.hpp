@@ -1,4 +1,4 @@
-// Why something is not known, and what is wrong in a fault, in English.
+// Why something is not known, in English.
 #pragma once
 
 #include <coalesce/audit/binary/listing.hpp>
@@ -35,7 +35,8 @@ inline std::string reason_for(doubt it, const listing& text) {
       return "its lanes leave a line and come back to it, so its cost depends on where the buffer lies";
     case doubt::reason::rule: return "the hardware's rule for " + what + " is not known exactly at these addresses";
     case doubt::reason::contention: return "other warps change the words of " + what + ", which adds retries";
-    case doubt::reason::other_block: return what + " reaches the shared memory of another block";
+    case doubt::reason::other_block:
+      return what + " reaches the shared memory of another block, which is costed as if it were the block's own";
     case doubt::reason::engine: return what + " moves data without lane addresses";
     case doubt::reason::synchronisation: return what + " may order threads in a way that is not modelled";
     case doubt::reason::equal_values:
@@ -43,44 +44,20 @@ inline std::string reason_for(doubt it, const listing& text) {
              ", which is a race unless their values, which are not known, are equal";
     case doubt::reason::trap:
       return "a thread reaches a trap or a failed assert at " + short_place(source) + ", which ends the launch";
+    case doubt::reason::deadlock: return "threads wait for ever at " + short_place(source);
+    case doubt::reason::unwritten: return what + " reads memory that nobody has written";
+    case doubt::reason::tensor_map:
+      return "the tensor map of " + what + " was not given, or is not that of a plain box";
+    case doubt::reason::too_large: return "the launch touches more memory than the audit's limit for following it";
+    case doubt::reason::other_blocks:
+      return "blocks hand data to each other, as by " + what +
+             ", and only some were followed together (--all-blocks follows all)";
     default: return "it depends on data that " + what + " loads, which was not given";
   }
 }
 
 inline std::string in_brackets(dimensions it) {
   return "(" + std::to_string(it.x) + ", " + std::to_string(it.y) + ", " + std::to_string(it.z) + ")";
-}
-
-inline std::string verb_for(const access& it, memory_kind memory) {
-  if (is_atomic(it.operation)) return "updates";
-  return it.writes() && !(is_copy(it.operation) && memory == memory_kind::global) ? "writes" : "reads";
-}
-
-/// A faulty address within its memory: "byte 4016", "argument 2", "which has 4008 bytes".
-struct located {
-  long long offset;
-  std::string memory, extent;
-};
-
-inline located locate(const fault& it, const environment& around, int width) {
-  if (it.memory == memory_kind::shared)
-    return {it.address, "shared memory", "which has " + counted(around.shared_size(), "byte")};
-  if (it.memory == memory_kind::local)
-    return {it.address - stack_top, "the stack, counting from its top", "outside the thread's frames"};
-  const int index = around.buffer_near(it.address);
-  if (index < 0) return {it.address, "the address space", "in no buffer"};
-  const buffer& near = around.buffers[index];
-  const auto offset = static_cast<long long>(it.address - buffer_address(index));
-  std::string extent = near.size ? "which has " + counted(static_cast<long long>(*near.size), "byte") : "outside it";
-
-  // An index that wrapped lost 2^32, so adding that many elements back lands inside the buffer.
-  for (long long element = 1; element <= width && offset < -(1LL << 24); element *= 2) {
-    const long long meant = offset + (element << 32);
-    if (meant >= 0 && static_cast<std::uint64_t>(meant) < near.size.value_or(largest_buffer))
-      return {offset, near.name,
-              extent + ". A 32-bit index has overflowed: in 64 bits it would give byte " + std::to_string(meant)};
-  }
-  return {offset, near.name, extent};
 }
 
 }  // namespace coalescing::detail::auditing

@@ -54,9 +54,10 @@ class describer {
 
   bool is_sound(int site) const {
     const auto is_here = [&](const auto& entry) {
-      return entry.second.access == site / memory_kinds && entry.second.kind != fault_kind::race;
+      return entry.second.side.access == site / memory_kinds && entry.second.kind <= fault_kind::misaligned;
     };
     return run_.totals->sites[site].of_transactions == certainty::exact &&
+           access_of_site(run_, site).agent == agent::thread &&
            std::none_of(run_.totals->faults.begin(), run_.totals->faults.end(), is_here);
   }
 
@@ -71,7 +72,7 @@ class describer {
     std::set<long long> hints;
     for (const int end : has_two_ends ? std::vector{site, twin_of(site)} : std::vector{site}) {
       const int buffer = buffer_of_site(run_, end);
-      const long long base = buffer >= 0 ? static_cast<long long>(buffer_address(buffer))
+      const long long base = buffer >= 0 ? static_cast<long long>(run_.around.buffers[buffer].address)
                              : memory_of_site(end) == memory_kind::global ? run_.totals->sites[end].lowest & -256
                                                                           : 0;
       if (seen_.sites.count(end) == 0 || (buffer < 0 && run_.totals->sites[end].highest - base > 1LL << 38)) return {};

@@ -72,7 +72,8 @@ inline request readable_request(const audited_instruction& it) {
   if (asked.active == 0 || asked.space != space::global) return asked;
   const auto first = static_cast<std::uint64_t>(asked.address[__builtin_ctzll(asked.active)]);
   const std::uint64_t base =
-      it.buffer.empty() ? first / 128 * 128 : (first + largest_buffer) >> buffer_spacing_bits << buffer_spacing_bits;
+      it.buffer.empty() ? first / 128 * 128
+                        : (first + (1LL << (buffer_spacing_bits - 1))) >> buffer_spacing_bits << buffer_spacing_bits;
   for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
     long long& address = asked.address[__builtin_ctzll(rest)];
     address = static_cast<long long>(address - base);

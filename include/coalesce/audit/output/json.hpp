@@ -78,7 +78,7 @@ inline std::string json_of(const audited_fault& it) {
       .add("thread", json_of(it.thread));
   return out.number("address", it.address)
       .text("message", it.message)
-      .add("other", it.kind == "race" ? json_at(it.other).object() : "null")
+      .add("other", it.other_lines.empty() ? "null" : json_at(it.other).object())
       .object();
 }
 
@@ -105,6 +105,7 @@ inline json_list as_json(const findings& launch) {
       .add("certainties", certainties.object());
   out.add("forecast", launch.time ? detail::as_json(*launch.time) : "null");
   out.add("faults", json_array(launch.faults, write)).text("races", has_open_races ? "not checked" : "checked");
+  out.add("warnings", json_array(launch.warnings, write));
   out.add("not_checked", json_array(launch.not_checked, [](const open_question& it) {
             return json_at(it.at).text("subject", it.subject).text("reason", it.reason).object();
           }));

@@ -1,9 +1,10 @@
 // A run starts from the quickest assumptions about memory. One that proves wrong is revised, and the run starts again:
 //
-//   1. A buffer that decides addresses is taken to be read-only, so blocks can run in parallel and keep nothing.
-//   2. If it is also written, it is watched: its contents are tracked, and blocks run one at a time.
-//   3. What stores write is not computed, until a load needs it.
-//   4. If a load reads a word that another warp changes, with no barrier between, its results are unknown.
+//   1. A buffer is taken to be used in one way only, so its reads and its atomics cannot race and are not logged.
+//   2. A buffer that decides addresses is taken to be read-only, so blocks can run in parallel and keep nothing.
+//   3. If it is also written, it is watched: its contents are tracked, and blocks run one at a time.
+//   4. What stores write is not computed, until a load needs it.
+//   5. If a load reads a word that another warp changes, with no order between them, its results are unknown.
 //
 // Each revision gives something up for good, so the runs come to an end.
 #pragma once
@@ -13,15 +14,20 @@
 #include <atomic>
 #include <mutex>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace coalescing::detail::auditing {
 
 struct assumptions {
-  std::set<int> watched_buffers;
+  std::set<int> logged_buffers, watched_buffers;
   std::set<int> wanted_stores;  // instructions
   std::set<int> distrusted_accesses;
   doubt global_is_lost;  // a store may go anywhere, or too much is written to track
+
+  // For checking.
+  std::set<int> contested_buffers;  // in which clusters conflict, unless they are ordered
+  std::set<int> fresh_variables;    // counters and flags that are taken to hold their initial values
 };
 
 /// Shared by the threads of one run.
@@ -33,34 +39,44 @@ class revisions {
   const assumptions& revised() const { return next_; }
 
   void distrust(int access_index) {
-    revise(kind::distrust, [=](assumptions& it) { it.distrusted_accesses.insert(access_index); });
+    revise(kind::distrust, [=](assumptions& it) { return it.distrusted_accesses.insert(access_index).second; });
   }
   void lose_global(doubt why) {
-    revise(kind::loss, [=](assumptions& it) { it.global_is_lost = why; });
+    revise(kind::loss, [=](assumptions& it) { return !std::exchange(it.global_is_lost, why); });
   }
   void want_store(int instruction) {
-    revise(kind::tracking, [=](assumptions& it) { it.wanted_stores.insert(instruction); });
+    revise(kind::tracking, [=](assumptions& it) { return it.wanted_stores.insert(instruction).second; });
+  }
+  void watch(int buffer) {
+    revise(kind::tracking, [=](assumptions& it) {
+      it.logged_buffers.insert(buffer);
+      return it.watched_buffers.insert(buffer).second;
+    });
   }
 
-  enum use : char { read = 1, written = 2 };
+  /// The first four are a bit for each `touch_kind`.
+  enum use : char { read = 1, written = 2, read_atomically = 4, updated = 8, relied_on = 16 };
 
-  /// Of a buffer that is not watched.
+  std::vector<char> uses() const { return {uses_.begin(), uses_.end()}; }
+
   void note(int buffer, use how) {
-    std::atomic<char>& uses = uses_[buffer];
-    if ((uses.load(std::memory_order_relaxed) & how) != 0 || (uses.fetch_or(how) | how) != (read | written)) return;
-    revise(kind::tracking, [=](assumptions& it) { it.watched_buffers.insert(buffer); });
+    if ((uses_[buffer].load(std::memory_order_relaxed) & how) != 0) return;
+    const int uses = uses_[buffer].fetch_or(how) | how;
+    if ((uses & relied_on) != 0 && (uses & (written | updated)) != 0) watch(buffer);
+    if ((uses & written) != 0 ? (uses & (read | read_atomically | updated)) != 0
+                              : (uses & read) != 0 && (uses & updated) != 0)
+      revise(kind::tracking, [=](assumptions& it) { return it.logged_buffers.insert(buffer).second; });
   }
 
  private:
   enum class kind { tracking, distrust, loss };
 
   /// A run goes on a little after its first revision. What else it then loses track of may be only for want of that
-  /// one.
+  /// one. `change` says whether it changed anything.
   template <class Change>
   void revise(kind what, Change change) {
     const std::lock_guard lock(mutex_);
-    if (are_needed_ && what != first_) return;
-    change(next_);
+    if ((are_needed_ && what != first_) || !change(next_)) return;
     first_ = what;
     are_needed_ = true;
   }

@@ -2,6 +2,7 @@
 // addresses, so their costs are looked up.
 #pragma once
 
+#include <coalesce/audit/run/footprints.hpp>
 #include <coalesce/audit/run/tallies.hpp>
 #include <coalesce/hardware/targets.hpp>
 
@@ -45,15 +46,14 @@ inline request blank_request(const access& it, memory_kind memory) {
   return asked;
 }
 
-using lane_addresses = std::array<long long, warp_size>;
-
 struct priced {
   bool exists = false;  // whether the GPU has a rule for it
   doubt::reason only_a_bound = doubt::reason::none;
   extremes figures;
   int in_counter = 0;
-  long long lowest = 0, highest = 0;  // of the addresses
-  long long low_bits = 0;             // that any address has
+  long long lowest = 0, highest = 0;         // of the addresses
+  long long low_bits = 0;                    // that any address has
+  mutable const footprint* shape = nullptr;  // once the check for races has needed it
 };
 
 /// Each round of a spin loop spends a fixed number of wavefronts on the swap, for each group that still waits. The
@@ -138,6 +138,10 @@ class cost_cache {
     });
     std::memcpy(&slot.of, &wanted, compared);
     return slot.result = price(version_, it, asked);
+  }
+
+  void forget_footprints() {
+    for (entry& it : entries_) it.result.shape = nullptr;
   }
 
  private:

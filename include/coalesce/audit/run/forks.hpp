@@ -32,6 +32,8 @@ inline void open_fork(warp& it, int branch, int join, int target, const row& con
                       std::move(it.paths),
                       it.rows,
                       it.doubts});
+  it.forks.back().plausible = condition.plausible;
+  it.forks.back().would_jump = true_lanes(condition);
   it.paths = {{target, jumping | undecided}};
   doubt_lanes(it, undecided, it.forks.back().is_uniform, condition.origin);
 }
@@ -74,7 +76,13 @@ inline void merge_rows(warp& it, const fork& open) {
     const lane_set differing = both & ~(now.known & other.known & agreeing_lanes(now, other));
     if (differing == 0) continue;
     const bool stays_uniform = open.is_uniform && is_uniform(now, both) && is_uniform(other, both);
-    forget(now, differing, (both & ~now.known) != 0 ? now.origin : open.origin);
+    const lane_set undefined = now.undefined_among(differing) & other.undefined_among(differing);
+    const doubt origin = (both & ~now.known) != 0 ? now.origin : open.origin;
+    assign(now, other, differing & open.would_jump);
+    const lane_set plausible = differing & open.plausible & now.with_values();
+    forget(now, differing, origin);
+    now.plausible |= plausible;
+    now.undefined |= undefined;
     if (stays_uniform) now.same = both;
   }
 }

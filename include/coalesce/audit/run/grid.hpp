@@ -1,8 +1,8 @@
-// Runs a launch: all of its blocks or a sample, on every core, and again whenever an assumption has to be revised.
+// Runs a launch: first for counting, on all of its clusters or a sample and on every core; and then, if that leaves
+// suspicions, for checking.
 #pragma once
 
-#include <coalesce/audit/code/translate.hpp>
-#include <coalesce/audit/run/block.hpp>
+#include <coalesce/audit/run/checking.hpp>
 #include <coalesce/audit/run/sampling.hpp>
 
 #include <future>
@@ -16,69 +16,77 @@ class launch_run {
   const listing& text;
   std::optional<tallies> totals;  // scaled up, if the blocks were sampled
 
+  checking_run::basis checked;
+
   launch_run(const environment& its_environment, const listing& its_text)
-      : around(its_environment), text(its_text), program_(translate(around, text)), flow_(text, program_) {
-    for (int attempts = 1; !totals; ++attempts) {
-      if (attempts == attempts_before_computing_all)
-        for (const access& it : program_.accesses) assumed_.wanted_stores.insert(it.instruction);
-      code_.emplace(text, flow_, program_, assumed_.wanted_stores);
-      revisions revised(assumed_, around.buffers.size());
-      attempt(context_for(revised, nullptr));
-      assumed_ = revised.revised();
-    }
+      : around(its_environment), text(its_text), source_(around, text) {
+    counted_.repeat(source_, purpose::counting, [this](const run_context& context) { attempt(context); });
+    checked = checking_run(source_, counted_, *totals).run();
   }
 
-  const executable& code() const { return *code_; }
+  const translation& source() const { return source_; }
+  const executable& code() const { return *counted_.code; }
+  const std::vector<char>& buffer_uses() const { return counted_.uses; }
   bool is_sampled() const { return totals->blocks < around.launch.grid.count(); }
 
-  /// Gives the number of each block that was run, in the order of the launch.
+  /// Gives the number of each block that was run, cluster by cluster.
   void for_each_block(const std::function<void(long long)>& action) const {
-    if (is_sampled()) {
-      for (const long long block : sample(std::numeric_limits<long long>::max())) action(block);
-    } else {
-      for (long long block = 0; block < around.launch.grid.count(); ++block) action(block);
-    }
+    for_each_cluster([&](long long cluster) {
+      for (int rank = 0; rank < around.cluster.count(); ++rank) action(around.block_of(cluster, rank));
+    });
   }
 
   /// Runs those blocks again, on this thread, for an observer.
   void replay(const request_observer& observer) const {
-    revisions revised(assumed_, around.buffers.size());
-    const run_context context = context_for(revised, &observer);
+    revisions revised(counted_.assumed, around.buffers.size());
+    const run_context context{around, code(), purpose::counting, counted_.assumed, revised, nullptr, {&observer}};
     block_runner runner(context);
-    for_each_block([&runner](long long block) { runner.run(block); });
+    for_each_cluster([&runner](long long cluster) { runner.run(cluster); });
   }
 
   /// The same for some blocks, each cut off after so much work.
-  void replay(const request_observer& observer, const std::vector<long long>& blocks, long long work_each) const {
-    revisions revised(assumed_, around.buffers.size());
-    const run_context context = context_for(revised, &observer);
+  void replay(const request_observer& observer, const std::vector<long long>& blocks, long long work_each,
+              const path_observer* paths = nullptr, const engine_observer* engines = nullptr) const {
+    revisions revised(counted_.assumed, around.buffers.size());
+    run_context context{around,  code(),  purpose::counting,          counted_.assumed,
+                        revised, nullptr, {&observer, paths, engines}};
     block_runner runner(context);
-    for (const long long block : blocks) runner.run(block, work_each);
+    for (const long long block : blocks) {
+      context.watching.block = block;
+      runner.run(around.cluster_of(block), std::min(work_each, block_runner::unlimited / 16) * around.cluster.count());
+    }
   }
 
-  /// Some of the blocks that were run, in order: at most so many of each stratum.
+  /// Some of the blocks that were run, in order: those of at most so many clusters of each stratum.
   std::vector<long long> sample(long long most_of_each) const {
-    return is_sampled() ? chosen_->blocks(most_of_each) : spread_over(around.launch.grid, most_of_each);
+    std::vector<long long> blocks;
+    for (const long long cluster :
+         is_sampled() ? chosen_->blocks(most_of_each) : spread_over(around.clusters, most_of_each))
+      for (int rank = 0; rank < around.cluster.count(); ++rank) blocks.push_back(around.block_of(cluster, rank));
+    std::sort(blocks.begin(), blocks.end());
+    return blocks;
   }
 
  private:
-  run_context context_for(revisions& revised, const request_observer* observer) const {
-    const auto is_matrix_product = [](const instruction& it) { return ends_with(it.opcode, "MMA"); };
-    return {around,   *code_,  std::any_of(text.instructions.begin(), text.instructions.end(), is_matrix_product),
-            assumed_, revised, observer};
+  void for_each_cluster(const std::function<void(long long)>& action) const {
+    if (is_sampled()) {
+      for (const long long cluster : chosen_->blocks(block_runner::unlimited)) action(cluster);
+    } else {
+      for (long long cluster = 0; cluster < around.clusters.count(); ++cluster) action(cluster);
+    }
   }
 
   using runner_list = std::vector<std::unique_ptr<block_runner>>;
 
-  /// The sampler's blocks show how much work the launch is. Leaves `totals` empty if it has to be run again.
+  /// The sampler's blocks show how much work the launch is.
   void attempt(const run_context& context) {
     const audit_launch& launch = around.launch;
     const unsigned cores = launch.threads != 0 ? launch.threads : std::max(std::thread::hardware_concurrency(), 1U);
-    runner_list runners(assumed_.watched_buffers.empty() || assumed_.global_is_lost ? cores : 1);
-    tallies found(code_->accesses.size());
+    runner_list runners(context.assumed.watched_buffers.empty() || context.assumed.global_is_lost ? cores : 1);
+    tallies found(context.code.accesses.size());
     chosen_.reset();
     if (!launch.all_blocks)
-      chosen_.emplace(launch.grid,
+      chosen_.emplace(around.clusters,
                       [&](const std::vector<long long>& blocks) { return observe(context, runners, blocks, found); });
     if (chosen_ && !chosen_->wants_all()) {
       chosen_->scale(found);
@@ -86,11 +94,12 @@ class launch_run {
       const auto run_unless_sampled = [&](block_runner& runner, long long block) {
         if (!chosen_ || !chosen_->has_run(block)) runner.run(block);
       };
-      in_parallel(context, runners, launch.grid.count(), run_unless_sampled, launch.progress);
+      in_parallel(context, runners, around.clusters.count(), run_unless_sampled, launch.progress);
       for (const auto& runner : runners)
         if (runner) found.add(runner->results);
     }
-    if (!context.revised.are_needed()) totals = std::move(found);
+    close_questions(context, found);
+    totals = std::move(found);
   }
 
   /// Runs some blocks, adds them to `found`, and tells what each did.
@@ -100,7 +109,7 @@ class launch_run {
     std::mutex mutex;
     const auto run_one = [&](block_runner& runner, long long index) {
       runner.run(blocks[index]);
-      const tallies own = std::exchange(runner.results, tallies(code_->accesses.size()));
+      const tallies own = std::exchange(runner.results, tallies(context.code.accesses.size()));
       seen[index] = behaviour(own);
       const std::lock_guard lock(mutex);
       found.add(own);
@@ -144,13 +153,10 @@ class launch_run {
     for (std::future<void>& it : helpers) it.get();
   }
 
-  static constexpr int attempts_before_computing_all = 12;
   static constexpr long long work_between_locks = 100'000;
 
-  const program program_;
-  const control_flow flow_;
-  assumptions assumed_;
-  std::optional<executable> code_;
+  const translation source_;
+  revised_run counted_;
   std::optional<sampler> chosen_;  // empty if the launch asks for all blocks
 };
 

@@ -1,9 +1,7 @@
 // Where the lanes of one memory instruction go.
 #pragma once
 
-#include <coalesce/audit/code/environment.hpp>
-#include <coalesce/audit/run/costs.hpp>
-#include <coalesce/audit/run/warp.hpp>
+#include <coalesce/audit/run/context.hpp>
 
 #include <cstdint>
 
@@ -14,13 +12,17 @@ struct placement {
   int index = 0;  // of the access
   const access* instruction = nullptr;
   memory_kind memory = memory_kind::global;
+  int warp = 0;             // in the cluster
+  int rank = 0;             // of the block whose shared memory it is
   lane_set lanes = 0;       // that may take part
   lane_set sure = 0;        // that do
   lane_set known = 0;       // whose addresses are known
+  lane_set plausible = 0;   // of the others, those whose addresses are one possibility
   bool is_ragged = false;   // some of the doubtful lanes may take part without the others
   bool is_uniform = false;  // all have one address, known or not
   doubt lanes_doubt, address_doubt;
-  lane_addresses address;  // in shared memory, from the block's first variable
+  lane_addresses address;                // in shared memory, from the block's first variable
+  std::array<char, warp_size> unread{};  // the bytes at the end of a copy's source that its size leaves out
 
   const access& what() const { return *instruction; }
 };
@@ -51,6 +53,7 @@ inline void find_addresses(placement& it, const row& low, const row* high, long 
   it.known = it.lanes & low.known & (high != nullptr ? high->known : every_lane);
   it.is_uniform = false;
   if (it.known == it.lanes) return;
+  it.plausible = low.with_values() & (high != nullptr ? high->with_values() : every_lane);
   it.is_uniform = is_uniform(low, it.lanes) && (high == nullptr || is_uniform(*high, it.lanes));
   it.address_doubt = high == nullptr || (it.lanes & ~low.known) != 0 ? low.origin : high->origin;
 }

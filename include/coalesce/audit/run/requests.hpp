@@ -7,15 +7,18 @@
 
 namespace coalescing::detail::auditing {
 
-using request_observer = std::function<void(int site, const audited_request&)>;
-
 class request_counter {
  public:
-  long long block = 0;  // its number in the grid
-  dimensions block_place;
+  /// Of the last request.
+  struct outcome {
+    bool is_sound = false;     // all its addresses are known, aligned and in bounds
+    lane_set sound_lanes = 0;  // for which that holds
+    long long base = 0, lowest = 0;
+    const priced* price = nullptr;
+  };
 
-  request_counter(const environment& around, tallies& results, const request_observer* observer)
-      : around_(around), results_(results), observer_(observer), cache_(around.architecture) {}
+  explicit request_counter(cluster_state& cluster)
+      : cluster_(cluster), around_(cluster.context.around), results_(cluster.results) {}
 
   /// `other_end` is the rest of a copy. `stack` is the stack pointer, for local memory.
   void count(const placement& it, const warp& owner, const placement* other_end, const row& stack) {
@@ -24,15 +27,25 @@ class request_counter {
     const bool is_known = it.known == it.lanes && (other_end == nullptr || other_end->known == other_end->lanes);
     long long base = 0;
     const priced& price = add(it, owner, site, is_known, it.address, other_end ? &other_end->address : nullptr, base);
-    last_ = {base + price.lowest, base + price.highest};
-    if (it.memory == memory_kind::constant) return;
-    if (is_known) {
-      site.lowest = std::min(site.lowest, last_.first);
-      site.highest = std::max(site.highest, last_.second);
+    const long long lowest = base + price.lowest, highest = base + price.highest;
+    if (is_known && it.memory != memory_kind::constant) {
+      site.lowest = std::min(site.lowest, lowest);
+      site.highest = std::max(site.highest, highest);
     }
-    last_was_sound_ = is_known && (price.low_bits & (it.what().width - 1)) == 0 && last_.first >= 0 &&
-                      is_inside(it, last_.first, last_.second);
-    if (!last_was_sound_) check_each_lane(it, owner, stack);
+    const bool is_sound = is_known && (price.low_bits & (it.what().width - 1)) == 0 &&
+                          is_inside(it, lowest, static_cast<long long>(0ULL + highest + it.what().width));
+    last_ = {is_sound, it.lanes, base, lowest, &price};
+    if (!is_sound) check_each_lane(it, owner, stack);
+  }
+
+  /// For the copy engine, whose bounds are checked apart.
+  void count_traffic(const placement& it, const warp& owner) {
+    tally& site = results_.sites[site_of(it.index, it.memory)];
+    long long base = 0;
+    const priced& price = add(it, owner, site, true, it.address, nullptr, base);
+    site.lowest = std::min(site.lowest, base + price.lowest);
+    site.highest = std::max(site.highest, base + price.highest);
+    results_.work += 8;
   }
 
   /// A generic atomic passes through shared memory's pipeline wherever it goes, once for each group of lanes.
@@ -48,22 +61,80 @@ class request_counter {
     }
   }
 
-  /// Whether all addresses of the last request were known, aligned and in bounds; and if so, the lowest and the
-  /// highest.
-  bool last_was_sound() const { return last_was_sound_; }
-  std::pair<long long, long long> last_range() const { return last_; }
+  const outcome& last() const { return last_; }
 
-  /// Whether an access lies in memory that the kernel may use. Of a real pointer, only that it is not null is known.
-  bool is_inside(const placement& it, long long lowest, long long highest) const {
-    const long long end = static_cast<long long>(0ULL + highest + it.what().width);
-    if (it.memory == memory_kind::shared)
-      return lowest >= (it.what().may_use_reserved ? -1LL * around_.reserved_shared : 0) &&
-             end <= around_.shared_size();
-    const int buffer = around_.buffer_near(lowest);
-    if (buffer < 0) return lowest >= null_page && highest < static_cast<long long>(first_buffer_address / 2);
-    const std::uint64_t start = buffer_address(buffer);
-    return static_cast<std::uint64_t>(lowest) >= start &&
-           end - start <= around_.buffers[buffer].size.value_or(largest_buffer);
+  /// Of the last request, if that was sound. Null if there is no room for it.
+  const footprint* footprint_of(const placement& it) const {
+    const footprint*& shape = last_.price->shape;
+    if (shape == nullptr || shape->used != it.what().used_bytes())
+      shape = cluster_.kept.footprints.find(it.address, last_.base, it.lanes, it.what().used_bytes());
+    return shape;
+  }
+
+  /// Whether some bytes lie in memory that the kernel may use. Of a pointer into no buffer, only that it is not null is
+  /// known.
+  bool is_inside(const placement& it, long long first, long long end) const {
+    const access& what = it.what();
+    if (it.memory == memory_kind::constant)
+      return around_.holds_constant(what.bank, what.offset, first, static_cast<int>(end - first));
+    if (it.memory == memory_kind::shared) {
+      const long long reserved = around_.reserved_shared;
+      const bool is_allocation_record =
+          around_.architecture >= 100 && first >= 0x40 - reserved && end <= 0x60 - reserved;
+      return is_allocation_record || (first >= (what.may_use_reserved ? -reserved : 0) && end <= around_.shared_size());
+    }
+    const int index = around_.buffer_near(first);
+    if (index < 0) return first >= null_page && end > first && end < static_cast<long long>(first_buffer_address / 2);
+    const buffer& near = around_.buffers[index];
+    return static_cast<std::uint64_t>(first) >= near.address && !near.is_freed &&
+           end - near.address <= near.size.value_or(largest_buffer);
+  }
+
+  /// Reports a lane that is not `inside` or not aligned. False if it is either.
+  bool check(const placement& it, const warp& owner, int lane, long long address, long long bytes, int alignment,
+             bool inside) {
+    const bool is_aligned = (address & (alignment - 1)) == 0;
+    if (inside && is_aligned) return true;
+    if ((it.sure & lane_bit(lane)) == 0) {
+      results_.leave_open(subject::bounds, it.what().instruction, it.lanes_doubt);
+      return false;
+    }
+    fault found{fault_kind::out_of_bounds,
+                cluster_.side(it.what().instruction, it.index, owner, lane),
+                {},
+                circumstance::none,
+                it.memory,
+                address,
+                {bytes, alignment}};
+    if (!inside) results_.add(found);
+    found.kind = fault_kind::misaligned;
+    if (!is_aligned) results_.add(found);
+    return false;
+  }
+
+  /// Reports an address that lacks what a 32-bit product has lost, in a buffer that is large enough to have had it.
+  void check_overflow(const placement& it, const warp& owner) {
+    for (const auto& [instruction, shifts] : it.what().products) {
+      const auto found = owner.overflows.find(instruction);
+      if (found == owner.overflows.end()) continue;
+      const row& lost = found->second;
+      for (lane_set rest = it.known & it.sure & lost.known & true_lanes(lost); rest != 0; rest &= rest - 1) {
+        const int lane = first_lane(rest), index = around_.buffer_near(it.address[lane]);
+        if (index < 0) continue;
+        const std::uint64_t offset = it.address[lane] - around_.buffers[index].address,
+                            missing = std::uint64_t{lost.lane[lane]} << 32;
+        if (offset / (shifts ? 1 : it.what().width) >= missing ||
+            offset + missing >= around_.buffers[index].size.value_or(0))
+          continue;
+        return results_.add({fault_kind::out_of_bounds,
+                             cluster_.side(it.what().instruction, it.index, owner, lane),
+                             cluster_.side(instruction, -1, owner, lane),
+                             circumstance::wrapped,
+                             it.memory,
+                             it.address[lane],
+                             {it.what().width}});
+      }
+    }
   }
 
  private:
@@ -95,8 +166,8 @@ class request_counter {
                     const lane_addresses* other_end, long long& base) {
     const bool is_one_address = it.is_uniform && other_end == nullptr;
     const lane_addresses& used = is_known ? addresses : stand_ins(is_one_address);
-    const priced& price =
-        cache_.price_of(it.what(), it.memory, it.lanes, used, is_known || !other_end ? other_end : &used, base);
+    const priced& price = cluster_.kept.costs.price_of(it.what(), it.memory, it.lanes, used,
+                                                       is_known || !other_end ? other_end : &used, base);
     extremes figures = price.figures;
     sums amount{1, figures.transactions, 0, price.in_counter};
     const bool is_loose = (it.lanes & owner.doubts.loose) != 0;
@@ -128,10 +199,13 @@ class request_counter {
     site.total.add(amount);
     site.most.add(figures);
 
+    const long long block = cluster_.block_numbers[owner.rank];
+    const request_observer* observer = cluster_.context.watching.requests;
+    if (observer != nullptr && (it.what().agent != agent::thread || !cluster_.is_observed(owner))) observer = nullptr;
     const bool is_worst = is_known && site.is_beaten_by(price.figures.excess, block);
-    if (!is_worst && observer_ == nullptr) return price;
+    if (!is_worst && observer == nullptr) return price;
     const audited_request seen = describe(it, owner, used, is_known ? other_end : nullptr, is_exact);
-    if (observer_ != nullptr) (*observer_)(site_of(it.index, it.memory), seen);
+    if (observer != nullptr) (*observer)(site_of(it.index, it.memory), seen);
     if (is_worst) {
       site.worst_excess = price.figures.excess;
       site.worst_block = block;
@@ -147,10 +221,12 @@ class request_counter {
     for_each_lane(it.lanes, [&](int lane) { seen.set(lane, addresses[lane], other_end ? (*other_end)[lane] : 0); });
     seen.memory = it.memory;
     seen.offset = static_cast<unsigned>(it.what().instruction) * 16;
-    seen.block = block_place;
+    seen.block = place_of(cluster_.block_numbers[owner.rank], around_.launch.grid);
     seen.warp = owner.number;
     seen.turn = owner.turns[it.index] - 1;
     seen.exact = is_exact;
+    seen.has_addresses = it.known == it.lanes;
+    seen.is_sure = it.sure != 0;
     return seen;
   }
 
@@ -166,29 +242,33 @@ class request_counter {
     check_each_lane(it, owner, stack);
   }
 
+  /// Only the bytes that the source asks for count: not those that the compiler adds to a load of shared memory or to
+  /// an atomic on a half, nor those that a copy's size leaves out.
   void check_each_lane(const placement& it, const warp& owner, const row& stack) {
     const access& what = it.what();
-    if (it.known != it.lanes) results_.leave_open(subject::bounds, what.instruction, it.address_doubt);
+    if (it.known != it.lanes && (it.memory != memory_kind::constant || what.bank == 3))
+      results_.leave_open(subject::bounds, what.instruction, it.address_doubt);
+    const int width = it.memory == memory_kind::shared          ? 32 - __builtin_clz(what.used_bytes())
+                      : what.may_be_narrower && what.width == 4 ? 2
+                                                                : what.width;
+    last_.is_sound = false;
+    last_.sound_lanes = 0;
     for_each_lane(it.known, [&](int lane) {
-      const long long address = it.address[lane];
-      const bool is_in_frame =
-          address + what.width <= stack_top && ((stack.known & lane_bit(lane)) == 0 || address >= stack.lane[lane]);
-      const bool inside = it.memory == memory_kind::local ? is_in_frame : is_inside(it, address, address);
-      for (const fault_kind kind : {fault_kind::out_of_bounds, fault_kind::misaligned}) {
-        if (kind == fault_kind::misaligned ? (address & (what.width - 1)) == 0 : inside) continue;
-        if ((it.sure & lane_bit(lane)) == 0)
-          return results_.leave_open(subject::bounds, what.instruction, it.lanes_doubt);
-        results_.add({kind, it.index, it.memory, block, owner.number * warp_size + lane, address});
-      }
+      const long long address = it.address[lane], bytes = width - it.unread[lane];
+      const bool is_in_frame = address >= 0 && address + bytes <= stack_top &&
+                               ((stack.known & lane_bit(lane)) == 0 || address >= stack.lane[lane]);
+      const bool inside = it.memory == memory_kind::local
+                              ? is_in_frame
+                              : is_inside(it, address, static_cast<long long>(0ULL + address + bytes));
+      if (check(it, owner, lane, address, what.width - it.unread[lane], what.width, inside))
+        last_.sound_lanes |= lane_bit(lane);
     });
   }
 
+  cluster_state& cluster_;
   const environment& around_;
   tallies& results_;
-  const request_observer* observer_;
-  cost_cache cache_;
-  std::pair<long long, long long> last_;
-  bool last_was_sound_ = false;
+  outcome last_;
 };
 
 }  // namespace coalescing::detail::auditing

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/audit/run/barriers.hpp>
+#include <coalesce/audit/run/engines.hpp>
 #include <coalesce/audit/run/forks.hpp>
 
 namespace coalescing::detail::auditing {
@@ -11,13 +12,15 @@ class steering {
  public:
   int last_loop = 0;  // the last instruction that jumped back
 
-  steering(const executable& code, memory_unit& memory, block_barriers& barriers)
-      : code_(code), memory_(memory), barriers_(barriers) {}
+  steering(cluster_state& cluster, memory_unit& memory, engines& its_engines, std::vector<block_barriers>& barriers)
+      : cluster_(cluster), code_(cluster.context.code), memory_(memory), engines_(its_engines), barriers_(barriers) {}
 
   void steer(const step& it, const row* const* in, warp& owner) {
     path& current = owner.paths.back();
     const lane_set undecided = current.lanes & ~in[0]->known, sure = current.lanes & in[0]->known & true_lanes(*in[0]);
     if ((sure | undecided) == 0) return;
+    if (undecided != 0 && !(it.does == action::jump && static_cast<jump_kind>(it.setting) == jump_kind::detour))
+      cluster_.check_defined(*in[0], undecided, it.instruction, owner, circumstance::to_branch);
     switch (it.does) {
       case action::jump_if_diverged:
         if (((in[1]->lane[first_lane(current.lanes)] & owner.alive & ~current.lanes) == 0) != (it.setting != 0)) return;
@@ -42,10 +45,77 @@ class steering {
       case action::await_lanes: return owner.await_lanes(*in[1], it.out[0], it.setting != 0);
       case action::yield: current.waits = path::waiting::for_the_others; return;
       default:
+        if (const lane_set skipping = current.lanes & ~sure & ~undecided; skipping != 0 && it.target == 0)
+          report_divergence(owner, circumstance::split_warp, it.instruction, sure | undecided, -1, skipping);
         if (static_cast<barrier_kind>(it.setting) == barrier_kind::arrive)
-          return barriers_.arrive(it, in, owner, current.lanes);
+          return barriers_[owner.rank].arrive(it, in, owner, current.lanes);
         current.waits = path::waiting::for_barrier;
     }
+  }
+
+  /// Lets some lanes that wait for each other go on, if all have come or `by_force`. False if there are none.
+  bool resume_a_group(warp& owner, bool by_force) {
+    if (owner.resume_a_group(path::waiting::for_convergence, by_force)) return true;
+    const std::vector<path> before = by_force ? owner.paths : std::vector<path>{};
+    const bool was_sure = (owner.doubts.maybe | owner.doubts.loose) == 0;
+    const std::optional<meeting> met = owner.resume_a_group(path::waiting::for_lanes, by_force);
+    if (!met) return false;
+    const step &first = code_.last_step_before(met->first.next), &last = code_.last_step_before(met->last.next);
+    owner.has_met_apart = &first != &last || met->missing != 0;
+    if (first.target != last.target)
+      report_divergence(owner, circumstance::absent_lanes, (first.target != 0 ? first : last).instruction,
+                        (first.target != 0 ? met->first : met->last).lanes,
+                        (first.target != 0 ? last : first).instruction,
+                        (first.target != 0 ? met->last : met->first).lanes);
+    for (const path& other : before)
+      if (was_sure && (other.lanes & met->missing) != 0)
+        report_divergence(owner, circumstance::absent_lanes, first.instruction, met->lanes, other.next - 1,
+                          other.lanes & met->missing);
+    if (static_cast<warp_function_kind>(first.target) == warp_function_kind::sync)
+      sync_by_masks(owner, met->lanes, owner.rows[met->first.barrier_row]);
+    return true;
+  }
+
+  /// For a warp that has lanes at a barrier, and no lane that can move.
+  void check_split_at_barrier(const warp& owner) {
+    const auto waits = std::find_if(owner.paths.begin(), owner.paths.end(),
+                                    [](const path& it) { return it.waits == path::waiting::for_barrier; });
+    const bool must_be_together = code_.last_step_before(waits->next).target == 0;
+    for (const path& other : owner.paths) {
+      const bool only_exits = code_.steps[code_.first_step[other.next]].does == action::exit;
+      if (other.waits == path::waiting::for_lanes && (owner.doubts.loose & other.lanes) == 0) {
+        report_divergence(owner, circumstance::absent_lanes, other.next - 1, other.lanes, waits->next - 1,
+                          waits->lanes);
+      } else if (must_be_together && other.next != waits->next &&
+                 (other.waits == path::waiting::for_barrier || !only_exits)) {
+        report_divergence(owner, circumstance::split_warp, waits->next - 1, waits->lanes, other.next - 1, other.lanes);
+      }
+    }
+  }
+
+  /// Shuffles and votes order no memory.
+  void call_warp_function(const step& it, const row& masks, warp& owner, lane_set lanes) {
+    const auto kind = static_cast<warp_function_kind>(it.setting);
+    if (kind == warp_function_kind::shuffle && lanes != every_lane) {
+      cluster_.look_closer(it.instruction, lanes);
+      cluster_.results.reads_unwritten = true;
+    }
+    if (it.in[1] < 0 && masks.lane[0] == every_lane) {
+      if (kind == warp_function_kind::sync) cluster_.order.sync_lanes(owner.index, lanes, owner.alive);
+      return;
+    }
+    const lane_set outside =
+        lanes & masks.known & lanes_where([&](int lane) { return (masks.lane[lane] & lane_bits[lane]) == 0; });
+    if (outside != 0)
+      report_divergence(owner, circumstance::outside_mask, it.instruction, outside, -1,
+                        masks.lane[first_lane(outside)]);
+    if (kind == warp_function_kind::sync) sync_by_masks(owner, lanes, masks);
+  }
+
+  void fence(const step& it, const warp& owner, lane_set lanes) {
+    const auto kind = static_cast<fence_kind>(it.setting);
+    if (kind == fence_kind::proxy) return cluster_.fences.add_for_proxy(cluster_.order, owner.index, lanes);
+    if (code_.has_flags) cluster_.fences.add(cluster_.order, owner.index, lanes, kind == fence_kind::device);
   }
 
  private:
@@ -53,8 +123,45 @@ class steering {
   static constexpr std::size_t deepest_fork = 16;
   static constexpr int most_open_ends = 256;
 
+  /// Lanes whose masks are unknown are taken to name each other.
+  void sync_by_masks(const warp& owner, lane_set lanes, const row& masks) {
+    if ((lanes & ~masks.known) != 0) return cluster_.order.sync_lanes(owner.index, lanes, owner.alive);
+    while (lanes != 0) {
+      const lane_set alike = lanes & lanes_equal_to(masks, masks.lane[first_lane(lanes)]);
+      cluster_.order.sync_lanes(owner.index, alike, owner.alive);
+      lanes &= ~alike;
+    }
+  }
+
+  /// What follows on a GPU is undefined, so no race or deadlock is certain from here on.
+  void report_divergence(const warp& owner, circumstance how, int instruction, lane_set lanes, int other_instruction,
+                         lane_set others) {
+    if (owner.doubts.maybe != 0 || !owner.forks.empty() || cluster_.disorder) return;
+    cluster_.results.add({fault_kind::divergent_barrier,
+                          cluster_.side(instruction, -1, owner, first_lane(lanes)),
+                          cluster_.side(other_instruction, -1, owner, others == 0 ? 0 : first_lane(others)),
+                          how,
+                          memory_kind::shared,
+                          0,
+                          {lanes, others}});
+    cluster_.disorder = {doubt::reason::synchronisation, instruction};
+  }
+
   void jump(const step& it, const row* const* in, warp& owner, lane_set sure, lane_set undecided) {
+    if (undecided != 0 && it.target >= 0) {  // an assertion on unknown data is taken to hold
+      const auto only_traps = [this](int at) { return at < code_.flow.size() && code_.flow.nodes[at].only_traps; };
+      if (only_traps(it.target) != only_traps(it.instruction + 1))
+        sure |= std::exchange(undecided, 0) & truth(!only_traps(it.target));
+      if ((sure | undecided) == 0) return;
+    }
     lane_set lanes = sure | undecided;
+    if (it.target < 0 && static_cast<jump_kind>(it.setting) == jump_kind::call) {
+      const lane_set null = sure & in[1]->known & lanes_equal_to(*in[1], 0);
+      if (null != 0) {
+        trap(it, owner, null, circumstance::null_call);
+        return retire(owner, owner.paths.back().lanes);
+      }
+    }
     if (it.target < 0 && (lanes & ~in[1]->known) != 0) return give_up(it.instruction, in[1]->origin, owner);
     const auto target_of = [&](int lane) {
       return it.target >= 0 ? word(it.target) : in[1]->lane[lane] / instruction_bytes;
@@ -84,12 +191,21 @@ class steering {
     }
   }
 
+  void trap(const step& it, warp& owner, lane_set lanes, circumstance how) {
+    for (fork& open : owner.forks) open.trapped |= lanes;
+    const lane_set sure = lanes & ~owner.doubts.maybe;
+    if (sure == 0) return;
+    const doubt why{doubt::reason::trap, it.instruction};
+    if (!cluster_.skips_waits)
+      cluster_.results.add({fault_kind::trap, cluster_.side(it.instruction, -1, owner, first_lane(sure)), {}, how});
+    memory_.leave_open(subject::counters, it.instruction, why);
+    memory_.leave_open(subject::ordering, it.instruction, why);
+  }
+
   /// A trap ends the launch on a GPU. One that depends on unknown data, as an assert may, is taken not to happen.
   void leave(const step& it, const row& condition, warp& owner, lane_set sure, lane_set undecided) {
     if (it.does == action::trap) {
-      if ((sure & ~owner.doubts.maybe) != 0)
-        memory_.leave_open(subject::counters, it.instruction, {doubt::reason::trap, it.instruction});
-      for (fork& open : owner.forks) open.trapped |= sure;
+      trap(it, owner, sure, circumstance::none);
     } else if (undecided != 0) {
       if (owner.open_ends > most_open_ends) return give_up(it.instruction, condition.origin, owner, true);
       doubt_lanes(owner, undecided, is_uniform(condition, undecided), condition.origin);
@@ -100,8 +216,7 @@ class steering {
 
   void retire(warp& owner, lane_set lanes) {
     owner.alive &= ~lanes;
-    if (lanes != 0 && (owner.alive != 0 || !owner.forks.empty()))
-      memory_.races.order_lanes(owner.number, lanes, owner.forks.empty());
+    if (lanes != 0) memory_.peers.note_exit(owner, lanes);
     if ((owner.paths.back().lanes &= ~lanes) == 0) owner.paths.pop_back();
   }
 
@@ -118,8 +233,6 @@ class steering {
         may_exit = may_exit || code_.steps[at].does == action::exit;
       }
     }
-    // A loop that waits for another thread's store is itself a way to synchronise.
-    if (why.why == doubt::reason::order) memory_.leave_open(subject::ordering, branch, why);
     if (join < 0) return retire(owner, lanes);
     owner.paths.back().next = join;
     owner.doubts.loose |= lanes;
@@ -135,12 +248,27 @@ class steering {
     for (const int out : it.out)
       if (out >= 0) forget(owner.rows[out], lanes, why);
     switch (it.does) {
-      case action::access: return memory_.lose_track_of(it.target, why);
+      case action::access:
+        // A loop that waits for another thread's store is itself a way to synchronise.
+        if (code_.accesses[it.target].scope != atomic_scope::none && code_.accesses[it.target].needs_values &&
+            !code_.accesses[it.target].may_be_narrower)
+          memory_.leave_open(subject::ordering, it.instruction, why);
+        return memory_.lose_track_of(it.target, why);
       case action::open_question:
         return memory_.leave_open(static_cast<subject>(it.setting), it.instruction, it.origin());
-      case action::order_lanes: return memory_.races.order_lanes(owner.number, lanes);
+      case action::warp_function:
+        if (static_cast<warp_function_kind>(it.setting) == warp_function_kind::sync)
+          cluster_.order.sync_lanes(owner.index, lanes, owner.alive);
+        return;
+      case action::fence: return fence(it, owner, lanes);
+      case action::bulk_copy: return engines_.lose_track_of_copy(it, why);
       case action::yield: owner.has_yielded = {doubt::reason::yield, it.instruction}; return;
       case action::barrier:
+      case action::mbarrier:
+      case action::matrix_read:
+      case action::await_products:
+      case action::cluster_arrive:
+      case action::cluster_wait:
       case action::await_copies:
         for (const subject open : {subject::ordering, subject::races, subject::shared_contents})
           memory_.leave_open(open, it.instruction, why);
@@ -149,9 +277,11 @@ class steering {
     }
   }
 
+  cluster_state& cluster_;
   const executable& code_;
   memory_unit& memory_;
-  block_barriers& barriers_;
+  engines& engines_;
+  std::vector<block_barriers>& barriers_;  // of each block
   std::map<std::pair<int, int>, std::vector<int>> regions_;
 };
 

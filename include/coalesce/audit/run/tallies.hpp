@@ -1,12 +1,13 @@
 // What a run has seen so far. Its size follows the code, not the grid, and the order of the blocks does not change it.
 #pragma once
 
-#include <coalesce/audit/code/program.hpp>
+#include <coalesce/audit/run/faults.hpp>
 
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
 
 namespace coalescing::detail::auditing {
@@ -87,32 +88,44 @@ struct tally {
   }
 };
 
-enum class fault_kind { out_of_bounds, misaligned, race };
-
-struct fault {
-  fault_kind kind;
-  int access;
-  memory_kind memory;
-  long long block;
-  int thread;
-  long long address;
-  int other_access = -1, other_thread = -1;  // of a race
-  bool is_in_flight = false;                 // one of the two is a copy that nothing has waited for
-};
-
 struct tallies {
   std::vector<tally> sites;
-  std::map<std::tuple<int, fault_kind, int>, fault> faults;  // for each access and kind, in the first block
+  /// For each pair of instructions and each kind, the one in the first block.
+  std::map<std::tuple<int, int, fault_kind, circumstance, memory_kind>, fault> faults;
   std::map<std::tuple<subject, doubt::reason>, std::pair<int, doubt>>
       questions;  // the first instruction that raises it
   long long blocks = 0, instructions = 0;
   long long work = 0;  // in steps, which is roughly time
 
+  // What the checking run has to look at.
+  std::map<std::pair<int, std::uint64_t>, std::pair<long long, long long>>
+      suspects;  // the first and the last cluster of each case
+  std::set<int> contested_buffers;
+  bool reads_unwritten = false;
+
+  /// Reads and atomics at unknown addresses, by buffer (-1 for any) and `touch_kind`: an instruction, and why.
+  std::map<std::pair<int, int>, std::pair<int, doubt>> scattered;
+  bool writes_unknown_places = false;
+
   explicit tallies(std::size_t accesses) : sites(accesses * memory_kinds) {}
 
   void add(const fault& it) {
-    const auto [place, is_new] = faults.emplace(std::tuple(it.access, it.kind, it.other_access), it);
-    if (!is_new && it.block < place->second.block) place->second = it;
+    const auto [place, is_new] =
+        faults.try_emplace({it.side.instruction, it.other.instruction, it.kind, it.circumstance, it.memory}, it);
+    const auto distance = [](const fault& each) {  // a race between warps needs the stronger cure
+      return std::pair(
+          each.side.block == each.other.block && each.side.thread / warp_size == each.other.thread / warp_size,
+          each.side.block);
+    };
+    if (!is_new && distance(it) < distance(place->second)) place->second = it;
+  }
+
+  void suspect(std::pair<int, std::uint64_t> key, long long cluster) {
+    constexpr std::size_t most_suspects = 1 << 14;
+    if (suspects.size() >= most_suspects) key.second = 0;
+    auto& [first, last] = suspects.try_emplace(key, cluster, cluster).first->second;
+    first = std::min(first, cluster);
+    last = std::max(last, cluster);
   }
 
   void leave_open(subject what, int instruction, doubt why) {
@@ -126,6 +139,13 @@ struct tallies {
     for (std::size_t i = 0; i < sites.size(); ++i) sites[i].add(more.sites[i]);
     for (const auto& [key, it] : more.faults) add(it);
     for (const auto& [key, it] : more.questions) leave_open(std::get<subject>(key), it.first, it.second);
+    for (const auto& [key, clusters] : more.suspects)
+      for (const long long cluster : {clusters.first, clusters.second}) suspect(key, cluster);
+    contested_buffers.insert(more.contested_buffers.begin(), more.contested_buffers.end());
+    for (const auto& [key, it] : more.scattered)
+      if (const auto [place, is_new] = scattered.emplace(key, it); it.first < place->second.first) place->second = it;
+    reads_unwritten = reads_unwritten || more.reads_unwritten;
+    writes_unknown_places = writes_unknown_places || more.writes_unknown_places;
     blocks += more.blocks;
     instructions += more.instructions;
     work += more.work;

@@ -3,21 +3,24 @@
 // The count of requests depends on which lanes are together, so BSSY, BSYNC, BREAK and WARPSYNC are followed literally.
 #pragma once
 
-#include <coalesce/audit/code/row.hpp>
+#include <coalesce/audit/run/faults.hpp>
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <vector>
 
 namespace coalescing::detail::auditing {
 
 /// Lanes that issue together.
 struct path {
-  enum class waiting : char { no, for_the_others, for_convergence, for_lanes, for_barrier };
+  enum class waiting : char { no, for_the_others, for_convergence, for_lanes, for_barrier, for_memory };
 
   int next = 0;  // instruction
   lane_set lanes = 0;
   waiting waits = waiting::no;
-  int barrier_row = 0;  // each lane's entry there has the lanes that it waits for
+  int barrier_row = 0;                         // each lane's entry there has the lanes that it waits for
+  bool is_retrying = false, may_fail = false;  // the instruction at which it waited for memory
 };
 
 /// What is not known of a warp's control flow, since it passed a branch on unknown data.
@@ -42,10 +45,17 @@ struct fork {
   int arrivals = 0;
   lane_set trapped = 0, loose_at_join = 0, maybe_at_join = 0;
   int side = 0;
+  lane_set plausible = 0, would_jump = 0;  // of the undecided lanes
+};
+
+/// Lanes that go on together after a wait, and the first and the last of their paths.
+struct meeting {
+  lane_set lanes, missing;
+  path first, last;
 };
 
 struct warp {
-  int number = 0;
+  int index = 0, rank = 0, number = 0;  // in the cluster, its block's, and in the block
   std::vector<row> rows;
   std::vector<path> paths;
   std::vector<fork> forks;
@@ -54,6 +64,10 @@ struct warp {
   doubt has_yielded;             // with other lanes waiting, since it was last all together
   int open_ends = 0;             // how often lanes may have left for good on unknown data
   std::vector<long long> turns;  // how often it has reached each access
+  std::map<int, row> overflows;  // the multiples of 2^32 that each watched product has lost, if any
+  int last_poll = -1;            // the instruction
+  fault last_wait{};             // as the deadlock that it would be
+  bool has_met_apart = false;    // lanes that came to different instructions passed its last WARPSYNC
 
   bool is_done() const { return paths.empty() && forks.empty(); }
 
@@ -120,19 +134,21 @@ struct warp {
 
   /// Resumes one group whose lanes have all come, if there is one. With `by_force` it does not wait for lanes that
   /// cannot come, as when they are on the other side of a fork. The GPU might have joined those, so all are loose.
-  bool resume_a_group(bool by_force) {
+  std::optional<meeting> resume_a_group(path::waiting waits, bool by_force) {
     for (const path& it : paths) {
-      if (it.waits != path::waiting::for_convergence && it.waits != path::waiting::for_lanes) continue;
+      if (it.waits != waits) continue;
       row& barrier = rows[it.barrier_row];
       lane_set expected = it.lanes, present = 0;  // a lane that has exited is not waited for
       for_each_lane(it.lanes, [&](int lane) { expected |= barrier.lane[lane] & alive; });
       int count = 0;
+      path last = it;
       for (const path& other : paths) {
         if (other.waits != it.waits || other.barrier_row != it.barrier_row || (other.lanes & expected) == 0) continue;
         // In a recursion, lanes wait at one barrier on several levels. Their masks tell the levels apart.
         if ((it.lanes & lanes_equal_to(barrier, barrier.lane[first_lane(other.lanes & expected)])) == 0) continue;
         present |= other.lanes;
         ++count;
+        if (other.next != it.next) last = other;
       }
       const lane_set missing = expected & ~present;
       if (missing != 0 && !by_force) continue;
@@ -151,10 +167,11 @@ struct warp {
       } else if (barrier.lane[first_lane(present)] == every_lane && forks.empty()) {
         regain_convergence();
       }
+      const meeting met{present, missing, it, last};
       resume(present);
-      return true;
+      return met;
     }
-    return false;
+    return {};
   }
 };
 

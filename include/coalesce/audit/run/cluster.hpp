@@ -1,0 +1,367 @@
+// Runs the warps of one cluster, each until it waits or has had its turn. A block that is in no cluster is one by
+// itself.
+#pragma once
+
+#include <coalesce/audit/run/arithmetic.hpp>
+#include <coalesce/audit/run/steering.hpp>
+
+namespace coalescing::detail::auditing {
+
+/// A block has passed the limit of work, at this instruction.
+struct endless_loop {
+  int instruction;
+};
+
+class cluster_run {
+ public:
+  cluster_run(const run_context& context, workspace& kept)
+      : state_(context, kept),
+        code_(context.code),
+        results_(kept.results),
+        memory_(state_),
+        mbarriers_(state_, memory_),
+        engines_(state_, memory_, mbarriers_),
+        steering_(state_, memory_, engines_, barriers_) {
+    const dimensions size = context.around.launch.block;
+    for (int rank = 0; rank < state_.blocks; ++rank) {
+      barriers_.emplace_back(state_);
+      for (int first = 0; first < size.count(); first += warp_size) add_warp(rank, first, size);
+    }
+  }
+
+  void start(long long number) {
+    state_.start(number);
+    memory_.start();
+    mbarriers_.start();
+    engines_.start();
+    warps_ = fresh_;
+    for (int rank = 0; rank < state_.blocks; ++rank) {
+      const dimensions place = place_of(state_.block_numbers[rank], state_.context.around.launch.grid);
+      const word ids[] = {place.x, place.y, place.z};
+      for (int number_in_block = 0; number_in_block < state_.warps_per_block; ++number_in_block)
+        for (int axis = 0; axis < 3; ++axis)
+          if (row* id = find(block_at(rank)[number_in_block], variables::block_id + axis)) id->lane.fill(ids[axis]);
+      barriers_[rank].start();
+    }
+    instructions_ = 0;
+    has_hung_ = false;
+  }
+
+  bool is_done() const {
+    return has_hung_ ||
+           std::all_of(barriers_.begin(), barriers_.end(), [](const block_barriers& it) { return it.live_warps == 0; });
+  }
+
+  /// Runs until it is done, or all its threads wait, or `should_stop()`. False if nothing has happened.
+  template <class Test>
+  bool advance(Test should_stop) {
+    const long long at_start = state_.events;
+    for (int idle_rounds = 0; idle_rounds <= rounds_before_yielding && !is_done();) {
+      const long long before = state_.events;
+      for (warp& it : warps_) {
+        if ((barriers_[it.rank].moving_warps() & lane_bit(it.number)) == 0) continue;
+        take_turn(it, idle_rounds);
+        barriers_[it.rank].release(block_at(it.rank));
+        if (should_stop()) return true;
+        if (instructions_ > state_.context.around.launch.max_work * state_.blocks)
+          throw endless_loop{steering_.last_loop};
+      }
+      idle_rounds = state_.events == before ? idle_rounds + 1 : 0;
+    }
+    return state_.events != at_start;
+  }
+
+  void finish() {
+    if (!has_hung_) memory_.peers.finish();
+    memory_.races.finish();
+    results_.blocks += state_.blocks;
+  }
+
+  /// Whether a wait may still end by itself, as one with a limit on its tries does.
+  bool may_time_out() const {
+    return !state_.disorder && std::any_of(warps_.begin(), warps_.end(), [](const warp& it) {
+      return it.lanes_that(path::waiting::for_memory) != 0;
+    });
+  }
+
+  /// For when no thread can move. `is_alone` unless clusters that were not run might have released them.
+  void resolve_standstill(bool is_alone) {
+    std::vector<fault> waits;
+    doubt unless = state_.disorder;
+    for (const warp& it : warps_) {
+      if (it.is_done()) continue;
+      if (it.doubts.maybe != 0 || !it.forks.empty()) unless = it.doubts.origin;
+      waits.push_back(wait_of(it));
+      if (waits.back().circumstance != circumstance::on_flag) continue;
+      // While counting, what such a loop reads is unknown, and the checking run follows it.
+      if (state_.is_counting()) return state_.context.revised.distrust(waits.back().side.access);
+      if (!is_alone) unless = {doubt::reason::other_blocks, waits.back().side.instruction};
+    }
+    const auto urgency = [](const fault& it) {
+      return it.circumstance == circumstance::on_mbarrier ? (it.figures[1] != 0 || it.figures[0] < 0 ? 0 : 1)
+             : it.circumstance == circumstance::on_flag   ? 1
+                                                          : 2;
+    };
+    fault found =
+        *std::min_element(waits.begin(), waits.end(), [&](auto& a, auto& b) { return urgency(a) < urgency(b); });
+    if (unless) {
+      state_.lose_order(found.side.instruction, unless);
+      state_.skips_waits = true;
+      for (int rank = 0; rank < state_.blocks; ++rank) barriers_[rank].release(block_at(rank), true);
+      return;
+    }
+    const auto elsewhere = std::find_if(waits.begin(), waits.end(),
+                                        [&](const fault& it) { return it.side.instruction != found.side.instruction; });
+    if (elsewhere != waits.end()) found.other = elsewhere->side;
+    results_.add(found);
+    results_.leave_open(subject::counters, found.side.instruction, {doubt::reason::deadlock, found.side.instruction});
+    has_hung_ = true;
+  }
+
+ private:
+  static constexpr long long turn_length = 1 << 15;  // instructions, so that a warp that spins lets the others run
+  static constexpr int request_work = 8;             // steps that take as long as one request
+
+  // In a round after one in which nothing happened, a wait on an mbarrier fails, since it may be only a probe. After a
+  // few more, lanes leave those that spin behind, as on a GPU.
+  static constexpr int rounds_before_yielding = 3;
+
+  warp* block_at(int rank) { return &warps_[static_cast<std::size_t>(rank) * state_.warps_per_block]; }
+  row* find(warp& it, int variable) const {
+    return code_.row_of[variable] < 0 ? nullptr : &it.rows[code_.row_of[variable]];
+  }
+
+  void add_warp(int rank, int first_thread, dimensions size) {
+    warp& it = fresh_.emplace_back();
+    it.index = static_cast<int>(fresh_.size()) - 1;
+    it.rank = rank;
+    it.number = first_thread / warp_size;
+    it.rows.resize(code_.row_count);
+    it.turns.resize(code_.accesses.size());
+    for (int lane = 0; lane < warp_size && first_thread + lane < size.count(); ++lane) {
+      const dimensions thread = place_of(first_thread + lane, size);
+      const word ids[] = {thread.x, thread.y, thread.z};
+      for (int axis = 0; axis < 3; ++axis)
+        if (row* id = find(it, variables::thread_id + axis)) id->lane[lane] = ids[axis];
+      if (row* id = find(it, variables::lane_id)) id->lane[lane] = lane;
+      it.alive |= lane_bit(lane);
+    }
+    if (row* id = find(it, variables::cluster_rank)) id->lane.fill(rank);
+    it.paths = {{0, it.alive}};
+  }
+
+  fault wait_of(const warp& it) const {
+    if (it.lanes_that(path::waiting::for_memory) != 0) return it.last_wait;
+    const auto waits = std::find_if(it.paths.begin(), it.paths.end(),
+                                    [](const path& each) { return each.waits == path::waiting::for_barrier; });
+    return {fault_kind::deadlock,
+            state_.side(waits->next - 1, -1, it, first_lane(waits->lanes)),
+            {},
+            circumstance::on_barrier,
+            memory_kind::shared,
+            0,
+            barriers_[it.rank].threads_with(it)};
+  }
+
+  void take_turn(warp& it, int idle_rounds) {
+    for (path& each : it.paths) {
+      if (each.waits != path::waiting::for_memory) continue;
+      each.waits = path::waiting::no;
+      each.is_retrying = true;
+      each.may_fail = idle_rounds > 0;
+    }
+    for (const long long end = instructions_ + turn_length; instructions_ < end;) {
+      const auto runnable = std::find_if(it.paths.rbegin(), it.paths.rend(),
+                                         [](const path& each) { return each.waits == path::waiting::no; });
+      if (runnable != it.paths.rend()) {
+        std::swap(*runnable, it.paths.back());
+        run_path(it);
+      } else if (steering_.resume_a_group(it, false)) {
+        continue;
+      } else if (it.lanes_that(path::waiting::for_the_others) != 0) {
+        it.end_yield();
+      } else if (it.lanes_that(path::waiting::for_memory) != 0) {
+        if (idle_rounds < rounds_before_yielding || !it.resume_a_group(path::waiting::for_convergence, true)) return;
+        ++state_.events;
+      } else if (it.lanes_that(path::waiting::for_barrier) != 0) {
+        return arrive_at_barriers(it);
+      } else if (it.is_done()) {
+        barriers_[it.rank].live_warps &= ~lane_bit(it.number);
+        return void(++state_.events);
+      } else if (!steering_.resume_a_group(it, true)) {
+        advance_fork(it);
+      }
+    }
+    ++state_.events;
+    steering_.resume_a_group(it, false);
+    if (!it.paths.empty()) std::rotate(it.paths.begin(), it.paths.end() - 1, it.paths.end());
+  }
+
+  /// The warp counts as there once none of its lanes can move.
+  void arrive_at_barriers(const warp& it) {
+    if (it.paths.size() > 1) steering_.check_split_at_barrier(it);
+    for (const path& each : it.paths) {
+      if (each.waits != path::waiting::for_barrier) continue;
+      const step& wait = code_.last_step_before(each.next);
+      barriers_[it.rank].arrive(wait, inputs_of(wait, it), it, each.lanes);
+    }
+  }
+
+  const row* const* inputs_of(const step& it, const warp& owner) {
+    for (std::size_t i = 0; i < it.in.size(); ++i)
+      inputs_[i] = it.in[i] < 0 ? &code_.constants[~it.in[i]] : &owner.rows[it.in[i]];
+    return inputs_;
+  }
+
+  void count(const warp& owner, int first, int end, long long steps) {
+    instructions_ += std::max(end - first, 1);
+    results_.instructions += end - first;
+    results_.work += steps;
+    const path_observer* observer = state_.context.watching.paths;
+    if (observer != nullptr && first < end && state_.is_observed(owner))
+      (*observer)(owner.number, first, end, owner.forks.empty());
+  }
+
+  /// Runs the warp's last path up to its next branch or wait. This loop is where the time goes.
+  void run_path(warp& owner) {
+    const lane_set lanes = owner.paths.back().lanes;
+    const int start = owner.paths.back().next, join = owner.forks.empty() ? -1 : owner.forks.back().join;
+    const step* const first = &code_.steps[code_.first_step[start]];
+    const step* const stop = join < 0 ? nullptr : &code_.steps[code_.first_step[join]];
+    for (const step* it = first;; ++it) {
+      if (it == stop) {
+        count(owner, start, std::max(join, start), it - first);
+        return arrive_at_join(owner);
+      }
+      const row* const* in = inputs_of(*it, owner);
+      if (it->does == action::compute) {
+        lane_set known = lanes;
+        for (std::size_t i = 0; i < it->in.size(); ++i) known &= in[i]->known;
+        row& out = owner.rows[it->out[0]];
+        if (known == owner.alive && it->shortcut != shortcut::approximates) {
+          evaluate(*it, in, out.lane.data());
+          out.known = every_lane;
+          out.same = 0;
+        } else {
+          compute_some_lanes(*it, in, known, lanes, out);
+        }
+      } else if (it->does >= action::jump) {
+        count(owner, start, std::max(it->instruction, start) + 1, it - first + 1);
+        owner.paths.back().next = it->instruction + 1;
+        owner.paths.back().is_retrying = owner.paths.back().may_fail = false;
+        return steering_.steer(*it, in, owner);
+      } else if (!run_effect(*it, in, owner, lanes)) {  // the instruction has written no register yet, and is repeated
+        count(owner, start, it->instruction, it - first + 1);
+        owner.paths.back().next = it->instruction;
+        owner.paths.back().waits = path::waiting::for_memory;
+        return;
+      }
+    }
+  }
+
+  /// A load that polls gives way to the other warps before each further try.
+  bool gives_way(const step& it, warp& owner) {
+    path& current = owner.paths.back();
+    if (std::exchange(current.is_retrying, false) || std::exchange(owner.last_poll, it.instruction) < it.instruction)
+      return false;
+    owner.last_poll = it.instruction;
+    owner.last_wait = {fault_kind::deadlock,
+                       state_.side(it.instruction, it.target, owner, first_lane(current.lanes)),
+                       {},
+                       circumstance::on_flag};
+    return true;
+  }
+
+  /// False if the path has to wait.
+  bool run_effect(const step& it, const row* const* in, warp& owner, lane_set lanes) {
+    if (it.does == action::access) {
+      const access& what = code_.accesses[it.target];
+      if (what.polls && what.needs_values && gives_way(it, owner)) return false;
+      results_.work += request_work;
+      memory_.run(it, in, owner, lanes);
+    } else if (it.does == action::unknown) {
+      compute_some_lanes(it, in, 0, lanes, owner.rows[it.out[0]]);
+    } else if (it.does == action::exchange) {
+      exchange_among_lanes(it, in, owner, lanes, owner.rows[it.out[0]]);
+    } else if (it.does == action::mbarrier) {
+      return run_mbarrier(it, in, owner, lanes);
+    } else if (const lane_set active = lanes & (true_lanes(*in[0]) | ~in[0]->known); active != 0) {
+      if (synchronize(it, in, owner, active)) return true;
+      owner.last_wait = {fault_kind::deadlock,
+                         state_.side(it.instruction, -1, owner, first_lane(active)),
+                         {},
+                         circumstance::on_others};
+      return false;
+    }
+    return true;
+  }
+
+  bool run_mbarrier(const step& it, const row* const* in, warp& owner, lane_set lanes) {
+    const bool polls = static_cast<mbarrier_operation>(it.setting) == mbarrier_operation::read_phase;
+    row result;
+    results_.work += request_work;
+    if ((polls && gives_way(it, owner)) ||
+        !mbarriers_.run(it, in, owner, lanes, std::exchange(owner.paths.back().may_fail, false), result)) {
+      if (polls) mbarriers_.run(it, in, owner, lanes, false, result);  // for the state of the barrier
+      owner.last_wait = mbarriers_.last_wait;
+      return false;
+    }
+    if (it.out[0] >= 0) assign(owner.rows[it.out[0]], result, lanes);
+    return true;
+  }
+
+  bool synchronize(const step& it, const row* const* in, warp& owner, lane_set lanes) {
+    switch (it.does) {
+      case action::open_question:
+        memory_.leave_open(static_cast<subject>(it.setting), it.instruction, it.origin());
+        break;
+      case action::warp_function: steering_.call_warp_function(it, *in[1], owner, lanes); break;
+      case action::watch_product:
+        if ((lanes & true_lanes(*in[1])) != 0 || owner.overflows.count(it.instruction) != 0)
+          assign(owner.overflows[it.instruction], *in[1], lanes);
+        break;
+      case action::commit_copies: memory_.groups.commit_copies(owner); break;
+      case action::await_copies: memory_.groups.await_copies(owner, it.setting, it.target == 1); break;
+      case action::fence: steering_.fence(it, owner, lanes); break;
+      case action::bulk_copy:
+        // st.async is a lane's own. All other copies are issued once for the warp.
+        if (static_cast<bulk_kind>(it.setting) != bulk_kind::registers) {
+          engines_.copy(it, in, owner, lanes);
+        } else {
+          for_each_lane(lanes, [&](int lane) { engines_.copy(it, in, owner, lane_bit(lane)); });
+        }
+        break;
+      case action::matrix_read: engines_.read_matrix(it, in, owner, lanes); break;
+      case action::commit_products: memory_.groups.commit_products(owner, lanes); break;
+      case action::await_products: return memory_.groups.await_products(warps_, owner, lanes, it.setting);
+      case action::cluster_arrive:
+        if (!owner.forks.empty()) state_.lose_order(it.instruction, owner.forks.back().origin);
+        memory_.peers.arrive(owner, lanes, it.setting != 0);
+        break;
+      case action::cluster_wait: return memory_.peers.wait(warps_, owner, lanes);
+      default: manage_tensor_memory(it, in[1]->lane[first_lane(lanes)], owner, lanes);
+    }
+    return true;
+  }
+
+  void manage_tensor_memory(const step& it, word operand, warp& owner, lane_set lanes) {
+    if (it.setting == 0) return engines_.keep_columns(owner, operand);
+    const word first = engines_.allocate_columns(owner, std::max(operand, 1U));
+    if (it.out[0] >= 0) assign(owner.rows[it.out[0]], filled_with(first), lanes);
+  }
+
+  cluster_state state_;
+  const executable& code_;
+  tallies& results_;
+  memory_unit memory_;
+  mbarrier_table mbarriers_;
+  engines engines_;
+  std::vector<block_barriers> barriers_;  // of each block
+  steering steering_;
+  std::vector<warp> fresh_, warps_;
+  const row* inputs_[access::data + most_words_moved] = {};
+  long long instructions_ = 0;
+  bool has_hung_ = false;
+};
+
+}  // namespace coalescing::detail::auditing

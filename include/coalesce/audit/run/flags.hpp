@@ -1,0 +1,127 @@
+// Ordering through memory: a fence and an atomic write release, and an atomic read of that word acquires.
+//
+// Within a cluster, a flag carries a vector clock. Between clusters that would need a slot for each thread of the grid.
+// So there a thread only knows how many releases of each flag it has seen, and each cluster keeps its own releases.
+#pragma once
+
+#include <coalesce/audit/run/clocks.hpp>
+
+#include <map>
+#include <unordered_map>
+
+namespace coalescing::detail::auditing {
+
+class flag_table {
+ public:
+  static constexpr std::size_t most_releases = 1 << 18;
+
+  void clear() {
+    if (releases_ != 0) *this = {};
+  }
+  bool is_full() const { return releases_ >= most_releases; }
+
+  /// `in_cluster` is what the write releases to its own cluster, and `in_grid` to all others. Either may be null.
+  void release(long long flag, long long cluster, const shared_clock& in_cluster, const shared_clock& in_grid) {
+    ++releases_;
+    state& it = flags_[flag];
+    it.within[cluster] = joined(it.within[cluster], in_cluster);
+    if (!in_grid) return;
+    by_cluster_[cluster].push_back({flag, ++it.count, in_grid});
+    it.implied =
+        merged(merged(it.implied, in_grid->flags), std::make_shared<const flag_counts>(1, std::pair(flag, it.count)));
+  }
+
+  /// What a thread of a cluster learns by reading a flag.
+  shared_clock offered(long long flag, long long cluster) const {
+    const auto found = flags_.find(flag);
+    if (found == flags_.end()) return nullptr;
+    const auto own = found->second.within.find(cluster);
+    const shared_clock near = own == found->second.within.end() ? nullptr : own->second;
+    return found->second.implied
+               ? joined(near, std::make_shared<const vector_clock>(vector_clock{{}, found->second.implied}))
+               : near;
+  }
+
+  /// The lanes of another cluster's access that a clock does not know to be complete.
+  lane_set unordered(const vector_clock* clock, long long cluster, int warp, lane_set lanes,
+                     const completion& done) const {
+    const auto found = by_cluster_.find(cluster);
+    if (clock == nullptr || !clock->flags || found == by_cluster_.end()) return lanes;
+    const flag_counts& seen = *clock->flags;
+    for (auto it = found->second.rbegin(); it != found->second.rend() && lanes != 0; ++it) {
+      const auto place = std::lower_bound(seen.begin(), seen.end(), std::pair(it->flag, it->number));
+      if (place != seen.end() && place->first == it->flag) lanes = unknown_to(it->clock.get(), warp, lanes, done);
+    }
+    return lanes;
+  }
+
+ private:
+  struct state {
+    word count = 0;
+    std::shared_ptr<const flag_counts> implied;  // its own releases, and those that its releasers had seen
+    std::map<long long, shared_clock> within;    // by cluster
+  };
+  struct released {
+    long long flag;
+    word number;
+    shared_clock clock;
+  };
+
+  std::unordered_map<long long, state> flags_;
+  std::unordered_map<long long, std::vector<released>> by_cluster_;
+  std::size_t releases_ = 0;
+};
+
+/// The fences of one cluster.
+///
+/// A write releases the accesses that some fence has covered and that precede the write. That is a little more than the
+/// PTX model grants, which wants the fence in the writing thread: it also admits the usual "all threads fence,
+/// __syncthreads(), and one raises the flag".
+class fences {
+ public:
+  void start(std::size_t warps) {
+    covered_[0] = covered_[1] = {};
+    proxy_fences_.resize(warps);
+    for (auto& it : proxy_fences_) it.clear();
+  }
+
+  void add(clocks& order, int warp, lane_set lanes, bool reaches_device) {
+    order.publish(warp, lanes, covered_[0]);
+    if (reaches_device) order.publish(warp, lanes, covered_[1]);
+  }
+  void add_for_proxy(clocks& order, int warp, lane_set lanes) { proxy_fences_[warp].emplace_back(order.tick(), lanes); }
+
+  bool has_any() const { return !covered_[0].slots.empty(); }
+
+  shared_clock released(clocks& order, int warp, lane_set lanes, bool to_device) const {
+    const vector_clock& covered = covered_[to_device ? 1 : 0];
+    if (covered.slots.empty()) return nullptr;
+    auto it = std::make_shared<vector_clock>();
+    order.publish(warp, lanes, *it);
+    for (std::size_t slot = 0; slot < it->slots.size(); ++slot)
+      it->slots[slot] = std::min(it->slots[slot], covered.at(static_cast<int>(slot)));
+    return it;
+  }
+
+  /// The lanes of a warp that have no proxy fence after a time, and before what a thread does now.
+  lane_set without_proxy_fence(const clocks& order, int warp, lane_set lanes, instant time, int observer,
+                               int its_lane) const {
+    const auto& all = proxy_fences_[warp];
+    for (auto it = std::lower_bound(all.begin(), all.end(), std::pair(time, lane_set{0}));
+         it != all.end() && lanes != 0; ++it) {
+      if (order.is_below_floor(warp, it->first, observer)) {
+        lanes &= ~it->second;
+        continue;
+      }
+      const lane_set unknown = unknown_to(order.clock_of(observer, its_lane), warp, it->second, {it->first});
+      lanes &= ~(it->second & ~(unknown & ~(warp == observer ? lane_bit(its_lane) : 0)));
+    }
+    return lanes;
+  }
+
+ private:
+  vector_clock covered_[2];  // by any fence, and by those for the whole device
+  std::vector<std::vector<std::pair<instant, lane_set>>> proxy_fences_;  // of each warp, in order
+};
+
+}  // namespace coalescing::detail::auditing
