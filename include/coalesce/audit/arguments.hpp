@@ -25,7 +25,8 @@ class argument_reader {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       try {
         const std::size_t buffers = memory_.buffers.size();
-        all.push_back(argument(parts[i], it.parameters[i]));
+        all.push_back(starts_with(parts[i], "{") ? whole_struct(parts[i], it, i)
+                                                 : argument(parts[i], it.parameters[i]));
         if (memory_.buffers.size() > buffers) first_buffers_[static_cast<long long>(i) + 1] = buffers;
       } catch (const audit_error& problem) {
         throw audit_error("argument " + described(it, i) + " of " + in_quotes(it.signature.name) + ": " +
@@ -193,17 +194,17 @@ class argument_reader {
     return it.size == 1 ? format::s8 : it.size == 2 ? format::s16 : it.size == 4 ? format::s32 : format::s64;
   }
 
+  static bool wants_pointer(const parameter& it) { return ends_with(it.type, "*") || it.type == "pointer"; }
+
   std::string argument(std::string_view text, const parameter& wanted) {
-    const bool wants_pointer = ends_with(wanted.type, "*") || wanted.type == "pointer";
     const bool wants_number =
         wanted.type != "pointer or integer" &&
         is_one_of(wanted.type.substr(wanted.type.rfind(' ') + 1), "int long short char bool integer float double");
-    if (wants_pointer && !is_pointer(text) && text != "0")
+    if (wants_pointer(wanted) && !is_pointer(text) && text != "0")
       throw audit_error(in_quotes(text) + " is not a pointer. Write ptr, ptr:BYTES, ptr:@FILE or null");
     if (wants_number && is_pointer(text))
       throw audit_error(in_quotes(text) + " is a pointer, and the parameter is not");
     if (consume(text, "@")) return exactly(file(text), text, wanted.size);
-    if (starts_with(text, "{")) return whole_struct(text, wanted);
     if (is_pointer(text) || has(text, ":") || starts_with(text, "tensormap"))
       return exactly(field(text, 0).bytes, text, wanted.size);
     if (has(wanted.type, "CUtensorMap") && wanted.size == tensor_map::size)
@@ -214,16 +215,17 @@ class argument_reader {
   }
 
   /// A member that was left out must not pass for padding, which would make it zero.
-  std::string whole_struct(std::string_view text, const parameter& wanted) {
+  std::string whole_struct(std::string_view text, const kernel& owner, std::size_t position) {
+    const parameter& wanted = owner.parameters[position];
+    if (wants_pointer(wanted)) return argument(text, wanted);    // which refuses it
     tensor_map_alignment_ = wanted.alignment >= 128 ? 128 : 64;  // CUDA 13 raised it
     laid_out it = field(text, 0);
     if (wanted.alignment != 0 && wanted.alignment <= wanted.size) it.pad_to(wanted.alignment);
     if (it.bytes.empty() && wanted.size == 1) it.bytes.resize(1);  // an empty struct
     std::string bytes = exactly(std::move(it.bytes), text, wanted.size);
-    for (const std::size_t offset : wanted.members)
-      if (offset < it.is_padding.size() && it.is_padding[offset])
-        throw audit_error(in_quotes(text) + " has no member at byte " + std::to_string(offset) +
-                          ", where the kernel reads one");
+    if (const auto offset = member_in_padding(owner.ptx, parameter_name(owner.symbol, position), it.is_padding))
+      throw audit_error(in_quotes(text) + " has no member at byte " + std::to_string(*offset) +
+                        ", where the kernel reads one");
     return bytes;
   }
 

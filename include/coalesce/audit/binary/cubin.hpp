@@ -58,10 +58,8 @@ struct cubin {
 
 struct parameter {
   std::size_t offset = 0, size = 0;
-  std::string type;  // empty if the binary does not say
-
-  std::size_t alignment = 0;              // of a struct; 0 if the binary does not say
-  std::vector<std::size_t> members = {};  // of a struct: the offsets of those that the kernel reads, if the binary says
+  std::string type;           // empty if the binary does not say
+  std::size_t alignment = 0;  // of a struct; 0 if the binary does not say
 };
 
 struct kernel {
@@ -71,6 +69,7 @@ struct kernel {
   std::size_t symbol_index = 0;
   std::string symbol;
   auditing::signature signature;
+  std::string_view ptx;  // within `file`; empty without line information
   std::vector<parameter> parameters;
   std::size_t parameter_base = 0;   // in constant bank 0
   std::uint64_t static_shared = 0;  // with the bytes that the system reserves before it
@@ -150,13 +149,11 @@ inline kernel read_kernel(const std::shared_ptr<const cubin>& file, std::size_t 
   if (it.code().empty() || std::count(it.cluster.begin(), it.cluster.end(), 0) != 0) throw damaged_file();
 
   const bool has_types = it.signature.types.size() == it.parameters.size();
-  const std::string_view ptx = elf.contents(elf.find(".nv_debug_ptx_txt"));
-  const std::string_view own_ptx = ptx.substr(std::min(ptx.find(".entry " + it.symbol + "("), ptx.size()));
+  it.ptx = kernel_in_ptx(elf.contents(elf.find(".nv_debug_ptx_txt")), it.symbol);
   for (std::size_t i = 0; i < it.parameters.size(); ++i) {
-    ptx_parameter declared = parameter_in_ptx(own_ptx, it.symbol, i);
-    it.parameters[i].type = has_types ? it.signature.types[i] : declared.type;
-    it.parameters[i].alignment = declared.alignment;
-    it.parameters[i].members = std::move(declared.members);
+    const std::string_view declaration = declaration_in_ptx(it.ptx, parameter_name(it.symbol, i));
+    it.parameters[i].type = has_types ? it.signature.types[i] : type_in_ptx(declaration);
+    it.parameters[i].alignment = has(declaration, ".ptr") ? 0 : number_after(declaration, ".align ");
   }
   return it;
 }

@@ -18,13 +18,7 @@ inline std::vector<std::string> entries_in_ptx(std::string_view ptx) {
   return symbols;
 }
 
-struct ptx_parameter {
-  std::string type;                  // tells floats from integers and structs, and from sm_100 on also pointers
-  std::size_t alignment = 0;         // of a struct; 0 if it is not known
-  std::vector<std::size_t> members;  // the offsets at which the kernel loads a member
-};
-
-/// From `.param .align 8 .b8 ` or `.param .u32 `.
+/// A declaration tells floats from integers and structs, and from sm_100 on also pointers.
 inline std::string type_in_ptx(std::string_view declaration) {
   if (has(declaration, ".ptr")) return "pointer";
   if (has(declaration, ".align")) return "struct";
@@ -42,33 +36,59 @@ inline std::size_t number_after(std::string_view text, std::string_view mark) {
   return number;
 }
 
-/// Reads the declaration of a parameter, and loads such as `ld.param.v2.u32 {%r1, %r2}, [k_param_0+8]`.
-inline ptx_parameter parameter_in_ptx(std::string_view ptx, const std::string& symbol, std::size_t position) {
-  const std::string name = symbol + "_param_" + std::to_string(position);
-  const auto from_directive = [&](std::size_t end) {
-    const std::size_t start = ptx.rfind(".param", end);
-    return start == std::string_view::npos ? std::string_view() : ptx.substr(start, end - start);
-  };
-  ptx_parameter it;
-  std::size_t at = ptx.find(" " + name);
-  if (at == std::string_view::npos) return it;
-  it.type = type_in_ptx(from_directive(at));
-  if (it.type != "struct") return it;
-  it.alignment = number_after(from_directive(at), ".align ");
+/// The text of one kernel; empty if there is none.
+inline std::string_view kernel_in_ptx(std::string_view ptx, const std::string& symbol) {
+  ptx.remove_prefix(std::min(ptx.find(".entry " + symbol + "("), ptx.size()));
+  return ptx.substr(0, ptx.find(".entry ", 1));
+}
 
-  std::vector<std::size_t> bytes;
-  bool loads_padding = false;  // as a copy of the whole struct does, in vectors of bytes
-  ptx = ptx.substr(0, ptx.find(".entry ", at));
-  while ((at = ptx.find("[" + name + "+", at + 1)) != std::string_view::npos) {
-    const std::string_view load = from_directive(at).substr(0, from_directive(at).find_first_of(" \t"));
-    const std::size_t offset = number_after(ptx.substr(at), "+");
-    const std::size_t count = std::clamp<std::size_t>(number_after(load, ".v"), 1, 8);
-    const std::size_t width = ends_with(load, "64") ? 8 : ends_with(load, "32") ? 4 : ends_with(load, "16") ? 2 : 1;
-    loads_padding = loads_padding || (width == 1 && count > 1);
-    for (std::size_t i = 0; i < count; ++i) (width == 1 ? bytes : it.members).push_back(offset + i * width);
+/// The line that holds a position, without its indentation.
+inline std::string_view line_around(std::string_view ptx, std::size_t at) {
+  constexpr std::string_view ends{"\0\n", 2};
+  const std::size_t start = ptx.find_last_of(ends, at) + 1;
+  return trimmed(ptx.substr(start, ptx.find_first_of(ends, at) - start));
+}
+
+inline std::string parameter_name(const std::string& symbol, std::size_t position) {
+  return symbol + "_param_" + std::to_string(position);
+}
+
+/// Such as `.param .align 8 .b8`; empty if there is none.
+inline std::string_view declaration_in_ptx(std::string_view kernel, const std::string& name) {
+  const std::size_t at = kernel.find(" " + name);
+  if (at == std::string_view::npos) return {};
+  const std::string_view line = line_around(kernel, at);
+  return line.substr(0, line.find(name));
+}
+
+/// Whether an instruction does more with a register than load, pack or store it.
+inline bool computes_with(std::string_view kernel, std::string_view name) {
+  for (std::size_t at = 0; !name.empty() && (at = kernel.find(name, at + 1)) != std::string_view::npos;) {
+    if (kernel.find_first_of(",;}]+", at) != at + name.size()) continue;
+    const std::string_view line = line_around(kernel, at);
+    if (!is_one_of(line.substr(0, line.find('.')), "st mov prmt") && !starts_with(line, "ld.param")) return true;
   }
-  if (!loads_padding) it.members.insert(it.members.end(), bytes.begin(), bytes.end());
-  return it;
+  return false;
+}
+
+/// The offset of a byte of a struct that is marked as padding, but that the kernel loads as a member and computes with.
+/// A copy of the whole struct loads its padding too. A load is like `ld.param.v2.u32 {%r1, %r2}, [k_param_0+8];`.
+inline std::optional<std::size_t> member_in_padding(std::string_view kernel, const std::string& name,
+                                                    const std::vector<bool>& is_padding) {
+  for (std::size_t at = 0; (at = kernel.find("[" + name + "+", at + 1)) != std::string_view::npos;) {
+    const std::vector<std::string_view> words = split(line_around(kernel, at), " \t,{}");
+    const std::size_t width = ends_with(words[0], "64")   ? 8
+                              : ends_with(words[0], "32") ? 4
+                              : ends_with(words[0], "16") ? 2
+                                                          : 1;
+    std::size_t offset = number_after(kernel.substr(at), "+");
+    for (const std::string_view word : words) {
+      if (!starts_with(word, "%")) continue;
+      if (offset < is_padding.size() && is_padding[offset] && computes_with(kernel, word)) return offset;
+      offset += width;
+    }
+  }
+  return {};
 }
 
 }  // namespace coalescing::detail::auditing
