@@ -1,5 +1,6 @@
 // Verdicts against a plain enumeration, with each limit just at the truth and just below it.
 #include "jobs.hpp"
+#include "runs_of_lanes.hpp"
 
 namespace {
 
@@ -90,12 +91,22 @@ void check_limit(const plain::access& it, const tight_limit& limit, long long fu
   if (limit.what == detail::counting::transactions && found.flaw == detail::flaw::none) check_witnesses(it, found);
 }
 
+/// The bound that holds without any limit must cover every request and every cause.
+void check_ceiling(const detail::job& task, const plain::summary& real) {
+  const detail::proof proved = prove(task, asking({detail::infinity, 1000, 1000}), detail::infinity);
+  if (!proved.has_ceiling) return;
+  REQUIRE(proved.bound.transactions >= real.worst);
+  REQUIRE(proved.bound.excess >= real.excess);
+  REQUIRE((real.causes & ~proved.causes) == 0);
+}
+
 void check_access(const plain::access& it, plain::generator& generate, long long fuel, verdict_counts& so_far) {
   INFO(text(it));
   const plain::summary real = plain::enumerate(it, std::ref(generate));
   if (real.is_too_large) return;
   check_faults(it, *job_for(it), real, so_far);
   if (real.is_undefined || real.requests == 0) return;
+  check_ceiling(*job_for(it), real);
   for (const tight_limit& limit : limits_for(it, real)) check_limit(it, limit, fuel, so_far);
 }
 
@@ -165,6 +176,17 @@ TEST_CASE("no limit below the truth passes where the lanes after a wrap have kno
   verdict_counts all;
   for (int i = 0; i < 150; ++i) check_access(wrapping_row(random), no_data, 1600, all);
   CHECK(all.by_cases * 2 >= all.asked);
+}
+
+TEST_CASE("no limit below the truth passes where an index cuts the warp into runs") {
+  const auto [first, count] = seeds_to_run(250);
+  plain::generator no_data(1);
+  verdict_counts all;
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    INFO("seed ", seed);
+    check_access(plain::run_generator(seed).next(), no_data, 1600, all);
+  }
+  CHECK(all.by_cases * 3 >= all.asked);
 }
 
 TEST_CASE("no limit below the truth passes, and every counterexample is real") {
