@@ -25,6 +25,7 @@ constexpr auto scattered = co::load<co::shared<float>>((tx * tx * 7_c + j * tx *
 static_assert(co::analyze(scattered.over(co::block<1024>)).requests == 32 * 256);
 """
 )
+THREE_GPUS = ("-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_89,code=sm_89")  # beside sm_90
 KINDS_OF_ACCESS = [
     "co::load<co::shared<float[32][{n} + 32]>>(tx, ty + co::loop<'j', 0, 32, 8>).over(co::block<32, 8>)",
     "co::load<Floats>(bx * co::c<{n} + 340> + tx).when(tx < 340_c).over(co::block<512>, co::grid<100>)",
@@ -50,7 +51,7 @@ class Comparison:
 def checks(count: int) -> Source:
     """That many different accesses, of five kinds in turn."""
     accesses = (KINDS_OF_ACCESS[k % 5].replace("{n}", str(k // 5)) for k in range(count))
-    return Source(PRELUDE + "".join(f"static_assert(co::check({it}, co::max_excess<32>));\n" for it in accesses))
+    return Source(PRELUDE + "".join(f"static_assert(co::check({it}, co::max_excess<32>, co::lenient));\n" for it in accesses))
 
 
 def launch(blocks: int, turns: int) -> Source:
@@ -63,12 +64,17 @@ def launch(blocks: int, turns: int) -> Source:
     )
 
 
+def over_its_twin(name: str, file: str, most_ratio: float, flags: tuple[str, ...] = ()) -> Comparison:
+    text = (Path(__file__).parent / file).read_text()
+    return Comparison(f"{name} / bare", "nvcc", Source(text, flags), Source(text, (*flags, "-DBARE")), most_ratio)
+
+
 def comparisons(cutlass: Path, accesses: Path | None) -> list[Comparison]:
-    kernel = (Path(__file__).parent / "in_kernel.cu").read_text()
     found = [
-        Comparison(
-            "one assertion in a kernel / the bare kernel", "nvcc", Source(kernel), Source(kernel, ("-DBARE",)), 2.0
-        )
+        over_its_twin("one assertion in a kernel", "in_kernel.cu", 2.0),
+        over_its_twin("11 checked kernels", "row_kernels.cu", 2.6),
+        over_its_twin("11 checked kernels, for three GPUs", "row_kernels.cu", 2.6, THREE_GPUS),
+        over_its_twin("a convolution on views", "convolution.cu", 5.0),
     ]
     cute = including_cute(cutlass)
     if cute is None:

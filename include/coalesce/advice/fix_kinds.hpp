@@ -5,7 +5,6 @@
 
 namespace coalescing::detail {
 
-/// In the order of the table in words.hpp, whose numbers are short because g++ prints them.
 enum class fix_kind {
   none,
   padding,

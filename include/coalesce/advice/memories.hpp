@@ -2,17 +2,10 @@
 #pragma once
 
 #include <coalesce/advice/constraints.hpp>
-#include <coalesce/analysis/sequence.hpp>
+#include <coalesce/analysis/ends.hpp>
 #include <coalesce/analysis/verdict.hpp>
 
 namespace coalescing::detail {
-
-template <class Access>
-using ends_of = mp::mp_unique<mp::mp_list<far_end_of<Access>, Access>>;
-
-/// A copy is here twice, once as seen from each end.
-template <class Sequence>
-using ends_in = mp::mp_flatten<mp::mp_transform<ends_of, accesses_of<Sequence>>>;
 
 template <class Memory>
 struct touches {

@@ -81,8 +81,22 @@ constexpr auto find_remedy() {
   }
 }
 
+/// The last remedy for a cost is to accept its bound, unless that is as high as any request can be.
+template <class Verdict, class... Budgets>
+constexpr auto find_remedy_or_budget() {
+  using remedy = decltype(find_remedy<Verdict, Budgets...>());
+  constexpr cost_bound bound = Verdict::found.safe_bound();
+  if constexpr (!is_fine<typename remedy::type> || Verdict::result != failure::unproved_cost ||
+                bound.transactions >= 32) {
+    return remedy{};
+  } else {
+    constexpr bool holds = passes<typename Verdict::access, budget<quantity::excess, bound.excess>, little_work>();
+    return first_mistake_of<unless<!holds, why::proved_with_max_excess<bound.excess>>>{};
+  }
+}
+
 /// `void` if nothing that was tried settles it.
 template <class Verdict, class... Budgets>
-using remedy_for = typename decltype(find_remedy<Verdict, Budgets...>())::type;
+using remedy_for = typename decltype(find_remedy_or_budget<Verdict, Budgets...>())::type;
 
 }  // namespace coalescing::detail

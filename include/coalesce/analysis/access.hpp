@@ -238,6 +238,14 @@ using with_ends_swapped =
 template <class Access>
 using other_end_of = with_ends_swapped<Access, typename Access::site>;
 
+/// The far end of a copy, and any other access itself.
+template <class Access, bool = has_two_ends<Access>>
+struct far_end : mp::mp_identity<Access> {};
+template <class Access>
+struct far_end<Access, true> : mp::mp_identity<other_end_of<Access>> {};
+template <class Access>
+using far_end_of = typename far_end<Access>::type;
+
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and template parameter lists

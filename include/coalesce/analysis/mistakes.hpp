@@ -69,14 +69,6 @@ constexpr auto find_flaw() {
   }
 }
 
-/// The far end of a copy, and any other access itself.
-template <class Access, bool = has_two_ends<Access>>
-struct far_end : mp::mp_identity<Access> {};
-template <class Access>
-struct far_end<Access, true> : mp::mp_identity<other_end_of<Access>> {};
-template <class Access>
-using far_end_of = typename far_end<Access>::type;
-
 template <class... Near, class... Far>
 first_mistake_of<typename Near::mistake..., typename Far::mistake...> mistake_of_jobs(mp::mp_list<Near...>,
                                                                                       mp::mp_list<Far...>);

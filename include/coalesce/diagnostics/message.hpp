@@ -57,6 +57,7 @@ constexpr void say(fixed_string& out, why::arithmetic_fits*) { out << "each step
 constexpr void say(fixed_string& out, why::rows_fit_their_pitch*) { out << "each row fits its pitch"; }
 constexpr void say(fixed_string& out, why::grid_can_be_launched*) { out << "the grid can be launched"; }
 constexpr void say(fixed_string& out, why::give_a_smaller_fixed_grid*) { out << "Give a smaller, fixed grid"; }
+template <long long Excess> constexpr void say(fixed_string& out, why::proved_with_max_excess<Excess>*) { out << "It is proved with max_excess<" << Excess << "> as its only budget"; }
 constexpr void say(fixed_string& out, why::the_rule_of_this_gpu_is_only_a_bound*) { out << "The rule of this GPU is only a bound"; }
 // clang-format on
 

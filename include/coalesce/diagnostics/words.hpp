@@ -13,69 +13,88 @@ namespace coalescing {
 
 // clang-format off
 // Beside each fault that has many fixes is what to add to those that move elements.
-#define COALESCE_DETAIL_FAULTS_WITH_A_FIX(each)                                                         \
-  each(1, bank_conflict, "a bank conflict", "")                                                         \
-  each(2, uncoalesced, "an uncoalesced access", " (and so the stored format)")                          \
-  each(3, copy_is_split, "the two ends of a copy do not line up", "")                                   \
-  each(4, too_many_transactions, "a request is over its budget", " (if global, the stored format)")     \
-  each(5, efficiency_too_low, "a request uses too little of what it moves", " (if global, the stored format)") \
-  each(6, misaligned, "a misaligned address", " (if global, the stored format)")
+#define COALESCE_DETAIL_FAULTS_WITH_A_FIX(each) \
+  each(bank_conflict, "a bank conflict", "") \
+  each(uncoalesced, "an uncoalesced access", " (and so the stored format)") \
+  each(copy_is_split, "the two ends of a copy do not line up", "") \
+  each(too_many_transactions, "a request is over its budget", " (if global, the stored format)") \
+  each(efficiency_too_low, "a request uses too little of what it moves", " (if global, the stored format)") \
+  each(misaligned, "a misaligned address", " (if global, the stored format)")
 
-#define COALESCE_DETAIL_FAULTS_OF_SIZES(each)                                                           \
-  each(7, out_of_bounds, "an index is out of bounds (if the kernel guards it, say so with .when)")      \
-  each(8, vector_crosses_the_end_of_a_row, "a vector runs past the end of its row")
+#define COALESCE_DETAIL_FAULTS_OF_SIZES(each) \
+  each(out_of_bounds, "an index is out of bounds (if the kernel guards it, say so with .when)") \
+  each(vector_crosses_the_end_of_a_row, "a vector runs past the end of its row")
 
-#define COALESCE_DETAIL_OTHER_FAULTS(each)                                                              \
-  each(9, atomics_collide, "atomics on one address take turns")                                         \
-  each(10, constant_reads_serialize, "lanes read different addresses of constant memory")               \
-  each(11, base_must_promise, "the base may be misaligned: align it, and say so with aligned_to")       \
-  each(12, vector_torn_by_the_layout, "the layout parts the elements of a vector")                      \
-  each(13, arithmetic_overflows, "the index overflows: use strict_for<long long>, or bound the sizes with .given") \
-  each(14, dimension_has_no_extent, "an index has no upper bound: give the buffer an extent")           \
-  each(15, race, "two threads race for a byte of shared memory")                                        \
-  each(16, not_proved, "neither proved nor refuted")                                                    \
-  each(17, row_is_longer_than_its_pitch, "rows may overlap: state .given(columns <= pitch)")            \
-  each(18, grid_cannot_be_launched, "the grid is empty or too large: bound the sizes")
+#define COALESCE_DETAIL_OTHER_FAULTS(each) \
+  each(atomics_collide, "atomics on one address take turns") \
+  each(constant_reads_serialize, "lanes read different addresses of constant memory") \
+  each(base_must_promise, "the base may be misaligned: align it, and say so with aligned_to") \
+  each(vector_torn_by_the_layout, "the vector's elements are not contiguous in this layout") \
+  each(arithmetic_overflows, "the index overflows: use strict_for<long long>, or bound the sizes with .given") \
+  each(dimension_has_no_extent, "an index has no upper bound: give the buffer an extent") \
+  each(race, "two threads race for a byte of shared memory") \
+  each(not_proved, "neither proved nor refuted") \
+  each(row_is_longer_than_its_pitch, "rows may overlap: state .given(columns <= pitch)") \
+  each(grid_cannot_be_launched, "the grid is empty or too large: bound the sizes")
 
-#define COALESCE_DETAIL_WITH_FACTS(fault, name, words)                                                  \
-  COALESCE_DETAIL_WORDS(fault, 0, words)                                                                \
-  COALESCE_DETAIL_WORDS(fault, 7, words ", but not at round sizes: round a size up")                    \
-  COALESCE_DETAIL_WORDS(fault, 8, words ", only at tiny sizes: state at_least")
+#define COALESCE_DETAIL_WITH_FACTS(fault, words) \
+  COALESCE_DETAIL_WORDS(fault, none, words) \
+  COALESCE_DETAIL_WORDS(fault, rounding, words ", but not at round sizes: round a size up") \
+  COALESCE_DETAIL_WORDS(fault, least_size, words ", only at tiny sizes: state at_least")
 
-#define COALESCE_DETAIL_WITH_EACH_FIX(fault, name, words, format)                                       \
-  COALESCE_DETAIL_WITH_FACTS(fault, name, words)                                                        \
-  COALESCE_DETAIL_WORDS(fault, 1, words ": pad the rows" format)                                        \
-  COALESCE_DETAIL_WORDS(fault, 2, words ": change the layout" format)                                   \
-  COALESCE_DETAIL_WORDS(fault, 3, words ": move vectors")                                               \
-  COALESCE_DETAIL_WORDS(fault, 4, words ": align the struct" format)                                    \
-  COALESCE_DETAIL_WORDS(fault, 5, words ": move the base")                                              \
-  COALESCE_DETAIL_WORDS(fault, 6, words ": renumber the threads, if any may take any element")          \
-  COALESCE_DETAIL_WORDS(fault, 10, words ": peel a head")                                               \
-  COALESCE_DETAIL_WORDS(fault, 11, words ": stage it through shared memory")
+#define COALESCE_DETAIL_WITH_EACH_FIX(fault, words, format) \
+  COALESCE_DETAIL_WITH_FACTS(fault, words) \
+  COALESCE_DETAIL_WORDS(fault, padding, words ": pad the rows" format) \
+  COALESCE_DETAIL_WORDS(fault, layout, words ": change the layout" format) \
+  COALESCE_DETAIL_WORDS(fault, vectors, words ": move vectors") \
+  COALESCE_DETAIL_WORDS(fault, alignment, words ": align the struct" format) \
+  COALESCE_DETAIL_WORDS(fault, base, words ": move the base") \
+  COALESCE_DETAIL_WORDS(fault, threads, words ": renumber the threads, if any may take any element") \
+  COALESCE_DETAIL_WORDS(fault, head, words ": peel a head") \
+  COALESCE_DETAIL_WORDS(fault, staging, words ": stage it through shared memory")
 
-#define COALESCE_DETAIL_RARE_PAIRS                                                                      \
-  COALESCE_DETAIL_WORDS(1, 12, "a bank conflict: use another of the copy engine's swizzles")            \
-  COALESCE_DETAIL_WORDS(4, 12, "a request is over its budget: use another of the copy engine's swizzles") \
-  COALESCE_DETAIL_WORDS(4, 13, "a request is over its budget: copy the table to shared memory")         \
-  COALESCE_DETAIL_WORDS(6, 9, "a misaligned address: move fewer bytes at a time")                       \
-  COALESCE_DETAIL_WORDS(10, 13, "lanes read different addresses of constant memory: copy the table to shared memory") \
-  COALESCE_DETAIL_WORDS(11, 9, "the base may be misaligned: move fewer bytes at a time")                \
-  COALESCE_DETAIL_WORDS(11, 10, "the base may be misaligned: peel a head")
+#define COALESCE_DETAIL_RARE_PAIRS \
+  COALESCE_DETAIL_WORDS(bank_conflict, engine, "a bank conflict: use another of the copy engine's swizzles") \
+  COALESCE_DETAIL_WORDS(too_many_transactions, engine, "a request is over its budget: use another of the copy engine's swizzles") \
+  COALESCE_DETAIL_WORDS(too_many_transactions, table, "a request is over its budget: copy the table to shared memory") \
+  COALESCE_DETAIL_WORDS(misaligned, narrower, "a misaligned address: move fewer bytes at a time") \
+  COALESCE_DETAIL_WORDS(constant_reads_serialize, table, "lanes read different addresses of constant memory: copy the table to shared memory") \
+  COALESCE_DETAIL_WORDS(base_must_promise, narrower, "the base may be misaligned: move fewer bytes at a time") \
+  COALESCE_DETAIL_WORDS(base_must_promise, head, "the base may be misaligned: peel a head")
+
+#define COALESCE_DETAIL_WITHOUT_A_FIX(fault, words) COALESCE_DETAIL_WORDS(fault, none, words)
+
+#define COALESCE_DETAIL_ALL_FAULTS(each) \
+  COALESCE_DETAIL_FAULTS_WITH_A_FIX(each) COALESCE_DETAIL_FAULTS_OF_SIZES(each) COALESCE_DETAIL_OTHER_FAULTS(each)
+
+#define COALESCE_DETAIL_ALL_WORDS \
+  COALESCE_DETAIL_FAULTS_WITH_A_FIX(COALESCE_DETAIL_WITH_EACH_FIX) \
+  COALESCE_DETAIL_FAULTS_OF_SIZES(COALESCE_DETAIL_WITH_FACTS) \
+  COALESCE_DETAIL_OTHER_FAULTS(COALESCE_DETAIL_WITHOUT_A_FIX) \
+  COALESCE_DETAIL_RARE_PAIRS
 // clang-format on
 
 namespace detail {
 
-constexpr int wording_for(int fault, fix_kind fix) { return 100 * fault + static_cast<int>(fix); }
+#define COALESCE_DETAIL_ENUMERATOR(fault, ...) fault,
+enum class worded_fault { none, COALESCE_DETAIL_ALL_FAULTS(COALESCE_DETAIL_ENUMERATOR) };
+#undef COALESCE_DETAIL_ENUMERATOR
 
-/// A pair that the table lacks gets the words of its fault alone.
-constexpr fix_kind worded_fix(int fault, fix_kind fix) {
-#define COALESCE_DETAIL_WORDS(number, kind, words) wording_for(number, fix_kind{kind}),
-  constexpr int pairs[] = {COALESCE_DETAIL_FAULTS_WITH_A_FIX(COALESCE_DETAIL_WITH_EACH_FIX)
-                               COALESCE_DETAIL_FAULTS_OF_SIZES(COALESCE_DETAIL_WITH_FACTS) COALESCE_DETAIL_RARE_PAIRS};
+struct worded_pair {
+  worded_fault fault;
+  fix_kind fix;
+  const char* words;
+};
+
+#define COALESCE_DETAIL_WORDS(fault, fix, words) {worded_fault::fault, fix_kind::fix, words},
+inline constexpr worded_pair worded_pairs[] = {{worded_fault::none, fix_kind::none, ""}, COALESCE_DETAIL_ALL_WORDS};
 #undef COALESCE_DETAIL_WORDS
-  for (const int pair : pairs)
-    if (pair == wording_for(fault, fix)) return fix;
-  return fix_kind::none;
+
+/// A position in `worded_pairs`. A pair that the table lacks gets the words of its fault alone.
+constexpr int wording_for(worded_fault fault, fix_kind fix) {
+  for (const worded_pair& it : worded_pairs)
+    if (it.fault == fault && it.fix == fix) return static_cast<int>(&it - worded_pairs);
+  return wording_for(fault, fix_kind::none);
 }
 
 /// Which words go with a refusal; 0 for a mistake in a description, whose name is its words.
@@ -85,22 +104,23 @@ template <class Step, class Why>
 inline constexpr int wording_of<why::in_step<Step, Why>> = wording_of<Why>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and literals
-#define COALESCE_DETAIL_NUMBER(fault, name, ...)         \
-  template <class... Parts>                              \
-  inline constexpr int wording_of<why::name<Parts...>> = \
-      wording_for(fault, worded_fix(fault, fix_kind{(0 + ... + static_cast<int>(kind_of<Parts>))}));
-COALESCE_DETAIL_FAULTS_WITH_A_FIX(COALESCE_DETAIL_NUMBER)
-COALESCE_DETAIL_FAULTS_OF_SIZES(COALESCE_DETAIL_NUMBER)
-COALESCE_DETAIL_OTHER_FAULTS(COALESCE_DETAIL_NUMBER)
-#undef COALESCE_DETAIL_NUMBER
+#define COALESCE_DETAIL_WORDING_OF(fault, ...)            \
+  template <class... Parts>                               \
+  inline constexpr int wording_of<why::fault<Parts...>> = \
+      wording_for(worded_fault::fault, fix_kind{(0 + ... + static_cast<int>(kind_of<Parts>))});
+COALESCE_DETAIL_ALL_FAULTS(COALESCE_DETAIL_WORDING_OF)
+#undef COALESCE_DETAIL_WORDING_OF
 
 }  // namespace detail
 
 namespace why {
 
-template <class Because = void, int Fault = 0, int Fix = 0>
-constexpr bool says(const char* /*words*/) {
-  return detail::wording_of<Because> == detail::wording_for(Fault, detail::fix_kind{Fix});
+/// Whether these are the words for a refusal. It is true of any words if no refusal is given.
+template <class Because = void>
+constexpr bool says(const char* words) {
+  const char* wanted = detail::worded_pairs[detail::wording_of<Because>].words;
+  for (; *words != '\0' && *words == *wanted; ++words) ++wanted;
+  return *words == *wanted || std::is_void_v<Because>;
 }
 
 #ifdef __clang__
@@ -112,10 +132,10 @@ template <class Because, int = detail::wording_of<Because>>
 struct worded {
   using type = refused<Because>;
 };
-#define COALESCE_DETAIL_WORDS(fault, fix, words)                              \
-  template <class Because>                                                    \
-  struct worded<Because, detail::wording_for(fault, detail::fix_kind{fix})> { \
-    using type = refused<Because, says(words)>;                               \
+#define COALESCE_DETAIL_WORDS(fault, fix, words)                                                    \
+  template <class Because>                                                                          \
+  struct worded<Because, detail::wording_for(detail::worded_fault::fault, detail::fix_kind::fix)> { \
+    using type = refused<Because, says(words)>;                                                     \
   };
 #else
 // g++ prints a partial specialization as it was written.
@@ -124,23 +144,21 @@ struct refused {
   ~refused() = delete;
 };
 
-#define COALESCE_DETAIL_WORDS(fault, fix, words)              \
-  template <class Because>                                    \
-  struct refused<Because, says<Because, fault, fix>(words)> { \
-    ~refused() = delete;                                      \
+#define COALESCE_DETAIL_WORDS(fault, fix, words)  \
+  template <class Because>                        \
+  struct refused<Because, says<Because>(words)> { \
+    ~refused() = delete;                          \
   };
 #endif
 
-#define COALESCE_DETAIL_WITHOUT_A_FIX(fault, name, words) COALESCE_DETAIL_WORDS(fault, 0, words)
-COALESCE_DETAIL_FAULTS_WITH_A_FIX(COALESCE_DETAIL_WITH_EACH_FIX)
-COALESCE_DETAIL_FAULTS_OF_SIZES(COALESCE_DETAIL_WITH_FACTS)
-COALESCE_DETAIL_OTHER_FAULTS(COALESCE_DETAIL_WITHOUT_A_FIX)
-COALESCE_DETAIL_RARE_PAIRS
+COALESCE_DETAIL_ALL_WORDS
 // NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace why
 }  // namespace coalescing
 
+#undef COALESCE_DETAIL_ALL_WORDS
+#undef COALESCE_DETAIL_ALL_FAULTS
 #undef COALESCE_DETAIL_WITHOUT_A_FIX
 #undef COALESCE_DETAIL_WORDS
 #undef COALESCE_DETAIL_WITH_EACH_FIX

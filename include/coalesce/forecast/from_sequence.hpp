@@ -1,8 +1,8 @@
 // From a sequence's type and its bound values to a kernel that can be traced.
 #pragma once
 
-#include <coalesce/advice/memories.hpp>
 #include <coalesce/analysis/bind_job.hpp>
+#include <coalesce/analysis/ends.hpp>
 #include <coalesce/analysis/verdict.hpp>
 #include <coalesce/forecast/kernel_builder.hpp>
 

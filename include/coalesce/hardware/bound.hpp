@@ -25,13 +25,13 @@ struct cost_bound {
 
 /// The units (sectors, words) that lanes can reach, as progressions with one step, each shared by some lanes.
 struct reach {
-  struct progression {
+  struct unit_run {
     long long first = 0, last = 0;
     int lanes = 0;
   };
   long long step = 1;
   int count = 0;
-  progression parts[max_lanes] = {};
+  unit_run parts[max_lanes] = {};
 };
 
 constexpr long long highest_address(const uncertain_request& asked, int lane) {
@@ -50,13 +50,13 @@ constexpr reach reach_of(const uncertain_request& asked, lane_mask lanes, int sh
     long long last = highest_address(asked, lane) >> shift;
     int i = first > top ? -1 : found.count - 1;
     for (; i >= 0; --i) {
-      const reach::progression& part = found.parts[i];
+      const reach::unit_run& part = found.parts[i];
       if (only_equal ? first == part.first && last == part.last
                      : first <= part.last && last >= part.first && (first - part.first) % found.step == 0)
         break;
     }
     if (i < 0) found.parts[i = found.count++] = {first, last, 0};
-    reach::progression& part = found.parts[i];
+    reach::unit_run& part = found.parts[i];
     part = {first < part.first ? first : part.first, last > part.last ? last : part.last, part.lanes + 1};
     if (last > top) top = last;
   }
@@ -111,7 +111,7 @@ constexpr int most_ways(const rule& under, const uncertain_request& asked, lane_
   int ways[max_lanes] = {};
   int most = 0;
   for (int i = 0; i < found.count; ++i) {
-    const reach::progression& part = found.parts[i];
+    const reach::unit_run& part = found.parts[i];
     const long long steps = (part.last - part.first) / found.step;
     for (int j = 0; j < period && j <= steps; ++j) {
       int& slot = ways[(part.first + j * found.step) & (under.slots - 1)];

@@ -9,19 +9,19 @@ inline constexpr int sector_shift = 5;
 inline constexpr int line_shift = 7;  // an L1 line and a row of the banks are both 128 bytes
 
 /// What one lane group moves.
-struct traffic {
+struct group_traffic {
   int units = 0;  // transactions, leaving out repeats for atomics
   int addresses = 0;
   int bytes = 0;
 };
 
-constexpr traffic unordered_sectors(const rule& under, const long long* address, lane_mask lanes) {
+constexpr group_traffic unordered_sectors(const rule& under, const long long* address, lane_mask lanes) {
   const int units = count_by_hashing(address, lanes, under.unit_shift);
   const bool all_apart = units == __builtin_popcountll(lanes);
   return {units, all_apart ? units : count_by_hashing(address, lanes, under.width_shift), units * under.bytes};
 }
 
-constexpr traffic sectors(const rule& under, const long long* address, lane_mask lanes) {
+constexpr group_traffic sectors(const rule& under, const long long* address, lane_mask lanes) {
   const int shift = under.width_shift;
   const int to_unit = under.unit_shift - shift;
   long long last = address[__builtin_ctzll(lanes)] >> shift;
@@ -41,8 +41,8 @@ constexpr traffic sectors(const rule& under, const long long* address, lane_mask
 }
 
 /// 1.2 and 1.3: each segment shrinks to the half, or the 32 bytes, that holds all its lanes.
-constexpr traffic shrinking_segments(const rule& under, const long long* address, lane_mask lanes) {
-  traffic moved = sectors(under, address, lanes);
+constexpr group_traffic shrinking_segments(const rule& under, const long long* address, lane_mask lanes) {
+  group_traffic moved = sectors(under, address, lanes);
   key_numbers segments{};
   int quarters[max_lanes] = {};
   for (; lanes != 0; lanes &= lanes - 1) {
@@ -58,7 +58,7 @@ constexpr traffic shrinking_segments(const rule& under, const long long* address
 }
 
 /// 1.0 and 1.1: lane k of the half-warp takes word k of one aligned block, or sixteen transactions are issued.
-constexpr traffic ordered_segments(const rule& under, const long long* address, lane_mask lanes) {
+constexpr group_traffic ordered_segments(const rule& under, const long long* address, lane_mask lanes) {
   const int addresses = count_distinct(address, lanes, under.width_shift);
   const long long block = address[__builtin_ctzll(lanes)] >> under.width_shift >> 4;
   for (; lanes != 0; lanes &= lanes - 1) {
@@ -119,9 +119,9 @@ constexpr void add_global_cost(const rule& under, const long long* address, lane
   for (int group = 0; group < under.groups.count; ++group) {
     const lane_mask lanes = under.groups.lanes[group] & active;
     if (lanes == 0) continue;
-    traffic moved = under.scheme == scheme::ordered_segments     ? ordered_segments(under, address, lanes)
-                    : under.scheme == scheme::shrinking_segments ? shrinking_segments(under, address, lanes)
-                                                                 : sectors(under, address, lanes);
+    group_traffic moved = under.scheme == scheme::ordered_segments     ? ordered_segments(under, address, lanes)
+                          : under.scheme == scheme::shrinking_segments ? shrinking_segments(under, address, lanes)
+                                                                       : sectors(under, address, lanes);
     const int count = __builtin_popcountll(lanes);
     const bool repeats = under.atomic && moved.addresses < count && under.scheme != scheme::ordered_segments;
     int visits = repeats ? repeated_visits(under, address, lanes) : 0;

@@ -26,18 +26,19 @@ template <class List>
 struct joined<List> {
   using type = List;
 };
-template <template <class...> class List, class... A, class... B>
-struct joined<List<A...>, mp_list<B...>> {
-  using type = List<A..., B...>;
+template <template <class...> class List, class... First, class... Second>
+struct joined<List<First...>, mp_list<Second...>> {
+  using type = List<First..., Second...>;
 };
-template <template <class...> class List, class... A, class... B, class... C>
-struct joined<List<A...>, mp_list<B...>, mp_list<C...>> {
-  using type = List<A..., B..., C...>;
+template <template <class...> class List, class... First, class... Second, class... Third>
+struct joined<List<First...>, mp_list<Second...>, mp_list<Third...>> {
+  using type = List<First..., Second..., Third...>;
 };
-template <template <class...> class List, class... A, class... B, class... C, class... D, class... Rest>
-struct joined<List<A...>, mp_list<B...>, mp_list<C...>, mp_list<D...>, Rest...>
-    : std::conditional_t<(sizeof...(Rest) < 32), joined<List<A..., B..., C..., D...>, Rest...>,
-                         mp_defer<boost::mp11::mp_append, List<A..., B..., C..., D...>, Rest...>> {};
+template <template <class...> class List, class... First, class... Second, class... Third, class... Fourth,
+          class... Rest>
+struct joined<List<First...>, mp_list<Second...>, mp_list<Third...>, mp_list<Fourth...>, Rest...>
+    : std::conditional_t<(sizeof...(Rest) < 32), joined<List<First..., Second..., Third..., Fourth...>, Rest...>,
+                         mp_defer<boost::mp11::mp_append, List<First..., Second..., Third..., Fourth...>, Rest...>> {};
 
 template <class... Lists>
 using mp_append = typename joined<Lists...>::type;

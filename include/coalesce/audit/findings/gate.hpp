@@ -46,10 +46,6 @@ inline std::vector<failure> not_accepted(const audit_gate& gate, const std::vect
   return all;
 }
 
-inline bool has_request_budget(const audit_gate& gate) {
-  return gate.max_excess || gate.max_transactions || gate.max_degree || gate.min_efficiency || !gate.allow.empty();
-}
-
 /// Empty if an instruction's figures keep to the budgets.
 inline std::string over_budget(const audited_instruction& it, const audit_gate& gate) {
   const auto over = [](const std::string& what, int limit) {

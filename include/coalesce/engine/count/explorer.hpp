@@ -15,7 +15,7 @@ namespace coalescing::detail {
 struct explorer {
   // It borrows what is large: nvcc tries to evaluate each constructor call that it parses, and would fill them in vain.
   constexpr explorer(const job& task, const question& asked, progress& state, integer fuel, interpreter& concrete,
-                     symbolic& abstract)
+                     region_evaluator& abstract)
       : task_(task),
         asked_(asked),
         state_(state),
@@ -82,13 +82,13 @@ struct explorer {
       planner planning{task_, abstract_, box, state_.allowed};
       planning.make();
       const plan& planned = planning.result;
-      if (planned.action != action::split) return planned.action == action::skip || settle(box, planned);
+      if (planned.action != plan_action::split) return planned.action == plan_action::skip || settle(box, planned);
       if ((box.unknown & bit(planned.how.counter)) != 0) state_.open = true;
       state_.forks[state_.depth++] = {planned.how.kind, planned.how.counter, planned.how.first, planned.how.second, 0};
       if (planned.how.kind == split_kind::shear) state_.shears[shears] = planned.how;
     }
-    fork& at = state_.forks[depth];
-    split how{at.kind, at.counter, at.first, at.second, 0, {}};
+    pending_split& at = state_.forks[depth];
+    region_split how{at.kind, at.counter, at.first, at.second, 0, {}};
     if (at.kind == split_kind::shear) how = state_.shears[shears++];
     for (; at.part < box.parts(how); ++at.part) {
       region part = box;
@@ -120,7 +120,8 @@ struct explorer {
     const bool hopeless = task_.grid_is == grid_kind::any || (planned.in_full & box.unknown) != 0;
     const bool may_try =
         hopeless && planned.requests > many_visits && abstract_.hazard < 0 && planned.watched.checks == 0;
-    enter(planned.action == action::bound || (may_try && has_clean_bound(planned)) ? phase::bounding : phase::visiting);
+    enter(planned.action == plan_action::bound || (may_try && has_clean_bound(planned)) ? phase::bounding
+                                                                                        : phase::visiting);
   }
 
   constexpr bool has_clean_bound(const plan& planned) {
@@ -158,9 +159,9 @@ struct explorer {
       const weight stands_for = chosen.choose(state_.position);
       if (stands_for.count == 0) continue;
       ++state_.spent;
-      const placement where = box.limit_count == 0 ? placement::inside : chosen.place();
-      if (where == placement::outside) continue;
-      if (where == placement::unknown) return fall_back(box);
+      const containment where = box.limit_count == 0 ? containment::inside : chosen.place();
+      if (where == containment::outside) continue;
+      if (where == containment::unknown) return fall_back(box);
       move_to(concrete_, task_, box, chosen.point);
       const cost it = watching.observe(planned.watched);
       if (concrete_.fault == fault::too_large && unknowns_ != 0) return fall_back(box);
@@ -195,7 +196,7 @@ struct explorer {
       ++state_.spent;
       const cost_bound it = around.cover(state_.position, found_, state_.ceiling);
       if (it.transactions != 0) found_.average.add_request(it, share);
-      if (it.excess != 0 && is_fixed_launch && planned.action == action::bound) found_.flaw = flaw::too_much_work;
+      if (it.excess != 0 && is_fixed_launch && planned.action == plan_action::bound) found_.flaw = flaw::too_much_work;
     }
     state_.open = state_.rough = true;
     if (around.may_be_misaligned && !task_.is_number(task_.address, 0))
@@ -256,7 +257,7 @@ struct explorer {
   findings& found_;
   integer fuel_;
   interpreter& concrete_;
-  symbolic& abstract_;
+  region_evaluator& abstract_;
   integer operations_ = 0;
   variable_set unknowns_ = 0;
 };
@@ -264,7 +265,7 @@ struct explorer {
 /// Goes on for about `fuel` loops over the lanes.
 constexpr void explore_regions(const job& task, const question& asked, progress& state, integer fuel) {
   interpreter concrete{};
-  symbolic abstract{};
+  region_evaluator abstract{};
   explorer(task, asked, state, fuel, concrete, abstract).run();
 }
 

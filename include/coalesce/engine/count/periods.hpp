@@ -21,7 +21,7 @@ namespace coalescing::detail {
 /// The guard and the address have been run on the region.
 struct period_finder {
   const job& task;
-  symbolic& abstract;
+  region_evaluator& abstract;
   const region& box;
   plan& result;
 

@@ -6,11 +6,11 @@
 
 namespace coalescing::detail {
 
-enum class action : unsigned char { skip, split, visit, bound };
+enum class plan_action : unsigned char { skip, split, visit, bound };
 
 struct plan {
-  detail::action action;
-  split how;
+  plan_action action;
+  region_split how;
   truth guard;
   bit_set in_full;               // counters whose every value must be tried, and `on_data` if that would not do
   integer period[max_counters];  // the values to try of each counter

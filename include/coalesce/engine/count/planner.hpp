@@ -23,7 +23,7 @@ struct allowance {
 
 struct planner {
   const job& task;
-  symbolic& abstract;
+  region_evaluator& abstract;
   const region& box;
   allowance allowed;
   plan result{};
@@ -56,12 +56,12 @@ struct planner {
     if ((result.requests > cheap || requests_with(checks_on) > cheap) && !abstract.exhausted && split_further(apart))
       return;
     if (result.requests > allowed.requests) {
-      result.action = action::bound;
+      result.action = plan_action::bound;
       if (pin_for_a_tighter_bound()) return;
     } else {
-      result.action = action::visit;
+      result.action = plan_action::visit;
     }
-    if (result.action == action::visit &&
+    if (result.action == plan_action::visit &&
         requests_with(checks_on) <=
             least(allowed.requests, most(visits_for_checks, growth_for_checks * result.requests))) {
       if ((checks_on & ~result.in_full) != 0) periods().find(checks_on);
@@ -75,9 +75,9 @@ struct planner {
  private:
   constexpr period_finder periods() { return {task, abstract, box, result}; }
 
-  constexpr bool take(const split& how) {
+  constexpr bool take(const region_split& how) {
     if (!how || !allowed.may_split) return false;
-    result.action = action::split;
+    result.action = plan_action::split;
     result.how = how;
     return true;
   }
@@ -146,8 +146,8 @@ struct planner {
     return false;
   }
 
-  constexpr split split_for_distance(const separation& apart) const {
-    const split how =
+  constexpr region_split split_for_distance(const separation& apart) const {
+    const region_split how =
         splitter{abstract, box}.for_product(apart.lacking, apart.lacking.size == 0 ? 0 : result.guard.may, false);
     if (how) return how;
     const int k = box.smallest(apart.depends);
@@ -177,7 +177,7 @@ struct planner {
     watched |= 1U << position;
     const bit_set on =
         (abstract.valid[at] & lanes) == lanes ? abstract.depends(abstract.forms[at]) : abstract.everything_in(at);
-    return result.action == action::bound || (on & ~result.in_full) != 0;
+    return result.action == plan_action::bound || (on & ~result.in_full) != 0;
   }
 
   constexpr void settle_flags() {

@@ -11,7 +11,7 @@ inline constexpr int max_shears = 5;
 inline constexpr integer max_probes = 4 * probes_per_region;
 
 /// A split that is under way. It is stored after every stage, so the rare shears keep their terms apart.
-struct fork {
+struct pending_split {
   split_kind kind;
   int counter;
   integer first, second, part;
@@ -37,8 +37,8 @@ struct progress {
   bool open;       // the totals so far stand for one choice of the run-time values, not for all
   bool rough;      // some requests were only bounded, or counted more than once
   int depth;
-  fork forks[max_depth];
-  split shears[max_shears];
+  pending_split forks[max_depth];
+  region_split shears[max_shears];
   detail::phase phase;
   integer position;
   int best_scout, scouted_lanes;

@@ -18,7 +18,7 @@ struct weight {
   constexpr weight operator*(const weight& other) const { return {times(count, other.count), share * other.share}; }
 };
 
-enum class placement { inside, outside, unknown };
+enum class containment { inside, outside, unknown };
 
 struct representatives {
   const region& box;
@@ -115,13 +115,13 @@ struct representatives {
   }
 
   /// Moves `point` by whole periods until it lies within the limits.
-  constexpr placement place() {
-    if (box.contains(point)) return placement::inside;
+  constexpr containment place() {
+    if (box.contains(point)) return containment::inside;
     for (int i = 0; i < box.limit_count; ++i)
-      if (is_out_of_reach(box.limits[i])) return placement::outside;
+      if (is_out_of_reach(box.limits[i])) return containment::outside;
     for (int round = 0; round < 2; ++round)
       for (int i = 0; i < box.limit_count; ++i) move_towards(box.limits[i]);
-    return box.contains(point) ? placement::inside : placement::unknown;
+    return box.contains(point) ? containment::inside : containment::unknown;
   }
 
  private:
@@ -199,7 +199,7 @@ struct representatives {
     return under;
   }
 
-  constexpr bool is_out_of_reach(const limit& it) const {
+  constexpr bool is_out_of_reach(const region_limit& it) const {
     interval values{it.value.constant, it.value.constant};
     for (int i = 0; i < it.value.size; ++i) {
       interval part{1, 1};
@@ -214,7 +214,7 @@ struct representatives {
     return values.high < 0 || values.low > it.most;
   }
 
-  constexpr void move_towards(const limit& it) {
+  constexpr void move_towards(const region_limit& it) {
     for (int i = 0; i < it.value.size; ++i) {
       const integer value = it.value.at(point);
       const integer wanted = value < 0 ? -value : value > it.most ? it.most - value : 0;

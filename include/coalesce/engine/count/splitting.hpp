@@ -10,33 +10,33 @@
 namespace coalescing::detail {
 
 struct splitter {
-  const symbolic& abstract;
+  const region_evaluator& abstract;
   const region& box;
 
-  constexpr split for_condition(int at) const {
+  constexpr region_split for_condition(int at) const {
     const node& it = abstract.code->nodes[at];
     const lane_mask open = abstract.truths[at].may & ~abstract.truths[at].must;
     if (abstract.asked[at] == 0 || open == 0 || (it.variables & abstract.moving) == 0) return {};
     if (it.op == operation::logical_not) return for_condition(it.a);
     if (it.op == operation::logical_and) {
-      const split left = for_condition(it.a);
+      const region_split left = for_condition(it.a);
       return left ? left : for_condition(it.b);
     }
     return for_sign(difference(abstract.forms[it.a], abstract.forms[it.b]),
                     open & abstract.valid[it.a] & abstract.valid[it.b], it.op == operation::equal);
   }
 
-  constexpr split for_atoms(bit_set atoms) const {
+  constexpr region_split for_atoms(bit_set atoms) const {
     for (; atoms != 0; atoms &= atoms - 1) {
       const atom& it = abstract.atoms[__builtin_ctzll(atoms)];
       if ((it.depends & every_counter) == 0) continue;
-      if (const split how = for_node(it.node)) return how;
+      if (const region_split how = for_node(it.node)) return how;
     }
     return {};
   }
 
   /// For a node that may fault: sets the faulty values of its last operand apart.
-  constexpr split for_hazard(int at) const {
+  constexpr region_split for_hazard(int at) const {
     const node& it = abstract.code->nodes[at];
     const int operand = it.op == operation::call ? abstract.code->nodes[it.a].a : it.b;
     const bool at_zero = class_of(it.op) == op_class::division || it.op == operation::step;
@@ -44,15 +44,15 @@ struct splitter {
       return {};
     polynomial value = abstract.forms[operand];
     const lane_mask lanes = abstract.valid[operand] & abstract.valid[at];
-    if (const split how = for_product(value, lanes, at_zero); at_zero || how) return how;
+    if (const region_split how = for_product(value, lanes, at_zero); at_zero || how) return how;
     value.add_constant(it.op == operation::call ? -abstract.code->callees[it.value].size : -longest_shift - 1);
     return for_sign(value, lanes, false);
   }
 
   /// Parts in which `value` is negative, is not (with `or_zero`: is positive), and a thin one between.
-  constexpr split for_sign(const polynomial& value, lane_mask lanes, bool or_zero) const {
+  constexpr region_split for_sign(const polynomial& value, lane_mask lanes, bool or_zero) const {
     if (value.overflowed || lanes == 0) return {};
-    if (const split how = for_atoms(value.atoms())) return how;
+    if (const region_split how = for_atoms(value.atoms())) return how;
     const bit_set inside_atoms = abstract.depends(value.atoms()) & every_counter;
     if (inside_atoms != 0 && (value.counters() & ~inside_atoms) != 0 && box.points(inside_atoms) <= some_points)
       return box.singles(inside_atoms);
@@ -60,32 +60,32 @@ struct splitter {
     const lane_parts parts = abstract.by_lane(value, lanes);
     const edge wanted{parts.rest, atom_table::range_of(parts, lanes), or_zero ? 1 : 0};
     const bit_set linear = value.counters() & ~value.counters_in_products() & ~inside_atoms;
-    const split diagonal = best_shear(wanted, linear & box.unknown);
-    const split straight = best_ranges(wanted, diagonal ? bit(diagonal.counter) : 0);
+    const region_split diagonal = best_shear(wanted, linear & box.unknown);
+    const region_split straight = best_ranges(wanted, diagonal ? bit(diagonal.counter) : 0);
     if (straight) return straight;
     if (diagonal) return diagonal;
     // Points are counted exactly under one flat limit only, so any other is a last resort.
     const bool countable = box.limit_count == 0 && value.counters_in_products() == 0;
     if (box.points(value.counters()) > (countable ? some_points : many_points))
-      if (const split how = best_shear(wanted, linear)) return how;
+      if (const region_split how = best_shear(wanted, linear)) return how;
     return {};
   }
 
   /// A product is zero along a whole face of the box. Without that face, it has a linear term to cut by.
-  constexpr split for_product(const polynomial& value, lane_mask lanes, bool or_zero) const {
-    if (const split how = for_sign(value, lanes, or_zero)) return how;
+  constexpr region_split for_product(const polynomial& value, lane_mask lanes, bool or_zero) const {
+    if (const region_split how = for_sign(value, lanes, or_zero)) return how;
     for (bit_set rest = value.counters_in_products() & abstract.long_counters; rest != 0; rest &= rest - 1)
       if (const int k = __builtin_ctzll(rest); value.coefficient_of(bit(k)) == 0) return ranges_of(k, 1, 1);
     return {};
   }
 
   /// Moves the origin into the region, one counter at a time.
-  constexpr split for_limits() const {
+  constexpr region_split for_limits() const {
     for (int i = 0; i < box.limit_count; ++i) {
       const polynomial& value = box.limits[i].value;
       const integer sign = value.constant < 0 ? 1 : -1;
       const integer short_by = value.constant < 0 ? -value.constant : value.constant - box.limits[i].most;
-      split best{};
+      region_split best{};
       integer furthest = 0;
       for (int j = 0; j < value.size && short_by > 0; ++j) {
         const term& it = value.terms[j];
@@ -128,8 +128,8 @@ struct splitter {
   }
 
   /// Cuts the one counter that leaves the smallest share of its values undecided.
-  constexpr split best_ranges(const edge& wanted, bit_set excluded) const {
-    split best{};
+  constexpr region_split best_ranges(const edge& wanted, bit_set excluded) const {
+    region_split best{};
     double least_left = most_left_undecided;
     // Along a curved edge, halving the box only leads to halving it again.
     bool curved = false;
@@ -163,7 +163,7 @@ struct splitter {
   }
 
   /// For `32 * k + lane - n`, takes `t = n - 32 * k` in the place of n. The condition then depends on t alone.
-  constexpr split best_shear(const edge& wanted, bit_set candidates) const {
+  constexpr region_split best_shear(const edge& wanted, bit_set candidates) const {
     int k = -1;
     for (integer smallest = infinity; candidates != 0; candidates &= candidates - 1) {
       const int next = __builtin_ctzll(candidates);
@@ -174,7 +174,7 @@ struct splitter {
     }
     if (k < 0 || box.limit_count == max_limits) return {};
     const integer coefficient = wanted.moving.coefficient_of(bit(k));
-    split how{split_kind::shear, k, 0, 0, 0, {}};
+    region_split how{split_kind::shear, k, 0, 0, 0, {}};
     interval rest = sum(wanted.lanes, {wanted.moving.constant, wanted.moving.constant});
     for (int i = 0; i < wanted.moving.size; ++i) {
       const term& it = wanted.moving.terms[i];
@@ -184,7 +184,7 @@ struct splitter {
         continue;
       }
       if (it.atoms == 0 && (it.counters & (it.counters - 1)) == 0) {
-        const split digits = for_period(__builtin_ctzll(it.counters), it.coefficient, magnitude(coefficient));
+        const region_split digits = for_period(__builtin_ctzll(it.counters), it.coefficient, magnitude(coefficient));
         if (digits) return digits;
       }
       rest = sum(rest, abstract.range(it));
@@ -199,18 +199,18 @@ struct splitter {
   }
 
   /// Splits off the part of a counter that moves its term by whole multiples of the modulus.
-  constexpr split for_period(int k, integer coefficient, integer modulus) const {
+  constexpr region_split for_period(int k, integer coefficient, integer modulus) const {
     const integer period = modulus / gcd(modulus, coefficient);
     if (period == 1 || box.count[k] < 2 * period || box.used == every_counter) return {};
     return {split_kind::digits, k, period, 0, 0, {}};
   }
 
   /// For an operation that sees `value` only modulo something; `steps` if it is linear between multiples of that.
-  constexpr split for_modulus(const polynomial& value, lane_mask lanes, integer modulus, bool steps) const {
+  constexpr region_split for_modulus(const polynomial& value, lane_mask lanes, integer modulus, bool steps) const {
     polynomial low = divide_terms(value, modulus).low;
     for (int i = 0; i < low.size; ++i)
       for (bit_set rest = low.terms[i].counters & every_counter; rest != 0; rest &= rest - 1)
-        if (const split how = for_period(__builtin_ctzll(rest), low.terms[i].coefficient, modulus)) return how;
+        if (const region_split how = for_period(__builtin_ctzll(rest), low.terms[i].coefficient, modulus)) return how;
     const interval quotients = quotient(abstract.range(low, lanes), modulus);
     const integer edges = quotients.high - quotients.low;
     if (!steps || edges <= 0 || edges > some_points || edges * points_for_an_edge > box.points(low.counters()))
@@ -220,22 +220,22 @@ struct splitter {
   }
 
   /// For `x / y` or `x % y` where x is hardly ever as much as `2 * y`.
-  constexpr split for_wrap(const polynomial& x, const polynomial& y, lane_mask lanes) const {
+  constexpr region_split for_wrap(const polynomial& x, const polynomial& y, lane_mask lanes) const {
     const polynomial once = difference(x, y);
     const polynomial twice = difference(once, y);
     const integer beyond = abstract.range(twice, lanes).high;
     if (beyond > few_values) return {};
     const polynomial& open = beyond >= 0 ? twice : once;
-    if (const split how = for_sign(open, lanes, false)) return how;
+    if (const region_split how = for_sign(open, lanes, false)) return how;
     const bit_set on = open.counters();
-    return on != 0 && box.count[box.smallest(on)] <= few_values ? box.singles(on) : split{};
+    return on != 0 && box.count[box.smallest(on)] <= few_values ? box.singles(on) : region_split{};
   }
 
-  constexpr split for_node(int at) const {
+  constexpr region_split for_node(int at) const {
     const node& it = abstract.code->nodes[at];
     if (is_condition(it.op)) return for_condition(at);
     if (it.op == operation::select) {
-      if (const split how = for_condition(it.a)) return how;
+      if (const region_split how = for_condition(it.a)) return how;
       return for_atoms(atoms_of(it.b) | atoms_of(it.c));
     }
     if (it.op == operation::call) {
@@ -246,20 +246,20 @@ struct splitter {
     }
     const lane_mask lanes = abstract.valid[at] & abstract.valid[it.a] & abstract.valid[it.b];
     if (class_of(it.op) == op_class::leaf || lanes == 0) return {};
-    if (const split how = for_atoms(atoms_of(it.a) | atoms_of(it.b))) return how;
+    if (const region_split how = for_atoms(atoms_of(it.a) | atoms_of(it.b))) return how;
     return for_arithmetic(it, lanes);
   }
 
   constexpr bit_set atoms_of(int at) const { return abstract.valid[at] == 0 ? 0 : abstract.forms[at].atoms(); }
 
-  constexpr split for_arithmetic(const node& it, lane_mask lanes) const {
+  constexpr region_split for_arithmetic(const node& it, lane_mask lanes) const {
     const bool commutes = class_of(it.op) == op_class::bits || it.op == operation::multiply;
     const bool swapped = commutes && abstract.ranges[it.a].high < abstract.ranges[it.b].high &&
                          abstract.ranges[it.a].low >= 0 && abstract.forms[it.b].size != 0;
     const polynomial& x = abstract.forms[swapped ? it.b : it.a];
     const polynomial& y = abstract.forms[swapped ? it.a : it.b];
     const interval right = abstract.ranges[swapped ? it.a : it.b];
-    split how{};
+    region_split how{};
     if (class_of(it.op) == op_class::division) {
       const interval top = abstract.range_of_node(it.a, lanes);
       if (top.low < 0 && top.high > 0) how = for_sign(x, lanes, false);

@@ -15,7 +15,7 @@ struct truth {
   bool varies;      // false if, in any one request, all the undecided lanes go the same way
 };
 
-struct symbolic : operation_rules {
+struct region_evaluator : operation_rules {
   integer visits_on_entry;
   lane_mask asked[max_nodes];  // the same for `truths`
   truth truths[max_nodes];

@@ -11,7 +11,7 @@ namespace coalescing::detail {
 
 struct upper_bound {
   const job& task;
-  symbolic& abstract;
+  region_evaluator& abstract;
 
   lane_mask may, must;           // without the threshold
   lane_mask edge = 0;            // the lanes that the threshold leaves undecided
@@ -23,7 +23,7 @@ struct upper_bound {
   bool may_be_misaligned = false;
   uncertain_request spread;
 
-  constexpr upper_bound(const job& of, symbolic& run, const truth& guard)
+  constexpr upper_bound(const job& of, region_evaluator& run, const truth& guard)
       : task(of), abstract(run), may(guard.may), must(guard.may), shift_step(of.rule.shift_period) {
     if (abstract.exhausted || guard.may == 0) {
       must = 0;
@@ -165,7 +165,7 @@ struct upper_bound {
 
 /// Raises the bounds to those that hold whatever the addresses are.
 COALESCE_DETAIL_OUT_OF_LINE constexpr void bound_any_request(const job& task, findings& found) {
-  symbolic unknown{};
+  region_evaluator unknown{};
   unknown.exhausted = true;
   upper_bound(task, unknown, {task.rule.lanes, 0, 0, true}).cover(0, found);
 }

@@ -178,7 +178,7 @@ class demand_list {
   // The checks.
 
   constexpr void demand(lane_scope& in, int value, interval allowed, overrun kind, int axis = 0) {
-    const node_ranges::entry known = in.ranges.of(value);
+    const node_ranges::node_bounds known = in.ranges.of(value);
     if (allowed.high == end_of_64_bits) {
       // The provers can show only that it stays within the engine's integers, which is more than is needed.
       const bool fits = known.magnitude < 0x1p63;

@@ -12,7 +12,7 @@ struct node_ranges {
   static constexpr int max_products = 8;
   static constexpr int max_factors = 12;
 
-  struct entry {
+  struct node_bounds {
     int version;    // of the assumptions that it was computed under; 0 if it has not been
     bool is_input;  // the kernel does not compute it from its operands
     interval values;
@@ -24,9 +24,9 @@ struct node_ranges {
   int version;  // starts at 1
   int product_count;
   int products[max_products];  // products of sizes that an assumption has bounded
-  entry entries[max_nodes];
+  node_bounds entries[max_nodes];
 
-  constexpr const entry& of(int at) {
+  constexpr const node_bounds& of(int at) {
     if (entries[at].version != version) update(at);
     return entries[at];
   }
@@ -92,7 +92,7 @@ struct node_ranges {
 
   constexpr void update(int at) {
     const node& it = code->nodes[at];
-    entry now{version, entries[at].is_input, {it.value, it.value}, {0, 0}, unlimited};
+    node_bounds now{version, entries[at].is_input, {it.value, it.value}, {0, 0}, unlimited};
     if (it.op == operation::lane) {
       now.values = {0, code->warp_size - 1};
     } else if (it.op == operation::variable || it.op == operation::data) {
@@ -103,7 +103,7 @@ struct node_ranges {
       if (entries[it.c].version != version) update(it.c);
       derive(now, at);
     }
-    if (const entry& before = entries[at]; before.version != 0 && !is_empty(overlap(now.values, before.values))) {
+    if (const node_bounds& before = entries[at]; before.version != 0 && !is_empty(overlap(now.values, before.values))) {
       now.values = overlap(now.values, before.values);
       if (before.magnitude < now.magnitude) now.magnitude = before.magnitude;
     }
@@ -114,11 +114,11 @@ struct node_ranges {
   }
 
   /// The operands are up to date.
-  constexpr void derive(entry& now, int at) const {
+  constexpr void derive(node_bounds& now, int at) const {
     const node& it = code->nodes[at];
-    const entry& a = entries[it.a];
-    const entry& b = entries[it.b];
-    const entry& c = entries[it.c];
+    const node_bounds& a = entries[it.a];
+    const node_bounds& b = entries[it.b];
+    const node_bounds& c = entries[it.c];
     now.steps = hull(hull(a.steps, b.steps), c.steps);
     if (it.op == operation::select) {
       const operation op = code->minimum_or_maximum(at);
@@ -133,7 +133,7 @@ struct node_ranges {
     now.magnitude = magnitude_of(it.op, a, b);
   }
 
-  static constexpr double magnitude_of(operation op, const entry& a, const entry& b) {
+  static constexpr double magnitude_of(operation op, const node_bounds& a, const node_bounds& b) {
     const double result = op == operation::add || op == operation::subtract ? a.magnitude + b.magnitude
                           : op == operation::multiply                       ? a.magnitude * b.magnitude
                           : op == operation::shift_left && b.values.high <= longest_shift

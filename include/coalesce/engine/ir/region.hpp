@@ -21,7 +21,7 @@ inline constexpr int max_limits = 8;
 inline constexpr integer endless = infinity + 1;
 
 /// Only the points of the box where `0 <= value <= most` belong to the region.
-struct limit {
+struct region_limit {
   polynomial value;
   integer most;
 };
@@ -36,7 +36,7 @@ enum class split_kind : unsigned char {
 
 inline constexpr int max_shift_terms = 6;
 
-struct split {
+struct region_split {
   split_kind kind;
   int counter;
   integer first, second;
@@ -46,8 +46,8 @@ struct split {
   constexpr explicit operator bool() const { return kind != split_kind::none; }
 };
 
-constexpr split singles_of(int k) { return {split_kind::singles, k, 0, 0, 0, {}}; }
-constexpr split ranges_of(int k, integer first, integer second) {
+constexpr region_split singles_of(int k) { return {split_kind::singles, k, 0, 0, 0, {}}; }
+constexpr region_split ranges_of(int k, integer first, integer second) {
   return {split_kind::ranges, k, first, second, 0, {}};
 }
 
@@ -59,7 +59,7 @@ struct region {
   int limit_count;
   bool overflowed;
   polynomial variables[max_variables];
-  limit limits[max_limits];
+  region_limit limits[max_limits];
 
   constexpr interval range(const term& it) const {
     integer top = it.coefficient;
@@ -91,7 +91,7 @@ struct region {
   }
 
   /// Takes apart the shortest of some counters.
-  constexpr split singles(bit_set counters) const { return singles_of(smallest(counters)); }
+  constexpr region_split singles(bit_set counters) const { return singles_of(smallest(counters)); }
 
   constexpr bool contains(const integer (&point)[max_counters]) const {
     for (int i = 0; i < limit_count; ++i) {
@@ -101,12 +101,12 @@ struct region {
     return true;
   }
 
-  constexpr integer parts(const split& how) const {
+  constexpr integer parts(const region_split& how) const {
     return how.kind == split_kind::singles ? count[how.counter] : how.kind == split_kind::digits ? 2 : 3;
   }
 
   /// Becomes one part of a split; false if that part is empty.
-  constexpr bool narrow(const split& how, integer part) {
+  constexpr bool narrow(const region_split& how, integer part) {
     const int k = how.counter;
     if (how.kind == split_kind::digits && part == 0) return take_digits(k, how.first);
     if (how.kind == split_kind::digits && count[k] == endless) return false;
@@ -163,7 +163,7 @@ struct region {
       const interval values = range(limits[i].value);
       if (values.high < 0 || values.low > limits[i].most) return false;
       if (values.low < 0 || values.high > limits[i].most) continue;
-      const limit last = limits[--limit_count];
+      const region_limit last = limits[--limit_count];
       limits[i] = last;
     }
     return true;
