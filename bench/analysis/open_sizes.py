@@ -21,7 +21,7 @@ Case = tuple[str, str, str]  # its number, its claim and its name
 def answer(usage: Usage) -> str:
     if not usage.errors:
         return "true"
-    refutations = "out_of_bounds|misaligned|uncoalesced|too_many_transactions|arithmetic_overflows"
+    refutations = "out_of_bounds|misaligned|uncoalesced|bank_conflict|too_many_transactions|arithmetic_overflows"
     return "false" if re.search(f"why::({refutations})<", usage.errors) else "undecided"
 
 
@@ -46,13 +46,14 @@ def main() -> int:
     parser.add_argument("--compiler", choices=COMMANDS, default="g++")
     parser.add_argument("--cutlass", type=Path, default=CUTLASS, help="CUTLASS's headers")
     parser.add_argument("--include", action="append", default=[], help="another folder of headers, such as Boost's")
+    parser.add_argument("--cases", type=Path, default=Path(__file__).with_suffix(".cpp"), help="the file of cases")
     parser.add_argument("--only", default="", help="run the cases whose name matches this")
     options = parser.parse_args()
     cute = including_cute(options.cutlass)
     if cute is None:
         sys.exit(f"the comparison with CuTe needs nvcc and {options.cutlass}")
-    flags = [f"-I{folder}" for folder in options.include]
-    text = Path(__file__).with_suffix(".cpp").read_text()
+    flags = [f"-I{folder}" for folder in (*options.include, options.cases.parent)]
+    text = options.cases.read_text()
     every_case = re.findall(r"if CASE == (\d+) +// (true|false): (.*)", text)
     cases = [it for it in every_case if re.search(options.only, it[2])]
 
