@@ -87,7 +87,7 @@ constexpr void remove_doubts(const job& task, const proof& proved, findings& fou
   found.may_be_misaligned = found.may_be_misaligned && proved.may_be_misaligned;
   if (proved.bound.transactions == 0) return;  // no cost was asked for
   lower_to(found.bound, proved.bound);
-  found.feared = {};
+  lower_to(found.feared, proved.bound);
   found.causes &= proved.causes;
 }
 

@@ -143,6 +143,11 @@ struct normal_form : inequalities {
 
   constexpr polynomial derive(const node& it) {
     if (!is_usable()) return {};
+    // Here and not in each rule, so that a chain of operations nests two calls for each.
+    if (is_arithmetic(it.op)) {
+      form_of(it.a);
+      form_of(it.b);
+    }
     switch (it.op) {
       case operation::number: return constant_polynomial(it.value);
       case operation::lane: return new_symbol(symbol_kind::lane, elimination_rank::thread, {0, task->warp_size - 1}, 1);
@@ -156,34 +161,29 @@ struct normal_form : inequalities {
       case COALESCE_DETAIL_CONDITION: return choose_by(it, constant_polynomial(1), {});
       case operation::add:
       case operation::subtract:
-      case operation::multiply: return ring_form(it);
+      case operation::multiply: return ring_form(it.op, forms[it.a], forms[it.b]);
       case operation::divide:
-      case operation::remainder: return apply(&normal_form::division_form, it);
+      case operation::remainder: return division_form(it.op, forms[it.a], forms[it.b]);
       case operation::shift_left:
-      case operation::shift_right: return apply(&normal_form::shift_form, it);
+      case operation::shift_right: return shift_form(it.op, forms[it.a], forms[it.b]);
       case operation::bit_and:
       case operation::bit_or:
-      case operation::bit_xor: return apply(&normal_form::bits_form, it);
+      case operation::bit_xor: return bits_form(it.op, forms[it.a], forms[it.b]);
       case operation::argument:
       case COALESCE_DETAIL_SHORTHAND: break;
     }
     return {};
   }
 
-  /// The left operand is formed first, since the order of the symbols guides the proofs.
-  constexpr polynomial apply(polynomial (normal_form::*rule)(operation, const polynomial&, const polynomial&),
-                             const node& it) {
-    const polynomial& left = form_of(it.a);
-    return (this->*rule)(it.op, left, form_of(it.b));
-  }
-
-  constexpr polynomial ring_form(const node& it) {
-    const polynomial& left = form_of(it.a);
-    const polynomial& right = form_of(it.b);
+  constexpr polynomial ring_form(operation op, const polynomial& left, const polynomial& right) {
     polynomial result{};
-    it.op == operation::multiply ? result.add_product(left, right) : result.add(left, 1);
-    if (it.op != operation::multiply) result.add(right, it.op == operation::add ? 1 : -1);
-    return it.op == operation::subtract ? shortened_by_divisions(*this, result) : result;
+    if (op == operation::multiply) {
+      result.add_product(left, right);
+    } else {
+      result = left;
+      result.add(right, op == operation::add ? 1 : -1);
+    }
+    return op == operation::subtract ? shortened_by_divisions(*this, result) : result;
   }
 
   constexpr polynomial new_symbol(symbol_kind kind, elimination_rank rank, interval values, int lanes, int number = 0) {

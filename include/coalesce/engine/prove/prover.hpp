@@ -107,7 +107,7 @@ struct cost_prover {
     if (task.costs && (state.depth == 0 || form.symbols[last_split()].kind == symbol_kind::variable)) {
       run_bound runs{form, cases, {}, 0, 0, {}, {}};
       if (runs.find() && !cases.too_large && !cases.is_empty_case && asked.allowed.allow(runs.bound, runs.causes))
-        return accept(runs.bound, runs.causes);
+        return !wants_costs || accept(runs.bound, runs.causes);
     }
     guard_masks guard{task.rule.lanes, 0, 0, {}};
     unsigned open_conjuncts = 0;
