@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/ir/demands.hpp>
 #include <coalesce/engine/witness/judge.hpp>
+#include <coalesce/support/mp11.hpp>
 #include <coalesce/support/why.hpp>
 
 namespace coalescing {
