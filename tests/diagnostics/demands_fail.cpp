@@ -199,6 +199,19 @@ static_assert(co::check(
     co::lenient));
 #endif
 
+template <class Width>
+constexpr auto torus(Width w) {
+  return co::load<Floats>((i / w + rows - 1_c) % rows * w + (i % w + 1_c) % w)
+      .when(i < w * rows)
+      .over(block, co::any_grid);
+}
+#ifdef FAIL_a_divisor_that_may_be_shorter_than_a_warp
+// error: not_proved<.*give_at_least_for<[^>]*, at_least<32>>
+static_assert(co::check(torus(columns), co::max_transactions<10>, co::lenient));
+#else
+static_assert(co::check(torus(co::param<'c', co::at_least<32>>), co::max_transactions<10>, co::lenient));
+#endif
+
 #ifdef FAIL_in_words
 // error: bank_conflict<ways<32>
 // error(gcc): a bank conflict: pad the rows

@@ -47,7 +47,7 @@ class run_generator {
     const expression by = below(3) == 0 ? number(2 + below(40)) : w_;
     const expression row = node(kind::divide, i, by);
     const expression column = node(kind::remainder, i, by);
-    switch (below(8)) {
+    switch (below(11)) {
       case 0: return node(kind::remainder, i + pad_, by);
       case 1: return node(kind::multiply, row, by) + minus(by, column);
       case 2: return node(kind::multiply, row, by + number(below(9))) + column;
@@ -55,6 +55,11 @@ class run_generator {
       case 4: return node(kind::select, node(kind::less, i, pad_), minus(pad_, i) + number(-below(3)), minus(i, pad_));
       case 5: return node(kind::select, node(kind::less, i, w_), i, minus(w_ * 2, i) + number(-below(4)));
       case 6: return row;
+      case 7: return node(kind::multiply, row, by) + node(kind::remainder, column + by + number(below(5) - 2), by);
+      case 8:
+        return node(kind::multiply, node(kind::select, node(kind::less, row, pad_), row + number(1), number(0)), by) +
+               column;
+      case 9: return node(kind::select, node(kind::less, column, number(1 + below(3))), i + by * 3, i + number(-1));
       default: return node(kind::select, node(kind::less, i, w_), i, i + pad_);
     }
   }

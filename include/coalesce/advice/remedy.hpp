@@ -27,12 +27,14 @@ struct remedies_with {
   using with_values =
       giving<why::give_at_most_or_a_guard_for, at_most<saturate(values.first + times(values.step, Count - 1))>>;
 
-  using type = mp::mp_cond<mp::mp_bool<Kind == remedy::share_it>,
-                           mp::mp_list<giving<why::give_same_in_warp_or_at_most_for, same_in_warp>>,
-                           mp::mp_bool<Kind == remedy::give_multiple &&
-                                       !is_under_a_remainder<Symbol, typename Access::site::place::coordinates>>,
-                           mp::mp_list<giving<why::give_multiple_of_for, multiple_of<16>>>, mp::mp_true,
-                           mp::mp_list<with_values<256>, with_values<32>>>;
+  using type =
+      mp::mp_cond<mp::mp_bool<Kind == remedy::give_at_least>, mp::mp_list<giving<why::give_at_least_for, at_least<32>>>,
+                  mp::mp_bool<Kind == remedy::share_it>,
+                  mp::mp_list<giving<why::give_same_in_warp_or_at_most_for, same_in_warp>>,
+                  mp::mp_bool<Kind == remedy::give_multiple &&
+                              !is_under_a_remainder<Symbol, typename Access::site::place::coordinates>>,
+                  mp::mp_list<giving<why::give_multiple_of_for, multiple_of<16>>>, mp::mp_true,
+                  mp::mp_list<with_values<256>, with_values<32>>>;
 };
 
 template <class Access, class... Budgets, class... Remedies>

@@ -55,6 +55,18 @@ constexpr question question_of_costs(const job& task, question asked, const find
   return asked;
 }
 
+/// If the prover failed only on divisors shorter than a warp, `at_least` on that size is the remedy.
+constexpr obstacle short_divisor(const normal_form& form, const proof& proved) {
+  const proof::branch& first = proved.path[0];
+  if (proved.depth == 0 || first.part == 0 || first.how.edge.last >= first.how.edge.first || first.how.radix != 0)
+    return {};
+  const symbol& divisor = form.symbols[first.how.symbol];
+  for (int i = 0; i < form.task->named_count && divisor.kind == symbol_kind::variable; ++i)
+    if (form.task->variable_of(form.task->named[i].value) == divisor.other)
+      return {remedy::give_at_least, form.task->named[i].name};
+  return {};
+}
+
 /// Ends the analysis without counting.
 constexpr void conclude_from_proof(const job& task, analysis& state) {
   findings& found = state.walk.found;
@@ -129,6 +141,7 @@ constexpr void advance_proof(const job& task, const question& asked, analysis& s
       return;
     }
   }
+  if (found.in_the_way.remedy == remedy::none) found.in_the_way = short_divisor(form, proved);
   if (state.walk.done) {
     state.done = true;
     remove_doubts(task, proved, found);

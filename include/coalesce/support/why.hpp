@@ -178,6 +178,7 @@ template <class...> struct up_to;
 template <auto, class> struct give_at_most_or_a_guard_for;
 template <auto, class> struct give_same_in_warp_or_at_most_for;
 template <auto, class> struct give_multiple_of_for;
+template <auto, class> struct give_at_least_for;
 struct give_a_smaller_fixed_grid;
 template <long long> struct proved_with_max_excess;
 struct the_rule_of_this_gpu_is_only_a_bound;

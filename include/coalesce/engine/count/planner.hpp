@@ -90,7 +90,7 @@ struct planner {
       if ((allowed.proved_checks >> i & 1) != 0 || (allowed.ignore_bounds && task.checks[i].kind != overrun::torn))
         continue;
       const truth holds = abstract.test(task.checks[i].holds, lanes);
-      if (holds.must == lanes) continue;
+      if (holds.must == lanes || is_below_in_guard(task.guard, task.checks[i].holds)) continue;
       result.watched.checks |= 1U << i;
       open_checks |= 1U << i;
       on |= holds.depends;
@@ -99,6 +99,17 @@ struct planner {
     result.guard = {task.rule.lanes, 0, everything(), true};
     result.watched.checks = open_checks = task.check_count == 0 ? 0 : ~0U >> (32 - task.check_count);
     return everything();
+  }
+
+  /// Whether a part of the guard is `a < b`, where the check is `a < c` and b is never above c. The prover settles such
+  /// checks too, but only where it can show that no arithmetic faults.
+  constexpr bool is_below_in_guard(int part, int check) const {
+    const node& it = task.nodes[part];
+    const node& wanted = task.nodes[check];
+    if (it.op == operation::logical_and) return is_below_in_guard(it.a, check) || is_below_in_guard(it.b, check);
+    return it.op == operation::less && wanted.op == operation::less && it.a == wanted.a &&
+           (result.guard.may & ~(abstract.valid[it.b] & abstract.valid[wanted.b])) == 0 &&
+           abstract.range(difference(abstract.forms[wanted.b], abstract.forms[it.b])).low >= 0;
   }
 
   constexpr bit_set everything() const {

@@ -78,7 +78,7 @@ struct cost_limits {
 struct work_limits {
   integer requests = 16384;  // distinct ones that are tried one by one
   integer regions = 1024;
-  integer cases = 400;
+  integer cases = 560;
   int calls_in_doubt = 6;  // of `advance`, once counting can no longer prove
 };
 

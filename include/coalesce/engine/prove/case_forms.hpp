@@ -150,6 +150,11 @@ struct case_forms : case_division {
     }
     if (taken == 0 || taken == first_lanes(warp_size)) {
       result = taken == 0 ? b : a;
+    } else if (const lane_form gap = form_of(difference(it.a, it.b)); gap.is_known()) {
+      result = b;
+      for (lane_mask rest = taken; rest != 0; rest &= rest - 1)
+        result.table[__builtin_ctzll(rest)] += gap.constant + gap.table[__builtin_ctzll(rest)];
+      result.finish_table(warp_size);
     } else if (first.low != first.high || !join_sides(result, it, a, b, test, first.low, taken)) {
       for (int lane = 0; lane < warp_size; ++lane)
         result.table[lane] = (taken >> lane & 1) != 0 ? a.constant + a.table[lane] : b.constant + b.table[lane];

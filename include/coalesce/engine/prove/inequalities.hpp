@@ -67,7 +67,14 @@ struct inequalities : algebra {
     if (goal.overflowed || steps_left <= 0) return false;
     --steps_left;
     ++steps_taken;
-    divide_out_common_symbols(goal);
+    if (goal.constant >= -1) {
+      divide_out_common_symbols(goal);
+    } else if (common_symbols(goal) != 0) {
+      // This asks more than the goal does, so it is only tried: `w * (y + 1) - 3` may hold because w is at least 3.
+      polynomial stronger = goal;
+      divide_out_common_symbols(stronger);
+      if (!are_equal(stronger, goal) && follows(stronger, used)) return true;
+    }
     divide_by_common_factor(goal);
     const interval values = range(goal);
     if (values.low >= 0 || values.high < 0) return values.low >= 0;
@@ -88,14 +95,19 @@ struct inequalities : algebra {
 
   /// The goal rises with the symbol if `sign` is 1, and so needs a lower bound on it; else an upper one.
   constexpr bool eliminate(const polynomial& goal, int which, const polynomial& slope, integer sign, bit_set used) {
-    if (follows_by_a_fact(goal, which, slope, sign, used, false)) return true;
+    // The facts about a minimum often suffice, but they must leave steps for trying both of its sides.
+    const bool is_choice = symbols[which].kind == symbol_kind::choice;
+    const int kept_steps = is_choice ? steps_left * 3 / 4 : 0;
+    steps_left -= kept_steps;
+    const bool by_a_fact = follows_by_a_fact(goal, which, slope, sign, used, false);
+    steps_left += kept_steps;
+    if (by_a_fact || (is_choice && follows_on_both_sides(goal, which, used))) return true;
     const integer bound = sign > 0 ? symbols[which].values.low : symbols[which].values.high;
     if (magnitude(bound) < huge || (is_finite(bound) && goal.constant >= huge)) {
       polynomial at_the_bound = goal;
       at_the_bound.substitute(which, constant_polynomial(bound));
       if (follows(at_the_bound, used)) return true;
     }
-    if (symbols[which].kind == symbol_kind::choice) return follows_on_both_sides(goal, which, used);
     return follows_by_a_fact(goal, which, slope, sign, used, true);
   }
 
@@ -171,11 +183,15 @@ struct inequalities : algebra {
     return holds;
   }
 
-  /// `w * h - w * y` is not negative if `h - y` is not. With a negative constant, w must also be 1 or more.
-  constexpr void divide_out_common_symbols(polynomial& goal) const {
+  static constexpr bit_set common_symbols(const polynomial& goal) {
     bit_set common = goal.size < 2 ? 0 : every_counter;
     for (int i = 0; i < goal.size; ++i) common &= goal.terms[i].counters;
-    for (; common != 0; common &= common - 1) {
+    return common;
+  }
+
+  /// `w * h - w * y` is not negative if `h - y` is not. With a negative constant, w must also be 1 or more.
+  constexpr void divide_out_common_symbols(polynomial& goal) const {
+    for (bit_set common = common_symbols(goal); common != 0; common &= common - 1) {
       const int which = __builtin_ctzll(common);
       if (symbols[which].values.low < (goal.constant < 0 ? 1 : 0) || goal.constant >= huge) continue;
       const integer short_by = least(goal.constant, 0);

@@ -75,12 +75,16 @@ struct normal_form : inequalities {
     return is_impossible;
   }
 
-  /// Whether the two sides of a choice are equal wherever its test has this value, even in lanes that fail the guard.
-  constexpr bool sides_meet(const symbol& choice, integer tested) {
-    const polynomial gap = difference(choice.a, choice.b);
+  /// Whether `a - b` of a choice is `distance` wherever its test has this value, even in lanes that fail the guard.
+  constexpr bool sides_differ_by(const symbol& choice, integer tested, integer distance) {
+    const polynomial gap = affine(difference(choice.a, choice.b), 1, -distance);
     const polynomial edge = affine(choice.test, 1, -tested);
     if (are_equal(affine(edge, gap.coefficient_of(edge.terms[0].counters) / edge.terms[0].coefficient, 0), gap))
       return true;
+    bool has_a_choice = false;
+    for (bit_set rest = gap.counters() & ~edge.counters(); rest != 0; rest &= rest - 1)
+      has_a_choice = has_a_choice || symbols[__builtin_ctzll(rest)].kind == symbol_kind::choice;
+    if (!has_a_choice) return false;
     const fact_list before = known;
     known.size = 0;
     assume(edge);

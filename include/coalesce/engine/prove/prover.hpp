@@ -105,7 +105,7 @@ struct cost_prover {
     const bool wants_costs = task.costs && (asked.wants_figures || asked.allowed.limit_anything());
     // Of all that a case restricts, only the range of a variable matters to the runs.
     if (task.costs && (state.depth == 0 || form.symbols[last_split()].kind == symbol_kind::variable)) {
-      run_bound runs{form, cases, {}, 0, 0, {}, {}};
+      run_bound runs{{form, cases, 0, 0, {}, {}, {}}, {}, 0};
       if (runs.find() && !cases.too_large && !cases.is_empty_case && asked.allowed.allow(runs.bound, runs.causes))
         return !wants_costs || accept(runs.bound, runs.causes);
     }

@@ -1,28 +1,15 @@
-// Bounds the sectors of a global request by cutting its warp into runs, without looking at any single lane.
-//
-// Within a run, the value of each symbol changes from one lane to the next by a step that lies in a known interval.
-// `i % w` has a step of 1, and cuts the warp once if w is at least 31. `min(i, n)` has a step of 0 or 1 and cuts
-// nothing, since its two sides agree where they meet. A run of L floats with steps of at most 1 touches at most (L +
-// 14) / 8 sectors, wherever it starts.
+// Bounds the sectors of a global request by the runs of its warp, without looking at any single lane. A run of L floats
+// with steps of at most 1 touches at most (L + 14) / 8 sectors, wherever it starts.
 #pragma once
 
 #include <coalesce/engine/ir/question.hpp>
-#include <coalesce/engine/prove/case_forms.hpp>
-#include <coalesce/engine/prove/normal_form.hpp>
+#include <coalesce/engine/prove/lane_steps.hpp>
 
 namespace coalescing::detail {
 
-struct run_bound {
-  /// A division that would cut the warp more often is taken as a quotient with small steps, and an unknown remainder.
-  static constexpr integer most_cuts_of_a_division = 3;
-
-  normal_form& form;
-  case_forms& cases;
+struct run_bound : lane_steps {
   cost_bound bound;
   unsigned causes;
-  bit_set analysed;
-  interval steps[max_symbols];
-  integer cuts[max_symbols];
 
   /// Sets `bound` and `causes`. False if this method does not apply.
   constexpr bool find() {
@@ -33,9 +20,10 @@ struct run_bound {
       return false;
     const integer unit = task.counting == counting::lines ? 1 << line_shift : under.bytes;
     const interval step = step_of(form.address);
-    const integer stride = most(largest_magnitude(step), under.width);
-    const integer runs = runs_in(form.uses(form.address));
-    const bool is_dense = runs == 1 && step.low == step.high && magnitude(step.low) == under.width;
+    const run_cover cover = cover_of(form.address, 2);
+    const integer stride = cover.stride;
+    const integer runs = cover.runs;
+    const bool is_dense = cover.is_plain && runs == 1 && step.low == step.high && magnitude(step.low) == under.width;
     if (stride >= unit || (under.atomic && !is_dense)) return false;
 
     const guard_shape guard = shape_of_guard();
@@ -45,12 +33,13 @@ struct run_bound {
     const auto units = [&](integer lanes, integer in_runs) {
       in_runs = least(in_runs, lanes);
       const integer slack = starts_aligned && in_runs == 1 ? 0 : unit - under.width;
-      return least(lanes, ((lanes - in_runs) * stride + in_runs * slack) / unit + in_runs);
+      return least(lanes, ((lanes - in_runs) * stride + in_runs * slack) / unit + in_runs + cover.strays);
     };
     const auto most_units = static_cast<int>(units(task.warp_size, runs));
-    const integer active_runs = runs_in(form.uses(form.address) | guard.symbols);
+    const integer active_runs =
+        cover.is_plain ? runs_in(form.uses(form.address) | guard.symbols) : runs + runs_in(guard.symbols) - 1;
     integer excess = guard.is_monotone ? 0 : most_units - 1;
-    if (active_runs == 1 && stride == under.width && guard.is_monotone) {
+    if (cover.is_plain && active_runs == 1 && stride == under.width && guard.is_monotone) {
       excess = starts_aligned && guard.keeps_first_lanes ? 0 : 1;
     } else {
       for (integer lanes = guard.fewest_lanes; lanes <= task.warp_size; ++lanes) {
@@ -60,12 +49,50 @@ struct run_bound {
     }
     bound = {most_units, static_cast<int>(excess), 1, under.width, static_cast<int>(most_units * unit)};
     causes = excess == 0 ? 0 : task.possible_causes();
-    if (excess != 0 && stride == under.width && guard.is_monotone && !task.is_gather())
+    if (excess != 0 && cover.is_plain && stride == under.width && guard.is_monotone && !task.is_gather())
       causes = causes_of_runs(active_runs, ceil_divide(guard.fewest_lanes * under.width, unit), guard);
     return true;
   }
 
  private:
+  /// Runs that hold the address of every active lane but the strays.
+  struct run_cover {
+    integer runs, stride, strays;
+    bool is_plain;  // they are the address's own runs
+
+    /// A run costs up to two sectors more than its lanes fill, and a stray lane one.
+    constexpr bool operator<(const run_cover& other) const {
+      return stride != other.stride ? stride < other.stride : 2 * runs + strays < 2 * other.runs + other.strays;
+    }
+  };
+
+  /// Each side of a choice may be simpler than the whole. A periodic neighbour is `i + 1`, but for one lane in each
+  /// row.
+  constexpr run_cover cover_of(const polynomial& address, int depth) {
+    const integer stride = most(largest_magnitude(step_of(address)), form.task->rule.width);
+    run_cover best{runs_in(form.uses(address)), address.overflowed ? infinity : stride, 0, true};
+    int choice = -1;
+    for (bit_set rest = address.counters(); rest != 0; rest &= rest - 1)
+      if (const symbol& it = form.symbols[__builtin_ctzll(rest)]; it.kind == symbol_kind::choice && it.lanes != 0)
+        choice = __builtin_ctzll(rest);
+    if (choice < 0 || depth == 0 || (best.runs == 1 && is_finite(stride))) return best;
+
+    const symbol& it = form.symbols[choice];
+    step_of(it.test);
+    run_cover sides[2] = {};
+    for (int side = 0; side < 2; ++side) {
+      polynomial on_this_side = address;
+      on_this_side.substitute(choice, side == 0 ? it.a : it.b);
+      sides[side] = cover_of(simplest_address(form, on_this_side), depth - 1);
+      const integer others = lanes_where(side == 0 ? affine(it.test, -1, -1) : it.test);
+      const run_cover alone{sides[side].runs, sides[side].stride, sides[side].strays + others, false};
+      if (others < max_lanes && alone < best) best = alone;
+    }
+    const run_cover both{sides[0].runs + sides[1].runs, most(sides[0].stride, sides[1].stride),
+                         sides[0].strays + sides[1].strays, false};
+    return is_monotone(it.test) && both < best ? both : best;
+  }
+
   struct guard_shape {
     bool is_monotone;  // so the active lanes of each run are consecutive
     bool keeps_first_lanes;
@@ -107,80 +134,6 @@ struct run_bound {
       if (form.symbols[__builtin_ctzll(value.terms[i].counters)].kind != symbol_kind::lane)
         start.step = gcd(value.terms[i].coefficient, start.step);
     return start;
-  }
-
-  constexpr integer runs_in(bit_set symbols) const {
-    integer runs = 1;
-    for (; symbols != 0; symbols &= symbols - 1) runs += cuts[__builtin_ctzll(symbols)];
-    return least(runs, max_lanes);
-  }
-
-  constexpr interval step_of(const polynomial& value) {
-    interval total{0, 0};
-    for (int i = 0; i < value.size; ++i) {
-      const term& it = value.terms[i];
-      int moving = -1;
-      for (bit_set rest = it.counters; rest != 0; rest &= rest - 1) {
-        const int which = __builtin_ctzll(rest) % max_symbols;
-        if (form.symbols[which].lanes == 0) continue;
-        analyse(which);
-        if (steps[which].low == 0 && steps[which].high == 0) continue;
-        if (moving >= 0) return any_integer;
-        moving = which;
-      }
-      if (moving < 0) continue;
-      interval step = scaled(steps[moving], it.coefficient);
-      for (bit_set rest = it.counters ^ bit(moving); rest != 0; rest &= rest - 1)
-        step = product(step, form.symbols[__builtin_ctzll(rest) % max_symbols].values);
-      total = sum(total, step);
-    }
-    return total;
-  }
-
-  constexpr void analyse(int which) {
-    if ((analysed >> which & 1) != 0) return;
-    analysed |= bit(which);
-    ++cases.work;
-    const symbol& it = form.symbols[which];
-    if (it.kind == symbol_kind::lane) {
-      steps[which] = {1, 1};
-    } else if (it.kind == symbol_kind::variable) {
-      cuts[which] = form.task->warp_size / it.lanes - 1;
-    } else if (it.kind == symbol_kind::choice) {
-      analyse_choice(which, it);
-    } else {
-      const interval left = step_of(it.a);
-      const bool is_call = it.kind == symbol_kind::opaque && it.op == operation::call;
-      if (is_call || largest_magnitude(step_of(it.b)) != 0 || largest_magnitude(left) != 0) steps[which] = any_integer;
-      if (it.kind != symbol_kind::opaque && largest_magnitude(step_of(it.b)) == 0) analyse_division(which, it, left);
-    }
-  }
-
-  constexpr void analyse_division(int which, const symbol& it, interval step) {
-    if (largest_magnitude(step) == 0 || !is_finite(step)) return;
-    const bool is_quotient = it.kind == symbol_kind::quotient;
-    const integer divisor = most(1, it.b.size == 0 ? it.b.constant : cases.form_of(it.b).range().low);
-    const integer runs = runs_in(form.uses(it.a) | form.uses(it.b));
-    const interval quotients = form.symbols[is_quotient ? which : it.other].values;
-    const integer reach = sum(times(form.task->warp_size - 1, largest_magnitude(step)), times(runs, divisor - 1));
-    const integer crossings =
-        least(is_finite(reach) ? reach / divisor : infinity, times(runs, sum(quotients, negated(quotients)).high));
-    if (crossings > most_cuts_of_a_division || (step.low < 0 && step.high > 0)) {
-      if (is_quotient) steps[which] = hull({0, 0}, {floor_divide(step.low, divisor), ceil_divide(step.high, divisor)});
-      return;
-    }
-    steps[which] = is_quotient ? interval{0, 0} : step;
-    // A remainder that follows its quotient cuts the warp in the same places.
-    cuts[is_quotient || it.other != which - 1 ? which : it.other] = crossings;
-  }
-
-  constexpr void analyse_choice(int which, const symbol& it) {
-    const interval test = step_of(it.test);
-    steps[which] = hull(step_of(it.a), step_of(it.b));
-    if (largest_magnitude(test) == 0 || !is_finite(steps[which])) return;
-    if (largest_magnitude(test) == 1 && (form.sides_meet(it, 0) || form.sides_meet(it, -1))) return;
-    if (test.low < 0 && test.high > 0) steps[which] = any_integer;
-    cuts[which] = runs_in(form.uses(it.test));
   }
 };
 

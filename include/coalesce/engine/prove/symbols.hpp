@@ -236,7 +236,11 @@ struct algebra {
       at_most.add(value, 1);
       if (at_most.overflowed || (at_most.counters() & value.counters()) != 0) continue;
       at_most.add_constant(1);
-      const division parts = split_multiples(at_most, divisor);
+      // One step of long division, for a divisor such as `w + 2 * pad`.
+      division parts =
+          split_multiples(at_most, divisor.size == 0 ? divisor : polynomial{0, 1, false, {divisor.terms[0]}});
+      parts.low = at_most;
+      parts.low.add_product(parts.high, affine(divisor, -1, 0));
       if (parts.low.overflowed || parts.low.size != 0 || parts.low.constant > 0) continue;
       assume(affine(difference(parts.high, whole), 1, -1));
       break;

@@ -12,7 +12,7 @@ inline constexpr int kept_causes = 3;
 enum class flaw : unsigned char { none, arithmetic, partial_warp, too_much_work, too_many_operations, no_grid };
 
 /// What would let the analysis decide.
-enum class remedy : unsigned char { none, bound_it, share_it, give_multiple, fix_the_grid };
+enum class remedy : unsigned char { none, bound_it, share_it, give_multiple, give_at_least, fix_the_grid };
 
 struct obstacle {
   detail::remedy remedy;
