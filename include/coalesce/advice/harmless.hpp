@@ -27,6 +27,10 @@ constexpr bool no_step_is_worse(mp::mp_list<Before...> /*before*/, mp::mp_list<A
   return (is_no_worse(Before{}, After{}) && ...);
 }
 
+template <class Before, class After, bool Lenient>
+inline constexpr bool adds_no_race =
+    race_in<After, Lenient>.verdict == verdict::proved || race_in<Before, Lenient>.verdict == verdict::refuted;
+
 /// Only a fix that renumbers threads can make a race, as when a `sync_warp` no longer joins the same ones.
 template <class Before, class After, bool Renumbers>
 constexpr bool is_harmless() {
@@ -36,7 +40,7 @@ constexpr bool is_harmless() {
     return false;
   } else if constexpr (Renumbers) {
     return is_harmless<Before, After, false>() &&
-           (race_in<After>.verdict == verdict::proved || race_in<Before>.verdict == verdict::refuted);
+           adds_no_race<Before, After, true> && adds_no_race<Before, After, false>;
   } else {
     return no_step_is_worse(typename Before::steps{}, typename After::steps{});
   }

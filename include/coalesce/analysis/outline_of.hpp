@@ -1,4 +1,4 @@
-// From a sequence to the outline that the search for races reads: one for each block shape and size of warp.
+// From a sequence to the outline that the searches for races and for unwritten memory read.
 #pragma once
 
 #include <coalesce/analysis/mistakes.hpp>
@@ -8,131 +8,215 @@
 namespace coalescing::detail {
 
 template <class Symbol>
-struct symbol_role {
-  static constexpr races::symbol_kind kind = races::symbol_kind::loop;
-  static constexpr int lanes = 0;
-};
+inline constexpr races::symbol_use use_of{races::symbol_kind::loop, races::no_id};
 template <auto Name, sharing Sharing, integer... Values>
-struct symbol_role<expr<value_tag<Name, Sharing, Values...>>> {
-  static constexpr races::symbol_kind kind = std::is_same_v<decltype(Name), hidden> ? races::symbol_kind::soa_length
-                                             : Sharing == sharing::launch           ? races::symbol_kind::param
-                                                                                    : races::symbol_kind::data;
-  static constexpr int lanes = lanes_sharing(Sharing);
-};
+inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, Values...>>>{
+    std::is_same_v<decltype(Name), hidden> ? races::symbol_kind::soa_length
+    : Sharing == sharing::launch           ? races::symbol_kind::param
+                                           : races::symbol_kind::data,
+    races::no_id, lanes_sharing(Sharing), has_flag(Sharing, differs_in_block), has_flag(Sharing, differs_in_grid)};
 
-/// A symbol's id is its place in `AllSymbols`.
+template <class AllSymbols, class Symbol>
+inline constexpr int id_of = races::symbol_ids + static_cast<int>(mp::mp_find<AllSymbols, Symbol>::value);
+
 template <class AllSymbols, class... Symbols>
 constexpr races::named_job name_job(const job& task, mp::mp_list<Symbols...> /*named*/) {
-  return {&task,
-          {{symbol_role<Symbols>::kind, mp::mp_find<AllSymbols, Symbols>::value, symbol_role<Symbols>::lanes}...},
-          true};
+  races::symbol_use named[] = {use_of<Symbols>..., {}};
+  [[maybe_unused]] int at = 0;
+  ((named[at++].id = id_of<AllSymbols, Symbols>), ...);
+  return races::name_variables(task, named);
 }
-template <class AllSymbols, class Job>
-inline constexpr races::named_job named_job_of =
-    name_job<AllSymbols>(compiled<Job>, mp::mp_copy_if<typename Job::symbols, is_named>{});
 
-/// A loop's counter as a job. Its lanes are those that are still in the loop, or those that have left. All have the
-/// same address, or with `ByWarp` one for each warp.
-template <class Counter, class Target, class Block, class Grid, bool HasLeft = false, bool ByWarp = false>
-struct counter_job {
-  using symbols = symbols_of<Grid, Counter>;
+/// The condition of a loop or of a guard, as the `stated_guard` of a job.
+template <class Expression, class Target, class Block, class Grid>
+struct condition_job {
+  using symbols = symbols_of<Grid, Expression>;
 
   static constexpr void build(job& out) {
-    rule one_byte{};
-    one_byte.lanes = first_lanes(Target::rules.lanes);
-    one_byte.width = 1;
-    begin_job(out, one_byte, Target::rules.name, Target::rules.lanes, Block::size, Grid::kind, Grid::size);
+    rule all_lanes{};
+    all_lanes.lanes = first_lanes(Target::rules.lanes);
+    begin_job(out, all_lanes, Target::rules.name, Target::rules.lanes, Block::size, Grid::kind, Grid::size);
     symbol_table<symbols>::declare(out);
-    out.address = ByWarp ? out.node_of(builtin::warp) : out.number(0);
-    const int running = out.named[out.named_count - 1].running;
-    out.guard = running < 0 ? out.in_block : out.both(out.in_block, HasLeft ? out.negation(running) : running);
+    if constexpr (is_counter<Expression>::value) {
+      out.stated_guard = out.named[out.named_count - 1].running;
+    } else {
+      out.stated_guard = out.condition(lower<symbols, Expression>::into(out));
+    }
   }
-};
-
-/// Of an access that has one, the end in shared memory.
-template <class Access, bool = has_two_ends<Access>&& Access::site::place::traits::space != space::shared>
-struct shared_end {
-  using type = Access;
-};
-template <class Access>
-struct shared_end<Access, true> {
-  using type = other_end_of<Access>;
 };
 
 template <class Sequence>
 using symbols_of_sequence =
     mp::mp_unique<mp::mp_apply<mp::mp_append, mp::mp_transform<named_symbols, accesses_of<Sequence>>>>;
 
-template <class Sequence, class Target, class Block,
-          class Positions = mp::mp_iota<mp::mp_size<typename Sequence::items>>>
+/// What each item becomes. A `part` has the `symbols` of its job, and makes its mark given those of all parts.
+template <class Target, class Block, class Grid>
+struct outline_parts {
+  template <races::mark_kind Kind, integer Pending = 0>
+  struct control {
+    using symbols = mp::mp_list<>;
+    using memory = void;
+    using layout = void;
+    using moved = void;
+
+    template <class Whole>
+    static constexpr races::mark make() {
+      races::mark it{Kind};
+      it.pending = Pending;
+      return it;
+    }
+  };
+
+  template <class Expression>
+  struct condition : control<races::mark_kind::loop_begin> {
+    using code = condition_job<Expression, Target, Block, Grid>;
+    using symbols = typename code::symbols;
+
+    template <class Whole>
+    static constexpr races::mark make() {
+      races::mark it{races::mark_kind::loop_begin};
+      it.code = name_job<typename Whole::symbols>(compiled<code>, mp::mp_copy_if<symbols, is_named>{});
+      it.counter = is_counter<Expression>::value ? id_of<typename Whole::symbols, Expression> : races::no_id;
+      it.turns = is_counter<Expression>::value ? infinity / 2 : 1;
+      return it;
+    }
+  };
+  template <auto Name, integer... Bounds>
+  struct condition<expr<loop_tag<Name, Bounds...>>> : control<races::mark_kind::loop_begin> {
+    template <class Whole>
+    static constexpr races::mark make() {
+      races::mark it{races::mark_kind::loop_begin};
+      it.counter = id_of<typename Whole::symbols, expr<loop_tag<Name, Bounds...>>>;
+      it.turns = loop_tag<Name, Bounds...>::count;
+      it.is_fixed = true;
+      return it;
+    }
+  };
+
+  template <class End, class Place>
+  struct memory_instruction {
+    using code = job_of<End, Place, Target, Block>;
+    using symbols = typename code::symbols;
+    using traits = typename Place::traits;
+    using memory = memory_at<End>;
+    using layout = mp::mp_list<typename traits::element, typename traits::arrangement>;
+    using moved = typename Place::path::type;
+
+    template <class Whole>
+    static constexpr races::mark make() {
+      constexpr op operation = End::site::operation;
+      constexpr bool moves_elements = mp::mp_empty<typename Place::steps>::value && !traits::arrangement::splits;
+      races::mark it{races::mark_kind::instruction};
+      it.code = name_job<typename Whole::symbols>(compiled<code>, mp::mp_copy_if<symbols, is_named>{});
+      it.buffer = mp::mp_find<typename Whole::memories, memory>::value;
+      it.variable = identity_in<typename buffer_at<Place>::type>;
+      it.is_global = traits::space == space::global;
+      it.is_async = is_copy(operation);
+      it.writes = it.is_async ? !it.is_global : operation != op::load && operation != op::load_matrix;
+      it.stored_type = mp::mp_find<typename Whole::moved, moved>::value;
+      it.is_atomic = is_atomic(operation);
+      it.by_whole_warp = is_matrix(operation);
+      it.elements = {moves_elements ? 1 + static_cast<int>(mp::mp_find<typename Whole::layouts, layout>::value) : 0,
+                     traits::rank, traits::fastest, sizeof(typename traits::element)};
+      return it;
+    }
+  };
+
+  template <class End, class... Places>
+  static auto instructions(mp::mp_list<Places...>)
+      -> std::conditional_t<End::site::place::traits::space == space::constant, mp::mp_list<>,
+                            mp::mp_list<memory_instruction<End, Places>...>>;
+  template <class End>
+  using instructions_of =
+      decltype(instructions<End>(typename parts_of<typename End::site::place, End::stated_width>::type{}));
+
+  template <class Access, class... Budgets>
+  static auto of(step_item<Access, Budgets...>)
+      -> mp::mp_unique<mp::mp_append<instructions_of<Access>, instructions_of<far_end_of<Access>>>>;
+  template <barrier Kind>
+  static auto of(barrier_item<Kind>)
+      -> mp::mp_list<control<Kind == barrier::warp ? races::mark_kind::sync_warp : races::mark_kind::sync_threads>>;
+  static auto of(commit_item) -> mp::mp_list<control<races::mark_kind::commit>>;
+  template <integer Pending>
+  static auto of(wait_item<Pending>) -> mp::mp_list<control<races::mark_kind::wait, Pending>>;
+  template <class Counter>
+  static auto of(loop_begin<Counter>) -> mp::mp_list<condition<Counter>>;
+  static auto of(loop_begin<void>) -> mp::mp_list<control<races::mark_kind::loop_begin>>;
+  template <class Condition>
+  static auto of(branch_begin<Condition>) -> mp::mp_list<condition<expr<operation_tag<operation::not_equal>, Condition, number<0>>>>;
+  static auto of(loop_end) -> mp::mp_list<control<races::mark_kind::loop_end>>;
+  static auto of(branch_end) -> mp::mp_list<control<races::mark_kind::loop_end>>;
+  template <class Value>
+  static auto of(stored_value<Value>) -> mp::mp_list<>;
+};
+
+template <class Item>
+inline constexpr bool is_stored_value = false;
+template <class Value>
+inline constexpr bool is_stored_value<stored_value<Value>> = true;
+
+template <class... Parts>
+struct whole_outline {
+  using symbols = mp::mp_copy_if<mp::mp_unique<mp::mp_append<mp::mp_list<>, typename Parts::symbols...>>, is_named>;
+  using memories = mp::mp_list<typename Parts::memory...>;
+  using layouts = mp::mp_list<typename Parts::layout...>;
+  using moved = mp::mp_list<typename Parts::moved...>;
+  static constexpr int size = sizeof...(Parts);
+
+  struct marks {
+    races::mark all[size + 1];
+  };
+  static constexpr marks make() { return {{Parts::template make<whole_outline>()..., {}}}; }
+};
+
+template <class Sequence, class Target, class Block>
 struct outline_of;
-template <class... Items, class Target, class Block, class... Positions>
-struct outline_of<sequence_of<Items...>, Target, Block, mp::mp_list<Positions...>> {
+template <class... Items, class Target, class Block>
+struct outline_of<sequence_of<Items...>, Target, Block> {
  private:
-  using sequence = sequence_of<Items...>;
-  using symbols = symbols_of_sequence<sequence>;
-  using grid = typename mp::mp_first<accesses_of<sequence>>::grid;
-  template <class Access>
-  using shared_memory_at = memory_at<typename shared_end<Access>::type>;
-  using memories = mp::mp_transform<shared_memory_at, accesses_of<sequence>>;
+  using parts = outline_parts<Target, Block, typename mp::mp_first<accesses_of<sequence_of<Items...>>>::grid>;
+  using whole = mp::mp_apply<whole_outline, mp::mp_append<decltype(parts::of(Items{}))...>>;
 
-  template <class Access, class Position>
-  struct instruction_item {
-    static constexpr int step = mp::mp_count_if<mp::mp_take<mp::mp_list<Items...>, Position>, is_step>::value;
-    static constexpr op operation = Access::site::operation;
-
-    template <class Place>
-    struct of {
-      static constexpr races::mark mark{races::mark_kind::instruction,
-                                        named_job_of<symbols, job_of<Access, Place, Target, Block>>,
-                                        step,
-                                        mp::mp_find<memories, memory_at<Access>>::value,
-                                        operation != op::load&& operation != op::load_matrix,
-                                        is_atomic(operation),
-                                        is_matrix(operation),
-                                        identity_in<typename buffer_at<Place>::type>};
-    };
-  };
-  template <races::mark_kind Kind, class Counter = void>
-  struct control_item {
-    static constexpr races::named_job code() {
-      if constexpr (std::is_void_v<Counter>) {
-        return {};
-      } else {
-        return named_job_of<symbols, counter_job<Counter, Target, Block, grid>>;
+  /// Adds what depends on an item's place in the sequence.
+  static constexpr typename whole::marks numbered() {
+    typename whole::marks out = whole::make();
+    const int counts[] = {static_cast<int>(mp::mp_size<decltype(parts::of(Items{}))>::value)...};
+    const bool are_steps[] = {is_step<Items>::value...};
+    const int values[] = {(is_stored_value<Items> ? 1 + static_cast<int>(mp::mp_find<mp::mp_list<Items...>, Items>::value) : 0)...};
+    for (int item = 0, at = 0, step = 0, value = 0; item < static_cast<int>(sizeof...(Items)); ++item) {
+      for (const int end = at + counts[item]; at < end; ++at) {
+        out.all[at].step = are_steps[item] ? step : item;
+        out.all[at].stored_value = are_steps[item] ? value : 0;
       }
+      step += are_steps[item] ? 1 : 0;
+      value = are_steps[item] ? 0 : larger(value, values[item]);
     }
-    static constexpr races::mark mark{Kind, code(), 0, 0, false, false, false};
-  };
-
-  template <class Position, class Described, class... Budgets>
-  static constexpr auto items_for(step_item<Described, Budgets...> /*step*/) {
-    using access = typename shared_end<Described>::type;
-    if constexpr (access::site::place::traits::space == space::shared) {
-      return mp::mp_transform<instruction_item<access, Position>::template of,
-                              typename parts_of<typename access::site::place, access::stated_width>::type>{};
-    } else {
-      return mp::mp_list<>{};
-    }
+    return out;
   }
-  template <class Position, barrier Kind>
-  static auto items_for(barrier_item<Kind>) -> mp::mp_list<
-      control_item<Kind == barrier::warp ? races::mark_kind::sync_warp : races::mark_kind::sync_threads>>;
-  template <class Position, class Counter>
-  static auto items_for(loop_begin<Counter>) -> mp::mp_list<control_item<races::mark_kind::loop_begin, Counter>>;
-  template <class Position>
-  static auto items_for(loop_end) -> mp::mp_list<control_item<races::mark_kind::loop_end>>;
-
-  template <class... Marked>
-  struct stored {
-    static constexpr races::mark marks[] = {Marked::mark..., {}};
-    static constexpr races::outline value{marks, sizeof...(Marked)};
-  };
+  static constexpr typename whole::marks marks = numbered();
 
  public:
-  static constexpr races::outline make() {
-    return mp::mp_apply<stored, mp::mp_append<decltype(items_for<Positions>(Items{}))...>>::value;
-  }
+  static constexpr triple block_size = Block::size;
+  static constexpr races::outline make(bool is_lenient) { return {marks.all, whole::size, is_lenient}; }
 };
+
+/// A step's budgets make no difference to its outline.
+template <class Item>
+struct unbudgeted : mp::mp_identity<Item> {};
+template <class Access, class... Budgets>
+struct unbudgeted<step_item<Access, Budgets...>> : mp::mp_identity<step_item<Access>> {};
+template <class Item>
+using unbudgeted_item = typename unbudgeted<Item>::type;
+
+template <class Sequence>
+struct outline_under {
+  template <class Target, class Block>
+  using fn = outline_of<mp::mp_transform<unbudgeted_item, Sequence>, Target, Block>;
+};
+
+/// One outline for each block shape and each size of warp.
+template <class Sequence, class Access = mp::mp_first<accesses_of<Sequence>>>
+using outlines_of = mp::mp_product_q<outline_under<Sequence>, mp::mp_unique_if<typename Access::targets, have_equal_warps>,
+                                     mp::mp_rename<typename Access::blocks, mp::mp_list>>;
 
 }  // namespace coalescing::detail

@@ -1,4 +1,4 @@
-// A kernel's accesses in order, with its barriers and loops. Like an access, it is all in the type: one flat list, in
+// A kernel's accesses in order, with its barriers, waits and loops. Like an access, it is all in the type: one flat list, in
 // which a loop is a pair of marks. Each access carries the launch, and the counters of the loops around it.
 #pragma once
 
@@ -10,7 +10,8 @@ namespace why {
 // clang-format off
 template <class> struct not_an_access_a_barrier_or_a_sequence;
 template <class> struct repeated_takes_a_loop_or_a_range;
-struct guard_the_accesses_and_not_the_barriers;
+struct storing_takes_a_constant_or_a_size_and_then_a_store;
+struct wait_copies_takes_a_count_from_0_up;
 // clang-format on
 }  // namespace why
 
@@ -26,6 +27,19 @@ struct barrier_item {};
 template <class Counter>
 struct loop_begin {};
 struct loop_end {};
+
+struct commit_item {};
+template <integer Pending>
+struct wait_item {};
+
+/// A guard around barriers or waits. The steps between the two marks have it too.
+template <class Condition>
+struct branch_begin {};
+struct branch_end {};
+
+/// The next step stores this value.
+template <class Value>
+struct stored_value {};
 
 template <class Item>
 inline constexpr bool is_loop_begin = false;
@@ -52,6 +66,11 @@ template <class Item>
 struct is_barrier : std::false_type {};
 template <barrier Kind>
 struct is_barrier<barrier_item<Kind>> : std::true_type {};
+
+template <class Item>
+inline constexpr bool is_control = is_barrier<Item>::value || std::is_same_v<Item, commit_item>;
+template <integer Pending>
+inline constexpr bool is_control<wait_item<Pending>> = true;
 
 template <class Symbol>
 struct is_counter : std::false_type {};
@@ -137,16 +156,16 @@ struct sequence_of {
     return {};
   }
 
-  /// A guard for every step. Whether all threads would still reach a barrier under it is more than is proved here.
+  /// A guard for every step, barrier and wait. All threads that a barrier joins must be proved to agree on it.
   template <class Condition>
   COALESCE_HOST_DEVICE constexpr auto when(Condition /*condition*/) const {
-    using mistake =
-        first_mistake<operand_mistake<Condition>,
-                      unless<!(is_barrier<Items>::value || ...), why::guard_the_accesses_and_not_the_barriers>>;
-    if constexpr (is_fine<mistake>) {
-      return changed<guard_change<operand<Condition>>>{};
+    if constexpr (!is_fine<operand_mistake<Condition>>) {
+      return sequence_of<mistaken_item<operand_mistake<Condition>>, Items...>{};
+    } else if constexpr ((is_control<Items> || ...)) {
+      return sequence_of<branch_begin<typename without_values<operand<Condition>>::type>,
+                         typename changed_item<guard_change<operand<Condition>>, Items>::type..., branch_end>{};
     } else {
-      return sequence_of<mistaken_item<mistake>, Items...>{};
+      return changed<guard_change<operand<Condition>>>{};
     }
   }
 };
@@ -158,7 +177,7 @@ inline constexpr bool is_sequence<sequence_of<Items...>> = true;
 
 template <class Part, bool = is_access<Part>>
 struct items_of {
-  using type = sequence_of<std::conditional_t<is_barrier<Part>::value || is_step<Part>::value, Part,
+  using type = sequence_of<std::conditional_t<is_control<Part> || is_step<Part>::value, Part,
                                               mistaken_item<why::not_an_access_a_barrier_or_a_sequence<Part>>>>;
 };
 template <class Access>
@@ -172,6 +191,11 @@ struct items_of<sequence_of<Items...>, false> {
 
 template <class... Parts>
 using sequence_from = mp::mp_append<sequence_of<>, typename items_of<Parts>::type...>;
+
+template <class Sequence>
+inline constexpr bool is_one_store = false;
+template <class Access, class... Budgets>
+inline constexpr bool is_one_store<sequence_of<step_item<Access, Budgets...>>> = Access::site::operation == op::store;
 
 template <class Step>
 using access_of = typename Step::access;
@@ -193,10 +217,30 @@ using memory_at = typename memory_of<typename buffer_at<typename Access::site::p
 inline constexpr detail::barrier_item<barrier::threads> sync_threads{};
 inline constexpr detail::barrier_item<barrier::warp> sync_warp{};
 
-/// Accesses, barriers and other sequences, in the order in which each thread runs them.
+/// `cp.async.commit_group`: the thread's copies since its last commit become one group, which may be empty.
+inline constexpr detail::commit_item commit_copies{};
+/// `cp.async.wait_group`: all but the thread's latest `Pending` groups have landed. Other threads see them only after a
+/// barrier.
+template <long long Pending>
+inline constexpr detail::wait_item<Pending> wait_copies{};
+
+/// Accesses, barriers, waits and other sequences, in the order in which each thread runs them.
 template <class... Parts>
 COALESCE_HOST_DEVICE constexpr detail::sequence_from<Parts...> sequence(Parts... /*parts*/) {
   return {};
+}
+
+/// A store of one value by all threads, such as a flag's `1_c`. Stores of the same value and type do not race.
+template <class Value, class Store>
+COALESCE_HOST_DEVICE constexpr auto storing(Value /*value*/, Store /*store*/) {
+  using namespace detail;
+  using value = operand_or<Value, void>;
+  using store = sequence_from<Store>;
+  if constexpr (is_of_sizes<value, builtin::grid_dim_z> && is_one_store<store>) {
+    return mp::mp_push_front<store, stored_value<typename without_values<value>::type>>{};
+  } else {
+    return sequence_of<mistaken_item<why::storing_takes_a_constant_or_a_size_and_then_a_store>>{};
+  }
 }
 
 /// A step of a sequence with budgets of its own, in place of those that `check` is given.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <coalesce/analysis/outline_of.hpp>
-#include <coalesce/engine/race/search.hpp>
+#include <coalesce/engine/race/instances.hpp>
 
 namespace coalescing {
 namespace why {
@@ -13,6 +13,8 @@ template <class> struct loops_nested_too_deeply;
 template <class> struct counter_already_repeats_an_outer_loop;
 template <class> struct bounds_use_a_loop_that_does_not_repeat_the_sequence;
 template <class> struct threads_may_leave_a_loop_with_a_barrier_in_different_turns;
+struct divergent_barrier_under_a_guard_that_threads_may_not_share;
+struct guard_uses_a_loop_that_does_not_repeat_the_sequence;
 // clang-format on
 }  // namespace why
 
@@ -41,81 +43,80 @@ struct item_mistake : first_mistake_of<> {};
 template <class Mistake>
 struct item_mistake<mistaken_item<Mistake>> : first_mistake_of<Mistake> {};
 
-/// Whether one thread can have left a loop while another, of its block or of its warp, is still in it. That is asked as
-/// a race between the two.
-template <class Counter, class Access, barrier Kind>
-struct uneven_turns {
-  template <class Target, class Block, bool HasLeft>
-  static constexpr races::mark side{
-      races::mark_kind::instruction,
-      named_job_of<symbols_of<typename Access::grid, Counter>,
-                   counter_job<Counter, Target, Block, typename Access::grid, HasLeft, Kind == barrier::warp>>,
-      0,
-      0,
-      true,
-      false,
-      false};
+template <integer Pending>
+struct item_mistake<wait_item<Pending>>
+    : first_mistake_of<unless<(Pending >= 0 && Pending <= int_max), why::wait_copies_takes_a_count_from_0_up>> {};
 
-  template <class Target, class Block>
-  static constexpr bool are_possible() {
-    const races::mark marks[] = {
-        {races::mark_kind::loop_begin, side<Target, Block, false>.code, 0, 0, false, false, false},
-        side<Target, Block, false>,
-        side<Target, Block, true>,
-        {races::mark_kind::loop_end, {}, 0, 0, false, false, false}};
-    return races::may_race_in_one_turn({marks, 4}, 1, 2);
-  }
-  template <class Target, class Block>
-  using in = mp::mp_bool<are_possible<Target, Block>()>;
-
-  static constexpr bool value =
-      mp::mp_apply<mp::mp_any, mp::mp_product<in, typename Access::targets,
-                                              mp::mp_rename<typename Access::blocks, mp::mp_list>>>::value;
-};
-template <auto Name, integer... Bounds, class Access, barrier Kind>
-struct uneven_turns<expr<loop_tag<Name, Bounds...>>, Access, Kind> : std::false_type {};
-
-/// Goes through the items with the counters of the loops that are open, innermost first.
-template <class Access, class Open, class... Items>
+/// Goes through the items with the counters of the loops that are open, innermost first. A guard has `void` there.
+template <class Open, class... Items>
 struct loop_mistake : first_mistake_of<> {};
-template <class Access, class Open, class Item, class... Rest>
-struct loop_mistake<Access, Open, Item, Rest...> : loop_mistake<Access, Open, Rest...> {};
-template <class Access, class Open, class... Rest>
-struct loop_mistake<Access, Open, loop_end, Rest...> : loop_mistake<Access, mp::mp_rest<Open>, Rest...> {};
+template <class Open, class Item, class... Rest>
+struct loop_mistake<Open, Item, Rest...> : loop_mistake<Open, Rest...> {};
+template <class Open, class... Rest>
+struct loop_mistake<Open, loop_end, Rest...> : loop_mistake<mp::mp_rest<Open>, Rest...> {};
+template <class Open, class... Rest>
+struct loop_mistake<Open, branch_end, Rest...> : loop_mistake<mp::mp_rest<Open>, Rest...> {};
+
+template <class Expression, class Open>
+inline constexpr bool uses_only_loops_of =
+    mp::mp_empty<mp::mp_set_difference<mp::mp_copy_if<symbols_of<Expression>, is_counter>, mp::mp_unique<Open>>>::value;
 
 template <class Counter, class Open>
 struct counter_mistake {
   using key = typename symbol_traits<Counter>::key;
-  using with_it = mp::mp_push_front<Open, Counter>;
-  using loops = mp::mp_copy_if<symbols_of<Counter>, is_counter>;
   using type =
       first_mistake<unless<!mp::mp_contains<Open, Counter>::value, why::counter_already_repeats_an_outer_loop<key>>,
-                    unless<mp::mp_size<mp::mp_unique<mp::mp_append<with_it, loops>>>::value ==
-                               mp::mp_size<mp::mp_unique<with_it>>::value,
-                           why::bounds_use_a_loop_that_does_not_repeat_the_sequence<key>>>;
+                    unless<uses_only_loops_of<Counter, mp::mp_push_front<Open, Counter>>,
+                           why::bounds_use_a_loop_that_does_not_repeat_the_sequence<key>>,
+                    typename symbol_table<symbols_of<Counter>>::mistake>;
 };
 template <class Open>
 struct counter_mistake<void, Open> : first_mistake_of<> {};
 
-template <class Access, class Open, class Counter, class... Rest>
-struct loop_mistake<Access, Open, loop_begin<Counter>, Rest...>
+template <class Open, class Counter, class... Rest>
+struct loop_mistake<Open, loop_begin<Counter>, Rest...>
     : first_mistake_of<unless<(length_of<Open> < races::max_loop_depth),
                               why::loops_nested_too_deeply<why::limit<races::max_loop_depth>>>,
                        typename counter_mistake<Counter, Open>::type,
-                       typename loop_mistake<Access, mp::mp_push_front<Open, Counter>, Rest...>::type> {};
+                       typename loop_mistake<mp::mp_push_front<Open, Counter>, Rest...>::type> {};
+template <class Open, class Condition, class... Rest>
+struct loop_mistake<Open, branch_begin<Condition>, Rest...>
+    : first_mistake_of<
+          unless<uses_only_loops_of<Condition, Open>, why::guard_uses_a_loop_that_does_not_repeat_the_sequence>,
+          typename symbol_table<symbols_of<Condition>>::mistake, typename loop_mistake<Open, loop_begin<void>, Rest...>::type> {};
 
-template <class Access, barrier Kind>
-struct barrier_in_loop {
-  template <class Counter>
-  using mistake =
-      unless<!uneven_turns<Counter, Access, Kind>::value,
-             why::threads_may_leave_a_loop_with_a_barrier_in_different_turns<typename symbol_traits<Counter>::key>>;
-};
-template <class Access, class Open, barrier Kind, class... Rest>
-struct loop_mistake<Access, Open, barrier_item<Kind>, Rest...>
-    : first_mistake_of<mp::mp_apply<first_mistake, mp::mp_transform<barrier_in_loop<Access, Kind>::template mistake,
-                                                                    mp::mp_remove<Open, void>>>,
-                       typename loop_mistake<Access, Open, Rest...>::type> {};
+/// The mistake if a loop or a guard holds a barrier that some threads miss; `void` for an item that cannot.
+template <class Item>
+struct divergence : first_mistake_of<> {};
+template <auto Name, class... Bounds>
+struct divergence<loop_begin<expr<range_tag<Name>, Bounds...>>>
+    : first_mistake_of<why::threads_may_leave_a_loop_with_a_barrier_in_different_turns<why::name<Name>>> {};
+template <class Condition>
+struct divergence<branch_begin<Condition>>
+    : first_mistake_of<why::divergent_barrier_under_a_guard_that_threads_may_not_share> {};
+
+template <class Outline, int Item>
+inline constexpr bool diverges = races::has_divergent_barrier(Outline::make(false), Item);
+
+template <class Item, int Position, class Sequence, class... Outlines>
+constexpr auto find_divergence(mp::mp_list<Outlines...> /*outlines*/) {
+  if constexpr (is_fine<typename divergence<Item>::type> || !mp::mp_any_of<Sequence, is_barrier>::value) {
+    return first_mistake_of<>{};
+  } else {
+    return first_mistake_of<unless<!(diverges<Outlines, Position> || ...), typename divergence<Item>::type>>{};
+  }
+}
+
+template <class... Items, int... Positions>
+constexpr auto find_divergence(sequence_of<Items...> /*sequence*/, std::integer_sequence<int, Positions...> /*all*/) {
+  using sequence = sequence_of<Items...>;
+  return first_mistake_of<typename decltype(find_divergence<Items, Positions, sequence>(outlines_of<sequence>{}))::type...>{};
+}
+
+template <class Item>
+struct condition_symbols : mp::mp_identity<mp::mp_list<>> {};
+template <template <class> class Begin, class... Parts>
+struct condition_symbols<Begin<expr<Parts...>>> : mp::mp_identity<mp::mp_copy_if<symbols_of<expr<Parts...>>, is_run_time_value>> {};
 
 template <class Access>
 using launch_in = mp::mp_list<typename Access::blocks, typename Access::grid, typename Access::targets>;
@@ -138,11 +139,17 @@ constexpr auto find_sequence_mistake(sequence_of<Items...> /*sequence*/) {
   } else if constexpr (!is_fine<mistake_of_steps<description_mistake, accesses>>) {
     return first_mistake_of<mistake_of_steps<description_mistake, accesses>>{};
   } else {
-    using values = mp::mp_remove_if<symbols_of_sequence<sequence_of<Items...>>, is_counter>;
-    return first_mistake_of<unless<mp::mp_apply<mp::mp_same, mp::mp_transform<launch_in, accesses>>::value,
-                                   why::steps_differ_in_their_block_grid_or_targets>,
-                            typename mp::mp_apply<facts_mistake, values>::type,
-                            typename loop_mistake<mp::mp_first<accesses>, mp::mp_list<>, Items...>::type>{};
+    using values = mp::mp_unique<mp::mp_append<mp::mp_remove_if<symbols_of_sequence<sequence_of<Items...>>, is_counter>,
+                                               typename condition_symbols<Items>::type...>>;
+    using of_whole = first_mistake<unless<mp::mp_apply<mp::mp_same, mp::mp_transform<launch_in, accesses>>::value,
+                                          why::steps_differ_in_their_block_grid_or_targets>,
+                                   typename mp::mp_apply<facts_mistake, values>::type,
+                                   typename loop_mistake<mp::mp_list<>, Items...>::type>;
+    if constexpr (!is_fine<of_whole>) {
+      return first_mistake_of<of_whole>{};
+    } else {
+      return find_divergence(sequence_of<Items...>{}, std::make_integer_sequence<int, sizeof...(Items)>{});
+    }
   }
 }
 

@@ -23,7 +23,7 @@ template <class Subject, class... Budgets>
 constexpr bool is_accepted() {
   using sequence = with_budgets<sequence_from<Subject>, Budgets...>;
   if constexpr (gravest_step(typename sequence::steps{}).gravity == gravity::none && is_sequence<Subject>)
-    return race_in<sequence>.verdict == verdict::proved;
+    return verdict_on_ordering<sequence, asks_leniently<Budgets...>>() == verdict::proved;
   return gravest_step(typename sequence::steps{}).gravity == gravity::none;
 }
 
@@ -71,9 +71,9 @@ struct step_fix {
 };
 
 /// A sequence with the barrier that its race lacks, if one fits there.
-template <class Sequence>
+template <class Sequence, bool Lenient>
 struct race_fix {
-  static constexpr race it = race_in<Sequence>;
+  static constexpr race it = race_in<Sequence, Lenient>;
   static constexpr int step = it.second.step;
   static constexpr std::size_t position = position_of_step(Sequence{}, step);
   using guarded = mp::mp_append<mp::mp_take_c<Sequence, position>, sequence_of<barrier_item<it.cure>>,
@@ -97,8 +97,8 @@ constexpr auto find_subject_fix() {
   } else if constexpr (constexpr failing_step worst =
                            gravest_step(typename with_budgets<sequence, Budgets...>::steps{});
                        worst.gravity < gravity::fault &&
-                       race_in<with_budgets<sequence, Budgets...>>.verdict == verdict::refuted) {
-    return race_fix<sequence>{};
+                       race_in<sequence, asks_leniently<Budgets...>>.verdict == verdict::refuted) {
+    return race_fix<sequence, asks_leniently<Budgets...>>{};
   } else {
     return step_fix<sequence, worst.number, true, Budgets...>{};
   }

@@ -84,6 +84,19 @@ template <class Step, class Thread, class... Values>
 constexpr void say(fixed_string& out, why::by<Step, Thread, Values...>*) {
   fill_in<Thread, Step>(out, "thread % in step %");
 }
+template <class Step, class Thread, long long BlockX, long long BlockY, long long BlockZ, class... Values>
+constexpr void say(fixed_string& out, why::by<Step, Thread, why::block<BlockX, BlockY, BlockZ>, Values...>*) {
+  fill_in<Thread>(out, "thread % of block (");
+  fill_in<Step>(out << BlockX << ", " << BlockY << ", " << BlockZ, ") in step %");
+}
+template <long long... Indices>
+constexpr void say(fixed_string& out, why::element<Indices...>*) {
+  ((out << '[' << Indices << ']'), ...);
+}
+template <class Step>
+constexpr void say(fixed_string& out, why::written_before<Step>*) {
+  fill_in<Step>(out, "all that step % reads was written before");
+}
 template <class First, class Second>
 constexpr void say(fixed_string& out, why::no_race_between<First, Second>*) {
   fill_in<First, Second>(out, "steps % and % do not race");
@@ -251,6 +264,19 @@ template <class First, class Second, class Byte, class Cure, class... At>
 constexpr void say_cause(fixed_string& out, why::race<First, Second, Byte, Cure, At...>*) {
   fill_in<First, Second, Byte>(out, "A race: % and % touch byte % of shared memory, one of them writing.");
 }
+template <class First, class Second, class Byte, class Cure>
+constexpr void say_cause(fixed_string& out, why::global_race<First, Second, Byte, Cure>*) {
+  fill_in<First, Second, Byte>(out, "A race: % and % touch byte % of global memory, one of them writing.");
+  if (!std::is_same_v<mp::mp_first<First>, mp::mp_first<Second>>) out << " If these are two buffers of one type, tell them apart with named.";
+}
+template <class Copy, class Other, class Byte, class... Rest>
+constexpr void say_cause(fixed_string& out, why::race_with_a_copy_in_flight<Copy, Other, Byte, Rest...>*) {
+  fill_in<Other, Byte, Copy>(out, "A race: % touches byte % while the copy of % is still in flight.");
+}
+template <class Reader, class Element, class... Rest>
+constexpr void say_cause(fixed_string& out, why::uninitialized<Reader, Element, Rest...>*) {
+  fill_in<Reader, Element>(out, "Uninitialized: % reads element % of shared memory, which nobody wrote before.");
+}
 template <class Step, class Why>
 constexpr void say_cause(fixed_string& out, why::in_step<Step, Why>*) {
   fixed_string cause;
@@ -358,6 +384,24 @@ constexpr void say_fix(fixed_string& out, why::put_sync_warp_before<Step>*) {
 constexpr void say_fix(fixed_string& out, why::within_one_step*) {
   out << "No barrier fits within one step: give each thread its own element, guard all but one, or use an atomic.";
 }
+constexpr void say_fix(fixed_string& out, why::no_barrier_orders_two_blocks*) {
+  out << "No barrier orders two blocks: give each block its own elements, use atomics, or split the kernel.";
+}
+template <class Step>
+constexpr void say_fix(fixed_string& out, why::commit_and_wait_for_the_copy_before<Step>*) {
+  fill_in<Step>(out, "Commit the copy and wait for it before step %. Other threads also need a barrier after the wait.");
+}
+template <class Pending, class Step>
+constexpr void say_fix(fixed_string& out, why::put_wait_copies_before<Pending, Step>*) {
+  fill_in<Pending, Step>(out, "Put wait_copies<%> before step %. Other threads also need a barrier after the wait.");
+}
+template <class Stated, class Needed>
+constexpr void say_fix(fixed_string& out, why::wait_copies_is_short_change<Stated, Needed>*) {
+  fill_in<Stated, Needed>(out, "wait_copies<%> leaves its group in flight: change it to wait_copies<%>, or commit more groups before it.");
+}
+constexpr void say_fix(fixed_string& out, why::write_it_first_or_guard_the_read*) {
+  out << "Write it first, or guard the read.";
+}
 
 template <class First, class Second>
 constexpr void say_fix(fixed_string& out, why::together<First, Second>*) {
@@ -372,8 +416,8 @@ template <template <class...> class Failure, class First, class Second, class Th
 struct fix_in<Failure<First, Second, Third, Rest...>>
     : mp::mp_identity<mp::mp_at_c<mp::mp_list<First, Second, Third, Rest...>, sizeof...(Rest) + 1>> {};
 
-template <class First, class Second, class Byte, class Cure>
-struct fix_in<why::race<First, Second, Byte, Cure>> : mp::mp_identity<Cure> {};
+template <template <class...> class Fault, class... Thread, class Second, class Byte, class Cure>
+struct fix_in<Fault<why::by<Thread...>, Second, Byte, Cure>> : mp::mp_identity<Cure> {};
 template <class What, class Fix>
 struct fix_in<why::not_proved<What, Fix>> : mp::mp_identity<Fix> {};
 template <class Alignment, class Fix>

@@ -1,4 +1,4 @@
-// `check` on a sequence: every step keeps to its budgets, and no two threads race.
+// `check` on a sequence: every step keeps to its budgets, nothing races, and shared memory is written before it is read.
 #pragma once
 
 #include <coalesce/analysis/races.hpp>
@@ -40,36 +40,114 @@ constexpr auto describe_step(step_item<Access, Budgets...> /*step*/) {
       mistake_in_step<Number, typename refusal<Access, as_step_of<Sequence, Number>, Budgets...>::type>>{};
 }
 
-/// The values of one thread's loops and run-time values, as `why::value`s.
-template <class Sequence, bool IsFirst>
-struct racing_thread {
-  static constexpr racer it = IsFirst ? race_in<Sequence>.first : race_in<Sequence>.second;
+/// `why::by<...>` for a thread of a fault, given as a type with a `racer` called `it`.
+template <class Sequence, class Thread, bool ShowsBlock>
+struct thread_figures {
+  static constexpr racer it = Thread::it;
   template <class Symbol>
   using value = std::conditional_t<
       is_hidden<Symbol>, mp::mp_list<>,
       mp::mp_list<why::value<symbol_traits<Symbol>::name, it.value_of(symbol_traits<Symbol>::name)>>>;
   using values = mp::mp_transform<value, named_symbols<mp::mp_at_c<accesses_of<Sequence>, it.step>>>;
+  using block = std::conditional_t<ShowsBlock, mp::mp_list<why::block<it.block.x, it.block.y, it.block.z>>, mp::mp_list<>>;
   using type =
-      mp::mp_apply<mp::mp_append, mp::mp_push_front<values, why::by<why::step<it.step>, why::thread<it.thread>>>>;
+      mp::mp_apply<mp::mp_append, mp::mp_push_front<values, why::by<why::step<it.step>, why::thread<it.thread>>, block>>;
+};
+
+template <class Sequence, bool Lenient, bool IsFirst>
+struct racing_thread {
+  static constexpr racer it = IsFirst ? race_in<Sequence, Lenient>.first : race_in<Sequence, Lenient>.second;
+};
+template <class Sequence>
+struct reading_thread {
+  static constexpr racer it = unwritten_in<Sequence>.read.reader;
 };
 
 template <class Sequence>
-constexpr auto describe_race() {
-  constexpr race it = race_in<Sequence>;
+inline constexpr bool has_a_grid = mp::mp_first<accesses_of<Sequence>>::grid::kind != grid_kind::unstated;
+
+/// For a copy in flight: its group must be committed, and a wait must leave fewer groups pending than followed it.
+template <class Sequence, bool Lenient>
+constexpr auto describe_cure() {
+  constexpr race it = race_in<Sequence, Lenient>;
+  constexpr races::copy_progress copy = race_finding<Sequence, Lenient>.copy;
   using second = why::step<it.second.step>;
+  if constexpr (it.across_blocks) {
+    return first_mistake_of<why::no_barrier_orders_two_blocks>{};
+  } else if constexpr (!it.in_flight) {
+    return first_mistake_of<mp::mp_at_c<
+        mp::mp_list<why::within_one_step, why::put_sync_warp_before<second>, why::put_sync_threads_before<second>>,
+        static_cast<int>(it.cure)>>{};
+  } else if constexpr (copy.groups == 0) {
+    return first_mistake_of<why::commit_and_wait_for_the_copy_before<second>>{};
+  } else if constexpr (copy.groups_at_wait == 0) {
+    return first_mistake_of<why::put_wait_copies_before<why::pending<copy.groups - 1>, second>>{};
+  } else {
+    return first_mistake_of<why::wait_copies_is_short_change<why::pending<copy.pending>, why::pending<copy.groups_at_wait - 1>>>{};
+  }
+}
+
+template <class Sequence, bool Lenient = false>
+constexpr auto describe_race() {
+  constexpr race it = race_in<Sequence, Lenient>;
   if constexpr (it.verdict == verdict::proved) {
     return first_mistake_of<>{};
   } else if constexpr (it.verdict == verdict::undecided) {
-    return first_mistake_of<why::not_proved<why::no_race_between<why::step<it.first.step>, second>>>{};
+    return first_mistake_of<why::not_proved<why::no_race_between<why::step<it.first.step>, why::step<it.second.step>>>>{};
   } else {
-    using cure = mp::mp_at_c<
-        mp::mp_list<why::within_one_step, why::put_sync_warp_before<second>, why::put_sync_threads_before<second>>,
-        static_cast<int>(it.cure)>;
-    using figures = why::race<typename racing_thread<Sequence, true>::type,
-                              typename racing_thread<Sequence, false>::type, why::byte_offset<it.byte>, cure>;
-    constexpr bool has_grid = mp::mp_first<accesses_of<Sequence>>::grid::kind != grid_kind::unstated;
-    return first_mistake_of<std::conditional_t<
-        has_grid, mp::mp_push_back<figures, why::at<why::block<it.block.x, it.block.y, it.block.z>>>, figures>>{};
+    constexpr bool shows_blocks = it.in_global && has_a_grid<Sequence>;
+    using figures = mp::mp_list<typename thread_figures<Sequence, racing_thread<Sequence, Lenient, true>, shows_blocks>::type,
+                                typename thread_figures<Sequence, racing_thread<Sequence, Lenient, false>, shows_blocks>::type,
+                                why::byte_offset<it.byte>, typename decltype(describe_cure<Sequence, Lenient>())::type>;
+    using kind = std::conditional_t<it.in_flight, why::race_with_a_copy_in_flight<>,
+                                    std::conditional_t<it.in_global, why::global_race<>, why::race<>>>;
+    using at = std::conditional_t<has_a_grid<Sequence> && !shows_blocks,
+                                  mp::mp_list<why::at<why::block<it.block.x, it.block.y, it.block.z>>>, mp::mp_list<>>;
+    return first_mistake_of<mp::mp_append<kind, figures, at>>{};
+  }
+}
+
+template <class Sequence, int... Dimensions>
+auto unwritten_element(std::integer_sequence<int, Dimensions...>)
+    -> why::element<unwritten_in<Sequence>.read.coordinates[Dimensions]...>;
+
+template <class Sequence>
+constexpr auto describe_unwritten() {
+  constexpr races::answer has_fault = unwritten_in<Sequence>.has_fault;
+  constexpr int step = unwritten_in<Sequence>.read.reader.step;
+  if constexpr (has_fault != races::answer::yes) {
+    return first_mistake_of<unless<has_fault == races::answer::no, why::not_proved<why::written_before<why::step<step>>>>>{};
+  } else {
+    constexpr int rank = mp::mp_at_c<accesses_of<Sequence>, step>::site::place::traits::rank;
+    return first_mistake_of<why::uninitialized<
+        typename thread_figures<Sequence, reading_thread<Sequence>, has_a_grid<Sequence>>::type,
+        decltype(unwritten_element<Sequence>(std::make_integer_sequence<int, rank>{})),
+        why::byte_offset<unwritten_in<Sequence>.read.byte>, why::write_it_first_or_guard_the_read>>{};
+  }
+}
+
+/// Whether these budgets ask only about races in shared memory. `strict` beside `lenient` asks about everything.
+template <class... Budgets>
+inline constexpr bool asks_leniently = (demands_of<space::shared, Budgets...>.flags & wants_layout) == 0;
+
+/// The verdict on races and on unwritten memory together.
+template <class Sequence, bool Lenient>
+constexpr verdict verdict_on_ordering() {
+  constexpr verdict races = race_in<Sequence, Lenient>.verdict;
+  if constexpr (Lenient || races == verdict::refuted) {
+    return races;
+  } else {
+    constexpr verdict unwritten = verdict_from(unwritten_in<Sequence>.has_fault);
+    return unwritten == verdict::proved ? races : unwritten;
+  }
+}
+
+template <class Sequence, bool Lenient = false>
+constexpr auto describe_ordering() {
+  if constexpr (race_in<Sequence, Lenient>.verdict == verdict_on_ordering<Sequence, Lenient>()) {
+    return describe_race<Sequence, Lenient>();
+  } else {
+    return describe_unwritten<Sequence>();
   }
 }
 
@@ -93,27 +171,32 @@ constexpr failing_step gravest_step(mp::mp_list<Steps...> /*steps*/) {
   return found;
 }
 
-/// A fault comes first, since an index out of bounds can look like a race. Then a race, which is a wrong result, before
-/// a cost, which is only a slow one.
-template <class Sequence>
+/// A fault comes first, since an index out of bounds can look like a race. Then a race or a read of unwritten memory,
+/// which is a wrong result, before a cost, which is only a slow one.
+template <class Sequence, bool Lenient>
 constexpr auto find_sequence_refusal() {
   if constexpr (!is_fine<sequence_mistake<Sequence>>) {
     return first_mistake_of<sequence_mistake<Sequence>>{};
+  } else if constexpr (constexpr failing_step step = gravest_step(typename Sequence::steps{}); step.gravity >= gravity::fault) {
+    return describe_step<Sequence, step.number>(mp::mp_at_c<typename Sequence::steps, step.number>{});
+  } else if constexpr (step.gravity == gravity::none || verdict_on_ordering<Sequence, Lenient>() == verdict::refuted) {
+    return describe_ordering<Sequence, Lenient>();
   } else {
-    constexpr failing_step step = gravest_step(typename Sequence::steps{});
-    if constexpr (step.gravity == gravity::none ||
-                  (step.gravity < gravity::fault && race_in<Sequence>.verdict == verdict::refuted)) {
-      return describe_race<Sequence>();
-    } else {
-      return describe_step<Sequence, step.number>(mp::mp_at_c<typename Sequence::steps, step.number>{});
-    }
+    return describe_step<Sequence, step.number>(mp::mp_at_c<typename Sequence::steps, step.number>{});
+  }
+}
+
+template <class Sequence, class... Budgets>
+constexpr auto find_budgeted_refusal() {
+  if constexpr (is_fine<first_mistake<typename budget_mistake<Budgets>::type...>>) {
+    return find_sequence_refusal<with_budgets<Sequence, Budgets...>, asks_leniently<Budgets...>>();
+  } else {
+    return first_mistake_of<typename budget_mistake<Budgets>::type...>{};
   }
 }
 
 template <class... Items, class... Budgets>
 struct refusal<sequence_of<Items...>, Budgets...>
-    : std::conditional_t<is_fine<first_mistake<typename budget_mistake<Budgets>::type...>>,
-                         decltype(find_sequence_refusal<with_budgets<sequence_of<Items...>, Budgets...>>()),
-                         first_mistake_of<typename budget_mistake<Budgets>::type...>> {};
+    : decltype(find_budgeted_refusal<sequence_of<Items...>, Budgets...>()) {};
 
 }  // namespace coalescing::detail

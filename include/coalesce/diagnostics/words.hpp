@@ -33,6 +33,9 @@ namespace coalescing {
   each(13, arithmetic_overflows, "the index overflows: use strict_for<long long>, or bound the sizes with .given") \
   each(14, dimension_has_no_extent, "an index has no upper bound: give the buffer an extent")           \
   each(15, race, "two threads race for a byte of shared memory")                                        \
+  each(30, global_race, "two threads race for a byte of global memory")                                 \
+  each(31, race_with_a_copy_in_flight, "a race with a copy in flight: a wait is missing or too short")  \
+  each(32, uninitialized, "a read of shared memory that nobody wrote")                                  \
   each(16, not_proved, "neither proved nor refuted")                                                    \
   each(17, row_is_longer_than_its_pitch, "rows may overlap: state .given(columns <= pitch)")            \
   each(18, grid_cannot_be_launched, "the grid is empty or too large: bound the sizes")

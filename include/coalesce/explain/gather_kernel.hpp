@@ -9,12 +9,12 @@ namespace coalescing::detail {
 
 template <class Sequence>
 std::string sentence_on_races() {
-  using why = typename decltype(describe_race<Sequence>())::type;
-  constexpr bool has_copies = mp::mp_size<ends_in<Sequence>>::value != mp::mp_size<accesses_of<Sequence>>::value;
-  if (race_in<Sequence>.verdict != verdict::proved)
+  using why = typename decltype(describe_ordering<Sequence>())::type;
+  if constexpr (is_fine<why>) {
+    return "Proved: nothing races, and shared memory is written before it is read.";
+  } else {
     return join({cause_sentence<why>().data(), fix_sentence<why>().data()}, " ");
-  return std::string("Proved: no two threads race for a byte of shared memory.") +
-         (has_copies ? " A copy is taken to have landed by the next barrier." : "");
+  }
 }
 
 /// Calls `visit` with each step's number, and each of its ends, its own first.
@@ -28,7 +28,7 @@ void for_each_end(Visit visit) {
 
 template <class Sequence>
 kernel_account account_of_kernel(std::string_view name) {
-  kernel_account out{std::string(name), race_in<Sequence>.verdict, sentence_on_races<Sequence>(), {}, {}};
+  kernel_account out{std::string(name), verdict_on_ordering<Sequence, false>(), sentence_on_races<Sequence>(), {}, {}};
   for_each_end<Sequence>([&](auto step, auto end) {
     using access = decltype(end);
     const std::string which =

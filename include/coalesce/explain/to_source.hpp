@@ -166,9 +166,10 @@ struct spelling<expr<value_tag<Name, Sharing, First, Step, Count>>> {
                  Step == 1 ? ""
                            : "co::multiple_of<" +
                                  join({std::to_string(Step), remainder == 0 ? "" : std::to_string(remainder)}) + ">",
-                 Sharing == sharing::warp  ? "co::same_in_warp"
-                 : Sharing > sharing::none ? "co::same_in_lanes<" + std::to_string(lanes_sharing(Sharing)) + ">"
-                                           : ""});
+                 Sharing == sharing::launch || lanes_sharing(Sharing) == 1 ? ""
+                 : lanes_sharing(Sharing) == max_lanes ? "co::same_in_warp"
+                 : "co::same_in_lanes<" + std::to_string(lanes_sharing(Sharing)) + ">",
+                 has_flag(Sharing, differs_in_grid) ? "co::distinct_in_grid" : has_flag(Sharing, differs_in_block) ? "co::distinct_in_block" : ""});
   }
   static std::string text() { return (Sharing == sharing::launch ? "co::param<" : "co::data<") + arguments() + ">"; }
 };

@@ -50,6 +50,10 @@ class sequence_reader {
     builder_.begin_loop(counter_number<Counter>);
   }
 
+  /// Commits, waits, guards around them and stored values move no bytes.
+  template <class Item>
+  void add(Item /*item*/, const Bindings&... /*bindings*/) {}
+
   void add(loop_end /*item*/, const Bindings&... /*bindings*/) { builder_.end_loop(); }
 
   template <class Access, class... Budgets>

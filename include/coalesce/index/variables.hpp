@@ -19,6 +19,10 @@ struct same_in_warp {};
 /// Lanes 0 to `Lanes - 1` of a warp read one value, the next `Lanes` read one, and so on. `Lanes` is a power of two.
 template <long long Lanes>
 struct same_in_lanes {};
+/// Two threads of a block, or of the whole grid, have different values unless they are lanes that share one. Only the
+/// search for races uses this, and it takes it on trust.
+struct distinct_in_block {};
+struct distinct_in_grid {};
 
 namespace detail {
 
@@ -42,12 +46,17 @@ constexpr integer inverse_modulo(integer a, integer modulus) {
   return floor_remainder(factors[rests[0] == 0 ? 1 : 0], modulus);
 }
 
+// Flags of a `sharing`, above its number of lanes.
+inline constexpr int differs_in_block = 2 * max_lanes;
+inline constexpr int differs_in_grid = 4 * max_lanes;
+
 struct value_facts {
   integer low = -infinity;
   integer high = infinity;
   integer factor = 1;
   integer remainder = 0;
   integer sharing_lanes = 1;
+  int differs = 0;
   bool possible = true;
   bool too_large = false;
 
@@ -68,6 +77,8 @@ struct value_facts {
   constexpr void add(same_in_lanes<Lanes> /*fact*/) {
     sharing_lanes = most(sharing_lanes, least(Lanes, max_lanes));
   }
+  constexpr void add(distinct_in_block /*fact*/) { differs |= differs_in_block; }
+  constexpr void add(distinct_in_grid /*fact*/) { differs |= differs_in_block | differs_in_grid; }
   constexpr void add(...) {}
 
   /// The Chinese remainder theorem: 1 past a multiple of 4 and 3 past one of 6 is 9 past one of 12.
@@ -114,6 +125,10 @@ template <long long Factor, long long Remainder>
 struct fact_mistake<multiple_of<Factor, Remainder>> : first_mistake_of<> {};
 template <>
 struct fact_mistake<same_in_warp> : first_mistake_of<> {};
+template <>
+struct fact_mistake<distinct_in_block> : first_mistake_of<> {};
+template <>
+struct fact_mistake<distinct_in_grid> : first_mistake_of<> {};
 
 template <long long Lanes>
 struct fact_mistake<same_in_lanes<Lanes>>
@@ -125,7 +140,8 @@ struct fact_mistake<same_in_lanes<Lanes>>
 enum class sharing : int { launch = 0, none = 1, warp = max_lanes };
 
 /// The neighbouring lanes that are sure to have one value; all of them for a `param` and for `same_in_warp`.
-constexpr int lanes_sharing(sharing shared) { return shared == sharing::launch ? max_lanes : static_cast<int>(shared); }
+constexpr int lanes_sharing(sharing shared) { return shared == sharing::launch ? max_lanes : static_cast<int>(shared) % differs_in_block; }
+constexpr bool has_flag(sharing shared, int flag) { return (static_cast<int>(shared) & flag) != 0; }
 
 /// Facts are reduced to the values that they allow, so their order and repetition make no difference.
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
@@ -135,7 +151,7 @@ template <auto Name, sharing Sharing, class... Facts>
 struct describe_value {
   static constexpr value_facts facts = gather_facts<Facts...>();
   static constexpr progression values = facts.values();
-  static constexpr sharing shared = Sharing == sharing::launch ? Sharing : static_cast<sharing>(facts.sharing_lanes);
+  static constexpr sharing shared = Sharing == sharing::launch ? Sharing : static_cast<sharing>(facts.sharing_lanes | facts.differs);
   using mistake = first_mistake<typename fact_mistake<Facts>::type...,
                                 unless<!facts.too_large, why::value_passes_61_bits<why::name<Name>>>,
                                 unless<values.count != 0, why::no_value_satisfies_the_facts_of<why::name<Name>>>>;

@@ -1,4 +1,4 @@
-// What makes a race, and the check of one by running both threads. Every race that is reported comes from here.
+// Confirms a race by running both threads in the interpreter. Every race that is reported comes from here.
 #pragma once
 
 #include <coalesce/engine/ir/interpreter.hpp>
@@ -6,88 +6,35 @@
 
 namespace coalescing::detail::races {
 
-/// A matrix row's bytes belong to other lanes than the one that names it.
-constexpr bool one_thread_can_race(const meeting& pair) {
-  return pair.key.first != pair.key.second && (pair.sides[0]->by_whole_warp || pair.sides[1]->by_whole_warp);
-}
+struct finding {
+  answer has_fault;
+  racer first, second;  // if it is `unknown`, only their steps
+  integer byte;
+  bool is_global;
+  bool across_blocks;
+  bool across_turns;   // the second thread is in a later turn of a loop around both
+  bool within_a_warp;  // no two threads of different warps race
+  copy_progress copy;  // of the first
+};
 
-/// The two threads can change places, so the first may be taken to be the lower.
-constexpr bool is_symmetric(const meeting& pair) {
-  return pair.key.first == pair.key.second && pair.key.later_in == same_turn;
-}
-
-/// Of a loop's job.
-constexpr int running_of(const thread_view& loop) { return loop.task->named[loop.task->named_count - 1].running; }
-
-/// The unknown behind a named variable of one side, or `no_unknown`.
-constexpr int unknown_named(const meeting& pair, int side, int named) {
-  const thread_view& view = pair.views[side];
-  const node& leaf = view.task->nodes[view.task->named[named].turn];
-  return leaf.op == operation::number ? no_unknown : view.variables[leaf.value].unknown;
-}
-
-/// Gives the unknowns of each symbol of a kind that both sides have, each for itself, and the lanes that share it.
-template <class Action>
-constexpr void for_each_twin(const meeting& pair, symbol_kind kind, Action action) {
-  for (int i = 0; i < pair.views[0].task->named_count; ++i) {
-    const symbol_use& use = pair.sides[0]->code.uses[i];
-    for (int j = 0; j < pair.views[1].task->named_count && use.kind == kind; ++j) {
-      if (pair.sides[1]->code.uses[j].id != use.id || unknown_named(pair, 0, i) == unknown_named(pair, 1, j)) continue;
-      action(unknown_named(pair, 0, i), unknown_named(pair, 1, j), use.lanes);
-    }
-  }
-}
-
-template <class Action>
-constexpr void for_each_own_loop(const meeting& pair, Action action) {
-  for_each_twin(pair, symbol_kind::loop, [&](int first, int second, int /*lanes*/) { action(first, second); });
-}
-
-constexpr bool has_own_loop(const meeting& pair, int side) {
-  for (int i = 0; i < pair.views[side].task->named_count; ++i) {
-    const int turn = unknown_named(pair, side, i);
-    if (pair.sides[side]->code.uses[i].kind == symbol_kind::loop && turn != no_unknown &&
-        pair.unknowns[turn].side != both_sides)
-      return true;
-  }
-  return false;
-}
-
-/// Data may be read anew in each turn of each loop. So only within one step, or between two that have no loops of their
-/// own, are the lanes that share it sure to agree.
-template <class Action>
-constexpr void for_each_shared_data(const meeting& pair, Action action) {
-  if (!pair.is_one_turn() ||
-      (pair.sides[0]->step != pair.sides[1]->step && (has_own_loop(pair, 0) || has_own_loop(pair, 1))))
-    return;
-  for_each_twin(pair, symbol_kind::data, [&](int first, int second, int lanes) {
-    if (lanes > 1) action(first, second, static_cast<int>(least(lanes, pair.views[0].task->warp_size)));
-  });
+constexpr integer value_of_step(step_number number, const integer* unknowns) {
+  return number.plus + (number.unknown == no_unknown ? 0 : unknowns[number.unknown]);
 }
 
 /// Sets a view's variables from the unknowns.
 constexpr void move_to(interpreter& concrete, const thread_view& view, const integer* unknowns) {
+  concrete.code = view.task;
   for (int i = 0; i < view.task->variable_count; ++i) {
-    const step_number number = view.variables[i];
     const progression& values = view.task->variables[i].values;
-    concrete.set(
-        i, values.first + (number.plus + (number.unknown == no_unknown ? 0 : unknowns[number.unknown])) * values.step);
+    concrete.set(i, sum(values.first, times(value_of_step(view.variables[i], unknowns), values.step)));
   }
   concrete.restart();
 }
 
-/// Whether an instruction's thread is active, or a loop has ended. An instruction's thread and offset are filled in.
-constexpr bool run_view(const meeting& pair, int number, const integer* unknowns, racer& who, integer& offset) {
-  const thread_view& view = pair.views[number];
-  const job& task = *view.task;
-  const int lane = static_cast<int>(unknowns[pair.lanes[view.side]]);
-  interpreter concrete{};
-  concrete.code = &task;
-  move_to(concrete, view, unknowns);
-  const bool holds = concrete.test(number < 2 ? task.guard : running_of(view), lane_mask{1} << lane) != 0;
-  if (holds != (number < 2) || number >= 2) return holds == (number < 2) && concrete.fault == fault::none;
+/// Whether a lane runs an instruction in a block that exists. If so, fills in its thread, its values and its offset.
+constexpr bool run_lane(interpreter& concrete, const job& task, int lane, racer& who, integer& offset) {
+  if (concrete.test(task.guard, lane_mask{1} << lane) == 0) return false;
   offset = concrete.value(task.address, lane) - concrete.value(task.base_address, lane);
-  who.step = pair.sides[number]->step;
   who.thread = static_cast<int>(concrete.value(task.existing(builtin::warp), lane)) * task.warp_size + lane;
   who.value_count = task.named_count;
   for (int i = 0; i < task.named_count; ++i) {
@@ -97,61 +44,81 @@ constexpr bool run_view(const meeting& pair, int number, const integer* unknowns
   return concrete.fault == fault::none;
 }
 
-/// The block's index along an axis, or the grid's size, in whichever view has it; else -1.
-constexpr integer launch_value(const meeting& pair, builtin which, const integer* unknowns) {
-  for (int side = 0; side < 2; ++side) {
-    const thread_view& view = pair.views[side];
-    if (view.task->existing(which) == no_node) continue;
-    const node& leaf = view.task->nodes[view.task->existing(which)];
-    if (leaf.op == operation::number) return leaf.value;
-    if (leaf.op != operation::variable) continue;  // a size of `grid_of`, which the guard compares with the index
-    return view.task->variables[leaf.value].values.first + unknowns[view.variables[leaf.value].unknown];
-  }
-  return -1;
+/// Whether a block is within the grid, as far as this job knows the grid's size.
+constexpr bool is_in_grid(interpreter& concrete, const job& task, triple block) {
+  for (int axis = 0; axis < 3; ++axis)
+    if (const int size = task.existing(along(builtin::grid_dim_x, axis));
+        size != no_node && concrete.value(size, 0) <= along(block, axis))
+      return false;
+  return concrete.fault == fault::none;
 }
 
+constexpr bool are_equal(triple a, triple b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+
+constexpr triple block_of(const meeting& pair, int side, const integer* unknowns) {
+  const auto index = [&](int axis) { return value_of_step({pair.blocks[side][axis], 0}, unknowns); };
+  return {index(0), index(1), index(2)};
+}
+
+/// Whether the two threads, their turns and their data are related as the meeting says.
 constexpr bool keeps_relations(const meeting& pair, const integer* unknowns, const finding& race) {
-  const int lanes = pair.key.across_warps ? pair.views[0].task->warp_size : 1;
-  bool holds = race.first.thread / lanes != race.second.thread / lanes || (lanes == 1 && one_thread_can_race(pair));
-  if (pair.turns[0] != no_unknown) {
-    const integer ahead = unknowns[pair.turns[1]] - unknowns[pair.turns[0]];
-    holds = holds && (pair.only_next_turn_is_exact ? ahead == 1 : ahead > 0);
+  const int warp_size = pair.views[0].task->warp_size;
+  const auto are_in_one = [&](integer lanes) {
+    return are_equal(race.first.block, race.second.block) && race.first.thread / lanes == race.second.thread / lanes;
+  };
+  bool holds = pair.is_across_blocks()
+                   ? !are_equal(race.first.block, race.second.block)
+                   : pair.one_thread_can_race() || !are_in_one(pair.way.key.scope == scope::warps ? warp_size : 1);
+  for (int i = 0; i < pair.way.jump_count; ++i) {
+    const route::jump& it = pair.way.jumps[i];
+    const integer ahead =
+        value_of_step(pair.from_zero(it.to), unknowns) - value_of_step(pair.from_zero(it.from), unknowns);
+    holds = holds && (it.is_exact ? ahead >= 0 : ahead == 0);
   }
-  for (int axis = 0; axis < 3; ++axis) {
-    const integer blocks = launch_value(pair, along(builtin::grid_dim_x, axis), unknowns);
-    holds = holds && (blocks < 0 || along(race.block, axis) < blocks);
-  }
-  bool same_turns = true;
-  for_each_own_loop(pair, [&](int first, int second) {
-    same_turns = same_turns && first != no_unknown && second != no_unknown && unknowns[first] == unknowns[second];
+  bool same_turns = pair.shares_data;
+  pair.for_each_twin(symbol_kind::loop, [&](int first, int second, const symbol_use& /*use*/) {
+    same_turns = same_turns && unknowns[first] == unknowns[second];
   });
-  for_each_shared_data(pair, [&](int first, int second, int group) {
-    holds = holds && (!same_turns || race.first.thread / group != race.second.thread / group ||
-                      unknowns[first] == unknowns[second]);
+  pair.for_each_twin(symbol_kind::data, [&](int first, int second, const symbol_use& use) {
+    const bool are_same = unknowns[first] == unknowns[second];
+    const bool must_differ = pair.is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct;
+    holds = holds && (are_in_one(least(use.lanes, warp_size)) ? are_same || !same_turns : !are_same || !must_differ);
   });
   return holds;
 }
 
 /// Whether these values of the unknowns are a race. If so, it is put in `found`.
 constexpr bool confirm(const meeting& pair, const integer* unknowns, finding& found) {
-  bool is_real = pair.is_exact;
+  bool is_real = pair.way.is_exact;
   for (int i = 0; i < pair.unknown_count; ++i)
     is_real = is_real && contains({0, pair.unknowns[i].count - 1}, unknowns[i]);
   finding race{};
+  race.first.block = block_of(pair, 0, unknowns);
+  race.second.block = block_of(pair, 1, unknowns);
   integer offsets[2] = {};
-  for (int view = 0; view < pair.view_count; ++view)
-    is_real =
-        is_real && run_view(pair, view, unknowns, view == 0 ? race.first : race.second, offsets[view == 0 ? 0 : 1]);
-  if (!is_real) return false;
+  for (int view = 0; view < 2 + pair.way.condition_count && is_real; ++view) {
+    const job& task = *pair.views[view].task;
+    const int lane = static_cast<int>(unknowns[pair.lanes[view == 1 ? 1 : 0]]);
+    interpreter concrete{};
+    move_to(concrete, pair.views[view], unknowns);
+    is_real = (view < 2 ? run_lane(concrete, task, lane, view == 0 ? race.first : race.second, offsets[view])
+                        : (concrete.test(task.stated_guard, lane_mask{1} << lane) != 0) ==
+                              pair.way.conditions[view - 2].runs) &&
+              is_in_grid(concrete, task, race.first.block) && is_in_grid(concrete, task, race.second.block);
+  }
   race.byte = most(offsets[0], offsets[1]);
-  race.block = {most(0, launch_value(pair, builtin::bx, unknowns)), most(0, launch_value(pair, builtin::by, unknowns)),
-                most(0, launch_value(pair, builtin::bz, unknowns))};
-  if (race.byte >= least(offsets[0] + pair.views[0].task->rule.width, offsets[1] + pair.views[1].task->rule.width) ||
-      !keeps_relations(pair, unknowns, race))
+  if (!is_real || !keeps_relations(pair, unknowns, race) ||
+      race.byte >= least(offsets[0] + pair.views[0].task->rule.width, offsets[1] + pair.views[1].task->rule.width))
     return false;
-  if (race.first.thread == race.second.thread) (pair.sides[0]->by_whole_warp ? race.first : race.second).thread ^= 1;
-  race.has_race = answer::yes;
-  race.across_turns = pair.key.later_in != same_turn;
+  if (race.first.thread == race.second.thread && (pair.sides[0]->by_whole_warp || pair.sides[1]->by_whole_warp))
+    (pair.sides[0]->by_whole_warp ? race.first : race.second).thread ^= 1;
+  race.has_fault = answer::yes;
+  race.first.step = pair.sides[0]->step;
+  race.second.step = pair.sides[1]->step;
+  race.is_global = pair.sides[0]->is_global;
+  race.across_blocks = pair.is_across_blocks();
+  race.across_turns = pair.way.key.across_turns;
+  race.copy = pair.way.copy;
   found = race;
   return true;
 }

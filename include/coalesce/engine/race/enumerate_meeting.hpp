@@ -56,9 +56,9 @@ class batch_search {
     // The side that is stored is a writer. Its lanes seldom share a byte, while a reader's often do.
     stored_ = pair_.sides[0]->writes ? 0 : 1;
     const integer numbers[] = {task % plan_.of_side(0), task / plan_.of_side(0) % plan_.of_side(1)};
-    if (is_symmetric(pair_) && numbers[0] > numbers[1]) return answer::no;
+    if (pair_.is_symmetric() && numbers[0] > numbers[1]) return answer::no;
     set_values(values_, both_sides, task / plan_.of_side(0) / plan_.of_side(1));
-    is_one_batch_ = is_symmetric(pair_) && numbers[0] == numbers[1];
+    is_one_batch_ = pair_.is_symmetric() && numbers[0] == numbers[1];
     visit_batch(stored_, numbers[stored_]);
     if (touch_count_ != 0 && !is_one_batch_) visit_batch(1 - stored_, numbers[1 - stored_]);
     return result_;
@@ -126,7 +126,6 @@ class batch_search {
     bool calls_a_function = false;
     for (int i = 0; i < task.callee_count; ++i) calls_a_function = calls_a_function || task.callees[i].size < 0;
     interpreter concrete{};
-    concrete.code = &task;
     integer addresses[max_lanes] = {};
     const integer end = least(plan_.requests[side], (batch + 1) * plan_.size);
     for (integer request = batch * plan_.size; request < end && !is_over(); ++request) {
@@ -168,12 +167,11 @@ class batch_search {
     if (work > 4 * most_work_) is_given_up_ = true;
     if (is_given_up_) return doubt();
     const int warp_size = pair_.views[0].task->warp_size;
-    if (pair_.key.across_warps ? stored.thread / warp_size == other.thread / warp_size
-                               : stored.thread == other.thread && !one_thread_can_race(pair_))
-      return;
+    const int lanes = pair_.way.key.scope == scope::warps ? warp_size : 1;
+    if (stored.thread / lanes == other.thread / lanes && !pair_.one_thread_can_race() && !pair_.is_across_blocks()) return;
     if (++suspects_ <= cleared) return;
     if (solver_work_ > most_work_ / 2) return void(is_unfinished = true);
-    const bool stored_is_first = is_symmetric(pair_) ? stored.thread < other.thread : stored_ == 0;
+    const bool stored_is_first = pair_.is_symmetric() ? stored.thread < other.thread : stored_ == 0;
     integer values[max_unknowns] = {};
     for (int i = 0; i < pair_.unknown_count; ++i) values[i] = values_[i];
     for (int side = 0; side < 2; ++side) {
@@ -187,11 +185,11 @@ class batch_search {
       const bool repeats = plan_.chosen.covers[i] == coverage::periodic && i != pair_.lanes[0] && i != pair_.lanes[1];
       allowed.of[i] = {values[i], period, repeats ? ceil_divide(pair_.unknowns[i].count - values[i], period) : 1};
     }
-    meeting_solver solver(pair_, allowed);
+    meeting_solver solver{{}, &pair_, &allowed};
     const answer said = solver.solve(most_work_ / 2, *found_);
     if (said != answer::no) result_ = said == answer::yes || confirm(pair_, values, *found_) ? answer::yes : said;
-    solver_work_ += solver.work();
-    work += solver.work();
+    solver_work_ += solver.work;
+    work += solver.work;
     cleared = suspects_;
   }
 

@@ -11,7 +11,7 @@ namespace coalescing::detail::races {
 /// Methods that build return a clause's number. Whatever passes a limit becomes `anything`, which admits more models
 /// and never fewer: `no` stays a proof, and the caller checks a model against the real program.
 struct formula {
-  static constexpr int max_clauses = 192;
+  static constexpr int max_clauses = 384;
   static constexpr int anything = -1;
   static constexpr int nothing = -2;
 

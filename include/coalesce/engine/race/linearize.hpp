@@ -4,7 +4,7 @@
 // its operands by facts that always hold. Equal operations share one column, so two threads agree on `k % 2`.
 #pragma once
 
-#include <coalesce/engine/ir/operation.hpp>
+#include <coalesce/engine/ir/interval_rules.hpp>
 #include <coalesce/engine/race/formula.hpp>
 
 namespace coalescing::detail::races {
@@ -20,7 +20,20 @@ struct amount {
 constexpr amount exactly(integer value) { return {constant_form(value), {value, value}}; }
 
 struct linearizer : formula {
-  constexpr linearizer() : formula{} {}
+  static constexpr int max_results = 48;
+  static constexpr operation rounding_down = operation::argument;  // a key that no arithmetic has
+
+  struct known_result {
+    operation op;
+    amount x, y, value;
+
+    constexpr bool is_product() const { return op == operation::multiply && value.form.size == 1; }
+    constexpr int column() const { return value.form.terms[0].column; }
+    constexpr const amount& operand(int which) const { return which == 0 ? x : y; }
+  };
+  int result_count;
+  known_result results[max_results];
+  bool is_new;  // the latest of `column_for`, whose facts are then still to be required
 
   constexpr amount any_within(interval range) { return {new_column(range), range}; }
 
@@ -32,20 +45,15 @@ struct linearizer : formula {
       return result.fault == fault::none ? exactly(result.value) : any_within(any_integer);
     }
     const bool by_bits = y.is_constant() && contains({0, longest_shift}, y.range.low);
-    switch (op) {
-      case operation::add: return plus(x, y, 1);
-      case operation::subtract: return plus(x, y, -1);
-      case operation::multiply: return multiply(x, y);
-      case operation::divide:
-      case operation::remainder: return divide(op, x, y);
-      case operation::shift_left:
-        return multiply(x, by_bits ? exactly(integer{1} << y.range.low) : shifted_constant(op, exactly(1), y));
-      case operation::shift_right:
-        if (by_bits) return round_down(x, integer{1} << y.range.low);
-        return x.is_constant() ? shifted_constant(op, x, y) : result_of(op, x, y, hull(x.range, {0, 0}));
-      case operation::bit_and: return bits_in_common(x, y);
-      default: return with_bits(op, x, y);
-    }
+    if (op == operation::add || op == operation::subtract) return plus(x, y, op == operation::add ? 1 : -1);
+    if (op == operation::multiply) return multiply(x, y);
+    if (op == operation::divide || op == operation::remainder) return divide(op, x, y);
+    if (op == operation::shift_left)
+      return multiply(x, by_bits ? exactly(integer{1} << y.range.low) : shifted_constant(op, exactly(1), y));
+    if (op == operation::shift_right && by_bits) return round_down(x, integer{1} << y.range.low);
+    if (op == operation::shift_right && x.is_constant()) return shifted_constant(op, x, y);
+    if (op == operation::bit_and) return bits_in_common(x, y);
+    return op == operation::bit_or || op == operation::bit_xor ? with_bits(op, x, y) : column_for(op, x, y);
   }
 
   /// `x` where the first clause holds, and `y` where the second does.
@@ -56,26 +64,19 @@ struct linearizer : formula {
     return result;
   }
 
- private:
-  static constexpr int max_results = 40;
-  static constexpr operation rounding_down = operation::argument;  // a key that no arithmetic has
-  struct known_result {
-    operation op;
-    amount x, y, value;
-  };
-  int result_count_ = 0;
-  known_result results_[max_results] = {};
-  bool is_new_ = false;  // the latest of `result_of`, whose facts are then still to be required
+  constexpr amount column_for(operation op, const amount& x, const amount& y) {
+    return column_for(op, x, y, result_of(op, x.range, y.range));
+  }
 
-  constexpr amount result_of(operation op, const amount& x, const amount& y, interval range) {
-    is_new_ = false;
-    work += result_count_;
-    for (int i = 0; i < result_count_ && !x.form.lost && !y.form.lost; ++i)
-      if (results_[i].op == op && results_[i].x.form.equals(x.form) && results_[i].y.form.equals(y.form))
-        return results_[i].value;
+  constexpr amount column_for(operation op, const amount& x, const amount& y, interval range) {
+    is_new = false;
+    work += result_count;
+    for (int i = 0; i < result_count && !x.form.lost && !y.form.lost; ++i)
+      if (results[i].op == op && results[i].x.form.equals(x.form) && results[i].y.form.equals(y.form))
+        return results[i].value;
     const amount value = any_within(range);
-    if (result_count_ < max_results && !x.form.lost && !y.form.lost) results_[result_count_++] = {op, x, y, value};
-    is_new_ = true;
+    if (result_count < max_results && !x.form.lost && !y.form.lost) results[result_count++] = {op, x, y, value};
+    is_new = true;
     return value;
   }
 
@@ -94,8 +95,8 @@ struct linearizer : formula {
     const outcome first = compute(op, x.range.low, shifts.low);
     const outcome last = compute(op, x.range.low, shifts.high);
     if (first.fault != fault::none || last.fault != fault::none) return any_within(any_integer);
-    const amount value = result_of(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
-    if (!is_new_ || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12)
+    const amount value = column_for(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
+    if (!is_new || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12)
       return value;
     int cases = nothing;
     for (integer shift = shifts.high; shift >= shifts.low; --shift) {
@@ -109,36 +110,27 @@ struct linearizer : formula {
   constexpr amount multiply(const amount& x, const amount& y) {
     if (x.is_constant()) return plus(exactly(0), y, x.range.low);
     if (y.is_constant()) return plus(exactly(0), x, y.range.low);
-    const int earlier = result_count_;
-    const amount value = result_of(operation::multiply, x, y, product(x.range, y.range));
-    if (!is_new_) return value;
-    relate_products(x, y, value, earlier);
-    relate_products(y, x, value, earlier);
+    for (int i = 0; i < result_count && !x.form.lost && !y.form.lost; ++i)
+      if (results[i].is_product() && results[i].x.form.equals(y.form) && results[i].y.form.equals(x.form))
+        return results[i].value;
+    const amount value = column_for(operation::multiply, x, y);
+    if (!is_new) return value;
+    bound_product(x, y, value);
+    bound_product(y, x, value);
     return value;
   }
 
-  /// For rows of a run-time pitch: a later row starts at least one pitch further on.
-  constexpr void relate_products(const amount& row, const amount& pitch, const amount& start, int earlier) {
+  constexpr void bound_product(const amount& row, const amount& pitch, const amount& start) {
     if (pitch.range.low < 0) return;
     if (contains({-1024, 1024}, row.range.low))
       require(not_negative(weighted(start.form, 1, pitch.form, -row.range.low)));
     if (contains({-1024, 1024}, row.range.high))
       require(not_negative(weighted(pitch.form, row.range.high, start.form, -1)));
-    for (int i = 0; i < earlier; ++i) {
-      const known_result& other = results_[i];
-      const bool pitch_is_first = other.x.form.equals(pitch.form);
-      if (other.op != operation::multiply || (!pitch_is_first && !other.y.form.equals(pitch.form))) continue;
-      const linear_form rows_apart = difference(row.form, (pitch_is_first ? other.y : other.x).form);
-      const linear_form apart = difference(start.form, other.value.form);
-      const int same = both(is_zero(rows_apart), is_zero(apart));
-      const int later = both(not_negative(affine(rows_apart, 1, -1)), at_most(pitch.form, apart));
-      const int sooner = both(not_negative(affine(rows_apart, -1, -1)), at_most(pitch.form, affine(apart, -1)));
-      require(either(same, either(later, sooner)));
-    }
   }
 
   /// `floor(x / divisor)`. Whole multiples come out first: `(32 * warp + lane) / 8` is `4 * warp + lane / 8`.
   constexpr amount round_down(const amount& x, integer divisor) {
+    if (divisor == 1) return x;
     const interval range = quotient(x.range, divisor);
     if (range.low == range.high) return exactly(range.low);
     if (x.form.lost) return any_within(range);
@@ -150,8 +142,8 @@ struct linearizer : formula {
                                : rest.terms[rest.size++] = it;
     }
     const interval rest_range = rest.range_within(bounds);
-    const amount part = result_of(rounding_down, {rest, rest_range}, exactly(divisor), quotient(rest_range, divisor));
-    if (is_new_ && !part.is_constant()) {
+    const amount part = column_for(rounding_down, {rest, rest_range}, exactly(divisor), quotient(rest_range, divisor));
+    if (is_new && !part.is_constant()) {
       const linear_form remainder = weighted(rest, 1, part.form, -divisor);
       require(equal(remainder, new_column({0, divisor - 1})));
     }
@@ -164,19 +156,24 @@ struct linearizer : formula {
     return rest;
   }
 
+  /// `x == whole * y + rest`, where `x` is not negative and `y` is positive.
+  constexpr void relate_division(const amount& x, const amount& y, const amount& whole, const amount& rest) {
+    int facts = equal(x.form, plus(multiply(whole, y), rest, 1).form);
+    facts = both(facts, less(rest.form, y.form));
+    facts = both(facts, not_negative(rest.form));
+    facts = both(facts, not_negative(whole.form));
+    facts = either(facts, less(x.form, constant_form(0)));
+    require(either(facts, less(y.form, constant_form(1))));
+  }
+
   /// C++ rounds towards zero.
   constexpr amount divide(operation op, const amount& x, const amount& y) {
     const bool gives_remainder = op == operation::remainder;
     if (!y.is_constant() || y.range.low <= 0) {
-      const integer size = most(magnitude(x.range.low), magnitude(x.range.high));
-      const bool is_plain = x.range.low >= 0 && y.range.low >= 0 && y.range.high > 0;
-      const amount value =
-          result_of(op, x, y,
-                    {is_plain ? 0 : -size,
-                     is_plain && gives_remainder && is_finite(y.range.high) ? least(size, y.range.high - 1) : size});
-      if (is_new_ && is_plain) require(at_most(value.form, x.form));
-      if (is_new_ && is_plain && gives_remainder) require(either(less(value.form, y.form), is_zero(y.form)));
-      return value;
+      const amount whole = column_for(operation::divide, x, y);
+      const amount rest = column_for(operation::remainder, x, y);
+      if (is_new) relate_division(x, y, whole, rest);
+      return gives_remainder ? rest : whole;
     }
     const integer divisor = y.range.low;
     if (x.range.low >= 0) return gives_remainder ? low_part(x, divisor) : round_down(x, divisor);
@@ -205,8 +202,7 @@ struct linearizer : formula {
 
   constexpr amount bits_in_common(const amount& x, const amount& y) {
     if (x.is_constant() || y.is_constant()) return x.is_constant() ? masked(y, x.range.low) : masked(x, y.range.low);
-    const integer limit = least(x.range.low < 0 ? infinity : x.range.high, y.range.low < 0 ? infinity : y.range.high);
-    return result_of(operation::bit_and, x, y, x.range.low < 0 && y.range.low < 0 ? any_integer : interval{0, limit});
+    return column_for(operation::bit_and, x, y);
   }
 
   /// A swizzle replaces one field of bits and leaves the rest, so each row stays where it is:
@@ -222,10 +218,10 @@ struct linearizer : formula {
     const integer unit = factors & -factors;
     const amount field = low_part(round_down(x, unit), modulus / unit);
     const amount by = round_down(mask, unit);
-    const int earlier = result_count_;
-    const amount result = result_of(operation::bit_xor, field, by, {0, modulus / unit - 1});
-    for (int i = 0; i < earlier && is_new_; ++i) {
-      const known_result& other = results_[i];
+    const int earlier = result_count;
+    const amount result = column_for(operation::bit_xor, field, by, {0, modulus / unit - 1});
+    for (int i = 0; i < earlier && is_new; ++i) {
+      const known_result& other = results[i];
       if (other.op != operation::bit_xor) continue;
       const int masks_differ = differ(by.form, other.y.form);
       const int results_differ = differ(result.form, other.value.form);
@@ -242,9 +238,7 @@ struct linearizer : formula {
                             small.range.high < max_factor;
     amount value = is_swizzle ? swizzled(x_is_smaller ? y : x, small)
                               : plus(plus(x, y, 1), bits_in_common(x, y), op == operation::bit_or ? -1 : -2);
-    if (const integer limit = power_of_two_above(most(0, most(x.range.high, y.range.high)));
-        x.range.low >= 0 && y.range.low >= 0)
-      value.range = overlap(value.range, {0, limit == infinity ? infinity : limit - 1});
+    value.range = overlap(value.range, result_of(op, x.range, y.range));
     return value;
   }
 };

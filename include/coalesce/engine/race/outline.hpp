@@ -1,5 +1,5 @@
-// A kernel's shared-memory instructions, barriers and loops in program order, as plain data, and the race that a search
-// of them may find.
+// A kernel's memory instructions, barriers, waits and loops in program order, as plain data, and what a search of them
+// may find.
 #pragma once
 
 #include <coalesce/engine/ir/job.hpp>
@@ -7,39 +7,106 @@
 
 namespace coalescing::detail::races {
 
-inline constexpr int max_loop_depth = 4;
+inline constexpr int max_loop_depth = 6;
 
-enum class symbol_kind { param, data, loop, soa_length };
+enum class symbol_kind { constant, param, block, thread, loop, data, soa_length };
 
-/// What one of a job's named variables is. A symbol has one `id` in all jobs.
+// A variable has one id in all jobs. The launch's come first, three axes each, and then the named symbols.
+inline constexpr int no_id = -1;
+inline constexpr int warp_ids = 0;
+inline constexpr int lane_id = 3;
+inline constexpr int piece_id = 4;
+inline constexpr int block_ids = 5;
+inline constexpr int grid_ids = 8;
+inline constexpr int symbol_ids = 11;
+
 struct symbol_use {
   symbol_kind kind;
   int id;
-  int lanes;  // of data: the neighbouring lanes that share a value
+  int lanes = 0;                     // of data: the neighbouring lanes that share a value
+  bool is_distinct = false;          // of data: threads of a block that do not share it have different values
+  bool is_distinct_in_grid = false;  // and so have threads of different blocks
 };
 
-/// A job, and the meaning of each of its named variables.
+/// A job, and the meaning of each of its variables.
 struct named_job {
   const job* task;
-  symbol_use uses[max_named];
+  symbol_use uses[max_variables];
   bool exists;  // with sanitizers, g++ cannot compare the pointer
+
+  constexpr variable_set variables_of(symbol_kind kind) const {
+    variable_set found = 0;
+    for (int i = 0; i < task->variable_count; ++i) found |= uses[i].kind == kind ? 1U << i : 0;
+    return found;
+  }
+
+  /// The step number of a variable that no search chooses. An SoA is as long as it can be, so its arrays lie apart.
+  constexpr integer fixed_step(int variable) const {
+    return uses[variable].kind == symbol_kind::soa_length ? least(task->variables[variable].values.count - 1, int_max)
+                                                          : 0;
+  }
 };
 
-enum class mark_kind { instruction, sync_warp, sync_threads, loop_begin, loop_end };
+/// `named` describes the job's named variables, in their order.
+constexpr named_job name_variables(const job& task, const symbol_use* named) {
+  named_job code{&task, {}, true};
+  const auto name = [&](int leaf, symbol_use use) {
+    if (task.variable_of(leaf) >= 0) code.uses[task.variable_of(leaf)] = use;
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    name(task.warp_digits[axis], {symbol_kind::thread, warp_ids + axis});
+    name(task.existing(along(builtin::bx, axis)), {symbol_kind::block, block_ids + axis});
+    name(task.existing(along(builtin::grid_dim_x, axis)), {symbol_kind::param, grid_ids + axis});
+  }
+  name(task.piece, {symbol_kind::thread, piece_id});
+  for (int i = 0; i < task.named_count; ++i) name(task.named[i].turn, named[i]);
+  return code;
+}
+
+enum class mark_kind { instruction, sync_warp, sync_threads, commit, wait, loop_begin, loop_end };
+
+/// How an instruction that moves whole elements names them. Its job's first `rank` indices are the coordinates.
+struct element_access {
+  int layout;  // equal for equal element types and layouts; 0 if it moves part of an element
+  int rank, fastest;
+  integer bytes;
+};
 
 struct mark {
   mark_kind kind;
-  named_job code;  // of a loop: a job whose last named variable is its counter; none if it has no counter
-  int step;        // of an instruction: the number of its access in the sequence
-  int buffer;
-  bool writes, is_atomic;
-  bool by_whole_warp;    // a matrix instruction: one lane names a row, and others get its bytes
+  int step = 0;      // of an instruction, its access in the sequence; of any other mark, its item
+  named_job code{};  // of a loop, a job whose `stated_guard` says that it runs; none if it has no counter
+
+  int buffer = 0;
   integer variable = 0;  // within `buffer`: 0 may be any, and a negative one is all of dynamic shared memory
+  bool is_global = false, writes = false, is_atomic = false, is_async = false;
+  bool by_whole_warp = false;  // a matrix instruction: one lane names a row, and others get its bytes
+  int stored_value = 0;        // equal for stores of one constant; else 0
+  int stored_type = 0;
+  element_access elements{};
+
+  int counter = no_id;
+  integer turns = infinity;  // at most. A guard around barriers or waits is a loop of at most one turn
+  bool is_fixed = false;     // it takes all of its `turns`
+  integer pending = 0;       // the groups that a wait leaves in flight
+};
+
+constexpr bool may_alias(const mark& a, const mark& b) {
+  if (a.kind != mark_kind::instruction || b.kind != mark_kind::instruction) return false;
+  if (a.variable < 0 && b.variable < 0) return true;
+  return a.buffer == b.buffer && (a.variable == b.variable || a.variable == 0 || b.variable == 0);
+}
+
+/// The loops around a mark, outermost first, by the positions at which they begin.
+struct loop_nest {
+  int depth;
+  int begins[max_loop_depth];
 };
 
 struct outline {
   const mark* marks;
   int size;
+  bool is_lenient;  // global memory is ignored, and a copy is an ordinary store
 
   /// The position of the `loop_end` of the loop that begins at `begin`.
   constexpr int end_of(int begin) const {
@@ -50,27 +117,58 @@ struct outline {
     }
     return at;
   }
-};
 
-/// The loops around a mark, outermost first, by the positions at which they begin.
-struct loop_nest {
-  int depth;
-  int begins[max_loop_depth];
-};
-
-constexpr loop_nest loops_around(const outline& kernel, int position) {
-  loop_nest nest{};
-  for (int at = 0; at < position; ++at) {
-    if (kernel.marks[at].kind == mark_kind::loop_begin) nest.begins[nest.depth++] = at;
-    if (kernel.marks[at].kind == mark_kind::loop_end) --nest.depth;
+  /// With `repeating_only`, guards and other loops of one turn are left out.
+  constexpr loop_nest loops_around(int position, bool repeating_only = false) const {
+    loop_nest all{};
+    for (int at = 0; at < position; ++at) {
+      if (marks[at].kind == mark_kind::loop_begin) all.begins[all.depth++] = at;
+      if (marks[at].kind == mark_kind::loop_end) --all.depth;
+    }
+    loop_nest kept{};
+    for (int i = 0; i < all.depth; ++i)
+      if (!repeating_only || marks[all.begins[i]].turns > 1) kept.begins[kept.depth++] = all.begins[i];
+    return kept;
   }
-  return nest;
-}
 
-/// One of the two threads of a race.
+  /// Whether two instructions are in the same loops, and have none of their own. Data may be read anew in each turn of
+  /// each loop, so only then does one name of data have one value in both.
+  constexpr bool read_data_together(int first, int second) const {
+    const loop_nest a = loops_around(first, true);
+    const loop_nest b = loops_around(second, true);
+    if (a.depth != b.depth || (a.depth != 0 && a.begins[a.depth - 1] != b.begins[b.depth - 1])) return false;
+    int counters = 0;
+    for (int i = 0; i < a.depth; ++i) counters += marks[a.begins[i]].counter != no_id ? 1 : 0;
+    return __builtin_popcount(marks[first].code.variables_of(symbol_kind::loop)) == counters &&
+           __builtin_popcount(marks[second].code.variables_of(symbol_kind::loop)) == counters;
+  }
+
+  /// The most blocks along an axis. `any_grid` extends along x, and along each other axis that the kernel mentions.
+  constexpr integer most_blocks(const job& task, int axis) const {
+    const builtin size = along(builtin::grid_dim_x, axis);
+    if (task.grid_is != grid_kind::any) return along(task.grid, axis);
+    if (task.has_grid_sizes && task.nodes[task.existing(size)].op == operation::number)
+      return most(1, least(along(largest_grid, axis), task.nodes[task.existing(size)].value));
+    bool is_used = axis == 0;
+    for (int at = 0; at < this->size && !is_used; ++at)
+      is_used = marks[at].code.exists && (marks[at].code.task->existing(size) != no_node ||
+                                          marks[at].code.task->existing(along(builtin::bx, axis)) != no_node);
+    return is_used ? along(largest_grid, axis) : 1;
+  }
+
+  /// A job that passed a limit lacks some of its operations, so nothing can be proved from it.
+  constexpr bool is_cut_short() const {
+    for (int at = 0; at < size; ++at)
+      if (marks[at].code.exists && marks[at].code.task->passes_a_limit()) return true;
+    return false;
+  }
+};
+
+/// One thread of a fault.
 struct racer {
   int step;
   int thread;
+  triple block;
   int value_count;
   integer names[max_named];
   integer values[max_named];
@@ -84,13 +182,18 @@ struct racer {
   }
 };
 
-struct finding {
-  answer has_race;
-  racer first, second;  // if it is `unknown`, only their steps
-  integer byte;
-  triple block;
-  bool across_turns;   // the second thread is in a later turn of a loop around both
-  bool within_a_warp;  // no two threads of different warps race
+/// What a thread has done about one of its asynchronous copies.
+struct copy_progress {
+  bool in_flight;
+  integer groups;          // committed since, the copy's own included
+  integer pending;         // the argument of the last wait that left it in flight
+  integer groups_at_wait;  // `groups` at that wait; 0 if there was none
 };
+
+// A unit of work is about one turn of an inner loop, or 10 microseconds of a compiler's time. A search stops after a
+// stage and can resume, so that a compiler can spread it over many constant evaluations.
+inline constexpr integer work_of_a_question = 40'000;
+inline constexpr integer work_of_a_stage = 20'000;  // or one question more
+inline constexpr integer work_of_a_kernel = 700'000;
 
 }  // namespace coalescing::detail::races

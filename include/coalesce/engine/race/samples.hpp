@@ -12,10 +12,9 @@ constexpr variable_set variables_on(const thread_view& view, int unknown) {
   return found;
 }
 
-/// Whether the address stays the same when variables move on by `period` steps. Each node then grows by a constant, or
-/// by what cannot be told. With a period of 2, `k + 1` grows by 2, `(k + 1) % 2` by 0, and so does any function of
-/// that.
-constexpr bool address_repeats(const job& task, variable_set moved, integer period) {
+/// How much the address grows when variables move on by `period` steps; `infinity` if that is not a constant. With a
+/// period of 2, `k + 1` grows by 2, `(k + 1) % 2` by 0, and so does any function of that.
+constexpr integer address_growth(const job& task, variable_set moved, integer period) {
   integer growth[max_nodes] = {};
   for (int at = 0; at <= task.address; ++at) {
     const node& it = task.nodes[at];
@@ -41,14 +40,14 @@ constexpr bool address_repeats(const job& task, variable_set moved, integer peri
                  : it.op == operation::bit_and && by >= 0 && a % power_of_two_above(by) == 0 ? 0
                                                                                              : infinity;
   }
-  return growth[task.address] == 0;
+  return growth[task.address];
 }
 
 /// How the first few values of an unknown stand for all of them.
 enum class coverage : unsigned char {
   all,       // there are no more, or with more no lane is active
-  periodic,  // the addresses repeat, though the guards may not
-  sample,    // they do not: a race among them is real, but none proves nothing
+  periodic,  // the distance between the two addresses repeats, though the guards may not
+  sample,    // it does not: a race among them is real, but none proves nothing
 };
 
 struct samples {
@@ -63,9 +62,9 @@ constexpr integer last_active_step(const meeting& pair, int unknown, integer lim
   const int side = pair.unknowns[unknown].side == 1 ? 1 : 0;
   const auto is_over_by = [&](integer count) {
     later.of[unknown] = {count, 1, pair.unknowns[unknown].count - count};
-    meeting_solver solver(pair, later);
-    const bool is_over = solver.never_holds(side, pair.views[side].task->guard);
-    work += solver.work();
+    meeting_solver solver{{}, &pair, &later};
+    const bool is_over = solver.is_never_active(side);
+    work += solver.work;
     return is_over;
   };
   if (!is_over_by(limit)) return infinity;
@@ -94,7 +93,8 @@ constexpr samples choose_samples(const meeting& pair, integer& work) {
     for (const integer period : periods) {
       work += a.size + b.size;
       if (period >= count) break;
-      if (!address_repeats(a, first, period) || !address_repeats(b, second, period)) continue;
+      const integer growth = address_growth(a, first, period);
+      if (!is_finite(growth) || growth != address_growth(b, second, period)) continue;
       chosen.counts[i] = period;
       chosen.covers[i] = coverage::periodic;
       break;

@@ -1,17 +1,12 @@
-// Goes through every meeting of two instructions that could race: first with the solver, and where that cannot tell,
-// by enumeration. It stops after a given amount of work and can go on from there, so that a compiler can spread it over
-// many constant evaluations.
+// Goes through every route between two instructions that could race: first with the solver, and where that cannot
+// tell, by enumeration.
 #pragma once
 
 #include <coalesce/engine/race/enumerate_meeting.hpp>
 
 namespace coalescing::detail::races {
 
-// A unit of work is about one turn of an inner loop, or 10 microseconds of a compiler's time.
-inline constexpr integer work_of_a_question = 40'000;
-inline constexpr integer work_of_a_stage = 20'000;  // or one question more
 inline constexpr integer work_of_a_meeting = 300'000;
-inline constexpr integer work_of_a_kernel = 700'000;
 
 struct search_state {
   bool done;
@@ -20,83 +15,95 @@ struct search_state {
   integer work;
 
   // Where the search stands.
-  meeting_key at{0, 0, same_turn, false};
+  route_key at;
+  bool asks_warps_next;
   bool is_enumerating;
   batches plan;
   integer task, cleared, meeting_began;
   bool is_in_doubt;
 };
 
-constexpr bool may_alias(const mark& a, const mark& b) {
-  if (a.variable < 0 && b.variable < 0) return true;
-  return a.buffer == b.buffer && (a.variable == b.variable || a.variable == 0 || b.variable == 0);
+/// One value gives the same bytes only in one type, and at one width.
+constexpr bool store_equal_bytes(const mark& a, const mark& b) {
+  return a.stored_value != 0 && a.stored_value == b.stored_value && a.stored_type == b.stored_type &&
+         a.code.task->rule.width == b.code.task->rule.width;
 }
 
-constexpr bool could_race(const mark& a, const mark& b) {
-  return a.kind == mark_kind::instruction && b.kind == mark_kind::instruction && may_alias(a, b) &&
-         (a.writes || b.writes) && !(a.is_atomic && b.is_atomic);
+constexpr bool could_race(const outline& kernel, const route_key& at) {
+  const mark& a = kernel.marks[at.first];
+  const mark& b = kernel.marks[at.second];
+  return may_alias(a, b) && (a.writes || b.writes) && !(a.is_atomic && b.is_atomic) &&
+         !store_equal_bytes(a, b) && (at.across_turns || at.first <= at.second) &&
+         (a.is_global ? !kernel.is_lenient : at.scope != scope::blocks);
 }
 
 constexpr void note_doubt(const outline& kernel, search_state& state) {
   state.had_a_doubt = true;
   state.found.within_a_warp = false;
-  if (state.found.has_race != answer::no) return;
-  state.found.has_race = answer::unknown;
+  if (state.found.has_fault != answer::no) return;
+  state.found.has_fault = answer::unknown;
   state.found.first.step = kernel.marks[state.at.first].step;
   state.found.second.step = kernel.marks[state.at.second].step;
 }
 
-/// Races within one turn come first, as they are the easier to understand.
-constexpr void move_to_next_meeting(const outline& kernel, search_state& state) {
-  meeting_key& at = state.at;
-  at.across_warps = state.found.has_race == answer::yes;
+/// Races between blocks come first, since no barrier cures them. Then those within one turn, which are the easier to
+/// understand.
+constexpr void move_to_next_pair(const outline& kernel, search_state& state) {
+  route_key& at = state.at;
   ++state.work;
+  if (at.scope != scope::blocks) at.scope = state.found.has_fault == answer::yes ? scope::warps : scope::threads;
   if (++at.second < kernel.size && kernel.marks[at.first].kind == mark_kind::instruction) return;
   at.second = 0;
   if (++at.first < kernel.size) return;
   at.first = 0;
-  int deepest = 0;
-  for (int i = 0, depth = 0; i < kernel.size; ++i) {
-    depth += kernel.marks[i].kind == mark_kind::loop_begin ? 1 : kernel.marks[i].kind == mark_kind::loop_end ? -1 : 0;
-    deepest = larger(deepest, depth);
-  }
-  state.done = ++at.later_in == deepest;
+  state.done = at.across_turns;
+  at.across_turns = at.scope != scope::blocks;
+  if (at.scope == scope::blocks) at.scope = scope::threads;
 }
 
-/// A meeting is asked about all threads, which every barrier holds apart, and again about threads of different warps if
-/// a `sync_warp` was in the way. After a race within a warp the search goes on for one across warps, since only without
-/// any is `sync_warp` a cure.
-constexpr void conclude(const outline& kernel, const meeting& pair, answer result, search_state& state) {
+/// A pair is asked about all threads of a block, and again about threads of different warps if a `sync_warp` was in the
+/// way. After a race within a warp the search goes on for one across warps, since only without any is `sync_warp` a
+/// cure.
+constexpr void conclude(const outline& kernel, const route& way, answer result, search_state& state) {
+  finding& found = state.found;
   state.is_enumerating = false;
   if (result == answer::unknown) note_doubt(kernel, state);
   if (result == answer::yes) {
-    const int warp_size = pair.sides[0]->code.task->warp_size;
-    state.done = state.found.first.thread / warp_size != state.found.second.thread / warp_size;
-    state.found.within_a_warp = !state.done && !state.had_a_doubt;
+    const int warp_size = kernel.marks[way.key.first].code.task->warp_size;
+    state.done = found.across_blocks || found.copy.in_flight ||
+                 found.first.thread / warp_size != found.second.thread / warp_size;
+    found.within_a_warp = !state.done && !state.had_a_doubt;
   }
-  if ((result == answer::yes || pair.saw_sync_warp) && !state.at.across_warps) {
-    state.at.across_warps = true;
-  } else if (!state.done) {
-    move_to_next_meeting(kernel, state);
-  }
+  if (state.done) return;
+  state.asks_warps_next =
+      way.key.scope == scope::threads && (state.asks_warps_next || way.saw_sync_warp || result == answer::yes);
+  state.at.choices = result == answer::yes || way.is_too_large ? 0 : way.next_choices();
+  if (state.at.choices != 0) return;
+  if (!state.asks_warps_next) return move_to_next_pair(kernel, state);
+  state.at.scope = scope::warps;
+  state.asks_warps_next = false;
 }
 
 constexpr void ask_the_solver(const outline& kernel, const meeting& pair, search_state& state) {
-  if (!pair.is_possible || pair.is_too_large())
-    return conclude(kernel, pair, pair.is_possible ? answer::unknown : answer::no, state);
   domains allowed = whole_domains(pair);
-  meeting_solver solver(pair, allowed);
+  meeting_solver solver{{}, &pair, &allowed};
   answer result = solver.solve(work_of_a_question, state.found);
-  state.work += solver.work();
-  if (result == answer::unknown && solver.has_model) {
-    // Products of run-time values were only approximated. With the model's own values for those, they are exact.
-    for (int i = 0; i < pair.unknown_count; ++i)
-      if (pair.unknowns[i].is_param) allowed.of[i] = {solver.model[i], 1, 1};
-    meeting_solver with_numbers(pair, allowed);
-    if (with_numbers.solve(work_of_a_question / 4, state.found) == answer::yes) result = answer::yes;
-    state.work += with_numbers.work();
+  state.work += solver.work;
+  // Products of run-time values were only approximated. They are exact with numbers for the params: try the model's
+  // own, and then a few small ones.
+  for (int attempt = solver.has_values ? 0 : 1; attempt < 3 && result == answer::unknown; ++attempt) {
+    bool has_params = false;
+    for (int i = 0; i < pair.unknown_count; ++i) {
+      if (!pair.unknowns[i].is_param) continue;
+      has_params = true;
+      allowed.of[i] = {least(pair.unknowns[i].count - 1, attempt == 0 ? solver.values[i] : attempt == 1 ? 2 : 37 + i), 1, 1};
+    }
+    if (!has_params) break;
+    meeting_solver with_numbers{{}, &pair, &allowed};
+    if (with_numbers.solve(work_of_a_question / 8, state.found) == answer::yes) result = answer::yes;
+    state.work += with_numbers.work;
   }
-  if (result != answer::unknown) return conclude(kernel, pair, result, state);
+  if (result != answer::unknown) return conclude(kernel, pair.way, result, state);
   state.is_enumerating = true;
   state.task = -1;
 }
@@ -119,38 +126,34 @@ constexpr void enumerate_a_batch(const outline& kernel, const meeting& pair, sea
   const integer spent = state.work - state.meeting_began;
   const bool is_hopeless = state.is_in_doubt || spent / (state.task + 1) > work_of_a_meeting / state.plan.tasks();
   if (result == answer::yes || state.task == state.plan.tasks())
-    return conclude(kernel, pair, result != answer::yes && state.is_in_doubt ? answer::unknown : result, state);
-  if (spent > (is_hopeless ? work_of_a_meeting / 4 : work_of_a_meeting)) conclude(kernel, pair, answer::unknown, state);
+    return conclude(kernel, pair.way, result != answer::yes && state.is_in_doubt ? answer::unknown : result, state);
+  if (spent > (is_hopeless ? work_of_a_meeting / 4 : work_of_a_meeting))
+    conclude(kernel, pair.way, answer::unknown, state);
 }
 
-/// One question for the solver alone.
-constexpr bool may_race_in_one_turn(const outline& kernel, int first, int second) {
-  const meeting pair(kernel, {first, second, same_turn, false});
-  const domains allowed = whole_domains(pair);
-  finding found{};
-  return pair.is_too_large() || meeting_solver(pair, allowed).solve(work_of_a_question, found) != answer::no;
+constexpr void follow_a_route(const outline& kernel, search_state& state) {
+  const route way(kernel, state.at);
+  state.work += way.work();
+  if (way.is_too_large || !way.arrives)
+    return conclude(kernel, way, way.is_too_large ? answer::unknown : answer::no, state);
+  const meeting pair(kernel, way);
+  state.work += 300;
+  if (pair.is_too_large) return conclude(kernel, way, answer::unknown, state);
+  state.is_enumerating ? enumerate_a_batch(kernel, pair, state) : ask_the_solver(kernel, pair, state);
 }
 
-/// A job that passed a limit lacks some of its operations, so nothing can be proved from it.
-constexpr bool is_cut_short(const outline& kernel) {
-  for (int at = 0; at < kernel.size; ++at)
-    if (const mark& it = kernel.marks[at]; it.code.exists && it.code.task->passes_a_limit()) return true;
-  return false;
-}
-
+/// One stage.
 constexpr search_state search_on(const outline& kernel, search_state state) {
   state.done = state.done || kernel.size == 0;
-  const bool is_whole = !is_cut_short(kernel);
+  const bool is_cut_short = kernel.is_cut_short();
   for (const integer began = state.work; !state.done && state.work - began < work_of_a_stage;) {
-    if (!could_race(kernel.marks[state.at.first], kernel.marks[state.at.second])) {
-      move_to_next_meeting(kernel, state);
-    } else if (state.work > work_of_a_kernel || !is_whole) {
+    if (!could_race(kernel, state.at)) {
+      move_to_next_pair(kernel, state);
+    } else if (state.work > work_of_a_kernel || is_cut_short) {
       note_doubt(kernel, state);
       state.done = true;
     } else {
-      const meeting pair(kernel, state.at);
-      state.work += kernel.size + (pair.is_possible ? 300 : 10);
-      state.is_enumerating ? enumerate_a_batch(kernel, pair, state) : ask_the_solver(kernel, pair, state);
+      follow_a_route(kernel, state);
     }
   }
   return state;

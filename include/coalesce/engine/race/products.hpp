@@ -1,0 +1,120 @@
+// Linear lemmas about products of run-time values. The linearizer makes each such product a column of its own, so
+// without these the solver would not know that rows of a run-time pitch lie apart.
+#pragma once
+
+#include <coalesce/engine/race/linearize.hpp>
+
+namespace coalescing::detail::races {
+
+/// Given `product == rows * pitch`: it is 0 for no rows, and otherwise at least one pitch away from 0.
+constexpr void require_whole_rows(linearizer& in, const linear_form& product, const linear_form& rows,
+                                  const linear_form& pitch) {
+  if (rows.size == 0) return in.require(in.is_zero(weighted(product, 1, pitch, rows.lost ? infinity : -rows.constant)));
+  const auto is_beyond = [&](int sign) {
+    const int has_rows = in.not_negative(affine(rows, sign, -1));
+    return in.both(has_rows, in.at_most(pitch, affine(product, sign)));
+  };
+  const int has_none = in.is_zero(rows);
+  const int same = in.both(has_none, in.is_zero(product));
+  const int later = is_beyond(1);
+  in.require(in.either(same, in.either(later, is_beyond(-1))));
+}
+
+/// The constant `c` for which `form == c * unit`; else 0.
+constexpr integer multiple_in(const linear_form& form, const linear_form& unit) {
+  if (form.size != unit.size || unit.size == 0) return 0;
+  const integer times_over = form.terms[0].factor / unit.terms[0].factor;
+  const linear_form multiple = affine(unit, times_over);
+  return !multiple.lost && multiple.equals(form) ? times_over : 0;
+}
+
+/// Horner's rule on the difference of two addresses. In `(b * h) * w + y * w + x`, the terms that have the factor `w`
+/// are `b * h + y` whole rows; the same then applies to that number of rows.
+constexpr void factor_out_pitches(linearizer& in, const linear_form& form, int levels = 5) {
+  linear_form best[3] = {};  // the terms, their rows, and the pitch
+  for (int candidate = 0; candidate < 2 * in.result_count && !form.lost && levels > 0; ++candidate) {
+    const linearizer::known_result& owner = in.results[candidate / 2];
+    const amount& pitch = candidate % 2 == 0 ? owner.y : owner.x;
+    if (!owner.is_product() || pitch.range.low < 0 || form.factor_of(owner.column()) == 0) continue;
+    linear_form terms{}, rows{};
+    for (int i = 0; i < in.result_count; ++i, in.work += 8) {
+      const linearizer::known_result& it = in.results[i];
+      const integer factor = it.is_product() ? form.factor_of(it.column()) : 0;
+      const integer in_y = factor == 0 ? 0 : multiple_in(it.y.form, pitch.form);
+      const integer in_x = factor == 0 || in_y != 0 ? 0 : multiple_in(it.x.form, pitch.form);
+      if (in_x == 0 && in_y == 0) continue;
+      terms = weighted(terms, 1, it.value.form, factor);
+      rows = weighted(rows, 1, in_y != 0 ? it.x.form : it.y.form, factor * (in_x + in_y));
+    }
+    if (terms.size <= best[0].size || terms.lost || rows.lost) continue;
+    best[0] = terms;
+    best[1] = rows;
+    best[2] = pitch.form;
+  }
+  if (best[0].size < 2) return;
+  if (const integer more = form.factor_of(best[2].terms[0].column) / best[2].terms[0].factor; best[2].size == 1) {
+    best[0] = weighted(best[0], 1, best[2], more);
+    best[1] = affine(best[1], 1, more);
+  }
+  if (best[1].lost) return;
+  // Count in units of the common factor, which is usually the element's size.
+  const integer unit = most(1, gcd(best[1].content(), best[1].constant));
+  linear_form rows = best[1];
+  rows.constant /= unit;
+  for (int i = 0; i < rows.size; ++i) rows.terms[i].factor /= static_cast<int>(unit);
+  require_whole_rows(in, best[0], rows, affine(best[2], unit));
+  factor_out_pitches(in, rows, levels - 1);
+  factor_out_pitches(in, difference(form, best[0]), levels - 1);
+}
+
+/// The operand of a product that is not `factor`, or none.
+constexpr int cofactor_in(const linearizer::known_result& product, const amount& factor) {
+  return !product.is_product() ? -1 : product.y.form.equals(factor.form) ? 0 : product.x.form.equals(factor.form) ? 1 : -1;
+}
+
+/// Adds `i / (a * b) == i / a / b` and `(a * b) * c == a * (b * c)` wherever both sides have operands that exist.
+constexpr void relate_nested_products(linearizer& in) {
+  for (int i = 0, count = in.result_count; i < count; ++i) {
+    const linearizer::known_result inner = in.results[i];
+    for (int j = 0; j < count && inner.is_product(); ++j) {
+      const linearizer::known_result outer = in.results[j];
+      const bool divides = outer.op == operation::divide && outer.y.form.equals(inner.value.form);
+      const int outer_rest = cofactor_in(outer, inner.value);
+      for (int k = 0; k < count && (divides || outer_rest >= 0); ++k, in.work += 4) {
+        const linearizer::known_result other = in.results[k];
+        const int other_rest = divides ? 1 : cofactor_in(other, outer.operand(outer_rest));
+        const int rest = other_rest < 0 || k == j ? -1 : cofactor_in(inner, other.operand(other_rest));
+        if (rest < 0 || (divides && (other.op != operation::divide || !other.x.form.equals(outer.x.form)))) continue;
+        const amount same = in.apply(outer.op, other.value, inner.operand(rest));
+        const int is_by_zero = divides ? in.is_zero(outer.y.form) : formula::nothing;
+        in.require(in.either(in.equal(same.form, outer.value.form), is_by_zero));
+      }
+    }
+  }
+}
+
+/// Relates every two products that share a factor. That takes many clauses, so it waits until the lemmas on the
+/// addresses have proved too weak. Returns whether there is any product.
+constexpr bool relate_products(linearizer& in) {
+  relate_nested_products(in);
+  bool has_any = false;
+  for (int i = 0; i < 2 * in.result_count; ++i) {
+    const linearizer::known_result& it = in.results[i / 2];
+    const amount& pitch = it.operand(1 - i % 2);
+    const amount& row = it.operand(i % 2);
+    if (!it.is_product() || pitch.range.low < 0) continue;
+    has_any = true;
+    for (int j = 0; j < i / 2; ++j, in.work += 4)
+      if (const int rest = cofactor_in(in.results[j], pitch); rest >= 0)
+        require_whole_rows(in, difference(it.value.form, in.results[j].value.form),
+                           difference(row.form, in.results[j].operand(rest).form), pitch.form);
+  }
+  for (int i = 0; i < 2 * in.result_count; ++i) {
+    const linearizer::known_result& it = in.results[i / 2];
+    if (it.is_product() && it.operand(1 - i % 2).range.low >= 0 && it.operand(i % 2).range.low <= 0)
+      require_whole_rows(in, it.value.form, it.operand(i % 2).form, it.operand(1 - i % 2).form);
+  }
+  return has_any;
+}
+
+}  // namespace coalescing::detail::races
