@@ -8,14 +8,20 @@
 
 namespace plain {
 
-inline formula symbol(char name) { return {std::string(1, name)}; }
-inline formula constant(long long value) { return {"", value}; }
-inline formula with(const formula& a, const char* op, const formula& b) { return {op, 0, {a, b}}; }
-inline formula with(const formula& a, const char* op, long long b) { return with(a, op, constant(b)); }
+class seeded {
+ protected:
+  explicit seeded(unsigned seed) : random_(seed) {}
+  int below(int limit) { return static_cast<int>(random_() % static_cast<unsigned>(limit)); }
+  int pick(std::initializer_list<int> choices) { return choices.begin()[below(static_cast<int>(choices.size()))]; }
 
-class kernel_generator {
+ private:
+  std::mt19937 random_;
+};
+
+/// With `has_waits`, it also makes copies, commits, waits, guards around barriers and triangular loops.
+class kernel_generator : seeded {
  public:
-  explicit kernel_generator(unsigned seed) : random_(seed) {}
+  explicit kernel_generator(unsigned seed, bool has_waits = false) : seeded(seed), has_waits_(has_waits) {}
 
   kernel generate() {
     threads_ = pick({32, 40, 64, 64, 96});
@@ -29,13 +35,11 @@ class kernel_generator {
   }
 
  private:
-  int below(int limit) { return static_cast<int>(random_() % static_cast<unsigned>(limit)); }
-  int pick(std::initializer_list<int> choices) { return choices.begin()[below(static_cast<int>(choices.size()))]; }
-
   /// `counters` are those of the loops around, with '-' for one that has none.
   std::vector<statement> statements(const std::string& counters) {
     std::vector<statement> all;
     for (int left = 1 + below(4); left > 0; --left) {
+      if (has_waits_ && below(2) == 0) add_ordering(counters, all);
       const int choice = below(counters.size() < 2 ? 12 : 9);
       if (choice < 5) {
         all.push_back(access(counters));
@@ -43,15 +47,35 @@ class kernel_generator {
         all.push_back({choice == 5 ? sort::sync_warp : sort::sync_threads});
       } else {
         const bool is_free = choice == 11 && counters.empty() && free_loops_++ < 2;
-        statement loop{is_free ? sort::any_loop : choice == 9 ? sort::fixed_loop : sort::loop_to_n};
+        statement loop{is_free ? sort::any_loop : choice == 9 ? sort::fixed_loop : sort::range_loop};
         loop.counter = is_free ? '-' : counters.empty() ? 'k' : 'l';
         loop.turns = 1 + below(4);
+        loop.end = has_waits_ && counters == "k" && below(2) == 0 ? with(symbol('k'), "+", below(2)) : with(symbol('n'), "/", 32);
         loop.body = statements(counters + loop.counter);
-        loop.body.push_back(access(counters + loop.counter));
+        if (!has_waits_ || below(4) != 0) loop.body.push_back(access(counters + loop.counter));
         all.push_back(loop);
       }
     }
     return all;
+  }
+
+  void add_ordering(const std::string& counters, std::vector<statement>& all) {
+    statement wait{sort::wait};
+    wait.turns = pick({0, 0, 0, 1, 2});
+    statement branch{sort::branch};
+    switch (below(6)) {
+      case 0: return all.push_back({sort::commit});
+      case 1: return all.push_back(wait);
+      case 2:
+        branch.guard = condition(counters);
+        branch.body = {below(2) == 0 ? wait : statement{sort::commit}};
+        return all.push_back(branch);
+      case 3:
+        branch.guard = below(2) == 0 ? with(turn(counters), "!=", 0) : with(symbol('n'), ">", 33);
+        branch.body = {access(counters), {sort::sync_threads}, access(counters)};
+        return all.push_back(branch);
+      default: all.insert(all.end(), {{sort::commit}, wait, {sort::sync_threads}});
+    }
   }
 
   /// A small value that is the same in all threads.
@@ -117,10 +141,13 @@ class kernel_generator {
     if (below(3) == 0) it.index = with(it.index, "+", with(turn(counters), "*", 1500));
     if (below(6) == 0) it.index = with(it.index, "+", with(symbol('j'), "*", pick({32, 400, 400})));
     if (below(2) == 0) it.guard = condition(counters);
+    it.stride = constant(threads_);
+    if (has_waits_ && it.is == sort::store && !it.uses('d') && below(2) == 0) it.is = sort::copy;
+    if (has_waits_ && it.uses('d')) it.index = home(it.buffer, symbol('t'));
     return it;
   }
 
-  std::mt19937 random_;
+  bool has_waits_;
   int threads_ = 0, steps_ = 0, free_loops_ = 0;
   int homes_[2] = {}, widths_[2] = {};
 };

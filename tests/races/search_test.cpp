@@ -1,158 +1,125 @@
-// Holds the search for races against a plain simulation, on generated kernels. COALESCE_SEEDS=first:count runs others.
+// Holds the searches for races and for unwritten memory against a plain simulation, on generated kernels.
+// COALESCE_SEEDS=first:count runs others.
 #include <doctest/doctest.h>
 
-#include <coalesce/check.hpp>
 #include <cstdio>
 #include <cstdlib>
-#include <deque>
 
-#include "generator.hpp"
+#include "outliner.hpp"
+#include "simulation.hpp"
+#include "whole_generator.hpp"
 
 namespace {
 
-namespace detail = coalescing::detail;
-namespace races = detail::races;
-using detail::operation;
+using namespace race_tests;
+using plain::touch;
 
-/// Builds a kernel's outline by hand, as the library does from a sequence's type.
-class outliner {
- public:
-  std::vector<races::mark> marks;
-
-  explicit outliner(const plain::kernel& kernel) : kernel_(kernel) { add(kernel.body); }
-
- private:
-  void add(const std::vector<plain::statement>& body) {
-    for (const plain::statement& it : body) {
-      races::mark mark{};
-      if (it.is <= plain::sort::atomic) {
-        mark = {races::mark_kind::instruction, job_for(&it), it.step, it.buffer, it.is != plain::sort::load,
-                it.is == plain::sort::atomic,  false};
-      } else if (it.is <= plain::sort::sync_threads) {
-        mark.kind = it.is == plain::sort::sync_warp ? races::mark_kind::sync_warp : races::mark_kind::sync_threads;
-      } else {
-        loops_.push_back(&it);
-        mark.kind = races::mark_kind::loop_begin;
-        if (it.is != plain::sort::any_loop) mark.code = job_for(nullptr);
-        marks.push_back(mark);
-        add(it.body);
-        loops_.pop_back();
-        mark = {};
-        mark.kind = races::mark_kind::loop_end;
-      }
-      marks.push_back(mark);
-    }
-  }
-
-  /// Of an access, or else of the innermost loop.
-  races::named_job job_for(const plain::statement* access) {
-    detail::job& task = jobs_.emplace_back();
-    races::named_job code{&task, {}, true};
-    const auto rule = detail::rule_for(coalescing::sm_90.rules, coalescing::space::shared, coalescing::op::load,
-                                       access == nullptr ? 4 : access->width, 0);
-    detail::begin_job(task, rule, "", 32, {kernel_.threads, 1, 1}, detail::grid_kind::any, {1, 1, 1});
-    const auto declared = [&](char name, races::symbol_kind kind) {
-      code.uses[task.named_count - 1] = {kind, name, 1};
-      return nodes_[name] = task.named[task.named_count - 1].value;
-    };
-    task.add_variable('n', {0, 1, kernel_.largest_n + 1}, detail::role::unknown);
-    const int n = declared('n', races::symbol_kind::param);
-    for (const plain::statement* loop : loops_) {
-      if (loop->is == plain::sort::any_loop) continue;
-      loop->is == plain::sort::fixed_loop
-          ? task.add_variable(loop->counter, {0, 1, loop->turns}, detail::role::counted)
-          : task.add_range(loop->counter, task.number(0), task.binary(operation::divide, n, task.number(32)),
-                           task.number(1));
-      declared(loop->counter, races::symbol_kind::loop);
-    }
-    if (access == nullptr) return code;
-    nodes_['t'] = task.node_of(detail::builtin::tx);
-    nodes_['b'] = task.node_of(detail::builtin::bx);
-    for (const char own : {'j', 'r', 'd'}) {
-      if (!access->uses(own)) continue;
-      own == 'r' ? task.add_range(own, nodes_['t'], n, task.number(kernel_.threads))
-                 : task.add_variable(own, {0, 1, own == 'j' ? plain::own_turns : plain::data_values},
-                                     own == 'j' ? detail::role::counted : detail::role::data);
-      declared(own, own == 'd' ? races::symbol_kind::data : races::symbol_kind::loop);
-    }
-    task.add_callee({&detail::call_through<detail::table_callee<plain::table>>::call, nullptr, {0, 7}, 8});
-    task.set_address(task.scale(lower(task, access->index), access->width), 1, access->width, 0);
-    task.finish(lower(task, access->guard));
-    REQUIRE_FALSE(task.full);
-    return code;
-  }
-
-  int lower(detail::job& task, const plain::formula& it) {
-    static const std::map<std::string, operation> operations = {
-        {"+", operation::add},          {"-", operation::subtract},     {"*", operation::multiply},
-        {"/", operation::divide},       {"%", operation::remainder},    {"&", operation::bit_and},
-        {"|", operation::bit_or},       {"^", operation::bit_xor},      {"==", operation::equal},
-        {"!=", operation::not_equal},   {"<", operation::less},         {">", operation::greater},
-        {">>", operation::shift_right}, {"&&", operation::logical_and}, {"||", operation::logical_or},
-        {"min", operation::min}};
-    if (it.operands.empty()) return it.op.empty() ? task.number(it.constant) : nodes_[it.op[0]];
-    const int first = lower(task, it.operands[0]);
-    if (it.op == "table") return task.call(0, task.binary(operation::argument, first, task.number(0)));
-    return task.binary(operations.at(it.op), first, lower(task, it.operands[1]));
-  }
-
-  const plain::kernel& kernel_;
-  std::deque<detail::job> jobs_;
-  std::vector<const plain::statement*> loops_;
-  std::map<char, int> nodes_;
-};
-
-/// Under some numbers of turns for the loops that have no counter.
-template <class Wanted>
-bool simulation_races(const plain::kernel& kernel, long long n, long long block, Wanted wanted) {
+/// Under some numbers of turns for the loops that have no counter: a few, or all up to 5.
+template <class Test>
+bool with_any_turns(const plain::kernel& kernel, plain::launch how, bool all_turns, Test test) {
   const auto free_loops = std::count_if(kernel.body.begin(), kernel.body.end(),
                                         [](const plain::statement& it) { return it.is == plain::sort::any_loop; });
-  for (const int turns : {2, 0, 2 + 8, 0 + 8})
-    if (turns < 1 << 2 * free_loops && plain::simulation(kernel, n, block, turns).has_race(wanted)) return true;
+  const auto is_tried = [&](int turns) { return all_turns ? turns <= 5 : turns == 0 || turns == 3; };
+  for (how.free_turns = 0; how.free_turns < 1 << 3 * free_loops; ++how.free_turns)
+    if (is_tried(how.free_turns % 8) && is_tried(how.free_turns / 8) && test(plain::simulation(kernel, how))) return true;
   return false;
 }
 
-template <class Wanted>
-bool any_simulation_races(const plain::kernel& kernel, Wanted wanted) {
-  for (const long long n : {0, 7, 32, 65, 70, 134})
-    if (n <= kernel.largest_n && simulation_races(kernel, n, n / 65, wanted)) return true;
+long long grid_for(const plain::kernel& kernel, long long n, long long otherwise) {
+  return kernel.blocks == plain::blocks_for_n ? (n + kernel.threads - 1) / kernel.threads
+         : kernel.blocks == plain::any_blocks ? otherwise
+                                              : kernel.blocks;
+}
+
+template <class Test>
+bool in_any_launch(const plain::kernel& kernel, bool runs_all_blocks, int data, Test test) {
+  for (const long long n : {0, 7, 32, 65, 70, 134, 231}) {
+    plain::launch how{n, grid_for(kernel, n, 3), {}, 0, data};
+    for (long long block = 0; block < how.grid; ++block)
+      if (runs_all_blocks || block == n / 65 % how.grid) how.blocks.push_back(block);
+    if (n <= kernel.largest_n && with_any_turns(kernel, how, false, test)) return true;
+  }
   return false;
 }
 
-races::answer check_seed(unsigned seed) {
-  INFO("seed ", seed);
-  const plain::kernel kernel = plain::kernel_generator(seed).generate();
-  const outliner outline(kernel);
-  races::search_state state{};
-  while (!state.done) state = races::search_on({outline.marks.data(), static_cast<int>(outline.marks.size())}, state);
-  const races::finding& found = state.found;
-  if (found.has_race == races::answer::no) CHECK_FALSE(any_simulation_races(kernel, [](auto...) { return true; }));
-  if (found.has_race != races::answer::yes) return found.has_race;
-  CHECK(simulation_races(kernel, found.first.value_of('n'), found.block.x,
-                         [&](long long word, const plain::touch& a, const plain::touch& b) {
-                           return word == found.byte / 4 && a.step == found.first.step && b.step == found.second.step &&
-                                  a.thread == found.first.thread && b.thread == found.second.thread;
-                         }));
+/// A witness does not say how large an open grid is.
+template <class Test>
+bool in_launch_of(const plain::kernel& kernel, const races::racer& a, const races::racer& b, int data, Test test) {
+  const long long n = a.value_of('n') - kernel.n_offset;
+  const long long blocks = std::max(a.block.x, b.block.x) + 1;
+  for (long long more = 0; more < (kernel.blocks == plain::any_blocks ? 64 : 1); ++more) {
+    plain::launch how{n, grid_for(kernel, n, blocks + more), {a.block.x}, 0, data};
+    if (b.block.x != a.block.x) how.blocks.push_back(b.block.x);
+    if (blocks <= how.grid && with_any_turns(kernel, how, true, test)) return true;
+  }
+  return false;
+}
+
+bool is_by(const touch& it, const races::racer& who) {
+  return it.step == who.step && it.thread == who.thread && it.block == who.block.x;
+}
+
+races::answer check_races(const plain::kernel& kernel, const races::outline& outline) {
+  const races::finding found = search<races::search_state>(outline);
+  const bool has_global = std::any_of(outline.marks, outline.marks + outline.size, [](const races::mark& it) { return it.is_global && it.writes; });
+  const auto races_where = [](auto wanted) { return [=](const plain::simulation& run) { return run.has_race(wanted); }; };
+  if (found.has_fault == races::answer::no)
+    CHECK_FALSE(in_any_launch(kernel, has_global, plain::all_data, races_where([](auto&&...) { return true; })));
+  if (found.has_fault != races::answer::yes) return found.has_fault;
+  CHECK(in_launch_of(kernel, found.first, found.second, plain::all_data, races_where([&](long long word, const touch& a, const touch& b) {
+    return word == found.byte / 4 && ((is_by(a, found.first) && is_by(b, found.second)) || (is_by(b, found.first) && is_by(a, found.second)));
+  })));
   if (found.within_a_warp)
-    CHECK_FALSE(any_simulation_races(kernel, [](long long, const plain::touch& a, const plain::touch& b) {
-      return a.thread / 32 != b.thread / 32;
-    }));
-  return found.has_race;
+    CHECK_FALSE(in_any_launch(kernel, has_global, plain::all_data, races_where([](long long, const touch& a, const touch& b) {
+      return a.thread / 32 != b.thread / 32 || a.block != b.block;
+    })));
+  return found.has_fault;
+}
+
+races::answer check_writes(const plain::kernel& kernel, const races::outline& outline) {
+  const races::unwritten_finding found = search<races::unwritten_state>(outline);
+  const races::racer& reader = found.read.reader;
+  bool has_data = false;
+  for (int at = 0; at < outline.size; ++at)
+    has_data = has_data || (outline.marks[at].code.exists && outline.marks[at].code.variables_of(races::symbol_kind::data) != 0);
+  bool is_seen = false;
+  for (int data = 0; data <= (has_data ? plain::mixed_data : 0) && found.has_fault != races::answer::unknown; ++data) {
+    const auto has_it = [&](const plain::simulation& run) {
+      return run.reads_unwritten([&](long long word, const touch& it) {
+        return found.has_fault == races::answer::no || (word == found.read.byte >> 2 && is_by(it, reader));
+      });
+    };
+    is_seen = is_seen || (found.has_fault == races::answer::no ? in_any_launch(kernel, false, data, has_it) : in_launch_of(kernel, reader, reader, data, has_it));
+  }
+  CHECK(is_seen == (found.has_fault == races::answer::yes));
+  return found.has_fault;
 }
 
 }  // namespace
 
-TEST_CASE("no race is missed, and each that is reported happens") {
+TEST_CASE("no fault is missed, and each that is reported happens") {
   unsigned first = 0;
   unsigned count = 400;
   const char* const chosen = std::getenv("COALESCE_SEEDS");
   if (chosen != nullptr) REQUIRE(std::sscanf(chosen, "%u:%u", &first, &count) == 2);
-  unsigned answers[3] = {};
+  unsigned on_races[3] = {};
+  unsigned on_writes[3] = {};
+  unsigned undecided = 0;
   for (unsigned seed = first; seed < first + count; ++seed) {
-    const races::answer found = check_seed(seed);
-    ++answers[static_cast<int>(found)];
-    if (found == races::answer::unknown && chosen != nullptr) std::printf("not proved: %u\n", seed);
+    INFO("seed ", seed);
+    const plain::kernel kernel = plain::whole_kernel(seed);
+    const outliner made(kernel, seed % 2 == 0);
+    const races::answer race = check_races(kernel, made.outline());
+    const races::answer write = check_writes(kernel, made.outline());
+    ++on_races[static_cast<int>(race)];
+    ++on_writes[static_cast<int>(write)];
+    if (race != races::answer::unknown && write != races::answer::unknown) continue;
+    ++undecided;
+    if (chosen != nullptr) std::printf("not proved: %u, %s\n", seed, race == races::answer::unknown ? "races" : "writes");
   }
-  std::printf("%u kernels: %u proved, %u refuted, %u not proved\n", count, answers[0], answers[1], answers[2]);
-  if (chosen == nullptr) CHECK((answers[0] > count / 5 && answers[1] > count / 5 && answers[2] <= count / 20));
+  std::printf("%u kernels, %u with a question undecided\n", count, undecided);
+  std::printf("races: %u proved, %u refuted, %u undecided\n", on_races[0], on_races[1], on_races[2]);
+  std::printf("writes: %u proved, %u refuted, %u undecided\n", on_writes[0], on_writes[1], on_writes[2]);
+  if (chosen == nullptr)
+    CHECK((std::min({on_races[0], on_races[1], on_writes[0], on_writes[1]}) > count / 5 && undecided <= count / 20));
 }
