@@ -190,7 +190,6 @@ struct cover_solver : block_encoder {
       if ((free >> i & 1) != 0) start(code.uses[i].id, code.task->variables[i].values.count);
     translation view = translate(code, thread);
     int outside = nothing;
-    int linked = anything;
     if (it.by == cover::rule::inverse) {
       inverter guess(*this, code, free, view, thread);
       const mark& store = kernel->marks[it.writer];
@@ -199,15 +198,16 @@ struct cover_solver : block_encoder {
       if (!by_coordinates) guess.aim(code.task->address, plus(byte, value(view, code.task->base_address), 1));
       guess.finish();
       outside = guess.is_outside;
-      linked = guess.is_linked;
-      view = translate(code, thread);
     }
+    begin_assuming(outside);
+    if (it.by == cover::rule::inverse) view = translate(code, thread);
     for (int other = 0; other <= number && permutation_in(code) == 0; ++other)
       require_same_data(it.writer, thread, other == 0 ? reader : covers[other - 1].writer, threads[other]);
     int wrong = it.by == cover::rule::runs ? misses(it.runs) : touches(it.writer, view, false);
     wrong = either(wrong, holds(view, code.task->guard, false));
     wrong = either(wrong, is_in_time(it.writer, thread, false));
-    return either(outside, both(linked, wrong));
+    end_assuming();
+    return either(outside, wrong);
   }
 
   constexpr int misses(const byte_runs& runs) {

@@ -53,7 +53,7 @@ struct linear_system {
                                                               : interval{-infinity, form.constant}));
   }
 
-  /// `yes` comes with a `model`. Elimination is exact over the reals only, so some systems stay `unknown`.
+  /// `yes` comes with a `model`. Elimination is exact over the reals only, so the search for one has the last word.
   constexpr answer solve(integer most_work) {
     while (!contradiction && live_count != 0) {
       if (work > most_work) return answer::unknown;
@@ -65,14 +65,13 @@ struct linear_system {
         return answer::unknown;
       }
     }
-    return contradiction ? answer::no : find_model() ? answer::yes : answer::unknown;
+    return contradiction ? answer::no : find_model(least(most_work, work + 3000));
   }
 
  private:
   /// Of two parallel inequalities the weaker goes, and two opposite ones may meet in an equation.
   constexpr void keep(const linear_form& form, bool is_equation) {
-    column_set columns = 0;
-    for (int i = 0; i < form.size; ++i) columns |= column_set{1} << form.terms[i].column;
+    const column_set columns = form.columns();
     for (int i = 0; i < live_count && !is_equation; ++i) {
       row& other = rows[live[i]];
       if (other.columns != columns || other.is_equation) continue;
@@ -123,7 +122,7 @@ struct linear_system {
       equation = difference(equation, column_form(column_count++));
     }
     if (equation.lost || row_count == max_rows) return false;
-    rows[row_count++] = {equation, true, 0, pivot.column};
+    rows[row_count++] = {equation, true, equation.columns(), pivot.column};
     int taken[max_rows] = {};
     const int count = retire(pivot.column, taken);
     for (int i = 0; i < count; ++i) {
@@ -180,30 +179,68 @@ struct linear_system {
     }
   }
 
-  constexpr bool choose(int column, interval allowed) {
-    model[column] = most(allowed.low, least(allowed.high, static_cast<integer>(prefer_one >> column & 1)));
-    return allowed.low <= allowed.high && magnitude(model[column]) <= max_bound;
+  /// The values that a column's rows allow it, once all their other columns have values.
+  constexpr interval allowed_for(int column, const int* first_row, const int* next_row, column_set& blamed) {
+    interval allowed = bounds[column];
+    model[column] = 0;
+    for (int i = first_row[column] - 1; i >= 0; i = next_row[i] - 1, work += 6) {
+      const integer factor = rows[i].form.factor_of(column);
+      const integer rest = rows[i].form.value_at(model);
+      const interval before = allowed;
+      if (factor > 0) allowed.low = most(allowed.low, ceil_divide(-rest, factor));
+      if (factor < 0) allowed.high = least(allowed.high, floor_divide(rest, -factor));
+      if (rows[i].is_equation) allowed.high = least(allowed.high, -rest);
+      if (allowed.low != before.low || allowed.high != before.high) blamed |= rows[i].columns;
+    }
+    return allowed;
   }
 
-  /// Goes back through the eliminations. Each column's rows then hold no other column without a value.
-  constexpr bool find_model() {
-    for (int column = 0; column < column_count; ++column) choose(column, bounds[column]);
-    work += column_count + eliminated_count * (row_count / 2 + 8);
-    for (int turn = eliminated_count - 1; turn >= 0; --turn) {
-      const int column = eliminated[turn];
-      interval allowed = bounds[column];
-      model[column] = 0;
-      for (int i = 0; i < row_count; ++i) {
-        if (rows[i].solves != column) continue;
-        const integer factor = rows[i].form.factor_of(column);
-        const integer rest = rows[i].form.value_at(model);
-        if (factor > 0) allowed.low = most(allowed.low, ceil_divide(-rest, factor));
-        if (factor < 0) allowed.high = least(allowed.high, floor_divide(rest, -factor));
-        if (rows[i].is_equation) allowed.high = least(allowed.high, -rest);
-      }
-      if (!choose(column, allowed)) return false;
+  /// Gives the columns values in the reverse order of their elimination. Where no integer fits, it goes back to the
+  /// latest column that is to blame (conflict-directed backjumping). Running out of values is a proof.
+  constexpr answer find_model(integer most_work) {
+    constexpr int most_tries = 40;
+    int first_row[max_columns] = {};  // one more than a row's number, as is `next_row`
+    int next_row[max_rows] = {};
+    for (int i = 0; i < row_count; ++i) {
+      if (rows[i].solves < 0) continue;
+      next_row[i] = first_row[rows[i].solves];
+      first_row[rows[i].solves] = i + 1;
     }
-    return true;
+    column_set is_eliminated = 0;
+    for (int i = 0; i < eliminated_count; ++i) is_eliminated |= column_set{1} << eliminated[i];
+    for (int column = 0; column < column_count; ++column)
+      if ((is_eliminated >> column & 1) == 0) eliminated[eliminated_count++] = column;
+    work += row_count + column_count;
+
+    struct level {
+      interval allowed, tried;
+      column_set blamed;
+    } levels[max_columns] = {};
+    bool is_complete = true;
+    for (int at = eliminated_count - 1, is_fresh = 1; at >= 0; work += 4) {
+      const int column = eliminated[at];
+      level& it = levels[at];
+      if (is_fresh != 0) {
+        it.blamed = 0;
+        it.allowed = allowed_for(column, first_row, next_row, it.blamed);
+        const integer start = most(it.allowed.low, least(it.allowed.high, static_cast<integer>(prefer_one >> column & 1)));
+        it.tried = {start, start - 1};
+      }
+      const bool goes_up = it.tried.high < it.allowed.high && (it.tried.low == it.allowed.low || it.tried.high - it.tried.low < most_tries / 2);
+      const bool has_value = goes_up || it.tried.low > it.allowed.low;
+      model[column] = goes_up ? ++it.tried.high : --it.tried.low;
+      is_fresh = has_value && it.tried.high - it.tried.low < most_tries && magnitude(model[column]) <= max_bound;
+      is_complete = is_complete && has_value == (is_fresh != 0);
+      if (is_fresh != 0) {
+        --at;
+        continue;
+      }
+      do ++at;
+      while (at < eliminated_count && (it.blamed >> eliminated[at] & 1) == 0);
+      if (at == eliminated_count || work > most_work) return at == eliminated_count && is_complete ? answer::no : answer::unknown;
+      levels[at].blamed |= it.blamed;
+    }
+    return answer::yes;
   }
 };
 

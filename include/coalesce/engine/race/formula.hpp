@@ -36,7 +36,7 @@ struct formula {
   constexpr linear_form new_column(interval range) {
     if (range.low == range.high) return constant_form(range.low);
     if (column_count == max_columns) return {0, 0, true, {}};
-    bounds[column_count] = as_bounds(range);
+    bounds[column_count] = as_bounds(is_empty(range) ? any_integer : range);
     return column_form(column_count++);
   }
 

@@ -86,8 +86,7 @@ struct block_encoder : encoder {
   }
 
   constexpr answer solve() {
-    const answer result = satisfy(work_of_a_question);
-    return result != answer::no && relate_products(*this) ? satisfy(work_of_a_question) : result;
+    return solve_with_products(*this, work_of_a_question, [this] { return has_exact_products(*this); });
   }
 
   /// Copies the model's steps for those variables that an instance has.

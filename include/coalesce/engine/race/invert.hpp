@@ -12,8 +12,7 @@ namespace coalescing::detail::races {
 
 class inverter {
  public:
-  int is_outside = formula::nothing;  // the clause that a guess is outside its variable's range
-  int is_linked = formula::anything;  // if it is not, the clause that the variables of `guess` have the guessed values
+  int is_outside = formula::nothing;  // the clause that a guess is outside its variable's range, which it claims
 
   /// `anchor` has the `free` variables and the lane at the anchor's values.
   constexpr inverter(block_encoder& in, const named_job& code, variable_set free, translation& anchor, instance& guess)
@@ -141,12 +140,12 @@ class inverter {
     const progression values = values_of(leaf);
     amount step = it.values.step == values.step ? number
                   : in_.plus(exactly(it.values.first == values.first ? 0 : values.count - 1), number, -1);
-    if (!contains({0, values.count - 1}, step.range)) {
+    const bool is_endless = (leaf.variables & task_.turns) != 0;  // the guard ends a `range`
+    if (const interval allowed{0, is_endless ? infinity : values.count - 1}; !contains(allowed, step.range)) {
       is_outside = in_.either(is_outside, in_.less(step.form, constant_form(0)));
-      if (values.count <= max_bound) is_outside = in_.either(is_outside, in_.at_most(constant_form(values.count), step.form));
-      const amount within = in_.any_step(values.count);
-      is_linked = in_.both(is_linked, in_.equal(within.form, step.form));
-      step = within;
+      if (!is_endless) is_outside = in_.either(is_outside, in_.at_most(constant_form(values.count), step.form));
+      step.range = overlap(step.range, allowed);
+      if (is_empty(step.range)) return void(is_outside = formula::anything);
     }
     in_.set(guess_, leaf.op == operation::lane ? lane_id : code_.uses[leaf.value].id, step);
   }

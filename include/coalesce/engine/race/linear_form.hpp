@@ -32,6 +32,12 @@ struct linear_form {
     return 0;
   }
 
+  constexpr column_set columns() const {
+    column_set all = 0;
+    for (int i = 0; i < size; ++i) all |= column_set{1} << terms[i].column;
+    return all;
+  }
+
   /// The greatest common divisor of the factors; 0 for a constant.
   constexpr integer content() const {
     integer divisor = 0;

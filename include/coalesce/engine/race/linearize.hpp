@@ -35,6 +35,28 @@ struct linearizer : formula {
   known_result results[max_results];
   bool is_new;  // the latest of `column_for`, whose facts are then still to be required
 
+  int excuse;  // while `is_assuming`, the clause that an amount is outside its range
+  bool is_assuming;
+  int results_before;
+
+  /// From here on, ranges hold only unless `outside` does.
+  constexpr void begin_assuming(int outside) {
+    excuse = outside;
+    is_assuming = outside != nothing;
+    results_before = result_count;
+  }
+
+  /// Forgets the results that rest on those ranges. Rounding down uses only the columns' own bounds.
+  constexpr void end_assuming() {
+    int kept = results_before;
+    for (int i = kept; i < result_count; ++i)
+      if (!is_assuming || results[i].op == rounding_down) results[kept++] = results[i];
+    result_count = kept;
+    is_assuming = false;
+  }
+
+  constexpr void require_fact(int clause) { require(is_assuming ? either(clause, excuse) : clause); }
+
   constexpr amount any_within(interval range) { return {new_column(range), range}; }
 
   /// An operation from `add` to `bit_xor`.
@@ -60,7 +82,7 @@ struct linearizer : formula {
   constexpr amount choose(int first, const amount& x, int second, const amount& y) {
     const amount result = any_within(hull(x.range, y.range));
     const int takes_x = both(first, equal(result.form, x.form));
-    require(either(takes_x, both(second, equal(result.form, y.form))));
+    require_fact(either(takes_x, both(second, equal(result.form, y.form))));
     return result;
   }
 
@@ -103,7 +125,7 @@ struct linearizer : formula {
       const int is_this = is_zero(affine(bits.form, 1, -shift));
       cases = either(both(is_this, is_zero(affine(value.form, 1, -compute(op, x.range.low, shift).value))), cases);
     }
-    require(cases);
+    require_fact(cases);
     return value;
   }
 
@@ -123,9 +145,9 @@ struct linearizer : formula {
   constexpr void bound_product(const amount& row, const amount& pitch, const amount& start) {
     if (pitch.range.low < 0) return;
     if (contains({-1024, 1024}, row.range.low))
-      require(not_negative(weighted(start.form, 1, pitch.form, -row.range.low)));
+      require_fact(not_negative(weighted(start.form, 1, pitch.form, -row.range.low)));
     if (contains({-1024, 1024}, row.range.high))
-      require(not_negative(weighted(pitch.form, row.range.high, start.form, -1)));
+      require_fact(not_negative(weighted(pitch.form, row.range.high, start.form, -1)));
   }
 
   /// `floor(x / divisor)`. Whole multiples come out first: `(32 * warp + lane) / 8` is `4 * warp + lane / 8`.
@@ -163,7 +185,7 @@ struct linearizer : formula {
     facts = both(facts, not_negative(rest.form));
     facts = both(facts, not_negative(whole.form));
     facts = either(facts, less(x.form, constant_form(0)));
-    require(either(facts, less(y.form, constant_form(1))));
+    require_fact(either(facts, less(y.form, constant_form(1))));
   }
 
   /// C++ rounds towards zero.
@@ -225,7 +247,7 @@ struct linearizer : formula {
       if (other.op != operation::bit_xor) continue;
       const int masks_differ = differ(by.form, other.y.form);
       const int results_differ = differ(result.form, other.value.form);
-      require(either(equal(field.form, other.x.form), either(results_differ, masks_differ)));
+      require_fact(either(equal(field.form, other.x.form), either(results_differ, masks_differ)));
     }
     return plus(x, plus(result, field, -1), unit);
   }

@@ -93,6 +93,23 @@ constexpr void relate_nested_products(linearizer& in) {
   }
 }
 
+/// Incremental linearization: where the model has `rows` at some number and the product wrong, requires the product to
+/// be on the same side of that number times the pitch. Returns whether any product was wrong.
+constexpr bool refine_products(linearizer& in) {
+  bool is_wrong = false;
+  for (int i = 0; i < 2 * in.result_count; ++i) {
+    const linearizer::known_result& it = in.results[i / 2];
+    const amount& pitch = it.operand(1 - i % 2);
+    const linear_form& rows = it.operand(i % 2).form;
+    if (!it.is_product() || pitch.range.low < 0) continue;
+    const integer count = rows.value_at(in.model);
+    if (times(count, pitch.form.value_at(in.model)) == in.model[it.column()] || magnitude(count) > max_factor) continue;
+    is_wrong = true;
+    require_whole_rows(in, weighted(it.value.form, 1, pitch.form, -count), affine(rows, 1, -count), pitch.form);
+  }
+  return is_wrong;
+}
+
 /// Relates every two products that share a factor. That takes many clauses, so it waits until the lemmas on the
 /// addresses have proved too weak. Returns whether there is any product.
 constexpr bool relate_products(linearizer& in) {
@@ -109,12 +126,27 @@ constexpr bool relate_products(linearizer& in) {
         require_whole_rows(in, difference(it.value.form, in.results[j].value.form),
                            difference(row.form, in.results[j].operand(rest).form), pitch.form);
   }
-  for (int i = 0; i < 2 * in.result_count; ++i) {
-    const linearizer::known_result& it = in.results[i / 2];
-    if (it.is_product() && it.operand(1 - i % 2).range.low >= 0 && it.operand(i % 2).range.low <= 0)
-      require_whole_rows(in, it.value.form, it.operand(i % 2).form, it.operand(1 - i % 2).form);
-  }
   return has_any;
+}
+
+/// Solves, with more lemmas for as long as `is_real` rejects the model and some product is to blame.
+template <class IsReal>
+constexpr answer solve_with_products(linearizer& in, integer most_work, IsReal is_real) {
+  for (int round = 0;; ++round) {
+    const answer result = in.satisfy(most_work);
+    if (result == answer::no || (result == answer::yes && is_real())) return result;
+    const bool has_more = in.work < most_work && round < 6 && (round == 0 ? relate_products(in) : result == answer::yes && refine_products(in));
+    if (!has_more) return answer::unknown;
+  }
+}
+
+/// Whether the model has every product right.
+constexpr bool has_exact_products(const linearizer& in) {
+  for (int i = 0; i < in.result_count; ++i) {
+    const linearizer::known_result& it = in.results[i];
+    if (it.is_product() && times(it.x.form.value_at(in.model), it.y.form.value_at(in.model)) != in.model[it.column()]) return false;
+  }
+  return true;
 }
 
 }  // namespace coalescing::detail::races

@@ -41,8 +41,7 @@ struct meeting_solver : encoder {
     require_two_threads(sides);
     require_data(sides);
 
-    const answer result = satisfy_and_confirm(most_work, found);
-    return result == answer::unknown && relate_products(*this) ? satisfy_and_confirm(most_work, found) : result;
+    return solve_with_products(*this, most_work, [&] { return confirm_model(found); });
   }
 
   /// Whether intervals alone show that no lane of one side is active.
@@ -52,15 +51,13 @@ struct meeting_solver : encoder {
   }
 
  private:
-  constexpr answer satisfy_and_confirm(integer most_work, finding& found) {
-    constexpr integer confirm_work = 2000;
-    const answer result = satisfy(most_work);
-    if (result != answer::yes) return result;
+  constexpr bool confirm_model(finding& found) {
+    constexpr integer confirm_work = 1000;
     for (int i = 0; i < pair->unknown_count; ++i)
       values[i] = slots[i] != 0 ? amounts[slots[i] - 1].form.value_at(model) : allowed->of[i].first;
     work += confirm_work;
     has_values = true;
-    return confirm(*pair, values, found) ? answer::yes : answer::unknown;
+    return confirm(*pair, values, found);
   }
 
   constexpr amount unknown(int index) {
