@@ -14,6 +14,9 @@ namespace coalescing::detail::races {
 
 enum class answer { no, yes, unknown };
 
+/// The choices that a constraint rests on, one bit for each.
+using choice_set = unsigned long long;
+
 struct linear_system {
   static constexpr int max_rows = 160;
 
@@ -22,6 +25,7 @@ struct linear_system {
     bool is_equation;
     column_set columns;
     int solves;  // the column whose elimination retired it; else -1
+    choice_set reasons;
   };
 
   int column_count;
@@ -31,26 +35,33 @@ struct linear_system {
   integer work;
 
   bool contradiction;
+  choice_set conflict;  // the reasons of the contradiction
+  choice_set bound_reasons[2][max_columns];  // of each low and high bound
   int row_count, live_count, eliminated_count;
   row rows[max_rows];
   int live[max_rows];
   int eliminated[max_columns];
 
-  constexpr void add(linear_form form, bool is_equation) {
+  constexpr void add(linear_form form, bool is_equation, choice_set reasons) {
     work += 4 + 3 * form.size + live_count / 2;
     if (form.lost || contradiction) return;
+    conflict = reasons;
     if (const integer divisor = form.content(); divisor > 1) {
       contradiction = is_equation && form.constant % divisor != 0;
       form.constant = floor_divide(form.constant, divisor);
       for (int i = 0; i < form.size; ++i) form.terms[i].factor /= static_cast<int>(divisor);
     }
     const interval range = form.range_within(bounds);
-    contradiction = contradiction || range.high < 0 || (is_equation && range.low > 0);
+    if (!contradiction && (range.high < 0 || (is_equation && range.low > 0))) {
+      contradiction = true;
+      conflict |= reasons_for_end(form, range.high < 0);
+    }
     if (contradiction || (range.low >= 0 && (!is_equation || range.high == 0))) return;
-    if (form.size > 1 || is_equation) return keep(form, is_equation);
-    interval& bound = bounds[form.terms[0].column];
-    bound = overlap(bound, as_bounds(form.terms[0].factor > 0 ? interval{-form.constant, infinity}
-                                                              : interval{-infinity, form.constant}));
+    if (form.size > 1 || is_equation) return keep(form, is_equation, reasons);
+    const term& only = form.terms[0];
+    bounds[only.column] = overlap(bounds[only.column], as_bounds(only.factor > 0 ? interval{-form.constant, infinity}
+                                                                                 : interval{-infinity, form.constant}));
+    bound_reasons[only.factor > 0 ? 0 : 1][only.column] |= reasons;
   }
 
   /// `yes` comes with a `model`. Elimination is exact over the reals only, so the search for one has the last word.
@@ -61,16 +72,24 @@ struct linear_system {
       while (equation >= 0 && !rows[live[equation]].is_equation) --equation;
       if (equation < 0) {
         eliminate(cheapest_column());
-      } else if (!substitute(rows[live[equation]].form)) {
+      } else if (!substitute(rows[live[equation]].form, rows[live[equation]].reasons)) {
         return answer::unknown;
       }
     }
+    if (!contradiction) conflict = ~choice_set{0};
     return contradiction ? answer::no : find_model(least(most_work, work + 3000));
   }
 
  private:
+  /// Of the high or the low end of a form's range.
+  constexpr choice_set reasons_for_end(const linear_form& form, bool is_high) const {
+    choice_set all = 0;
+    for (int i = 0; i < form.size; ++i) all |= bound_reasons[(form.terms[i].factor > 0) == is_high ? 1 : 0][form.terms[i].column];
+    return all;
+  }
+
   /// Of two parallel inequalities the weaker goes, and two opposite ones may meet in an equation.
-  constexpr void keep(const linear_form& form, bool is_equation) {
+  constexpr void keep(const linear_form& form, bool is_equation, choice_set reasons) {
     const column_set columns = form.columns();
     for (int i = 0; i < live_count && !is_equation; ++i) {
       row& other = rows[live[i]];
@@ -78,14 +97,14 @@ struct linear_system {
       if (other.form.has_terms_of(form, -1)) {
         contradiction = form.constant + other.form.constant < 0;
         other.is_equation = form.constant + other.form.constant == 0;
-        if (contradiction || other.is_equation) return;
+        if (contradiction || other.is_equation) return void(conflict = other.reasons |= reasons);
       } else if (other.form.has_terms_of(form)) {
         if (other.form.constant <= form.constant) return;
         live[i--] = live[--live_count];
       }
     }
     if (row_count == max_rows) return;
-    rows[row_count] = {form, is_equation, columns, -1};
+    rows[row_count] = {form, is_equation, columns, -1, reasons};
     live[live_count++] = row_count++;
   }
 
@@ -106,7 +125,7 @@ struct linear_system {
 
   /// Solves an equation for the column with the least factor. If that is not 1, a new column takes its place and makes
   /// the other factors smaller, as in Euclid's algorithm: with x = t - 2 y, the sum 3 x + 7 y becomes 3 t + y.
-  constexpr bool substitute(linear_form equation) {
+  constexpr bool substitute(linear_form equation, choice_set reasons) {
     term pivot = equation.terms[0];
     for (int i = 1; i < equation.size; ++i) {
       const term it = equation.terms[i];
@@ -119,20 +138,23 @@ struct linear_system {
       for (int i = 0; i < equation.size; ++i) equation.terms[i].factor /= divisor;
       equation = affine(equation, 1, -equation.constant);  // and without the factors that are now 0
       bounds[column_count] = as_bounds(equation.range_within(bounds));
+      bound_reasons[0][column_count] = reasons_for_end(equation, false);
+      bound_reasons[1][column_count] = reasons_for_end(equation, true);
       equation = difference(equation, column_form(column_count++));
+      reasons = 0;  // this is only the new column's definition
     }
     if (equation.lost || row_count == max_rows) return false;
-    rows[row_count++] = {equation, true, equation.columns(), pivot.column};
+    rows[row_count++] = {equation, true, equation.columns(), pivot.column, reasons};
     int taken[max_rows] = {};
     const int count = retire(pivot.column, taken);
     for (int i = 0; i < count; ++i) {
       const row& it = rows[taken[i]];
-      add(weighted(it.form, 1, equation, -it.form.factor_of(pivot.column)), it.is_equation);
+      add(weighted(it.form, 1, equation, -it.form.factor_of(pivot.column)), it.is_equation, it.reasons | reasons);
     }
     const linear_form value = difference(column_form(pivot.column), equation);
     const interval bound = bounds[pivot.column];
-    if (bound.low != -infinity) add(affine(value, 1, -bound.low), false);
-    if (bound.high != infinity) add(affine(value, -1, bound.high), false);
+    if (bound.low != -infinity) add(affine(value, 1, -bound.low), false, reasons | bound_reasons[0][pivot.column]);
+    if (bound.high != infinity) add(affine(value, -1, bound.high), false, reasons | bound_reasons[1][pivot.column]);
     return true;
   }
 
@@ -172,10 +194,10 @@ struct linear_system {
       const linear_form& form = rows[taken[i]].form;
       const integer factor = form.factor_of(column);
       if (const integer limit = factor > 0 ? bounds[column].high : bounds[column].low; is_finite(limit))
-        add(weighted(form, 1, {-limit, 1, false, {{column, 1}}}, -factor), false);
+        add(weighted(form, 1, {-limit, 1, false, {{column, 1}}}, -factor), false, rows[taken[i]].reasons | bound_reasons[factor > 0 ? 1 : 0][column]);
       for (int j = 0; j < count && factor > 0; ++j)
         if (const integer other = rows[taken[j]].form.factor_of(column); other < 0)
-          add(weighted(form, -other, rows[taken[j]].form, factor), false);
+          add(weighted(form, -other, rows[taken[j]].form, factor), false, rows[taken[i]].reasons | rows[taken[j]].reasons);
     }
   }
 

@@ -1,7 +1,8 @@
 // Linear constraints joined by "and" and "or", and the search for values that satisfy them.
 //
 // An "or" is left out until a model breaks it, and only then are its two sides tried. So two accesses that never touch
-// the same byte are told apart in one step, however involved their guards are.
+// the same byte are told apart in one step, however involved their guards are. Each contradiction says which choices
+// it rests on, so the search backjumps over the others.
 #pragma once
 
 #include <coalesce/engine/race/elimination.hpp>
@@ -12,6 +13,7 @@ namespace coalescing::detail::races {
 /// and never fewer: `no` stays a proof, and the caller checks a model against the real program.
 struct formula {
   static constexpr int max_clauses = 384;
+  static constexpr int max_choices = 40;
   static constexpr int anything = -1;
   static constexpr int nothing = -2;
 
@@ -20,6 +22,11 @@ struct formula {
     shape kind;
     int a, b;
     linear_form form;
+    bool is_refuted = false;  // it contradicts the required clauses
+  };
+  /// One side of an "or".
+  struct decision {
+    int side, of;
   };
 
   int column_count;
@@ -28,6 +35,9 @@ struct formula {
   int clause_count, required_count;
   clause clauses[max_clauses];
   int required[max_clauses];
+  int choice_count;
+  decision chosen[max_choices];
+  choice_set conflict;
   bool is_false;
   integer model[max_columns];
   integer work;
@@ -70,27 +80,47 @@ struct formula {
     if (at >= 0 && required_count < max_clauses) required[required_count++] = at;
   }
 
-  constexpr answer satisfy(integer most_work, int choices_left = 48) {
+  /// `no` comes with the `conflict`.
+  constexpr answer satisfy(integer most_work) {
     if (is_false) return answer::no;
-    int broken = anything;
+    choice broken{anything, 0};
     const answer relaxed = solve_without_choices(most_work, broken);
-    if (relaxed == answer::no || broken == anything) return relaxed;
-    if (work > most_work || choices_left == 0 || required_count == max_clauses) return answer::unknown;
-    answer sides[2] = {};
-    for (int side = 0; side < 2; ++side) {
-      require(side == 0 ? clauses[broken].a : clauses[broken].b);
-      sides[side] = satisfy(most_work, choices_left - 1);
-      --required_count;
-      if (sides[side] == answer::yes) return answer::yes;
+    if (relaxed == answer::no || broken.clause == anything) return relaxed;
+    if (work > most_work || choice_count == max_choices) return answer::unknown;
+    const choice_set own = choice_set{1} << choice_count;
+    choice_set blamed = broken.reasons;
+    answer result = answer::no;
+    int sides[max_choices] = {broken.clause};
+    for (int count = 1; count > 0;) {
+      const int at = sides[--count];
+      if (clauses[at].kind == shape::either && count + 2 <= max_choices) {
+        sides[count++] = clauses[at].b;
+        sides[count++] = clauses[at].a;
+      } else if (!clauses[at].is_refuted) {
+        chosen[choice_count++] = {at, broken.clause};
+        const answer side = satisfy(most_work);
+        --choice_count;
+        if (side == answer::yes || (side == answer::no && (conflict & own) == 0)) return side;
+        if (side == answer::unknown) result = side;
+        clauses[at].is_refuted = side == answer::no && conflict == own;
+        blamed |= conflict & (own - 1);
+      }
     }
-    return sides[0] == answer::no ? sides[1] : answer::unknown;
+    conflict = blamed;
+    return result;
   }
 
  private:
+  /// An "or" that must hold, and the choices that brought it in.
+  struct choice {
+    int clause;
+    choice_set reasons;
+  };
   struct choices {
     int count;
-    int open[max_clauses];
+    choice open[max_clauses];
     bool taken[max_clauses];
+    bool is_decided[max_clauses];
   };
 
   constexpr int add(const clause& it) {
@@ -100,37 +130,40 @@ struct formula {
     return clause_count++;
   }
 
-  constexpr void take(int at, linear_system& system, choices& left) const {
+  constexpr void take(int at, choice_set reasons, linear_system& system, choices& left) const {
     if (left.taken[at]) return;
     left.taken[at] = true;
     const clause& it = clauses[at];
     if (it.kind == shape::either) {
-      left.open[left.count++] = at;
+      left.open[left.count++] = {at, reasons};
     } else if (it.kind == shape::both) {
-      take(it.a, system, left);
-      take(it.b, system, left);
+      take(it.a, reasons, system, left);
+      take(it.b, reasons, system, left);
     } else {
-      system.add(it.form, it.kind == shape::zero);
+      system.add(it.form, it.kind == shape::zero, reasons);
     }
   }
 
   /// Sets `broken` to an "or" that the model breaks, or if there is no model, to any that is still open.
-  constexpr answer solve_without_choices(integer most_work, int& broken) {
+  constexpr answer solve_without_choices(integer most_work, choice& broken) {
     linear_system system{};
     system.column_count = column_count;
     system.prefer_one = prefer_one;
     system.work = work + column_count;
     for (int column = 0; column < column_count; ++column) system.bounds[column] = bounds[column];
     choices left{};
-    for (int i = 0; i < required_count; ++i) take(required[i], system, left);
+    for (int i = 0; i < required_count; ++i) take(required[i], 0, system, left);
+    for (int i = 0; i < choice_count; ++i) {
+      take(chosen[i].side, choice_set{1} << i, system, left);
+      left.is_decided[chosen[i].of] = true;
+    }
     const answer result = system.solve(most_work);
     work = system.work;
+    conflict = system.conflict & ((choice_set{1} << choice_count) - 1);
     for (int column = 0; column < column_count && result == answer::yes; ++column) model[column] = system.model[column];
-    for (int i = 0; i < left.count && broken == anything && result != answer::no; ++i) {
-      const clause& it = clauses[left.open[i]];
-      if (!left.taken[it.a] && !left.taken[it.b] && (result == answer::unknown || !holds(left.open[i], most_work)))
+    for (int i = 0; i < left.count && broken.clause == anything && result != answer::no; ++i)
+      if (const int at = left.open[i].clause; !left.is_decided[at] && (result == answer::unknown || !holds(at, most_work)))
         broken = left.open[i];
-    }
     return result;
   }
 
