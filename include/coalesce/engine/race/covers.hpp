@@ -3,7 +3,7 @@
 #pragma once
 
 #include <coalesce/engine/race/invert.hpp>
-#include <coalesce/engine/race/written_runs.hpp>
+#include <coalesce/engine/race/access_image.hpp>
 
 namespace coalescing::detail::races {
 
@@ -62,12 +62,29 @@ constexpr loop_nest common_loops(const outline& kernel, int first, int second) {
   return both;
 }
 
+/// Runs a read at its `values`, and fills in the rest. `within` is a byte of what the lane reads.
+  constexpr bool run_reader(const mark& read, integer within, gap& found) {
+    const job& task = *read.code.task;
+    const integer* steps = found.values.steps;
+    const int lane = static_cast<int>(steps[lane_id]);
+    interpreter concrete{};
+    move_to(concrete, read.code, found.values);
+    found.reader.step = read.step;
+    found.reader.block = {steps[block_ids], steps[block_ids + 1], steps[block_ids + 2]};
+    if (!run_lane(concrete, task, lane, found.reader, found.byte)) return false;
+    found.byte += within;
+    for (int i = 0; i < read.elements.rank; ++i)
+      found.coordinates[i] = concrete.value(task.indices[i], lane) + (i == read.elements.fastest ? within / read.elements.bytes : 0);
+    return concrete.fault == fault::none;
+  }
+
 /// An aggregate, like `meeting_solver`.
 struct cover_solver : block_encoder {
   const outline* kernel;
   int reader;
   instance threads[max_covers + 1] = {};  // the reader's, then those of the covers
   amount byte{};
+  integer uncovered = 0;  // the model's byte, which the read may really miss; `infinity` if it has none
   amount coordinates[max_indices] = {};
 
   /// Looks for a read that none of the covers accounts for. `yes` only once the interpreter has run it.
@@ -94,7 +111,9 @@ struct cover_solver : block_encoder {
     for (int i = 1; i <= count; ++i) read_model(threads[i], found.values);
     read_model(uniform, found.values);
     read_model(threads[0], found.values);
-    return run_reader(within.form.value_at(model), found) ? answer::yes : answer::unknown;
+    uncovered = needs_byte ? byte.form.value_at(model) : infinity;
+    work += 1000;
+    return run_reader(read, within.form.value_at(model), found) ? answer::yes : answer::unknown;
   }
 
   /// Looks for an instance of a store that writes a read's byte before it. The model may be spurious.
@@ -120,23 +139,6 @@ struct cover_solver : block_encoder {
   }
 
  private:
-  constexpr bool run_reader(integer within, gap& found) {
-    const mark& read = kernel->marks[reader];
-    const job& task = *read.code.task;
-    const integer* steps = found.values.steps;
-    const int lane = static_cast<int>(steps[lane_id]);
-    interpreter concrete{};
-    move_to(concrete, read.code, found.values);
-    work += 1000;
-    found.reader.step = read.step;
-    found.reader.block = {steps[block_ids], steps[block_ids + 1], steps[block_ids + 2]};
-    if (!run_lane(concrete, task, lane, found.reader, found.byte)) return false;
-    found.byte += within;
-    for (int i = 0; i < read.elements.rank; ++i)
-      found.coordinates[i] = concrete.value(task.indices[i], lane) + (i == read.elements.fastest ? within / read.elements.bytes : 0);
-    return concrete.fault == fault::none;
-  }
-
   /// The clause that `start <= target < start + length`, or its negation.
   constexpr int spans(const amount& start, integer length, const amount& target, bool wanted) {
     const linear_form past = difference(target.form, start.form);

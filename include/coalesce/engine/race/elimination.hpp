@@ -34,6 +34,7 @@ struct linear_system {
   integer model[max_columns];
   integer work;
 
+  bool is_complete;  // the search for a model has left out no value
   bool contradiction;
   choice_set conflict;  // the reasons of the contradiction
   choice_set bound_reasons[2][max_columns];  // of each low and high bound
@@ -77,7 +78,7 @@ struct linear_system {
       }
     }
     if (!contradiction) conflict = ~choice_set{0};
-    return contradiction ? answer::no : find_model(least(most_work, work + 3000));
+    return contradiction ? answer::no : find_model(least(most_work, work + 6000));
   }
 
  private:
@@ -209,6 +210,7 @@ struct linear_system {
       const integer factor = rows[i].form.factor_of(column);
       const integer rest = rows[i].form.value_at(model);
       const interval before = allowed;
+      is_complete = is_complete && is_finite(rest);
       if (factor > 0) allowed.low = most(allowed.low, ceil_divide(-rest, factor));
       if (factor < 0) allowed.high = least(allowed.high, floor_divide(rest, -factor));
       if (rows[i].is_equation) allowed.high = least(allowed.high, -rest);
@@ -238,7 +240,7 @@ struct linear_system {
       interval allowed, tried;
       column_set blamed;
     } levels[max_columns] = {};
-    bool is_complete = true;
+    is_complete = true;
     for (int at = eliminated_count - 1, is_fresh = 1; at >= 0; work += 4) {
       const int column = eliminated[at];
       level& it = levels[at];

@@ -85,8 +85,10 @@ struct block_encoder : encoder {
     amount_count = amounts_before;
   }
 
+  /// A model may have its products wrong.
   constexpr answer solve() {
-    return solve_with_products(*this, work_of_a_question, [this] { return has_exact_products(*this); });
+    int models = 0;
+    return solve_with_products(*this, work_of_a_question, [&] { return ++models == 3 || has_exact_products(*this); });
   }
 
   /// Copies the model's steps for those variables that an instance has.

@@ -63,6 +63,7 @@ class inverter {
       collect(it.a, factor, out, depth + 1);
       return collect(it.b, it.op == operation::subtract ? in_.plus(exactly(0), factor, -1) : factor, out, depth + 1);
     }
+    if (it.op == operation::select) return collect(is_free(it.b) ? it.b : it.c, factor, out, depth + 1);
     if ((it.op == operation::multiply || it.op == operation::shift_left) && !is_free(it.b))
       return collect(it.a, in_.apply(it.op, factor, in_.value(anchor_, it.b)), out, depth + 1);
     if (it.op == operation::multiply && !is_free(it.a))

@@ -8,10 +8,10 @@ namespace coalescing::detail::races {
 inline constexpr int max_columns = 64;
 inline constexpr int max_terms = 16;
 
-// With these limits no sum of a form's terms overflows: 16 * 2^26 * 2^32 + 2^58 is below 2^63.
-inline constexpr integer max_factor = integer{1} << 26;
+// With these limits a factor times a bound does not overflow, and neither do 16 terms and a constant.
+inline constexpr integer max_factor = int_max;
 inline constexpr integer max_bound = integer{1} << 32;
-inline constexpr integer max_constant = integer{1} << 58;
+inline constexpr integer max_constant = integer{1} << 58;  // and the largest term
 
 using column_set = unsigned long long;
 
@@ -55,10 +55,15 @@ struct linear_form {
 
   constexpr bool equals(const linear_form& other) const { return constant == other.constant && has_terms_of(other); }
 
+  /// `infinity` if a term is too large.
   constexpr integer value_at(const integer* columns) const {
     integer total = constant;
-    for (int i = 0; i < size; ++i) total += terms[i].factor * columns[terms[i].column];
-    return total;
+    for (int i = 0; i < size; ++i) {
+      const integer part = terms[i].factor * columns[terms[i].column];
+      if (part > max_constant || part < -max_constant) return infinity;
+      total += part;
+    }
+    return saturate(total);
   }
 
   constexpr interval range_within(const interval* bounds) const {
@@ -71,8 +76,9 @@ struct linear_form {
       const interval& bound = bounds[terms[i].column];
       const integer lowering = factor > 0 ? bound.low : bound.high;
       const integer raising = factor > 0 ? bound.high : bound.low;
-      lowering == infinity || lowering == -infinity ? no_low = true : low += factor * lowering;
-      raising == infinity || raising == -infinity ? no_high = true : high += factor * raising;
+      const integer limit = max_constant / (factor > 0 ? factor : -factor);
+      lowering > limit || lowering < -limit ? no_low = true : low += factor * lowering;
+      raising > limit || raising < -limit ? no_high = true : high += factor * raising;
     }
     return {no_low ? -infinity : saturate(low), no_high ? infinity : saturate(high)};
   }

@@ -93,19 +93,21 @@ constexpr void relate_nested_products(linearizer& in) {
   }
 }
 
-/// Incremental linearization: where the model has `rows` at some number and the product wrong, requires the product to
-/// be on the same side of that number times the pitch. Returns whether any product was wrong.
+/// Incremental linearization: where the model has a product wrong, and its rows at some number, requires each product
+/// of that pitch to be on the same side of so many pitches as its rows are. Returns whether any product was wrong.
 constexpr bool refine_products(linearizer& in) {
   bool is_wrong = false;
   for (int i = 0; i < 2 * in.result_count; ++i) {
     const linearizer::known_result& it = in.results[i / 2];
     const amount& pitch = it.operand(1 - i % 2);
-    const linear_form& rows = it.operand(i % 2).form;
     if (!it.is_product() || pitch.range.low < 0) continue;
-    const integer count = rows.value_at(in.model);
+    const integer count = it.operand(i % 2).form.value_at(in.model);
     if (times(count, pitch.form.value_at(in.model)) == in.model[it.column()] || magnitude(count) > max_factor) continue;
     is_wrong = true;
-    require_whole_rows(in, weighted(it.value.form, 1, pitch.form, -count), affine(rows, 1, -count), pitch.form);
+    for (int j = 0; j < in.result_count; ++j)
+      if (const int rest = cofactor_in(in.results[j], pitch); rest >= 0)
+        require_whole_rows(in, weighted(in.results[j].value.form, 1, pitch.form, -count),
+                           affine(in.results[j].operand(rest).form, 1, -count), pitch.form);
   }
   return is_wrong;
 }
@@ -135,8 +137,9 @@ constexpr answer solve_with_products(linearizer& in, integer most_work, IsReal i
   for (int round = 0;; ++round) {
     const answer result = in.satisfy(most_work);
     if (result == answer::no || (result == answer::yes && is_real())) return result;
-    const bool has_more = in.work < most_work && round < 6 && (round == 0 ? relate_products(in) : result == answer::yes && refine_products(in));
-    if (!has_more) return answer::unknown;
+    if (in.work > most_work || round == 6) return answer::unknown;
+    const bool is_refined = result == answer::yes && refine_products(in);
+    if (!(round == 0 && relate_products(in)) && !is_refined) return answer::unknown;
   }
 }
 

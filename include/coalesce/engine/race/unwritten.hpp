@@ -15,7 +15,7 @@ struct unwritten_finding {
 };
 
 struct unwritten_state {
-  enum class phase { find_gap, find_writer, enumerate };
+  enum class phase { find_gap, enumerate_reads, find_writer, enumerate_stores };
 
   bool done;
   unwritten_finding found;
@@ -29,7 +29,7 @@ struct unwritten_state {
   int cover_count;
   cover covers[max_covers];
   gap read;
-  store_image image;
+  access_image image;
 };
 
 /// An atomic reads too. A buffer that the sequence only reads was filled by another part of the kernel.
@@ -80,12 +80,15 @@ constexpr bool has_one_image(const named_job& code, variable_set enumerated) {
   return data == 0 && (task.nodes[task.address].variables & open) == 0 && is_separable(task, task.guard, open, enumerated);
 }
 
-/// The variables of a store that its image ranges over. A loop around it whose counter the index ignores stays at the
-/// anchor's turn, as do the loops around the read.
-constexpr variable_set image_variables(const outline& kernel, int writer, int reader) {
-  const named_job& code = kernel.marks[writer].code;
-  const variable_set loops = code.variables_of(symbol_kind::loop) & ~common_turns(kernel, writer, reader);
+/// The variables that an instruction's image ranges over: not the `pinned` turns, nor loops that its index ignores.
+constexpr variable_set image_variables(const named_job& code, variable_set pinned) {
+  const variable_set loops = code.variables_of(symbol_kind::loop) & ~pinned;
   return code.variables_of(symbol_kind::thread) | (loops & code.task->nodes[code.task->address].variables);
+}
+
+constexpr void begin_image(unwritten_state& state, const named_job& code, integer byte, variable_set enumerated, const assignment& values) {
+  state.image = {byte, enumerated, values, 0, false, false, false, {}, {}};
+  for (; enumerated != 0; enumerated &= enumerated - 1) state.image.cursor.steps[code.uses[__builtin_ctz(enumerated)].id] = 0;
 }
 
 constexpr void move_to_next_reader(const outline& kernel, unwritten_state& state) {
@@ -151,6 +154,20 @@ constexpr void look_for_a_gap(const outline& kernel, unwritten_state& state) {
   state.next = unwritten_state::phase::find_writer;
   state.writers_tried = 0;
   state.is_in_doubt = false;
+  if (!is_finite(solver.uncovered) || solver.uncovered == state.read.byte) return;
+  // The solver only approximates this index, so look for a thread that really reads the byte that it found.
+  const named_job& code = kernel.marks[state.reader].code;
+  begin_image(state, code, solver.uncovered, image_variables(code, common_turns(kernel, state.reader, state.reader)), state.read.values);
+  state.next = unwritten_state::phase::enumerate_reads;
+}
+
+constexpr void enumerate_reads(const outline& kernel, unwritten_state& state) {
+  const mark& read = kernel.marks[state.reader];
+  state.work += state.image.go_on(read.code);
+  if (!state.image.is_done) return;
+  state.next = unwritten_state::phase::find_writer;
+  gap found{state.image.toucher, {}, 0, {}};
+  if (state.image.is_touched && run_reader(read, state.image.byte % read.code.task->rule.width, found)) state.read = found;
 }
 
 /// Whether an instance of a store really writes a byte. An element that is moved in pieces counts as one.
@@ -195,29 +212,27 @@ constexpr void look_for_a_writer(const outline& kernel, unwritten_state& state) 
   const answer result = solver.find_writer(state.writer, state.read, anchor);
   state.work += solver.work + (result == answer::no ? 100 : 1000);
   if (result == answer::no) return;
-  const variable_set enumerated = image_variables(kernel, state.writer, state.reader);
+  const variable_set enumerated = image_variables(store.code, common_turns(kernel, state.writer, state.reader));
   bool wants_runs = state.prefers_runs || (!compare_coordinates(store, read) && is_opaque(task, task.address));
   for (int i = 0; i < store.elements.rank; ++i) wants_runs = wants_runs || is_opaque(task, task.indices[i]);
   if (result == answer::yes && !(wants_runs && has_one_image(store.code, enumerated)) &&
       writes_byte(store, read, anchor, state.read.byte))
     return add_cover(kernel, state, {state.writer, cover::rule::inverse, anchor, {}});
-  for (int i = 0; i < task.variable_count; ++i)
-    if ((enumerated >> i & 1) != 0) anchor.steps[store.code.uses[i].id] = 0;
   if (result != answer::yes) return void(state.is_in_doubt = true);
-  state.image = {state.read.byte, enumerated, anchor, 0, false, false, false, {}, {}};
-  state.next = unwritten_state::phase::enumerate;
+  begin_image(state, store.code, state.read.byte, enumerated, anchor);
+  state.next = unwritten_state::phase::enumerate_stores;
 }
 
-constexpr void enumerate_a_store(const outline& kernel, unwritten_state& state) {
+constexpr void enumerate_stores(const outline& kernel, unwritten_state& state) {
   const named_job& code = kernel.marks[state.writer].code;
   const job& task = *code.task;
-  store_image& image = state.image;
+  access_image& image = state.image;
   state.work += image.go_on(code);
   if (!image.is_done) return;
-  if (image.has_writer) {
+  if (image.is_touched) {
     const byte_runs runs = has_one_image(code, image.enumerated) ? image.runs(task.rule.width) : byte_runs{};
     state.work += 2000;
-    return add_cover(kernel, state, {state.writer, runs.count == 0 ? cover::rule::inverse : cover::rule::runs, image.writer, runs});
+    return add_cover(kernel, state, {state.writer, runs.count == 0 ? cover::rule::inverse : cover::rule::runs, image.toucher, runs});
   }
   // The turns that were not enumerated could make a difference, if the index or the stated guard uses them.
   const variable_set used = task.nodes[task.address].variables | task.nodes[task.stated_guard].variables;
@@ -237,10 +252,13 @@ constexpr unwritten_state search_on(const outline& kernel, unwritten_state state
     if (is_hopeless || state.work > work_of_a_kernel) {
       state.prefers_runs = true;
       give_up(kernel, state);
-    } else if (state.next == unwritten_state::phase::find_gap) {
-      look_for_a_gap(kernel, state);
-    } else {
-      state.next == unwritten_state::phase::find_writer ? look_for_a_writer(kernel, state) : enumerate_a_store(kernel, state);
+      continue;
+    }
+    switch (state.next) {
+      case unwritten_state::phase::find_gap: look_for_a_gap(kernel, state); break;
+      case unwritten_state::phase::enumerate_reads: enumerate_reads(kernel, state); break;
+      case unwritten_state::phase::find_writer: look_for_a_writer(kernel, state); break;
+      case unwritten_state::phase::enumerate_stores: enumerate_stores(kernel, state); break;
     }
   }
   return state;

@@ -1,4 +1,4 @@
-// What a store writes, found by running it for every thread and turn. This serves the indices that cannot be inverted:
+// What an instruction touches, found by running it for every thread and turn. This serves the indices that cannot be inverted:
 // XOR swizzles written by hand, skews, tables and functions.
 #pragma once
 
@@ -21,17 +21,17 @@ struct byte_runs {
 };
 
 /// An enumeration that can stop and resume.
-struct store_image {
+struct access_image {
   static constexpr int words = 512;
   static constexpr integer max_requests = 1024;
 
-  integer byte;  // the one whose writer is sought
+  integer byte;
   variable_set enumerated;
   assignment cursor;
   integer requests;
-  bool is_done, is_whole, has_writer;
-  assignment writer;
-  unsigned long long bits[words];  // one for each unit of the store's width, in a window around `byte`
+  bool is_done, is_whole, is_touched;
+  assignment toucher;  // an instance that touches `byte`
+  unsigned long long bits[words];  // one for each unit of the instruction's width, in a window around `byte`
 
   /// Returns the work done.
   constexpr integer go_on(const named_job& code) {
@@ -50,10 +50,10 @@ struct store_image {
         const integer offset = addresses[__builtin_ctzll(rest)] - base;
         const integer bit = offset / width - origin(width);
         if (offset % width == 0 && bit >= 0 && bit < 64 * words) bits[bit / 64] |= 1ULL << bit % 64;
-        if (has_writer || byte < offset || byte >= offset + width) continue;
-        has_writer = true;
-        writer = cursor;
-        writer.steps[lane_id] = __builtin_ctzll(rest);
+        if (is_touched || byte < offset || byte >= offset + width) continue;
+        is_touched = true;
+        toucher = cursor;
+        toucher.steps[lane_id] = __builtin_ctzll(rest);
       }
       if (!is_done) is_done = is_whole = !advance(concrete, code);
     }
