@@ -67,7 +67,7 @@ constexpr bool keeps_relations(const meeting& pair, const integer* unknowns, con
     return are_equal(race.first.block, race.second.block) && race.first.thread / lanes == race.second.thread / lanes;
   };
   bool holds = pair.is_across_blocks()
-                   ? !are_equal(race.first.block, race.second.block)
+                   ? pair.way.key.scope == scope::grid || !are_equal(race.first.block, race.second.block)
                    : pair.one_thread_can_race() || !are_in_one(pair.way.key.scope == scope::warps ? warp_size : 1);
   for (int i = 0; i < pair.way.jump_count; ++i) {
     const route::jump& it = pair.way.jumps[i];

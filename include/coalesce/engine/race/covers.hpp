@@ -123,7 +123,7 @@ struct cover_solver : block_encoder {
     for (int i = 0; i < code.task->variable_count; ++i) {
       const int id = code.uses[i].id;
       if (is_fixed(code.uses[i].kind)) continue;
-      set(is_uniform(code.uses[i].kind) ? uniform : threads[(free >> i & 1) != 0 ? 0 : 1], id, exactly(read.values.steps[id]));
+      set(is_block_wide(code.uses[i].kind) ? uniform : threads[(free >> i & 1) != 0 ? 0 : 1], id, exactly(read.values.steps[id]));
     }
     byte = exactly(read.byte);
     for (int i = 0; i < kernel->marks[reader].elements.rank; ++i) coordinates[i] = exactly(read.coordinates[i]);

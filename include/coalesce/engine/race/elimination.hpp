@@ -66,7 +66,7 @@ struct linear_system {
   }
 
   /// `yes` comes with a `model`. Elimination is exact over the reals only, so the search for one has the last word.
-  constexpr answer solve(integer most_work) {
+  constexpr answer solve(integer most_work, bool wants_model) {
     while (!contradiction && live_count != 0) {
       if (work > most_work) return answer::unknown;
       int equation = live_count - 1;
@@ -78,7 +78,7 @@ struct linear_system {
       }
     }
     if (!contradiction) conflict = ~choice_set{0};
-    return contradiction ? answer::no : find_model(least(most_work, work + 6000));
+    return contradiction ? answer::no : wants_model ? find_model(least(most_work, work + 6000)) : answer::unknown;
   }
 
  private:

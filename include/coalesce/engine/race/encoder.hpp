@@ -19,7 +19,7 @@ struct translation {
 
 struct encoder : linearizer {
   static constexpr int max_amounts = 256;
-  static constexpr int max_depth = 48;  // nvcc allows calls 200 deep
+  static constexpr int max_depth = 40;  // nvcc allows calls 200 deep
 
   int amount_count, depth;
   amount amounts[max_amounts];
@@ -27,8 +27,8 @@ struct encoder : linearizer {
   /// A step number from 0 to `count - 1`.
   constexpr amount any_step(integer count, bool is_param = false) {
     const amount steps = any_within({0, count > max_bound ? infinity : count - 1});
-    if (is_param && steps.form.size == 1)
-      prefer_one |= column_set{1} << steps.form.terms[0].column;  // 0 is a poor divisor
+    if (is_param) uniform_columns |= steps.form.columns();
+    if (is_param) prefer_one |= steps.form.columns();  // 0 is a poor divisor
     return steps;
   }
 
@@ -95,8 +95,16 @@ struct encoder : linearizer {
       const amount left = value(view, it.a);
       return apply(it.op, left, value(view, it.b));
     }
+    if (it.op != operation::select && !is_condition(it.op)) return any_within(any_integer);
+    const bool was_sure = divisors_are_nonzero;
+    divisors_are_nonzero = false;
+    const amount result = conditional(view, at, it);
+    divisors_are_nonzero = was_sure;
+    return result;
+  }
+
+  constexpr amount conditional(translation& view, int at, const node& it) {
     const bool selects = it.op == operation::select;
-    if (!selects && !is_condition(it.op)) return any_within(any_integer);
     const int taken = holds(view, selects ? it.a : at, true);
     const int not_taken = holds(view, selects ? it.a : at, false);
     if (taken == nothing) return selects ? value(view, it.c) : exactly(0);

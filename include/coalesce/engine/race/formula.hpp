@@ -80,6 +80,18 @@ struct formula {
     if (at >= 0 && required_count < max_clauses) required[required_count++] = at;
   }
 
+  /// Failed-literal probing: where all later sides of a required "or" contradict the rest, its first side is required.
+  /// So a chain of lemmas costs the sum of their cases, and not the product.
+  constexpr void probe(integer most_work) {
+    for (int i = 0, since_progress = 0; since_progress++ < required_count && work < most_work && !is_false; i = (i + 1) % required_count) {
+      int& at = required[i];
+      if (clauses[at].kind != shape::either || !is_impossible(clauses[at].b, most_work)) continue;
+      at = clauses[at].a;
+      while (clauses[at].kind == shape::either && is_impossible(clauses[at].b, most_work)) at = clauses[at].a;
+      since_progress = 0;
+    }
+  }
+
   /// `no` comes with the `conflict`.
   constexpr answer satisfy(integer most_work) {
     if (is_false) return answer::no;
@@ -130,6 +142,17 @@ struct formula {
     return clause_count++;
   }
 
+  constexpr bool is_impossible(int at, integer most_work) {
+    if (clauses[at].kind == shape::either) return is_impossible(clauses[at].b, most_work) && is_impossible(clauses[at].a, most_work);
+    if (clauses[at].is_refuted) return true;
+    choice unused{at, 0};
+    chosen[choice_count++] = {at, at};
+    clauses[at].is_refuted = solve_without_choices(most_work, unused, false) == answer::no;
+    is_false = is_false || (clauses[at].is_refuted && conflict == 0);
+    --choice_count;
+    return clauses[at].is_refuted;
+  }
+
   constexpr void take(int at, choice_set reasons, linear_system& system, choices& left) const {
     if (left.taken[at]) return;
     left.taken[at] = true;
@@ -145,7 +168,7 @@ struct formula {
   }
 
   /// Sets `broken` to an "or" that the model breaks, or if there is no model, to any that is still open.
-  constexpr answer solve_without_choices(integer most_work, choice& broken) {
+  constexpr answer solve_without_choices(integer most_work, choice& broken, bool wants_model = true) {
     linear_system system{};
     system.column_count = column_count;
     system.prefer_one = prefer_one;
@@ -157,7 +180,7 @@ struct formula {
       take(chosen[i].side, choice_set{1} << i, system, left);
       left.is_decided[chosen[i].of] = true;
     }
-    const answer result = system.solve(most_work);
+    const answer result = system.solve(most_work, wants_model);
     work = system.work;
     conflict = system.conflict & ((choice_set{1} << choice_count) - 1);
     for (int column = 0; column < column_count && result == answer::yes; ++column) model[column] = system.model[column];

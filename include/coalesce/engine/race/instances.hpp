@@ -20,7 +20,7 @@ struct instance {
   short slots[max_ids];
 };
 
-constexpr bool is_uniform(symbol_kind kind) { return kind == symbol_kind::param || kind == symbol_kind::block; }
+constexpr bool is_block_wide(symbol_kind kind) { return kind == symbol_kind::param || kind == symbol_kind::block; }
 constexpr bool is_fixed(symbol_kind kind) { return kind == symbol_kind::constant || kind == symbol_kind::soa_length; }
 
 constexpr bool has_too_many_ids(const outline& kernel) {
@@ -52,7 +52,7 @@ struct block_encoder : encoder {
     for (int i = 0; i < code.task->variable_count; ++i, work += 4) {
       const symbol_use& use = code.uses[i];
       if (is_fixed(use.kind)) bind(view, i, exactly(code.fixed_step(i)));
-      if (is_uniform(use.kind))
+      if (is_block_wide(use.kind))
         bind(view, i, step_of(uniform, use.id, code.task->variables[i].values.count, use.kind == symbol_kind::param));
     }
     return view;

@@ -31,6 +31,8 @@ struct linearizer : formula {
     constexpr int column() const { return value.form.terms[0].column; }
     constexpr const amount& operand(int which) const { return which == 0 ? x : y; }
   };
+  column_set uniform_columns;  // that depend on params alone
+  bool divisors_are_nonzero;   // for divisions that are sure to run
   int result_count;
   known_result results[max_results];
   bool is_new;  // the latest of `column_for`, whose facts are then still to be required
@@ -56,6 +58,8 @@ struct linearizer : formula {
   }
 
   constexpr void require_fact(int clause) { require(is_assuming ? either(clause, excuse) : clause); }
+
+  constexpr bool is_uniform(const amount& x) const { return (x.form.columns() & ~uniform_columns) == 0; }
 
   constexpr amount any_within(interval range) { return {new_column(range), range}; }
 
@@ -98,6 +102,7 @@ struct linearizer : formula {
         return results[i].value;
     const amount value = any_within(range);
     if (result_count < max_results && !x.form.lost && !y.form.lost) results[result_count++] = {op, x, y, value};
+    if (is_uniform(x) && is_uniform(y)) uniform_columns |= value.form.columns();
     is_new = true;
     return value;
   }
@@ -185,7 +190,7 @@ struct linearizer : formula {
     facts = both(facts, not_negative(rest.form));
     facts = both(facts, not_negative(whole.form));
     facts = either(facts, less(x.form, constant_form(0)));
-    require_fact(either(facts, less(y.form, constant_form(1))));
+    require_fact(either(facts, less(y.form, constant_form(divisors_are_nonzero ? 0 : 1))));
   }
 
   /// C++ rounds towards zero.

@@ -56,7 +56,8 @@ struct meeting {
                   (sides[0]->step == sides[1]->step || kernel.read_data_together(way.key.first, way.key.second));
   }
 
-  constexpr bool is_across_blocks() const { return way.key.scope == scope::blocks; }
+  /// Whether each thread has a block index of its own.
+  constexpr bool is_across_blocks() const { return way.key.scope <= scope::blocks; }
 
   /// A matrix row's bytes belong to other lanes than the one that names it, and a copy in flight races with its own
   /// thread.

@@ -6,9 +6,10 @@
 
 namespace coalescing::detail::races {
 
-/// Given `product == rows * pitch`: it is 0 for no rows, and otherwise at least one pitch away from 0.
+/// Given `product == rows * pitch`: it is 0 for no rows, and otherwise at least one pitch away from 0. The case
+/// of the `expected` sign comes first, for probing.
 constexpr void require_whole_rows(linearizer& in, const linear_form& product, const linear_form& rows,
-                                  const linear_form& pitch) {
+                                  const linear_form& pitch, int expected = 0) {
   if (rows.size == 0) return in.require(in.is_zero(weighted(product, 1, pitch, rows.lost ? infinity : -rows.constant)));
   const auto is_beyond = [&](int sign) {
     const int has_rows = in.not_negative(affine(rows, sign, -1));
@@ -16,13 +17,14 @@ constexpr void require_whole_rows(linearizer& in, const linear_form& product, co
   };
   const int has_none = in.is_zero(rows);
   const int same = in.both(has_none, in.is_zero(product));
-  const int later = is_beyond(1);
-  in.require(in.either(same, in.either(later, is_beyond(-1))));
+  const int cases[] = {is_beyond(-1), same, is_beyond(1)};
+  const int others = in.either(cases[(expected + 2) % 3], cases[(expected + 3) % 3]);
+  in.require(in.either(cases[expected + 1], others));
 }
 
 /// The constant `c` for which `form == c * unit`; else 0.
 constexpr integer multiple_in(const linear_form& form, const linear_form& unit) {
-  if (form.size != unit.size || unit.size == 0) return 0;
+  if (form.lost || form.size != unit.size || unit.size == 0) return 0;
   const integer times_over = form.terms[0].factor / unit.terms[0].factor;
   const linear_form multiple = affine(unit, times_over);
   return !multiple.lost && multiple.equals(form) ? times_over : 0;
@@ -112,34 +114,55 @@ constexpr bool refine_products(linearizer& in) {
   return is_wrong;
 }
 
-/// Relates every two products that share a factor. That takes many clauses, so it waits until the lemmas on the
-/// addresses have proved too weak. Returns whether there is any product.
-constexpr bool relate_products(linearizer& in) {
-  relate_nested_products(in);
-  bool has_any = false;
+/// Relates every two products of one pitch. A thread's product is expected to stay below a product of sizes.
+constexpr void relate_products(linearizer& in, bool of_uniform_pitches) {
   for (int i = 0; i < 2 * in.result_count; ++i) {
     const linearizer::known_result& it = in.results[i / 2];
     const amount& pitch = it.operand(1 - i % 2);
     const amount& row = it.operand(i % 2);
-    if (!it.is_product() || pitch.range.low < 0) continue;
-    has_any = true;
-    for (int j = 0; j < i / 2; ++j, in.work += 4)
-      if (const int rest = cofactor_in(in.results[j], pitch); rest >= 0)
-        require_whole_rows(in, difference(it.value.form, in.results[j].value.form),
-                           difference(row.form, in.results[j].operand(rest).form), pitch.form);
+    if (!it.is_product() || pitch.range.low < 0 || in.is_uniform(pitch) != of_uniform_pitches) continue;
+    for (int j = 0; j < i / 2; ++j, in.work += 4) {
+      const int rest = cofactor_in(in.results[j], pitch);
+      if (rest < 0) continue;
+      const amount& other_row = in.results[j].operand(rest);
+      require_whole_rows(in, difference(it.value.form, in.results[j].value.form), difference(row.form, other_row.form),
+                         pitch.form, int{in.is_uniform(row)} - int{in.is_uniform(other_row)});
+    }
   }
-  return has_any;
+}
+
+/// Adds that `i < c * n` gives `i / n < c`, for a constant `c`.
+constexpr void bound_quotients(linearizer& in) {
+  for (int i = 0, clauses = in.clause_count; i < in.result_count; ++i) {
+    const linearizer::known_result& it = in.results[i];
+    for (int at = 0; at < clauses && it.op == operation::divide && it.y.range.low >= 0; ++at, in.work += 2) {
+      const linear_form& slack = in.clauses[at].form;
+      if (in.clauses[at].kind != formula::shape::not_negative || slack.size <= it.x.form.size) continue;
+      const integer count = multiple_in(affine(weighted(slack, 1, it.x.form, 1), 1, 1), it.y.form);
+      if (count <= 1) continue;
+      const linear_form product = in.multiply(it.value, it.y).form;
+      require_whole_rows(in, weighted(product, 1, it.y.form, -count), affine(it.value.form, 1, -count), it.y.form, -1);
+    }
+  }
 }
 
 /// Solves, with more lemmas for as long as `is_real` rejects the model and some product is to blame.
 template <class IsReal>
 constexpr answer solve_with_products(linearizer& in, integer most_work, IsReal is_real) {
+  bool has_products = false;
+  for (int i = 0; i < in.result_count; ++i) has_products = has_products || in.results[i].is_product();
+  if (has_products) {
+    bound_quotients(in);
+    relate_nested_products(in);
+    relate_products(in, true);
+    in.probe(most_work - most_work / 8);
+  }
   for (int round = 0;; ++round) {
     const answer result = in.satisfy(most_work);
     if (result == answer::no || (result == answer::yes && is_real())) return result;
-    if (in.work > most_work || round == 6) return answer::unknown;
-    const bool is_refined = result == answer::yes && refine_products(in);
-    if (!(round == 0 && relate_products(in)) && !is_refined) return answer::unknown;
+    if (result == answer::unknown || round == 5 || !refine_products(in)) return answer::unknown;
+    if (round == 0) relate_products(in, false);
+    in.probe(most_work - most_work / 8);
   }
 }
 

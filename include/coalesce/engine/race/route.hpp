@@ -26,6 +26,7 @@ struct step_number {
 
 /// Which two threads are meant.
 enum class scope {
+  grid,     // any two, whatever orders them; if even they never conflict, the rest need not be asked
   blocks,   // of different blocks, which nothing orders
   threads,  // of one block
   warps,    // of different warps of one block, which `sync_warp` does not order
@@ -75,7 +76,7 @@ class route {
 
   constexpr route(const outline& kernel, route_key which) : key(which), kernel_(kernel) {
     now_ = ends[0] = any_iteration(key.first);
-    if (key.scope == scope::blocks) {
+    if (key.scope <= scope::blocks) {
       now_ = any_iteration(key.second);
       arrives = true;
     } else {

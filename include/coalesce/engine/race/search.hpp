@@ -8,6 +8,8 @@ namespace coalescing::detail::races {
 
 inline constexpr integer work_of_a_meeting = 300'000;
 
+inline constexpr int max_remembered = 64;
+
 struct search_state {
   bool done;
   finding found;  // a race, or else the first pair that stayed undecided
@@ -17,6 +19,7 @@ struct search_state {
   // Where the search stands.
   route_key at;
   bool asks_warps_next;
+  unsigned long long disjoint[max_remembered];  // the pairs that `scope::grid` has cleared
   bool is_enumerating;
   batches plan;
   integer task, cleared, meeting_began;
@@ -34,7 +37,43 @@ constexpr bool could_race(const outline& kernel, const route_key& at) {
   const mark& b = kernel.marks[at.second];
   return may_alias(a, b) && (a.writes || b.writes) && !(a.is_atomic && b.is_atomic) &&
          !store_equal_bytes(a, b) && (at.across_turns || at.first <= at.second) &&
-         (a.is_global ? !kernel.is_lenient : at.scope != scope::blocks);
+         (a.is_global ? !kernel.is_lenient : at.scope > scope::blocks);
+}
+
+/// Whether two instructions touch the same bytes, as the load and the store of an update in place do.
+constexpr bool are_alike(const mark& first, const mark& second) {
+  if (!may_alias(first, second)) return false;
+  const job& a = *first.code.task;
+  const job& b = *second.code.task;
+  bool alike = a.size == b.size && a.address == b.address && a.guard == b.guard && a.rule.width == b.rule.width &&
+               a.rule.lanes == b.rule.lanes && a.variable_count == b.variable_count;
+  for (int i = 0; i < a.variable_count && alike; ++i)
+    alike = first.code.uses[i].id == second.code.uses[i].id && first.code.uses[i].kind == second.code.uses[i].kind &&
+            a.variables[i].values.first == b.variables[i].values.first && a.variables[i].values.step == b.variables[i].values.step &&
+            a.variables[i].values.count == b.variables[i].values.count;
+  for (int at = 0; at < a.size && alike; ++at) {
+    const node& x = a.nodes[at];
+    const node& y = b.nodes[at];
+    alike = x.op != operation::call && x.op == y.op && x.a == y.a && x.b == y.b && x.c == y.c && x.value == y.value;
+  }
+  return alike;
+}
+
+/// Where it is noted that no two threads conflict in a pair of global instructions. `bit` is 0 if it cannot be.
+struct pair_note {
+  int word;
+  unsigned long long bit;
+};
+
+constexpr pair_note note_for(const outline& kernel, const route_key& at) {
+  int ends[] = {at.first, at.second};
+  for (int& end : ends) {
+    if (!kernel.marks[end].is_global || kernel.marks[end].is_async || end >= max_remembered) return {};
+    int first = 0;
+    while (first < end && !are_alike(kernel.marks[first], kernel.marks[end])) ++first;
+    end = first;
+  }
+  return {static_cast<int>(least(ends[0], ends[1])), 1ULL << most(ends[0], ends[1])};
 }
 
 constexpr void note_doubt(const outline& kernel, search_state& state) {
@@ -51,14 +90,14 @@ constexpr void note_doubt(const outline& kernel, search_state& state) {
 constexpr void move_to_next_pair(const outline& kernel, search_state& state) {
   route_key& at = state.at;
   ++state.work;
-  if (at.scope != scope::blocks) at.scope = state.found.has_fault == answer::yes ? scope::warps : scope::threads;
+  at.scope = at.scope <= scope::blocks ? scope::grid : state.found.has_fault == answer::yes ? scope::warps : scope::threads;
   if (++at.second < kernel.size && kernel.marks[at.first].kind == mark_kind::instruction) return;
   at.second = 0;
   if (++at.first < kernel.size) return;
   at.first = 0;
   state.done = at.across_turns;
-  at.across_turns = at.scope != scope::blocks;
-  if (at.scope == scope::blocks) at.scope = scope::threads;
+  at.across_turns = at.scope != scope::grid;
+  if (at.scope == scope::grid) at.scope = scope::threads;
 }
 
 /// A pair is asked about all threads of a block, and again about threads of different warps if a `sync_warp` was in the
@@ -131,9 +170,27 @@ constexpr void enumerate_a_batch(const outline& kernel, const meeting& pair, sea
     conclude(kernel, pair.way, answer::unknown, state);
 }
 
+constexpr bool are_disjoint(const outline& kernel, const route& way, integer& work) {
+  const meeting pair(kernel, way);
+  if (way.is_too_large || pair.is_too_large) return false;
+  const domains allowed = whole_domains(pair);
+  meeting_solver solver{{}, &pair, &allowed};
+  finding unused{};
+  const answer result = solver.solve(work_of_a_question, unused);
+  work += solver.work + 300;
+  return result == answer::no;
+}
+
 constexpr void follow_a_route(const outline& kernel, search_state& state) {
+  const pair_note note = note_for(kernel, state.at);
+  if ((state.disjoint[note.word] & note.bit) != 0) return move_to_next_pair(kernel, state);
   const route way(kernel, state.at);
   state.work += way.work();
+  if (state.at.scope == scope::grid) {
+    state.at.scope = scope::blocks;
+    if (note.bit != 0 && are_disjoint(kernel, way, state.work)) state.disjoint[note.word] |= note.bit;
+    return;
+  }
   if (way.is_too_large || !way.arrives)
     return conclude(kernel, way, way.is_too_large ? answer::unknown : answer::no, state);
   const meeting pair(kernel, way);

@@ -30,8 +30,10 @@ struct meeting_solver : encoder {
   /// `yes` only once the interpreter has confirmed the race, which is then in `found`.
   constexpr answer solve(integer most_work, finding& found) {
     translation sides[] = {translate(0), translate(1)};
+    divisors_are_nonzero = true;
     const linear_form first = offset(sides[0]).form;
     const linear_form apart = difference(first, offset(sides[1]).form);
+    divisors_are_nonzero = false;
     require(not_negative(affine(apart, 1, sides[0].task->rule.width - 1)));
     require(not_negative(affine(apart, -1, sides[1].task->rule.width - 1)));
     if (is_false) return answer::no;
@@ -104,12 +106,12 @@ struct meeting_solver : encoder {
         break;
       }
     }
-    if (pair->is_across_blocks()) return require(blocks_differ);
+    if (pair->way.key.scope == scope::blocks) return require(blocks_differ);
     if (pair->one_thread_can_race()) return;
     const integer lanes = pair->way.key.scope == scope::warps ? max_lanes : 1;
     const linear_form first = group_of(sides[0], lanes).form;
     const linear_form second = group_of(sides[1], lanes).form;
-    require(pair->is_symmetric() ? less(first, second) : differ(first, second));
+    require(either(blocks_differ, pair->is_symmetric() ? less(first, second) : differ(first, second)));
   }
 
   /// Lanes that share data have one value of it within a turn, and others have different values if it is distinct.
@@ -118,8 +120,8 @@ struct meeting_solver : encoder {
       const linear_form data[] = {unknown(first).form, unknown(second).form};
       const linear_form groups[] = {group_of(sides[0], use.lanes).form, group_of(sides[1], use.lanes).form};
       if (pair->is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct) {
-        const int together = pair->is_across_blocks() ? nothing : equal(groups[0], groups[1]);
-        require(either(together, differ(data[0], data[1])));
+        const int together = pair->way.key.scope == scope::blocks ? nothing : equal(groups[0], groups[1]);
+        require(either(pair->way.key.scope == scope::grid && use.lanes == 1 ? nothing : together, differ(data[0], data[1])));
       }
       if (!pair->shares_data || (use.lanes == 1 && !pair->one_thread_can_race())) return;
       int excuse = differ(groups[0], groups[1]);
