@@ -178,7 +178,9 @@ struct linear_system {
     int best = -1;
     for (int least_price = 0; used != 0; used &= used - 1, ++work) {
       const int column = __builtin_ctzll(used);
-      const int price = lower[column] * upper[column] + ((coarse_below & coarse_above) >> column & 1 ? 1 << 20 : 0);
+      const int below = lower[column] + (is_finite(bounds[column].low) ? 1 : 0);
+      const int above = upper[column] + (is_finite(bounds[column].high) ? 1 : 0);
+      const int price = below * above - below - above + ((coarse_below & coarse_above) >> column & 1 ? 1 << 20 : 0);
       if (best >= 0 && price >= least_price) continue;
       best = column;
       least_price = price;

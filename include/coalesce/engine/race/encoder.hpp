@@ -28,6 +28,7 @@ struct encoder : linearizer {
   constexpr amount any_step(integer count, bool is_param = false) {
     const amount steps = any_within({0, count > max_bound ? infinity : count - 1});
     if (is_param) uniform_columns |= steps.form.columns();
+    if (is_param) loose_columns |= steps.form.columns();
     if (is_param) prefer_one |= steps.form.columns();  // 0 is a poor divisor
     return steps;
   }

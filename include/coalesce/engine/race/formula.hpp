@@ -29,9 +29,17 @@ struct formula {
     int side, of;
   };
 
+  /// Lets `probe` resume on a formula that is built again.
+  struct probing {
+    bool is_paused;
+    int next, since_progress;
+    unsigned char descents[max_clauses];  // how often each required clause has become its first side
+  };
+
   int column_count;
   interval bounds[max_columns];
   column_set prefer_one;
+  column_set loose_columns;  // whose upper bounds probing ignores
   int clause_count, required_count;
   clause clauses[max_clauses];
   int required[max_clauses];
@@ -82,14 +90,21 @@ struct formula {
 
   /// Failed-literal probing: where all later sides of a required "or" contradict the rest, its first side is required.
   /// So a chain of lemmas costs the sum of their cases, and not the product.
-  constexpr void probe(integer most_work) {
-    for (int i = 0, since_progress = 0; since_progress++ < required_count && work < most_work && !is_false; i = (i + 1) % required_count) {
-      int& at = required[i];
-      if (clauses[at].kind != shape::either || !is_impossible(clauses[at].b, most_work)) continue;
-      at = clauses[at].a;
-      while (clauses[at].kind == shape::either && is_impossible(clauses[at].b, most_work)) at = clauses[at].a;
-      since_progress = 0;
+  constexpr void probe(integer most_work, probing& state) {
+    for (int i = 0; i < required_count; ++i)
+      for (int level = 0; level < state.descents[i]; ++level) required[i] = clauses[required[i]].a;
+    while (state.since_progress < required_count && work < most_work && !is_false) {
+      int& at = required[state.next];
+      if (clauses[at].kind == shape::either && is_impossible(clauses[at].b, 2 * most_work)) {
+        at = clauses[at].a;
+        ++state.descents[state.next];
+        state.since_progress = 0;
+      } else {
+        ++state.since_progress;
+        state.next = (state.next + 1) % required_count;
+      }
     }
+    state.is_paused = state.since_progress < required_count && !is_false;
   }
 
   /// `no` comes with the `conflict`.
@@ -174,6 +189,9 @@ struct formula {
     system.prefer_one = prefer_one;
     system.work = work + column_count;
     for (int column = 0; column < column_count; ++column) system.bounds[column] = bounds[column];
+    // A lemma seldom rests on how large a size or a product can be, and each such bound multiplies the rows.
+    for (int column = 0; column < column_count && !wants_model; ++column)
+      if (bounds[column].high > 1 << 16 || (loose_columns >> column & 1) != 0) system.bounds[column].high = infinity;
     choices left{};
     for (int i = 0; i < required_count; ++i) take(required[i], 0, system, left);
     for (int i = 0; i < choice_count; ++i) {

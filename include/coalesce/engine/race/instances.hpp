@@ -88,7 +88,8 @@ struct block_encoder : encoder {
   /// A model may have its products wrong.
   constexpr answer solve() {
     int models = 0;
-    return solve_with_products(*this, work_of_a_question, [&] { return ++models == 3 || has_exact_products(*this); });
+    probing progress{};
+    return solve_with_products(*this, work_of_a_question, progress, [&] { return ++models == 3 || has_exact_products(*this); });
   }
 
   /// Copies the model's steps for those variables that an instance has.

@@ -26,6 +26,7 @@ struct linearizer : formula {
   struct known_result {
     operation op;
     amount x, y, value;
+    int origin;
 
     constexpr bool is_product() const { return op == operation::multiply && value.form.size == 1; }
     constexpr int column() const { return value.form.terms[0].column; }
@@ -33,6 +34,7 @@ struct linearizer : formula {
   };
   column_set uniform_columns;  // that depend on params alone
   bool divisors_are_nonzero;   // for divisions that are sure to run
+  int origin;  // of new results: 0 if unknown, 1 or 2 for a thread, and minus that within its divisions
   int result_count;
   known_result results[max_results];
   bool is_new;  // the latest of `column_for`, whose facts are then still to be required
@@ -101,8 +103,9 @@ struct linearizer : formula {
       if (results[i].op == op && results[i].x.form.equals(x.form) && results[i].y.form.equals(y.form))
         return results[i].value;
     const amount value = any_within(range);
-    if (result_count < max_results && !x.form.lost && !y.form.lost) results[result_count++] = {op, x, y, value};
+    if (result_count < max_results && !x.form.lost && !y.form.lost) results[result_count++] = {op, x, y, value, origin};
     if (is_uniform(x) && is_uniform(y)) uniform_columns |= value.form.columns();
+    if (op >= operation::multiply && op <= operation::remainder) loose_columns |= value.form.columns();
     is_new = true;
     return value;
   }
@@ -185,7 +188,9 @@ struct linearizer : formula {
 
   /// `x == whole * y + rest`, where `x` is not negative and `y` is positive.
   constexpr void relate_division(const amount& x, const amount& y, const amount& whole, const amount& rest) {
+    origin = -origin;
     int facts = equal(x.form, plus(multiply(whole, y), rest, 1).form);
+    origin = -origin;
     facts = both(facts, less(rest.form, y.form));
     facts = both(facts, not_negative(rest.form));
     facts = both(facts, not_negative(whole.form));
@@ -196,6 +201,14 @@ struct linearizer : formula {
   /// C++ rounds towards zero.
   constexpr amount divide(operation op, const amount& x, const amount& y) {
     const bool gives_remainder = op == operation::remainder;
+    // `i / (h * w)` is `i / w / h`, which shares the columns of an earlier `i / w`.
+    for (int i = 0; i < 2 * result_count && !gives_remainder && y.form.size == 1 && !x.form.lost; ++i) {
+      const known_result& sizes = results[i / 2];
+      if (!sizes.is_product() || !sizes.value.form.equals(y.form)) continue;
+      for (int j = 0; j < result_count; ++j)
+        if (results[j].op == op && results[j].x.form.equals(x.form) && results[j].y.form.equals(sizes.operand(i % 2).form))
+          return divide(op, results[j].value, sizes.operand(1 - i % 2));
+    }
     if (!y.is_constant() || y.range.low <= 0) {
       const amount whole = column_for(operation::divide, x, y);
       const amount rest = column_for(operation::remainder, x, y);

@@ -74,22 +74,17 @@ constexpr int cofactor_in(const linearizer::known_result& product, const amount&
   return !product.is_product() ? -1 : product.y.form.equals(factor.form) ? 0 : product.x.form.equals(factor.form) ? 1 : -1;
 }
 
-/// Adds `i / (a * b) == i / a / b` and `(a * b) * c == a * (b * c)` wherever both sides have operands that exist.
+/// Adds `(a * b) * c == a * (b * c)` wherever `b * c` exists.
 constexpr void relate_nested_products(linearizer& in) {
   for (int i = 0, count = in.result_count; i < count; ++i) {
-    const linearizer::known_result inner = in.results[i];
+    const linearizer::known_result& inner = in.results[i];
     for (int j = 0; j < count && inner.is_product(); ++j) {
-      const linearizer::known_result outer = in.results[j];
-      const bool divides = outer.op == operation::divide && outer.y.form.equals(inner.value.form);
+      const linearizer::known_result& outer = in.results[j];
       const int outer_rest = cofactor_in(outer, inner.value);
-      for (int k = 0; k < count && (divides || outer_rest >= 0); ++k, in.work += 4) {
-        const linearizer::known_result other = in.results[k];
-        const int other_rest = divides ? 1 : cofactor_in(other, outer.operand(outer_rest));
-        const int rest = other_rest < 0 || k == j ? -1 : cofactor_in(inner, other.operand(other_rest));
-        if (rest < 0 || (divides && (other.op != operation::divide || !other.x.form.equals(outer.x.form)))) continue;
-        const amount same = in.apply(outer.op, other.value, inner.operand(rest));
-        const int is_by_zero = divides ? in.is_zero(outer.y.form) : formula::nothing;
-        in.require(in.either(in.equal(same.form, outer.value.form), is_by_zero));
+      for (int k = 0; k < count && outer_rest >= 0; ++k, in.work += 4) {
+        const int other_rest = k == j ? -1 : cofactor_in(in.results[k], outer.operand(outer_rest));
+        if (const int rest = other_rest < 0 ? -1 : cofactor_in(inner, in.results[k].operand(other_rest)); rest >= 0)
+          in.require(in.equal(in.multiply(in.results[k].value, inner.operand(rest)).form, outer.value.form));
       }
     }
   }
@@ -114,17 +109,21 @@ constexpr bool refine_products(linearizer& in) {
   return is_wrong;
 }
 
-/// Relates every two products of one pitch. A thread's product is expected to stay below a product of sizes.
-constexpr void relate_products(linearizer& in, bool of_uniform_pitches) {
+/// Relates every two products of one pitch. A thread's product is expected to stay below a product of sizes. The
+/// likely pairs are those, and two threads' products of one kind.
+constexpr void relate_products(linearizer& in, bool likely_pairs) {
   for (int i = 0; i < 2 * in.result_count; ++i) {
     const linearizer::known_result& it = in.results[i / 2];
     const amount& pitch = it.operand(1 - i % 2);
     const amount& row = it.operand(i % 2);
-    if (!it.is_product() || pitch.range.low < 0 || in.is_uniform(pitch) != of_uniform_pitches) continue;
+    if (!it.is_product() || pitch.range.low < 0) continue;
     for (int j = 0; j < i / 2; ++j, in.work += 4) {
       const int rest = cofactor_in(in.results[j], pitch);
       if (rest < 0) continue;
       const amount& other_row = in.results[j].operand(rest);
+      const int origins = it.origin * in.results[j].origin;
+      const bool is_likely = in.is_uniform(pitch) && (in.is_uniform(row) || in.is_uniform(other_row) || origins == 0 || origins == 2);
+      if (is_likely != likely_pairs) continue;
       require_whole_rows(in, difference(it.value.form, in.results[j].value.form), difference(row.form, other_row.form),
                          pitch.form, int{in.is_uniform(row)} - int{in.is_uniform(other_row)});
     }
@@ -146,23 +145,26 @@ constexpr void bound_quotients(linearizer& in) {
   }
 }
 
-/// Solves, with more lemmas for as long as `is_real` rejects the model and some product is to blame.
+/// Solves, with more lemmas for as long as `is_real` rejects the model and some product is to blame. If probing is
+/// paused, the answer is `unknown`, and a call with the same `progress` goes on.
 template <class IsReal>
-constexpr answer solve_with_products(linearizer& in, integer most_work, IsReal is_real) {
+constexpr answer solve_with_products(linearizer& in, integer most_work, formula::probing& progress, IsReal is_real) {
   bool has_products = false;
   for (int i = 0; i < in.result_count; ++i) has_products = has_products || in.results[i].is_product();
   if (has_products) {
     bound_quotients(in);
     relate_nested_products(in);
     relate_products(in, true);
-    in.probe(most_work - most_work / 8);
+    in.probe(most_work / 2, progress);
+    if (progress.is_paused) return answer::unknown;
   }
   for (int round = 0;; ++round) {
     const answer result = in.satisfy(most_work);
     if (result == answer::no || (result == answer::yes && is_real())) return result;
     if (result == answer::unknown || round == 5 || !refine_products(in)) return answer::unknown;
     if (round == 0) relate_products(in, false);
-    in.probe(most_work - most_work / 8);
+    formula::probing again{};
+    in.probe(most_work - most_work / 8, again);
   }
 }
 

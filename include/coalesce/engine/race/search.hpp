@@ -20,6 +20,7 @@ struct search_state {
   route_key at;
   bool asks_warps_next;
   unsigned long long disjoint[max_remembered];  // the pairs that `scope::grid` has cleared
+  formula::probing progress;
   bool is_enumerating;
   batches plan;
   integer task, cleared, meeting_began;
@@ -123,27 +124,48 @@ constexpr void conclude(const outline& kernel, const route& way, answer result, 
   state.asks_warps_next = false;
 }
 
-constexpr void ask_the_solver(const outline& kernel, const meeting& pair, search_state& state) {
-  domains allowed = whole_domains(pair);
-  meeting_solver solver{{}, &pair, &allowed};
-  answer result = solver.solve(work_of_a_question, state.found);
+/// Whether the solver is to be asked the same again, in a later stage.
+constexpr bool is_paused(const meeting_solver& solver, search_state& state) {
+  if (!state.progress.is_paused) state.meeting_began = state.work;
   state.work += solver.work;
-  // Products of run-time values were only approximated. They are exact with numbers for the params: try the model's
-  // own, and then a few small ones.
-  for (int attempt = solver.has_values ? 0 : 1; attempt < 3 && result == answer::unknown; ++attempt) {
-    bool has_params = false;
-    for (int i = 0; i < pair.unknown_count; ++i) {
-      if (!pair.unknowns[i].is_param) continue;
-      has_params = true;
-      allowed.of[i] = {least(pair.unknowns[i].count - 1, attempt == 0 ? solver.values[i] : attempt == 1 ? 2 : 37 + i), 1, 1};
-    }
-    if (!has_params) break;
-    meeting_solver with_numbers{{}, &pair, &allowed};
-    if (with_numbers.solve(work_of_a_question / 8, state.found) == answer::yes) result = answer::yes;
-    state.work += with_numbers.work;
+  const bool goes_on = solver.progress.is_paused && state.work - state.meeting_began < work_of_a_meeting;
+  state.progress = goes_on ? solver.progress : formula::probing{};
+  return goes_on;
+}
+
+/// Products of run-time values are only approximated. With numbers for the params they are exact, so a race may show.
+template <class Choose>
+constexpr bool races_with_numbers(const meeting& pair, search_state& state, Choose step_of_param) {
+  domains allowed = whole_domains(pair);
+  int params = 0;
+  for (int i = 0; i < pair.unknown_count; ++i)
+    if (pair.unknowns[i].is_param) allowed.of[i] = {least(pair.unknowns[i].count - 1, step_of_param(i, params++)), 1, 1};
+  if (params == 0) return false;
+  meeting_solver solver{{}, &pair, &allowed};
+  const answer result = solver.solve(work_of_a_question / 4, state.found);
+  state.work += solver.work;
+  return result == answer::yes;
+}
+
+constexpr bool races_at_small_sizes(const meeting& pair, search_state& state) {
+  return races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return 1 + 2 * nth; }) ||
+         races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return most(1, 40 - 7 * nth); });
+}
+
+constexpr void ask_the_solver(const outline& kernel, const meeting& pair, search_state& state) {
+  const domains allowed = whole_domains(pair);
+  meeting_solver solver{{}, &pair, &allowed, state.progress};
+  answer result = solver.solve(work_of_a_question, state.found);
+  const bool is_first_try = !state.progress.is_paused;
+  const bool goes_on = is_paused(solver, state);
+  if (result == answer::unknown &&
+      ((solver.has_values && races_with_numbers(pair, state, [&](int unknown, int /*nth*/) { return solver.values[unknown]; })) ||
+       (is_first_try && races_at_small_sizes(pair, state)))) {
+    state.progress = {};
+    result = answer::yes;
   }
   if (result != answer::unknown) return conclude(kernel, pair.way, result, state);
-  state.is_enumerating = true;
+  state.is_enumerating = !goes_on;
   state.task = -1;
 }
 
@@ -170,32 +192,32 @@ constexpr void enumerate_a_batch(const outline& kernel, const meeting& pair, sea
     conclude(kernel, pair.way, answer::unknown, state);
 }
 
-constexpr bool are_disjoint(const outline& kernel, const route& way, integer& work) {
-  const meeting pair(kernel, way);
-  if (way.is_too_large || pair.is_too_large) return false;
+constexpr void ask_about_any_two_threads(const meeting& pair, pair_note note, search_state& state) {
   const domains allowed = whole_domains(pair);
-  meeting_solver solver{{}, &pair, &allowed};
+  meeting_solver solver{{}, &pair, &allowed, state.progress};
   finding unused{};
-  const answer result = solver.solve(work_of_a_question, unused);
-  work += solver.work + 300;
-  return result == answer::no;
+  if (solver.solve(work_of_a_question, unused) == answer::no) state.disjoint[note.word] |= note.bit;
+  const bool is_first_try = !state.progress.is_paused;
+  if (!is_paused(solver, state)) {
+    state.at.scope = scope::blocks;
+  } else if (search_state trial{}; is_first_try && races_at_small_sizes(pair, trial)) {
+    state.progress = {};
+    state.at.scope = scope::blocks;
+  }
 }
 
 constexpr void follow_a_route(const outline& kernel, search_state& state) {
   const pair_note note = note_for(kernel, state.at);
   if ((state.disjoint[note.word] & note.bit) != 0) return move_to_next_pair(kernel, state);
+  if (state.at.scope == scope::grid && note.bit == 0) state.at.scope = scope::blocks;
   const route way(kernel, state.at);
   state.work += way.work();
-  if (state.at.scope == scope::grid) {
-    state.at.scope = scope::blocks;
-    if (note.bit != 0 && are_disjoint(kernel, way, state.work)) state.disjoint[note.word] |= note.bit;
-    return;
-  }
   if (way.is_too_large || !way.arrives)
     return conclude(kernel, way, way.is_too_large ? answer::unknown : answer::no, state);
   const meeting pair(kernel, way);
   state.work += 300;
   if (pair.is_too_large) return conclude(kernel, way, answer::unknown, state);
+  if (state.at.scope == scope::grid) return ask_about_any_two_threads(pair, note, state);
   state.is_enumerating ? enumerate_a_batch(kernel, pair, state) : ask_the_solver(kernel, pair, state);
 }
 

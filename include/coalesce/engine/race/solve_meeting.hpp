@@ -23,6 +23,7 @@ constexpr domains whole_domains(const meeting& pair) {
 struct meeting_solver : encoder {
   const meeting* pair;
   const domains* allowed;
+  probing progress{};
   bool has_values = false;  // which the interpreter may have rejected
   integer values[max_unknowns] = {};
   short slots[max_unknowns] = {};  // one more than the number of each unknown's amount
@@ -30,20 +31,19 @@ struct meeting_solver : encoder {
   /// `yes` only once the interpreter has confirmed the race, which is then in `found`.
   constexpr answer solve(integer most_work, finding& found) {
     translation sides[] = {translate(0), translate(1)};
-    divisors_are_nonzero = true;
-    const linear_form first = offset(sides[0]).form;
-    const linear_form apart = difference(first, offset(sides[1]).form);
-    divisors_are_nonzero = false;
+    const linear_form first = offset_of(sides[0], 1);
+    const linear_form apart = difference(first, offset_of(sides[1], 2));
     require(not_negative(affine(apart, 1, sides[0].task->rule.width - 1)));
     require(not_negative(affine(apart, -1, sides[1].task->rule.width - 1)));
     if (is_false) return answer::no;
     factor_out_pitches(*this, apart);
-    for (translation& side : sides) require(holds(side, side.task->guard, true));
+    for (origin = 1; origin <= 2; ++origin) require(holds(sides[origin - 1], sides[origin - 1].task->guard, true));
+    origin = 0;
     require_route();
     require_two_threads(sides);
     require_data(sides);
 
-    return solve_with_products(*this, most_work, [&] { return confirm_model(found); });
+    return solve_with_products(*this, most_work, progress, [&] { return confirm_model(found); });
   }
 
   /// Whether intervals alone show that no lane of one side is active.
@@ -53,6 +53,25 @@ struct meeting_solver : encoder {
   }
 
  private:
+  /// Divisions by a single size go first, so that those by a product of sizes can build on them. An active thread
+  /// divides by none that is 0.
+  constexpr linear_form offset_of(translation& view, int thread) {
+    const job& task = *view.task;
+    bool always_runs[max_nodes] = {};
+    always_runs[task.address] = true;
+    origin = thread;
+    divisors_are_nonzero = true;
+    for (int at = task.address; at >= 0 && task.nodes[task.address].may_fault; --at) {
+      const node& it = task.nodes[at];
+      if (!always_runs[at] || it.op < operation::add || it.op > operation::bit_xor) continue;
+      always_runs[it.a] = always_runs[it.b] = true;
+      if (it.op == operation::remainder && task.variable_of(it.b) >= 0) value(view, at);
+    }
+    const linear_form form = offset(view).form;
+    divisors_are_nonzero = false;
+    return form;
+  }
+
   constexpr bool confirm_model(finding& found) {
     constexpr integer confirm_work = 1000;
     for (int i = 0; i < pair->unknown_count; ++i)
