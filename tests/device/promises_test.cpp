@@ -10,8 +10,9 @@ namespace {
 
 constexpr auto one_warp = co::block<32>;
 alignas(256) float memory[4096];
+using Floats = co::global<float[4096]>;
 
-template <class Buffer = co::global<float>, class... Settings>
+template <class Buffer = Floats, class... Settings>
 auto in_one_warp(Settings... settings) {
   become_thread({2}, {32}, {0, 0, 0}, {0, 0, 0});
   return co::view<Buffer>(memory, one_warp, settings...);
@@ -22,14 +23,14 @@ auto in_one_warp(Settings... settings) {
 TEST_CASE("the block's shape") {
   require_broken("the block is 32 x 2 x 1", [](bool wrong) {
     become_thread({}, {32, wrong ? 2 : 4}, {0, 0, 0}, {0, 0, 0});
-    co::view<co::global<float>>(memory, co::one_of(one_warp, co::block<32, 4>))(tx) = 1;
+    co::view<Floats>(memory, co::one_of(one_warp, co::block<32, 4>))(tx) = 1;
   });
 }
 
 TEST_CASE("a grid no larger than stated") {
   require_broken("the grid is 5 x 1 x 1", [](bool wrong) {
     become_thread({wrong ? 5 : 3}, {32}, {0, 0, 0}, {0, 0, 0});
-    co::view<co::global<float>>(memory, one_warp, co::grid<4>)(tx) = 1;
+    co::view<Floats>(memory, one_warp, co::grid<4>)(tx) = 1;
   });
 }
 
@@ -37,6 +38,22 @@ TEST_CASE("the very grid where its size enters the index") {
   require_broken("grid_dim_x is 2, but was stated as 4", [](bool wrong) {
     if (wrong) in_one_warp(co::grid<4>)(co::grid_dim_x * 8_c + tx) = 1;
     in_one_warp(co::grid<2>)(co::grid_dim_x * 8_c + tx) = 1;
+  });
+}
+
+TEST_CASE("a grid_of that stands in for a guard") {
+  constexpr auto size = co::param<'n', co::at_least<32>, co::multiple_of<32>>;
+  require_broken("the grid is 2 x 1 x 1, but grid_of gives 3 x 1 x 1", [=](bool wrong) {
+    const auto n = co::bind(size, wrong ? 96 : 64);
+    in_one_warp<co::global<float, co::extent_of<decltype(size)>>>(co::grid_of(n / 32_c))(bx * 32_c + tx) = 1;
+  });
+}
+
+TEST_CASE("a fact that relates sizes") {
+  require_broken("the sizes do not meet a fact", [](bool wrong) {
+    const auto rows = co::bind(co::param<'h', co::at_least<1>>, wrong ? 129 : 128);
+    const auto columns = co::bind(co::param<'w', co::at_least<32>, co::multiple_of<32>>, 32);
+    in_one_warp().given(rows * columns <= 4096_c)((rows - 1_c) * columns + tx) = 1;
   });
 }
 
@@ -55,7 +72,7 @@ TEST_CASE("a value's range") {
 
 TEST_CASE("a value's multiple") {
   require_broken("'n' is 12, but its facts say 0 plus a multiple of 8", [](bool wrong) {
-    in_one_warp()(co::bind(co::param<'n', co::multiple_of<8>>, wrong ? 12 : 16) + tx) = 1;
+    in_one_warp()(co::bind(co::param<'n', co::multiple_of<8>, co::at_most<64>>, wrong ? 12 : 16) + tx) = 1;
   });
 }
 
@@ -87,7 +104,7 @@ TEST_CASE("a value bound to an expression") {
 TEST_CASE("a pointer's alignment") {
   require_broken("the base is 4 bytes past a multiple of 256", [](bool wrong) {
     become_thread({}, {32}, {0, 0, 0}, {0, 0, 0});
-    co::view<co::global<float>>(memory + (wrong ? 1 : 64), one_warp)(tx) = 1;
+    co::view<Floats>(memory + (wrong ? 1 : 64), one_warp)(tx) = 1;
   });
 }
 

@@ -44,7 +44,8 @@ constexpr int bits_of(Expression expression, Launch... launch) {
 template <class Buffer, class Index, class... Settings>
 long long offset_in(Index index, Settings... settings) {
   alignas(256) static char base[1];
-  const void* pointer = index(co::view<Buffer>(base, co::block<32>, co::max_transactions<32>, settings...));
+  const void* pointer =
+      index(co::view<Buffer>(base, co::block<32>, co::max_transactions<32>, co::lenient, settings...));
   return static_cast<long long>(reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(base));
 }
 
@@ -75,7 +76,7 @@ TEST_CASE("an operation's interval holds every result") {
       const interval left = any_interval(36), right = any_interval(shifts ? 5 : 24);
       const long long a = between(left.low, left.high), b = between(right.low, right.high);
       if (shifts ? b < 0 : b == 0 && (op == operation::divide || op == operation::remainder)) continue;
-      if (!contains(co::detail::views::result_of(op, left, right), plainly(op, a, b)))
+      if (!contains(co::detail::result_of(op, left, right), plainly(op, a, b)))
         FAIL("operation " << static_cast<int>(op) << " on " << a << " and " << b);
     }
   }

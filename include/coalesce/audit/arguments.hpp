@@ -13,10 +13,9 @@ namespace coalescing::detail::auditing {
 
 class argument_reader {
  public:
-  std::vector<fs::path> files_read;
-
-  /// Buffers are added to `memory`. Files are looked for from `folder`.
-  argument_reader(given_memory& memory, fs::path folder) : memory_(memory), folder_(std::move(folder)) {}
+  /// Buffers are added to `memory`. Files are looked for from `folder`, and are noted in `files_read`.
+  argument_reader(given_memory& memory, fs::path folder, std::vector<fs::path>* files_read = nullptr)
+      : memory_(memory), folder_(std::move(folder)), files_read_(files_read) {}
 
   std::vector<std::string> read(const kernel& it, std::string_view text) {
     it.require_code();
@@ -25,7 +24,10 @@ class argument_reader {
     std::vector<std::string> all;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       try {
-        all.push_back(argument(parts[i], it.parameters[i]));
+        const std::size_t buffers = memory_.buffers.size();
+        all.push_back(starts_with(parts[i], "{") ? whole_struct(parts[i], it, i)
+                                                 : argument(parts[i], it.parameters[i]));
+        if (memory_.buffers.size() > buffers) first_buffers_[static_cast<long long>(i) + 1] = buffers;
       } catch (const audit_error& problem) {
         throw audit_error("argument " + described(it, i) + " of " + in_quotes(it.signature.name) + ": " +
                           problem.what());
@@ -59,7 +61,10 @@ class argument_reader {
     }
   };
 
-  std::string file(std::string_view name) { return read_file(files_read.emplace_back(folder_ / name)); }
+  std::string file(std::string_view name) {
+    if (files_read_ != nullptr) files_read_->push_back(folder_ / name);
+    return read_file(folder_ / name);
+  }
 
   static audit_error wrong_count(const kernel& it, std::size_t given) {
     const std::size_t wanted = it.parameters.size();
@@ -92,12 +97,27 @@ class argument_reader {
   }
 
   static bool is_pointer(std::string_view text) {
-    return text == "null" || text == "ptr" || starts_with(text, "ptr:") || starts_with(text, "ptr+");
+    return text == "null" || text == "ptr" || starts_with(text, "ptr:") || starts_with(text, "ptr+") ||
+           starts_with(text, "same:");
+  }
+
+  /// ARGUMENT[+OFFSET]: into the first buffer of an earlier argument.
+  laid_out same_buffer(std::string_view text) const {
+    const std::vector<std::string_view> parts = split(text, "+");
+    const auto found = first_buffers_.find(parts.empty() ? 0 : to_integer(parts[0]).value_or(0));
+    if (found == first_buffers_.end() || parts.size() > 2)
+      throw audit_error("'same:" + std::string(text) + "' does not name an earlier argument that has a buffer");
+    const long long offset = parts.size() == 1 ? 0 : to_integer(parts[1]).value_or(-1);
+    if (offset < 0 ||
+        static_cast<std::uint64_t>(offset) > memory_.buffers[found->second].size.value_or(largest_buffer / 2))
+      throw audit_error("'same:" + std::string(text) + "' does not point into its buffer");
+    return bytes_of_number(buffer_address(found->second) + offset, 8);
   }
 
   /// ptr[+OFFSET][:BYTES | :@FILE | :{values}]
   laid_out pointer(std::string_view text) {
     if (text == "null") return bytes_of_number(0, 8);
+    if (consume(text, "same:")) return same_buffer(text);
     const std::string_view head = text.substr(0, text.find(':')),
                            tail = text.substr(std::min(head.size() + 1, text.size()));
     const long long offset = head == "ptr" ? 0 : to_integer(head.substr(4)).value_or(-1);
@@ -174,17 +194,17 @@ class argument_reader {
     return it.size == 1 ? format::s8 : it.size == 2 ? format::s16 : it.size == 4 ? format::s32 : format::s64;
   }
 
+  static bool wants_pointer(const parameter& it) { return ends_with(it.type, "*") || it.type == "pointer"; }
+
   std::string argument(std::string_view text, const parameter& wanted) {
-    const bool wants_pointer = ends_with(wanted.type, "*") || wanted.type == "pointer";
     const bool wants_number =
         wanted.type != "pointer or integer" &&
         is_one_of(wanted.type.substr(wanted.type.rfind(' ') + 1), "int long short char bool integer float double");
-    if (wants_pointer && !is_pointer(text) && text != "0")
+    if (wants_pointer(wanted) && !is_pointer(text) && text != "0")
       throw audit_error(in_quotes(text) + " is not a pointer. Write ptr, ptr:BYTES, ptr:@FILE or null");
     if (wants_number && is_pointer(text))
       throw audit_error(in_quotes(text) + " is a pointer, and the parameter is not");
     if (consume(text, "@")) return exactly(file(text), text, wanted.size);
-    if (starts_with(text, "{")) return whole_struct(text, wanted);
     if (is_pointer(text) || has(text, ":") || starts_with(text, "tensormap"))
       return exactly(field(text, 0).bytes, text, wanted.size);
     if (has(wanted.type, "CUtensorMap") && wanted.size == tensor_map::size)
@@ -195,16 +215,17 @@ class argument_reader {
   }
 
   /// A member that was left out must not pass for padding, which would make it zero.
-  std::string whole_struct(std::string_view text, const parameter& wanted) {
+  std::string whole_struct(std::string_view text, const kernel& owner, std::size_t position) {
+    const parameter& wanted = owner.parameters[position];
+    if (wants_pointer(wanted)) return argument(text, wanted);    // which refuses it
     tensor_map_alignment_ = wanted.alignment >= 128 ? 128 : 64;  // CUDA 13 raised it
     laid_out it = field(text, 0);
     if (wanted.alignment != 0 && wanted.alignment <= wanted.size) it.pad_to(wanted.alignment);
     if (it.bytes.empty() && wanted.size == 1) it.bytes.resize(1);  // an empty struct
     std::string bytes = exactly(std::move(it.bytes), text, wanted.size);
-    for (const std::size_t offset : wanted.members)
-      if (offset < it.is_padding.size() && it.is_padding[offset])
-        throw audit_error(in_quotes(text) + " has no member at byte " + std::to_string(offset) +
-                          ", where the kernel reads one");
+    if (const auto offset = member_in_padding(owner.ptx, parameter_name(owner.symbol, position), it.is_padding))
+      throw audit_error(in_quotes(text) + " has no member at byte " + std::to_string(*offset) +
+                        ", where the kernel reads one");
     return bytes;
   }
 
@@ -218,6 +239,8 @@ class argument_reader {
 
   given_memory& memory_;
   fs::path folder_;
+  std::vector<fs::path>* files_read_;
+  std::map<long long, std::size_t> first_buffers_;  // by the number of their argument
   std::size_t tensor_map_alignment_ = 64;
 };
 

@@ -14,11 +14,11 @@
 namespace coalescing {
 namespace detail::auditing {
 
-/// Buffers lie 2^40 bytes apart, so an address that leaves one, even by an overflow of 32 bits, is still nearest to it.
-/// They start above 2^48, where no real pointer does.
-inline constexpr int buffer_spacing_bits = 40;
-inline constexpr std::uint64_t first_buffer_address = 1ULL << 48;
-inline constexpr std::uint64_t largest_buffer = 1ULL << (buffer_spacing_bits - 1);
+/// Buffers lie 2^48 bytes apart, so an address that leaves one is still nearest to it, even if a 32-bit index of whole
+/// rows has overflowed. They start at 2^56, where no real pointer does.
+inline constexpr int buffer_spacing_bits = 48;
+inline constexpr std::uint64_t first_buffer_address = 1ULL << 56;
+inline constexpr std::uint64_t largest_buffer = 1ULL << 39;
 
 inline std::uint64_t buffer_address(std::size_t index) {
   return first_buffer_address + (std::uint64_t{index} << buffer_spacing_bits);
@@ -57,6 +57,7 @@ struct given_memory {
   std::vector<buffer> buffers;
   std::map<std::string, std::shared_ptr<const std::string>> variables;
   bool wants_results = false;  // run every block, compute all that it stores, and fill in `findings::written`
+  std::optional<forecasting::l2_contents> in_l2;  // if set, it replaces `audit_launch::warm_l2`
 
   std::uint64_t add(buffer it) {
     buffers.push_back(std::move(it));
@@ -86,6 +87,7 @@ class audit_launch {
   bool needs_lines = true;
   long long max_work = 100'000'000;     // warp instructions in one block, past which a loop is taken never to end
   std::optional<gpu_rates> gpu = h100;  // for the forecast, by which findings are ranked
+  bool warm_l2 = false;                 // data that fits L2 is there already, as when a launch is repeated
   unsigned threads = 0;                 // one for each core
 
   /// Gets each global and shared request of the blocks that were run, block by block, on the calling thread.

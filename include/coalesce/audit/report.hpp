@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/forecast/estimate.hpp>
+#include <coalesce/forecast/l2_contents.hpp>
 #include <coalesce/hardware/request.hpp>
 
 #include <cstdint>
@@ -49,8 +50,10 @@ struct audited_request : request {
   unsigned offset = 0;                       // of the instruction
   dimensions block{0, 0, 0};
   int warp = 0;
-  long long turn = 0;  // how often this warp has reached the instruction before
-  bool exact = true;   // false if the lanes or their addresses stand in for unknown ones
+  long long turn = 0;         // how often this warp has reached the instruction before
+  bool exact = true;          // false if the lanes or their addresses stand in for unknown ones
+  bool has_addresses = true;  // false if its addresses do
+  bool is_sure = true;        // some lane is sure to take part
 };
 
 /// One instruction's requests to one memory. A copy has an entry for each end.
@@ -158,7 +161,8 @@ struct findings {
   std::vector<std::string> unsized;  // buffers that were accessed, and whose ends are not known
   std::vector<std::string> assumptions;
   std::vector<counter> counters;
-  std::optional<estimate> time;  // empty unless all addresses are known
+  std::optional<estimate> time;                // empty if the audit lost track of the launch
+  std::vector<forecasting::region> footprint;  // what it leaves in L2, if it has a `time`
 
   std::vector<written_buffer> written;  // with no contents unless `given_memory::wants_results`
   bool writes_unknown_places = false;   // so any buffer may have changed

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -57,10 +58,8 @@ struct cubin {
 
 struct parameter {
   std::size_t offset = 0, size = 0;
-  std::string type;  // empty if the binary does not say
-
-  std::size_t alignment = 0;              // of a struct; 0 if the binary does not say
-  std::vector<std::size_t> members = {};  // of a struct: the offsets of those that the kernel reads, if the binary says
+  std::string type;           // empty if the binary does not say
+  std::size_t alignment = 0;  // of a struct; 0 if the binary does not say
 };
 
 struct kernel {
@@ -70,14 +69,17 @@ struct kernel {
   std::size_t symbol_index = 0;
   std::string symbol;
   auditing::signature signature;
+  std::string_view ptx;  // within `file`; empty without line information
   std::vector<parameter> parameters;
   std::size_t parameter_base = 0;   // in constant bank 0
   std::uint64_t static_shared = 0;  // with the bytes that the system reserves before it
   std::array<unsigned, 3> most_threads{}, required_block{}, cluster{1, 1, 1};
   unsigned registers = 0, most_cluster_blocks = 0;
   bool has_cluster_size = false, needs_cluster = false;
-  bool grid_counts_clusters = false;  // as with __block_size__
-  std::set<unsigned> warp_syncs;      // offsets of the instructions that were __syncwarp or another _sync intrinsic
+  bool grid_counts_clusters = false;      // as with __block_size__
+  std::vector<unsigned> warp_syncs;       // offsets of the instructions that were __syncwarp or another _sync intrinsic
+  std::vector<unsigned> warp_sync_masks;  // of each of those: 0x05000000 plus its register, if it has one
+  std::map<unsigned, unsigned char> mbarrier_uses;  // by offset, the kind of each mbarrier instruction
 
   std::string_view code() const { return file->elf.contents(file->elf.find(".text." + symbol)); }
 
@@ -94,6 +96,8 @@ enum attribute : unsigned char {
   reqntid = 0x10,
   kparam_info = 0x17,
   coop_group_instr_offsets = 0x28,
+  coop_group_mask_regids = 0x29,
+  mbarrier_instr_offsets = 0x39,
   regcount = 0x2f,
   cta_per_cluster = 0x3d,
   explicit_cluster = 0x3e,
@@ -113,7 +117,12 @@ inline void read_attribute(unsigned char name, std::string_view value, kernel& i
   if (name == max_cluster_rank) into.most_cluster_blocks = record_at<unsigned>(value, 0);
   if (name == param_cbank) into.parameter_base = record_at<std::uint16_t>(value, 4);
   if (name == coop_group_instr_offsets)
-    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_syncs.insert(record_at<unsigned>(value, at));
+    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_syncs.push_back(record_at<unsigned>(value, at));
+  if (name == coop_group_mask_regids)
+    for (std::size_t at = 0; at < value.size(); at += 4) into.warp_sync_masks.push_back(record_at<unsigned>(value, at));
+  if (name == mbarrier_instr_offsets)
+    for (std::size_t at = 0; at + 16 <= value.size(); at += 16)
+      into.mbarrier_uses[record_at<unsigned>(value, at)] = record_at<unsigned char>(value, at + 12);
   if (name == kparam_info || name == kparam_info_v2) {
     const std::size_t position = record_at<std::uint16_t>(value, 4);
     const auto packed = record_at<unsigned>(value, 8);
@@ -140,13 +149,11 @@ inline kernel read_kernel(const std::shared_ptr<const cubin>& file, std::size_t 
   if (it.code().empty() || std::count(it.cluster.begin(), it.cluster.end(), 0) != 0) throw damaged_file();
 
   const bool has_types = it.signature.types.size() == it.parameters.size();
-  const std::string_view ptx = elf.contents(elf.find(".nv_debug_ptx_txt"));
-  const std::string_view own_ptx = ptx.substr(std::min(ptx.find(".entry " + it.symbol + "("), ptx.size()));
+  it.ptx = kernel_in_ptx(elf.contents(elf.find(".nv_debug_ptx_txt")), it.symbol);
   for (std::size_t i = 0; i < it.parameters.size(); ++i) {
-    ptx_parameter declared = parameter_in_ptx(own_ptx, it.symbol, i);
-    it.parameters[i].type = has_types ? it.signature.types[i] : declared.type;
-    it.parameters[i].alignment = declared.alignment;
-    it.parameters[i].members = std::move(declared.members);
+    const std::string_view declaration = declaration_in_ptx(it.ptx, parameter_name(it.symbol, i));
+    it.parameters[i].type = has_types ? it.signature.types[i] : type_in_ptx(declaration);
+    it.parameters[i].alignment = has(declaration, ".ptr") ? 0 : number_after(declaration, ".align ");
   }
   return it;
 }

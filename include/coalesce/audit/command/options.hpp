@@ -44,9 +44,11 @@ inline void allow_causes(options& into, const std::string& text) {
 
 inline void accept_doubts(options& into, const std::string& text) {
   for (const std::string_view name : split(text, ",")) {
-    if (!is_one_of(name, "estimates unknown"))
-      throw audit_error("--accept takes estimates, unknown or both, and not " + in_quotes(name));
-    (name == "unknown" ? into.gate.accept_unknown : into.gate.accept_estimates) = true;
+    if (name == "unknown") {
+      into.gate.accept_unknown = true;
+    } else {
+      check_kind_of_doubt(into.gate.accept.emplace_back(name));
+    }
   }
 }
 
@@ -59,6 +61,11 @@ inline void choose_gpu(options& into, const std::string& text) {
   if (!is_one_of(text, "h100 h200 none"))
     throw audit_error("--gpu takes h100, h200 or none, and not " + in_quotes(text));
   into.settings.gpu = text == "none" ? std::nullopt : std::optional(text == "h100" ? h100 : h200);
+}
+
+inline void choose_l2(options& into, const std::string& text) {
+  if (!is_one_of(text, "cold warm")) throw audit_error("--l2 takes cold or warm, and not " + in_quotes(text));
+  into.settings.warm_l2 = text == "warm";
 }
 
 using option_text = const std::string&;
@@ -86,6 +93,7 @@ inline constexpr option_entry option_table[] = {
   {"brief", nullptr, "only a line and a fix for each finding", [](options& o, option_text) { o.level = detail_level::brief; }},
   {"verbose", nullptr, "every instruction of every line", [](options& o, option_text) { o.level = detail_level::verbose; }},
   {"gpu", "h100|h200|none", "whose rates forecast the time, by which findings are ranked; h100", choose_gpu},
+  {"l2", "cold|warm", "whether data that fits L2 is there already, for the forecast; cold", choose_l2},
   {"describe", nullptr, "descriptions with their static_assert, as C++ or within the JSON", [](options& o, option_text) { o.settings.descriptions = true; }},
   {"json", nullptr, "JSON instead of text", [](options& o, option_text) { o.wants_json = true; }},
   {"sarif", "FILE", "also write SARIF", [](options& o, option_text it) { o.sarif = it; }},
@@ -100,8 +108,8 @@ inline constexpr option_entry option_table[] = {
   {"allow", "CAUSES", "the only causes that excess may have, such as off_sector", allow_causes},
   {"max-local", "N", "sectors of local memory in a whole launch", [](options& o, option_text it) { o.gate.max_local = read_count(it, "--max-local"); o.has_budgets = true; }},
   {"baseline", "FILE", "fail only on what is worse than in this file", [](options& o, option_text it) { o.baseline = it; }},
-  {"write-baseline", "FILE", "accept today's findings", [](options& o, option_text it) { o.new_baseline = it; }},
-  {"accept", "WHAT", "let estimates, unknown or both pass a gate", accept_doubts},
+  {"write-baseline", "FILE", "accept today's findings, unless a gate fails", [](options& o, option_text it) { o.new_baseline = it; }},
+  {"accept", "DOUBTS", "estimates, costs, sizes, source, counters, traffic, bounds, races; unknown is all but the first", accept_doubts},
 };
 // clang-format on
 
@@ -130,6 +138,7 @@ inline void check_combination(const options& it) {
     throw audit_error("a launch comes from --launches or from --grid, --block and --arguments, not from both");
   if ((has_launch || (wants_results && it.table.empty())) && !(it.grid && it.block))
     throw audit_error("a launch needs --grid and --block, or --launches");
+  if (it.lists && wants_results) throw audit_error("--list audits nothing, so it goes with no gate and no output file");
   if (it.has_budgets && !it.baseline.empty()) throw audit_error("a gate has budgets or a baseline, not both");
 }
 

@@ -72,7 +72,8 @@ inline request readable_request(const audited_instruction& it) {
   if (asked.active == 0 || asked.space != space::global) return asked;
   const auto first = static_cast<std::uint64_t>(asked.address[__builtin_ctzll(asked.active)]);
   const std::uint64_t base =
-      it.buffer.empty() ? first / 128 * 128 : (first + largest_buffer) >> buffer_spacing_bits << buffer_spacing_bits;
+      it.buffer.empty() ? first / 128 * 128
+                        : (first + (1LL << (buffer_spacing_bits - 1))) >> buffer_spacing_bits << buffer_spacing_bits;
   for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
     long long& address = asked.address[__builtin_ctzll(rest)];
     address = static_cast<long long>(address - base);
@@ -145,9 +146,14 @@ inline const char* severity_of(const audited_instruction& it) {
   return is_seen_to_waste(it) || it.certainty == certainty::unknown ? "warning" : "note";
 }
 
+inline std::string size_of_launch(const findings& it) {
+  return product_of(it.grid) + (it.grid.count() == 1 ? " block of " : " blocks of ") + product_of(it.block) +
+         " threads";
+}
+
 inline std::string shape_of(const findings& it) {
-  return it.architecture + ", " + product_of(it.grid) + (it.grid.count() == 1 ? " block of " : " blocks of ") +
-         product_of(it.block) + " threads";
+  return it.architecture + ", " + size_of_launch(it) +
+         (it.cluster.count() == 1 ? "" : ", in clusters of " + product_of(it.cluster));
 }
 
 /// Empty if there is no forecast, or no waste.
@@ -167,7 +173,8 @@ inline std::string standing_of(const findings& it) {
                                         counted(it.grid.count(), "block") + " were run, and checked for faults.";
   const char* const standings[] = {"The counters are exact.", "Some counters are upper bounds.",
                                    "The counters are estimates.", "Some counters are unknown."};
-  return standings[static_cast<int>(weakest)] + sampled + " This is one launch, not a proof for all.";
+  return standings[static_cast<int>(weakest)] + sampled + " This is one launch, not a proof for all." +
+         not_checked_sentence(it);
 }
 
 }  // namespace coalescing::detail::auditing
