@@ -68,7 +68,7 @@ class outliner {
   }
 
   void declared(const detail::job& task, char symbol, races::symbol_kind kind, const std::string& name) {
-    uses_.push_back({kind, id_of(name), 1});
+    uses_.push_back({kind, id_of(name), 1, false, false});
     nodes_[symbol] = task.named[task.named_count - 1].value;
   }
 

@@ -8,7 +8,7 @@
 namespace coalescing::detail {
 
 template <class Symbol>
-inline constexpr races::symbol_use use_of{races::symbol_kind::loop, races::no_id};
+inline constexpr races::symbol_use use_of{races::symbol_kind::loop, races::no_id, 0, false, false};
 template <auto Name, sharing Sharing, integer... Values>
 inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, Values...>>>{
     std::is_same_v<decltype(Name), hidden> ? races::symbol_kind::soa_length
@@ -54,13 +54,14 @@ template <class Target, class Block, class Grid>
 struct outline_parts {
   template <races::mark_kind Kind, integer Pending = 0>
   struct control {
+    using code = void;
     using symbols = mp::mp_list<>;
     using memory = void;
     using layout = void;
     using moved = void;
 
     template <class Whole>
-    static constexpr races::mark make() {
+    static constexpr races::mark make(const job* /*task*/) {
       races::mark it{Kind};
       it.pending = Pending;
       return it;
@@ -73,9 +74,9 @@ struct outline_parts {
     using symbols = typename code::symbols;
 
     template <class Whole>
-    static constexpr races::mark make() {
+    static constexpr races::mark make(const job* task) {
       races::mark it{races::mark_kind::loop_begin};
-      it.code = name_job<typename Whole::symbols>(compiled<code>, mp::mp_copy_if<symbols, is_named>{});
+      it.code = name_job<typename Whole::symbols>(*task, mp::mp_copy_if<symbols, is_named>{});
       it.counter = is_counter<Expression>::value ? id_of<typename Whole::symbols, Expression> : races::no_id;
       it.turns = is_counter<Expression>::value ? infinity / 2 : 1;
       return it;
@@ -84,7 +85,7 @@ struct outline_parts {
   template <auto Name, integer... Bounds>
   struct condition<expr<loop_tag<Name, Bounds...>>> : control<races::mark_kind::loop_begin> {
     template <class Whole>
-    static constexpr races::mark make() {
+    static constexpr races::mark make(const job* /*task*/) {
       races::mark it{races::mark_kind::loop_begin};
       it.counter = id_of<typename Whole::symbols, expr<loop_tag<Name, Bounds...>>>;
       it.turns = loop_tag<Name, Bounds...>::count;
@@ -103,11 +104,11 @@ struct outline_parts {
     using moved = typename Place::path::type;
 
     template <class Whole>
-    static constexpr races::mark make() {
+    static constexpr races::mark make(const job* task) {
       constexpr op operation = End::site::operation;
       constexpr bool moves_elements = mp::mp_empty<typename Place::steps>::value && !traits::arrangement::splits;
       races::mark it{races::mark_kind::instruction};
-      it.code = name_job<typename Whole::symbols>(compiled<code>, mp::mp_copy_if<symbols, is_named>{});
+      it.code = name_job<typename Whole::symbols>(*task, mp::mp_copy_if<symbols, is_named>{});
       it.buffer = mp::mp_find<typename Whole::memories, memory>::value;
       it.variable = identity_in<typename buffer_at<Place>::type>;
       it.is_global = traits::space == space::global;
@@ -132,7 +133,7 @@ struct outline_parts {
 
   template <class Access, class... Budgets>
   static auto of(step_item<Access, Budgets...>)
-      -> mp::mp_unique<mp::mp_append<instructions_of<Access>, instructions_of<far_end_of<Access>>>>;
+      -> std::conditional_t<has_two_ends<Access>, mp::mp_append<instructions_of<Access>, instructions_of<far_end_of<Access>>>, instructions_of<Access>>;
   template <barrier Kind>
   static auto of(barrier_item<Kind>)
       -> mp::mp_list<control<Kind == barrier::warp ? races::mark_kind::sync_warp : races::mark_kind::sync_threads>>;
@@ -163,10 +164,33 @@ struct whole_outline {
   using moved = mp::mp_list<typename Parts::moved...>;
   static constexpr int size = sizeof...(Parts);
 
-  struct marks {
-    races::mark all[size + 1];
-  };
-  static constexpr marks make() { return {{Parts::template make<whole_outline>()..., {}}}; }
+  static constexpr int job_count = (0 + ... + int{!std::is_void_v<typename Parts::code>});
+
+  /// Builds the jobs in the caller's storage.
+  static constexpr void build([[maybe_unused]] job* jobs, [[maybe_unused]] races::mark* marks) {
+    (build_part<Parts>(jobs, *marks++), ...);
+  }
+
+  /// Takes them from constants.
+  static constexpr void refer([[maybe_unused]] races::mark* marks) {
+    ((*marks++ = Parts::template make<whole_outline>(stored_job<typename Parts::code>())), ...);
+  }
+
+ private:
+  template <class Part>
+  static constexpr void build_part(job*& next, races::mark& out) {
+    if constexpr (!std::is_void_v<typename Part::code>) Part::code::build(*next);
+    out = Part::template make<whole_outline>(std::is_void_v<typename Part::code> ? nullptr : next++);
+  }
+
+  template <class Job>
+  static constexpr const job* stored_job() {
+    if constexpr (std::is_void_v<Job>) {
+      return nullptr;
+    } else {
+      return &compiled<Job>;
+    }
+  }
 };
 
 template <class Sequence, class Target, class Block>
@@ -178,26 +202,49 @@ struct outline_of<sequence_of<Items...>, Target, Block> {
   using whole = mp::mp_apply<whole_outline, mp::mp_append<decltype(parts::of(Items{}))...>>;
 
   /// Adds what depends on an item's place in the sequence.
-  static constexpr typename whole::marks numbered() {
-    typename whole::marks out = whole::make();
+  static constexpr void number(races::mark* marks) {
     const int counts[] = {static_cast<int>(mp::mp_size<decltype(parts::of(Items{}))>::value)...};
     const bool are_steps[] = {is_step<Items>::value...};
     const int values[] = {(is_stored_value<Items> ? 1 + static_cast<int>(mp::mp_find<mp::mp_list<Items...>, Items>::value) : 0)...};
     for (int item = 0, at = 0, step = 0, value = 0; item < static_cast<int>(sizeof...(Items)); ++item) {
       for (const int end = at + counts[item]; at < end; ++at) {
-        out.all[at].step = are_steps[item] ? step : item;
-        out.all[at].stored_value = are_steps[item] ? value : 0;
+        marks[at].step = are_steps[item] ? step : item;
+        marks[at].stored_value = are_steps[item] ? value : 0;
       }
       step += are_steps[item] ? 1 : 0;
       value = are_steps[item] ? 0 : larger(value, values[item]);
     }
-    return out;
   }
-  static constexpr typename whole::marks marks = numbered();
 
  public:
   static constexpr triple block_size = Block::size;
-  static constexpr races::outline make(bool is_lenient) { return {marks.all, whole::size, is_lenient}; }
+
+  struct marks {
+    races::mark all[whole::size + 1];
+    constexpr races::outline view(bool is_lenient) const { return {all, whole::size, is_lenient}; }
+  };
+
+  /// For a search of many stages, which stores its jobs as constants.
+  static constexpr marks stored() {
+    marks out{};
+    whole::refer(out.all);
+    number(out.all);
+    return out;
+  }
+
+  /// For one evaluation. Building the jobs there takes less time than storing them.
+  template <class Question>
+  static constexpr auto answer(bool is_lenient, Question question) {
+    return answer(is_lenient, question, std::make_index_sequence<larger(whole::job_count, 1)>{});
+  }
+  template <class Question, std::size_t... Each>
+  static constexpr auto answer(bool is_lenient, Question question, std::index_sequence<Each...> /*jobs*/) {
+    job jobs[] = {(void(Each), job{})...};  // nvcc cannot value-initialize an array of these
+    marks out{};
+    whole::build(jobs, out.all);
+    number(out.all);
+    return question(out.view(is_lenient));
+  }
 };
 
 /// A step's budgets make no difference to its outline.
@@ -208,15 +255,18 @@ struct unbudgeted<step_item<Access, Budgets...>> : mp::mp_identity<step_item<Acc
 template <class Item>
 using unbudgeted_item = typename unbudgeted<Item>::type;
 
-template <class Sequence>
-struct outline_under {
-  template <class Target, class Block>
-  using fn = outline_of<mp::mp_transform<unbudgeted_item, Sequence>, Target, Block>;
+template <class Sequence, class Blocks, class Targets>
+struct outlines_under;
+template <class Sequence, class... Blocks, class... Targets>
+struct outlines_under<Sequence, block_shapes<Blocks...>, mp::mp_list<Targets...>> {
+  template <class Target>
+  using on = mp::mp_list<outline_of<Sequence, Target, Blocks>...>;
+  using type = mp::mp_append<on<Targets>...>;
 };
 
 /// One outline for each block shape and each size of warp.
 template <class Sequence, class Access = mp::mp_first<accesses_of<Sequence>>>
-using outlines_of = mp::mp_product_q<outline_under<Sequence>, mp::mp_unique_if<typename Access::targets, have_equal_warps>,
-                                     mp::mp_rename<typename Access::blocks, mp::mp_list>>;
+using outlines_of = typename outlines_under<mp::mp_transform<unbudgeted_item, Sequence>, typename Access::blocks,
+                                            mp::mp_unique_if<typename Access::targets, have_equal_warps>>::type;
 
 }  // namespace coalescing::detail

@@ -50,11 +50,14 @@ struct race {
 
 namespace detail {
 
+template <class Outline>
+inline constexpr typename Outline::marks stored_marks = Outline::stored();
+
 // A chain of constant evaluations, as in stages.hpp. `State` says which search it is.
 template <class State, class Outline, bool Lenient, int Stage>
-inline constexpr State search_stage = races::search_on(Outline::make(Lenient), search_stage<State, Outline, Lenient, Stage - 1>);
+inline constexpr State search_stage = races::search_on(stored_marks<Outline>.view(Lenient), search_stage<State, Outline, Lenient, Stage - 1>);
 template <class State, class Outline, bool Lenient>
-inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(Outline::make(Lenient), State{});
+inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(stored_marks<Outline>.view(Lenient), State{});
 
 template <class State, class Outline, bool Lenient, int Stage = 0, bool Done = search_stage<State, Outline, Lenient, Stage>.done>
 struct finished_search {
@@ -110,6 +113,33 @@ constexpr race race_from(const finding_in_block<races::finding>& found) {
 /// With `Lenient`, only in shared memory, and a copy has landed by the next barrier.
 template <class Sequence, bool Lenient = false>
 inline constexpr race race_in = race_from(race_finding<Sequence, Lenient>);
+
+/// Whether the first stage of each search proves an outline sound. That is the usual case, and it stores no constant.
+constexpr bool is_proved_in_one_stage(const races::outline& kernel) {
+  const races::search_state raced = races::search_on(kernel, races::search_state{});
+  if (!raced.done || raced.found.has_fault != races::answer::no) return false;
+  if (kernel.is_lenient) return true;
+  const races::unwritten_state read = races::search_on(kernel, races::unwritten_state{});
+  return read.done && read.found.has_fault == races::answer::no;
+}
+
+template <bool Lenient, class... Outlines, std::enable_if_t<(Outlines::answer(Lenient, is_proved_in_one_stage) && ...), int> = 0>
+std::true_type proved_at_once(mp::mp_list<Outlines...>);
+template <bool Lenient>
+std::false_type proved_at_once(...);
+
+/// The verdict on races and on unwritten memory together.
+template <class Sequence, bool Lenient>
+constexpr verdict verdict_on_ordering() {
+  if constexpr (decltype(proved_at_once<Lenient>(outlines_of<Sequence>{}))::value) {
+    return verdict::proved;
+  } else if constexpr (constexpr verdict raced = race_in<Sequence, Lenient>.verdict; Lenient || raced == verdict::refuted) {
+    return raced;
+  } else {
+    constexpr verdict unwritten = verdict_from(unwritten_in<Sequence>.has_fault);
+    return unwritten == verdict::proved ? raced : unwritten;
+  }
+}
 
 template <class Subject, class... Options>
 using race_mistake = first_mistake<unless<(is_lenient<Options>::value && ...), why::the_only_option_here_is_lenient>,

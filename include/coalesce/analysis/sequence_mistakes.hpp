@@ -95,22 +95,26 @@ template <class Condition>
 struct divergence<branch_begin<Condition>>
     : first_mistake_of<why::divergent_barrier_under_a_guard_that_threads_may_not_share> {};
 
-template <class Outline, int Item>
-inline constexpr bool diverges = races::has_divergent_barrier(Outline::make(false), Item);
-
-template <class Item, int Position, class Sequence, class... Outlines>
-constexpr auto find_divergence(mp::mp_list<Outlines...> /*outlines*/) {
-  if constexpr (is_fine<typename divergence<Item>::type> || !mp::mp_any_of<Sequence, is_barrier>::value) {
-    return first_mistake_of<>{};
-  } else {
-    return first_mistake_of<unless<!(diverges<Outlines, Position> || ...), typename divergence<Item>::type>>{};
+/// Whether a barrier follows the start of a loop or a guard that could diverge.
+template <class... Items>
+constexpr bool has_conditional_barrier() {
+  const bool are_barriers[] = {is_barrier<Items>::value...};
+  const bool may_diverge[] = {!is_fine<typename divergence<Items>::type>...};
+  bool is_past_one = false;
+  for (std::size_t at = 0; at < sizeof...(Items); ++at) {
+    if (is_past_one && are_barriers[at]) return true;
+    is_past_one = is_past_one || may_diverge[at];
   }
+  return false;
 }
 
-template <class... Items, int... Positions>
-constexpr auto find_divergence(sequence_of<Items...> /*sequence*/, std::integer_sequence<int, Positions...> /*all*/) {
-  using sequence = sequence_of<Items...>;
-  return first_mistake_of<typename decltype(find_divergence<Items, Positions, sequence>(outlines_of<sequence>{}))::type...>{};
+template <class Outline>
+inline constexpr int divergent_item = Outline::answer(false, races::first_divergent_item);
+
+template <class... Items, class... Outlines>
+constexpr auto find_divergence(sequence_of<Items...> /*sequence*/, mp::mp_list<Outlines...> /*outlines*/) {
+  using each = mp::mp_list<void, typename divergence<Items>::type...>;
+  return first_mistake_of<mp::mp_at_c<each, divergent_item<Outlines> + 1>...>{};
 }
 
 template <class Item>
@@ -129,32 +133,33 @@ struct facts_mistake {
                                     typename symbol_traits<Symbols>::clash>...>;
 };
 
-template <class... Items>
+template <template <class> class MistakeOfAccess, class... Items>
 constexpr auto find_sequence_mistake(sequence_of<Items...> /*sequence*/) {
   using accesses = accesses_of<sequence_of<Items...>>;
   using of_items = first_mistake<typename item_mistake<Items>::type...,
                                  unless<!mp::mp_empty<accesses>::value, why::sequence_has_no_access>>;
   if constexpr (!is_fine<of_items>) {
     return first_mistake_of<of_items>{};
-  } else if constexpr (!is_fine<mistake_of_steps<description_mistake, accesses>>) {
-    return first_mistake_of<mistake_of_steps<description_mistake, accesses>>{};
+  } else if constexpr (!is_fine<mistake_of_steps<MistakeOfAccess, accesses>>) {
+    return first_mistake_of<mistake_of_steps<MistakeOfAccess, accesses>>{};
   } else {
-    using values = mp::mp_unique<mp::mp_append<mp::mp_remove_if<symbols_of_sequence<sequence_of<Items...>>, is_counter>,
+    using values = mp::mp_unique<mp::mp_append<mp::mp_copy_if<symbols_of_sequence<sequence_of<Items...>>, is_run_time_value>,
                                                typename condition_symbols<Items>::type...>>;
     using of_whole = first_mistake<unless<mp::mp_apply<mp::mp_same, mp::mp_transform<launch_in, accesses>>::value,
                                           why::steps_differ_in_their_block_grid_or_targets>,
                                    typename mp::mp_apply<facts_mistake, values>::type,
                                    typename loop_mistake<mp::mp_list<>, Items...>::type>;
-    if constexpr (!is_fine<of_whole>) {
+    if constexpr (!is_fine<of_whole> || !has_conditional_barrier<Items...>()) {
       return first_mistake_of<of_whole>{};
     } else {
-      return find_divergence(sequence_of<Items...>{}, std::make_integer_sequence<int, sizeof...(Items)>{});
+      return find_divergence(sequence_of<Items...>{}, outlines_of<sequence_of<Items...>>{});
     }
   }
 }
 
-template <class Sequence>
-using sequence_mistake = typename decltype(find_sequence_mistake(Sequence{}))::type;
+/// `static_mistake` serves where each step is to be checked anyway, and builds no job.
+template <class Sequence, template <class> class MistakeOfAccess = description_mistake>
+using sequence_mistake = typename decltype(find_sequence_mistake<MistakeOfAccess>(Sequence{}))::type;
 
 /// For a question that takes a sequence or one access, and looks at no costs.
 template <class Subject>

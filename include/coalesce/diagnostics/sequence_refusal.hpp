@@ -90,9 +90,7 @@ constexpr auto describe_cure() {
 template <class Sequence, bool Lenient = false>
 constexpr auto describe_race() {
   constexpr race it = race_in<Sequence, Lenient>;
-  if constexpr (it.verdict == verdict::proved) {
-    return first_mistake_of<>{};
-  } else if constexpr (it.verdict == verdict::undecided) {
+  if constexpr (it.verdict == verdict::undecided) {
     return first_mistake_of<why::not_proved<why::no_race_between<why::step<it.first.step>, why::step<it.second.step>>>>{};
   } else {
     constexpr bool shows_blocks = it.in_global && has_a_grid<Sequence>;
@@ -130,21 +128,11 @@ constexpr auto describe_unwritten() {
 template <class... Budgets>
 inline constexpr bool asks_leniently = (demands_of<space::shared, Budgets...>.flags & wants_layout) == 0;
 
-/// The verdict on races and on unwritten memory together.
-template <class Sequence, bool Lenient>
-constexpr verdict verdict_on_ordering() {
-  constexpr verdict races = race_in<Sequence, Lenient>.verdict;
-  if constexpr (Lenient || races == verdict::refuted) {
-    return races;
-  } else {
-    constexpr verdict unwritten = verdict_from(unwritten_in<Sequence>.has_fault);
-    return unwritten == verdict::proved ? races : unwritten;
-  }
-}
-
 template <class Sequence, bool Lenient = false>
 constexpr auto describe_ordering() {
-  if constexpr (race_in<Sequence, Lenient>.verdict == verdict_on_ordering<Sequence, Lenient>()) {
+  if constexpr (verdict_on_ordering<Sequence, Lenient>() == verdict::proved) {
+    return first_mistake_of<>{};
+  } else if constexpr (race_in<Sequence, Lenient>.verdict == verdict_on_ordering<Sequence, Lenient>()) {
     return describe_race<Sequence, Lenient>();
   } else {
     return describe_unwritten<Sequence>();
@@ -175,7 +163,7 @@ constexpr failing_step gravest_step(mp::mp_list<Steps...> /*steps*/) {
 /// which is a wrong result, before a cost, which is only a slow one.
 template <class Sequence, bool Lenient>
 constexpr auto find_sequence_refusal() {
-  if constexpr (!is_fine<sequence_mistake<Sequence>>) {
+  if constexpr (!is_fine<sequence_mistake<Sequence, static_mistake>>) {
     return first_mistake_of<sequence_mistake<Sequence>>{};
   } else if constexpr (constexpr failing_step step = gravest_step(typename Sequence::steps{}); step.gravity >= gravity::fault) {
     return describe_step<Sequence, step.number>(mp::mp_at_c<typename Sequence::steps, step.number>{});

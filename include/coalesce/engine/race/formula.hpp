@@ -22,7 +22,7 @@ struct formula {
     shape kind;
     int a, b;
     linear_form form;
-    bool is_refuted = false;  // it contradicts the required clauses
+    bool is_refuted;  // it contradicts the required clauses
   };
   /// One side of an "or".
   struct decision {
@@ -60,12 +60,12 @@ struct formula {
 
   constexpr int not_negative(const linear_form& form) {
     const interval range = form.range_within(bounds);
-    return form.lost || range.low >= 0 ? anything : range.high < 0 ? nothing : add({shape::not_negative, 0, 0, form});
+    return form.lost || range.low >= 0 ? anything : range.high < 0 ? nothing : add({shape::not_negative, 0, 0, form, false});
   }
 
   constexpr int is_zero(const linear_form& form) {
     if (!contains(form.range_within(bounds), 0)) return nothing;
-    return form.lost || form.size == 0 ? anything : add({shape::zero, 0, 0, form});
+    return form.lost || form.size == 0 ? anything : add({shape::zero, 0, 0, form, false});
   }
 
   constexpr int less(const linear_form& a, const linear_form& b) { return not_negative(difference(b, a, -1)); }
@@ -77,10 +77,10 @@ struct formula {
   }
 
   constexpr int both(int a, int b) {
-    return a == nothing || b == anything ? a : b == nothing || a == anything ? b : add({shape::both, a, b, {}});
+    return a == nothing || b == anything ? a : b == nothing || a == anything ? b : add({shape::both, a, b, {}, false});
   }
   constexpr int either(int a, int b) {
-    return a == anything || b == nothing ? a : b == anything || a == nothing ? b : add({shape::either, a, b, {}});
+    return a == anything || b == nothing ? a : b == anything || a == nothing ? b : add({shape::either, a, b, {}, false});
   }
 
   constexpr void require(int at) {

@@ -127,16 +127,19 @@ constexpr bool may_diverge(const outline& kernel, int begin, bool within_a_warp)
   return in.solve() != answer::no;
 }
 
-/// Whether a loop or a guard holds a barrier that some threads may miss.
-constexpr bool has_divergent_barrier(const outline& kernel, int item) {
-  int begin = 0;
-  while (kernel.marks[begin].kind != mark_kind::loop_begin || kernel.marks[begin].step != item) ++begin;
-  bool has_warp_barrier = false;
-  for (int at = begin, end = kernel.end_of(begin); at < end; ++at) {
-    if (kernel.marks[at].kind == mark_kind::sync_threads) return may_diverge(kernel, begin, false);
-    has_warp_barrier = has_warp_barrier || kernel.marks[at].kind == mark_kind::sync_warp;
+/// The item of the first loop or guard that holds a barrier which some threads may miss; else -1.
+constexpr int first_divergent_item(const outline& kernel) {
+  for (int begin = 0; begin < kernel.size; ++begin) {
+    if (kernel.marks[begin].kind != mark_kind::loop_begin || !kernel.marks[begin].code.exists) continue;
+    bool joins_warp = false;
+    bool joins_block = false;
+    for (int at = begin, end = kernel.end_of(begin); at < end; ++at) {
+      joins_warp = joins_warp || kernel.marks[at].kind == mark_kind::sync_warp;
+      joins_block = joins_block || kernel.marks[at].kind == mark_kind::sync_threads;
+    }
+    if ((joins_warp || joins_block) && may_diverge(kernel, begin, !joins_block)) return kernel.marks[begin].step;
   }
-  return has_warp_barrier && may_diverge(kernel, begin, true);
+  return -1;
 }
 
 }  // namespace coalescing::detail::races

@@ -4,7 +4,7 @@
 // its operands by facts that always hold. Equal operations share one column, so two threads agree on `k % 2`.
 #pragma once
 
-#include <coalesce/engine/ir/interval_rules.hpp>
+#include <coalesce/engine/ir/operation.hpp>
 #include <coalesce/engine/race/formula.hpp>
 
 namespace coalescing::detail::races {

@@ -23,9 +23,9 @@ inline constexpr int symbol_ids = 11;
 struct symbol_use {
   symbol_kind kind;
   int id;
-  int lanes = 0;                     // of data: the neighbouring lanes that share a value
-  bool is_distinct = false;          // of data: threads of a block that do not share it have different values
-  bool is_distinct_in_grid = false;  // and so have threads of different blocks
+  int lanes;                     // of data: the neighbouring lanes that share a value
+  bool is_distinct;          // of data: threads of a block that do not share it have different values
+  bool is_distinct_in_grid;  // and so have threads of different blocks
 };
 
 /// A job, and the meaning of each of its variables.
@@ -50,16 +50,17 @@ struct named_job {
 /// `named` describes the job's named variables, in their order.
 constexpr named_job name_variables(const job& task, const symbol_use* named) {
   named_job code{&task, {}, true};
-  const auto name = [&](int leaf, symbol_use use) {
-    if (task.variable_of(leaf) >= 0) code.uses[task.variable_of(leaf)] = use;
+  const auto name = [&](int leaf, symbol_kind kind, int id) {
+    if (task.variable_of(leaf) >= 0) code.uses[task.variable_of(leaf)] = {kind, id, 0, false, false};
   };
   for (int axis = 0; axis < 3; ++axis) {
-    name(task.warp_digits[axis], {symbol_kind::thread, warp_ids + axis});
-    name(task.existing(along(builtin::bx, axis)), {symbol_kind::block, block_ids + axis});
-    name(task.existing(along(builtin::grid_dim_x, axis)), {symbol_kind::param, grid_ids + axis});
+    name(task.warp_digits[axis], symbol_kind::thread, warp_ids + axis);
+    name(task.existing(along(builtin::bx, axis)), symbol_kind::block, block_ids + axis);
+    name(task.existing(along(builtin::grid_dim_x, axis)), symbol_kind::param, grid_ids + axis);
   }
-  name(task.piece, {symbol_kind::thread, piece_id});
-  for (int i = 0; i < task.named_count; ++i) name(task.named[i].turn, named[i]);
+  name(task.piece, symbol_kind::thread, piece_id);
+  for (int i = 0; i < task.named_count; ++i)
+    if (const int variable = task.variable_of(task.named[i].turn); variable >= 0) code.uses[variable] = named[i];
   return code;
 }
 
@@ -73,7 +74,7 @@ struct element_access {
 };
 
 struct mark {
-  mark_kind kind;
+  mark_kind kind = mark_kind::instruction;
   int step = 0;      // of an instruction, its access in the sequence; of any other mark, its item
   named_job code{};  // of a loop, a job whose `stated_guard` says that it runs; none if it has no counter
 

@@ -148,7 +148,7 @@ constexpr bool races_with_numbers(const meeting& pair, search_state& state, Choo
 }
 
 constexpr bool races_at_small_sizes(const meeting& pair, search_state& state) {
-  return races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return 1 + 2 * nth; }) ||
+  return races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return 33 + 7 * nth; }) ||
          races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return most(1, 40 - 7 * nth); });
 }
 
