@@ -135,9 +135,10 @@ class basic_view {
 
 #define COALESCE_DETAIL_MATRICES(name, operation, transposed, Register)                                      \
   template <int Count, class... Indices, if_fine<address_mistake<op::operation, Count, Indices...>> = 0>     \
-  COALESCE_DETAIL_INLINE void name(Register(&registers)[Count], Indices... indices) const {                  \
+  COALESCE_DETAIL_INLINE auto name(Register(&registers)[Count], Indices... indices) const {                  \
     const auto found = locator_for<checks, Indices...>::locate(frame, start, indices...);                    \
-    if (frame.passes()) move_matrices<transposed>(registers, found.address());                               \
+    if (frame.passes()) move_matrices<transposed>(registers, found.address()); \
+    return typename decltype(found)::template described<op::operation, Count>{};                           \
   }                                                                                                          \
   template <int Count, class... Indices>                                                                     \
   COALESCE_HOST_DEVICE rejection<address_mistake<op::operation, Count, Indices...>> name(Register(&)[Count], \
@@ -153,7 +154,8 @@ class basic_view {
   COALESCE_DETAIL_POINTER(load_pointer, load, const)
   COALESCE_DETAIL_POINTER(store_pointer, store, )
 
-  /// One register for each matrix. Lanes 8m to 8m + 7 give the indices of the rows of matrix m.
+  /// One register for each matrix. Lanes 8m to 8m + 7 give the indices of the rows of matrix m. Each returns its
+  /// description, for a sequence.
   COALESCE_DETAIL_MATRICES(load_matrix, load_matrix, false, unsigned)
   COALESCE_DETAIL_MATRICES(load_matrix_transposed, load_matrix, true, unsigned)
   COALESCE_DETAIL_MATRICES(store_matrix, store_matrix, false, const unsigned)

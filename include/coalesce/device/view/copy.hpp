@@ -11,6 +11,14 @@ using refusal_under = first_mistake_of<refusal_of<Access, Budgets...>>;
 
 /// A thread copies if it passes the destination's guard. If it fails the source's, it copies zeros.
 template <op Op, class To, class From>
+using described_copy =
+    access<site<Op, typename To::described_place, 0, typename From::described_place, typename From::described_guard>,
+           sizeof(typename To::value_type), typename To::described_guard, typename To::launch::blocks,
+           std::conditional_t<std::is_same_v<typename From::launch::grid, every_grid>, typename To::launch::grid,
+                              typename From::launch::grid>,
+           mp::mp_unique<mp::mp_append<typename To::targets, typename From::targets>>>;
+
+template <op Op, class To, class From>
 constexpr auto find_copy_refusal() {
   using source = typename From::frame_type;
   // The costs of a copy depend on where its lines start, which the analysis knows of no separate array.
@@ -29,12 +37,7 @@ constexpr auto find_copy_refusal() {
   if constexpr (!is_fine<mistake>) {
     return first_mistake_of<mistake>{};
   } else {
-    using grid = std::conditional_t<std::is_same_v<typename From::launch::grid, every_grid>, typename To::launch::grid,
-                                    typename From::launch::grid>;
-    using copy = access<
-        site<Op, typename To::described_place, 0, typename From::described_place, typename From::described_guard>,
-        sizeof(typename To::value_type), typename To::described_guard, typename To::launch::blocks, grid,
-        mp::mp_unique<mp::mp_append<typename To::targets, typename From::targets>>>;
+    using copy = described_copy<Op, To, From>;
     using budgets = mp::mp_append<typename To::frame_type::budgets, typename source::budgets, mp::mp_list<widens>>;
     return mp::mp_apply<refusal_under, mp::mp_push_front<budgets, copy>>{};
   }
@@ -83,8 +86,9 @@ COALESCE_DETAIL_INLINE void issue_copy(const To& to, const From& from) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define COALESCE_DETAIL_COPY(name)                                                                                 \
   template <class To, class From, detail::if_fine<detail::views::copy_refusal<op::name, To, From>> = 0>            \
-  COALESCE_DETAIL_INLINE void name(const detail::views::unread<To>& to, const detail::views::unread<From>& from) { \
-    detail::views::issue_copy<op::name>(to.at, from.at);                                                           \
+  COALESCE_DETAIL_INLINE auto name(const detail::views::unread<To>& to, const detail::views::unread<From>& from) { \
+    detail::views::issue_copy<op::name>(to.at, from.at); \
+    return detail::views::described_copy<op::name, To, From>{};                                                       \
   }                                                                                                                \
   template <class To, class From>                                                                                  \
   COALESCE_HOST_DEVICE detail::rejection<detail::views::copy_refusal<op::name, To, From>> name(                    \
@@ -92,6 +96,7 @@ COALESCE_DETAIL_INLINE void issue_copy(const To& to, const From& from) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// `cp.async.ca`: `copy_async(tile.at(y, x), matrix.when(row < m).at(row, column))`. The kernel commits and waits.
+/// It returns its description, for a sequence.
 COALESCE_DETAIL_COPY(copy_async)
 /// `cp.async.cg`.
 COALESCE_DETAIL_COPY(copy_async_past_l1)
