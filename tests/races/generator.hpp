@@ -142,6 +142,7 @@ class kernel_generator : seeded {
     if (below(6) == 0) it.index = with(it.index, "+", with(symbol('j'), "*", pick({32, 400, 400})));
     if (below(2) == 0) it.guard = condition(counters);
     it.stride = constant(threads_);
+    it.source = with(symbol('t'), "+", 128 * it.step);
     if (has_waits_ && it.is == sort::store && !it.uses('d') && below(2) == 0) it.is = sort::copy;
     if (has_waits_ && it.uses('d')) it.index = home(it.buffer, symbol('t'));
     return it;

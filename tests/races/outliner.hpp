@@ -59,12 +59,7 @@ class outliner {
 
   /// Loops with equal bounds are one symbol, as they are in a sequence's type.
   static std::string counter_name(const plain::statement& loop) {
-    return loop.counter + (loop.is == plain::sort::fixed_loop ? std::to_string(loop.turns) : spell(loop.end));
-  }
-  static std::string spell(const plain::formula& it) {
-    std::string text = "(" + it.op + std::to_string(it.constant);
-    for (const plain::formula& operand : it.operands) text += spell(operand);
-    return text + ")";
+    return loop.counter + (loop.is == plain::sort::fixed_loop ? std::to_string(loop.turns) : "," + loop.end.text());
   }
 
   void declared(const detail::job& task, char symbol, races::symbol_kind kind, const std::string& name) {
@@ -98,7 +93,7 @@ class outliner {
     if (it.uses('r')) {
       const int bounds[] = {lower(task, it.begin), lower(task, it.end), lower(task, it.stride)};
       task.add_range('r', bounds[0], bounds[1], bounds[2]);
-      declared(task, 'r', races::symbol_kind::loop, "r" + spell(it.begin) + spell(it.end) + spell(it.stride));
+      declared(task, 'r', races::symbol_kind::loop, "r" + it.begin.text() + "," + it.end.text() + "," + it.stride.text());
     }
     if (it.uses('j')) {
       task.add_variable('j', {0, 1, it.own_turns}, detail::role::counted);

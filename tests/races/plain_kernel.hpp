@@ -44,6 +44,16 @@ struct formula {
     }
   }
 
+  /// As C++ for a kernel, or `described` as an expression of the library.
+  std::string text(bool described = false) const {
+    if (op.empty()) return described ? "co::c<" + std::to_string(constant) + ">" : std::to_string(constant);
+    if (operands.empty()) return op;
+    const std::string first = operands[0].text(described);
+    if (op == "table") return described ? "co::lookup<table>(" + first + ")" : "entries[" + first + "]";
+    const std::string second = operands[1].text(described);
+    return op == "min" ? "min(" + first + ", " + second + ")" : "(" + first + " " + op + " " + second + ")";
+  }
+
   bool uses(char symbol) const {
     return (op.size() == 1 && op[0] == symbol) ||
            std::any_of(operands.begin(), operands.end(), [&](const formula& it) { return it.uses(symbol); });
@@ -90,6 +100,10 @@ struct kernel {
   int blocks = any_blocks;
   int pitches[4] = {};     // in words
   long long n_offset = 0;  // the library is given 'n' as a param from here up, less this
+
+  long long blocks_for(long long n, long long if_any) const {
+    return blocks == blocks_for_n ? (n + threads - 1) / threads : blocks == any_blocks ? if_any : blocks;
+  }
 
   long long first_word(const statement& it, const values& in) const {
     return it.row.at(in) * pitches[it.buffer] + it.index.at(in) * (it.width / 4);

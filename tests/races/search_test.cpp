@@ -25,16 +25,10 @@ bool with_any_turns(const plain::kernel& kernel, plain::launch how, bool all_tur
   return false;
 }
 
-long long grid_for(const plain::kernel& kernel, long long n, long long otherwise) {
-  return kernel.blocks == plain::blocks_for_n ? (n + kernel.threads - 1) / kernel.threads
-         : kernel.blocks == plain::any_blocks ? otherwise
-                                              : kernel.blocks;
-}
-
 template <class Test>
 bool in_any_launch(const plain::kernel& kernel, bool runs_all_blocks, int data, Test test) {
   for (const long long n : {0, 7, 32, 65, 70, 134, 231}) {
-    plain::launch how{n, grid_for(kernel, n, 3), {}, 0, data};
+    plain::launch how{n, kernel.blocks_for(n, 3), {}, 0, data};
     for (long long block = 0; block < how.grid; ++block)
       if (runs_all_blocks || block == n / 65 % how.grid) how.blocks.push_back(block);
     if (n <= kernel.largest_n && with_any_turns(kernel, how, false, test)) return true;
@@ -48,7 +42,7 @@ bool in_launch_of(const plain::kernel& kernel, const races::racer& a, const race
   const long long n = a.value_of('n') - kernel.n_offset;
   const long long blocks = std::max(a.block.x, b.block.x) + 1;
   for (long long more = 0; more < (kernel.blocks == plain::any_blocks ? 64 : 1); ++more) {
-    plain::launch how{n, grid_for(kernel, n, blocks + more), {a.block.x}, 0, data};
+    plain::launch how{n, kernel.blocks_for(n, blocks + more), {a.block.x}, 0, data};
     if (b.block.x != a.block.x) how.blocks.push_back(b.block.x);
     if (blocks <= how.grid && with_any_turns(kernel, how, true, test)) return true;
   }

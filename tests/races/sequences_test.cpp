@@ -84,7 +84,7 @@ TEST_CASE("which buffers are the same memory") {
   CHECK(is_refuted(put, co::load<co::shared<const int[512], co::aligned_to<16>>>(63_c - tx)));
   constexpr auto bytes = co::load<co::shared<char[2048], co::named<'a'>>>(4_c * tx + co::loop<'b', 0, 5>);
   CHECK(race_among(co::store<Named>(tx), bytes).second.value_of('b') == 4);
-  CHECK(is_proved(co::store<co::global<int>>(0_c), co::load<co::global<int>>(0_c)));
+  CHECK(is_proved(co::store<co::global<int>>(bx * 64_c + tx), co::load<co::global<const int>>(0_c)));
 }
 
 TEST_CASE("vectors, copies, matrices and functions") {

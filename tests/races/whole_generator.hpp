@@ -200,14 +200,16 @@ class whole_generator : seeded {
   int steps_ = 0, rows_ = 0, columns_ = 0, order_ = 0, rewrites_ = 0;
 };
 
-/// Seeds take turns among five kinds of kernel. One round in four has large constants.
+inline bool has_large_constants(unsigned seed) { return seed / 5 % 4 == 3; }
+
+/// Seeds take turns among five kinds of kernel.
 inline kernel whole_kernel(unsigned seed) {
   whole_generator generator(seed);
   const kernel made = seed % 5 == 0   ? generator.on_global_memory()
                       : seed % 5 == 1 ? generator.with_a_tile()
                       : seed % 5 == 2 ? generator.with_a_ring()
                                       : kernel_generator(seed, seed % 5 == 3).generate();
-  return seed / 5 % 4 == 3 ? generator.enlarged(made) : made;
+  return has_large_constants(seed) ? generator.enlarged(made) : made;
 }
 
 }  // namespace plain

@@ -10,16 +10,6 @@ namespace {
 
 using std::to_string;
 
-/// As C++ for a kernel, or as an expression of the library.
-std::string spell(const plain::formula& it, bool described) {
-  if (it.op.empty()) return described ? "co::c<" + to_string(it.constant) + ">" : to_string(it.constant);
-  if (it.operands.empty()) return it.op;
-  const std::string first = spell(it.operands[0], described);
-  if (it.op == "table") return described ? "co::lookup<table>(" + first + ")" : "entries[" + first + "]";
-  const std::string second = spell(it.operands[1], described);
-  return it.op == "min" ? "min(" + first + ", " + second + ")" : "(" + first + " " + it.op + " " + second + ")";
-}
-
 std::string as_sequence(const std::vector<plain::statement>& body) {
   std::string steps;
   for (const plain::statement& it : body) {
@@ -28,7 +18,7 @@ std::string as_sequence(const std::vector<plain::statement>& body) {
     if (it.is <= plain::sort::atomic) {
       const char* const names[] = {"load", "store"};
       steps += std::string("co::") + names[static_cast<int>(it.is)] + "<Buffer<" + to_string(it.width) + ", " +
-               to_string(it.buffer) + ">>(" + spell(it.index, true) + ").when(" + spell(it.guard, true) + ")";
+               to_string(it.buffer) + ">>(" + it.index.text(true) + ").when(" + it.guard.text(true) + ")";
     } else if (it.is <= plain::sort::sync_threads) {
       steps += it.is == plain::sort::sync_warp ? "co::sync_warp" : "co::sync_threads";
     } else if (it.is == plain::sort::any_loop) {
@@ -52,9 +42,9 @@ std::string as_cuda(const std::vector<plain::statement>& body, int& free_loops) 
     if (it.is <= plain::sort::atomic) {
       code += std::string(it.uses('r') ? "for (int r = t; r < n; r += blockDim.x) " : "") +
               (it.uses('j') ? loop('j', to_string(plain::own_turns)) : "") +
-              (it.uses('d') ? loop('d', to_string(plain::data_values)) : "") + "if (" + spell(it.guard, false) +
+              (it.uses('d') ? loop('d', to_string(plain::data_values)) : "") + "if (" + it.guard.text() +
               ") touch<" + to_string(static_cast<int>(it.is)) + ", " + to_string(it.width) + ">(" +
-              to_string(it.buffer) + ", " + spell(it.index, false) + ", sum);\n";
+              to_string(it.buffer) + ", " + it.index.text() + ", sum);\n";
     } else if (it.is <= plain::sort::sync_threads) {
       code += it.is == plain::sort::sync_warp ? "__syncwarp();\n" : "__syncthreads();\n";
     } else {
