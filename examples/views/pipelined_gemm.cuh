@@ -113,11 +113,11 @@ __global__ void __launch_bounds__(128, 4)
     return co::sequence(copy(a_stages, a, top, m, turn, any(a_rows)), copy(b_stages, b, left, n, turn, any(b_rows)),
                         co::commit_copies);
   };
-  constexpr auto main_loop = COALESCE_SYMBOLIC(
-      co::sequence(co::wait_copies<0>, co::sync_threads, fetched(any(turns) + 1_c),
-                   read(down[0], a_stages, warp_top, any(turns), any(steps), any(a_fragments)),
-                   read(across[0], b_stages, warp_left, any(turns), any(steps), any(b_fragments)))
-          .repeated(turns));
+  constexpr auto main_loop =
+      COALESCE_SYMBOLIC(co::sequence(co::wait_copies<0>, co::sync_threads, fetched(any(turns) + 1_c),
+                                     read(down[0], a_stages, warp_top, any(turns), any(steps), any(a_fragments)),
+                                     read(across[0], b_stages, warp_left, any(turns), any(steps), any(b_fragments)))
+                            .repeated(turns));
   constexpr auto whole = COALESCE_SYMBOLIC(
       co::sequence(fetched(0_c), main_loop, co::sync_threads, co::store(staged_pair(any(c_rows), any(c_columns))),
                    co::sync_threads, co::load(staged_row(any(a_rows))), co::store(result(any(a_rows)))));

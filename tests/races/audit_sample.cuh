@@ -40,4 +40,4 @@ struct sample_thread {
   extern __shared__ __align__(16) int buffer0[];            \
   int* const buffer1 = buffer0 + buffer_words;              \
   const int t = threadIdx.x, b = blockIdx.x, g = gridDim.x; \
-  sample_thread me{(b * 1024 + t) << 16, 0}
+  sample_thread me { (b * 1024 + t) << 16, 0 }

@@ -50,7 +50,8 @@ class kernel_generator : seeded {
         statement loop{is_free ? sort::any_loop : choice == 9 ? sort::fixed_loop : sort::range_loop};
         loop.counter = is_free ? '-' : counters.empty() ? 'k' : 'l';
         loop.turns = 1 + below(4);
-        loop.end = has_waits_ && counters == "k" && below(2) == 0 ? with(symbol('k'), "+", below(2)) : with(symbol('n'), "/", 32);
+        loop.end = has_waits_ && counters == "k" && below(2) == 0 ? with(symbol('k'), "+", below(2))
+                                                                  : with(symbol('n'), "/", 32);
         loop.body = statements(counters + loop.counter);
         if (!has_waits_ || below(4) != 0) loop.body.push_back(access(counters + loop.counter));
         all.push_back(loop);

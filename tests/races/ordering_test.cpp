@@ -61,11 +61,13 @@ template <int Stages, int Pending>
 constexpr auto ring() {
   using Ring = co::shared<float[Stages][256]>;
   constexpr auto fetch = [](auto tile) {
-    const auto copy = co::copy_async(store<Ring>(tile % co::c<Stages>, tx), load<co::global<const float>>(tile * 256_c + tx));
+    const auto copy =
+        co::copy_async(store<Ring>(tile % co::c<Stages>, tx), load<co::global<const float>>(tile * 256_c + tx));
     return sequence(copy.when(tile < n), co::commit_copies);
   };
   constexpr auto first = co::loop<'f', 0, Stages - 1>;
-  constexpr auto turn = sequence(co::wait_copies<Pending>, sync, fetch(k + co::c<Stages - 1>), load<Ring>(k % co::c<Stages>, 255_c - tx));
+  constexpr auto turn =
+      sequence(co::wait_copies<Pending>, sync, fetch(k + co::c<Stages - 1>), load<Ring>(k % co::c<Stages>, 255_c - tx));
   return sequence(fetch(first).repeated(first), turn.repeated(k)).over(block);
 }
 
@@ -88,7 +90,8 @@ TEST_CASE("everyday indices into global memory are proved at every size") {
 TEST_CASE("a race between blocks names both, and no barrier") {
   constexpr co::race stencil = race_in(sequence(load<Floats>(i + 1_c), sync, store<Floats>(i)));
   CHECK((stencil.in_global && stencil.across_blocks && stencil.cure == co::barrier::none));
-  CHECK((stencil.first.thread == 255 && stencil.second.thread == 0 && stencil.second.block.x == stencil.first.block.x + 1));
+  CHECK((stencil.first.thread == 255 && stencil.second.thread == 0 &&
+         stencil.second.block.x == stencil.first.block.x + 1));
   CHECK(race_in(update(co::range<'s'>(i, n, 256_c))).across_blocks);
   CHECK(race_in(update(y * h + x).when(x < w && y < h), tile_block).verdict == co::verdict::refuted);
   CHECK(co::race_of(store<Floats>(i).over(block, co::grid<4, 2>)).across_blocks);
@@ -125,8 +128,10 @@ TEST_CASE("a copy is in flight until its thread has waited for its group") {
   CHECK(is_sound(sequence(copy, commit, wait, sync, other).over(block)));
   CHECK(is_cured_by<why::put_sync_threads_before<why::step<1>>>(sequence(copy, commit, sync, wait, other).over(block)));
   CHECK(is_cured_by<why::commit_and_wait_for_the_copy_before<why::step<1>>>(sequence(copy, wait, own).over(block)));
-  CHECK(is_cured_by<why::put_wait_copies_before<why::pending<0>, why::step<1>>>(sequence(copy, commit, sync, own).over(block)));
-  CHECK(co::race_of(sequence(copy, commit, sequence(wait).when(tx < 255_c), sync, other).over(block)).first.thread == 255);
+  CHECK(is_cured_by<why::put_wait_copies_before<why::pending<0>, why::step<1>>>(
+      sequence(copy, commit, sync, own).over(block)));
+  CHECK(co::race_of(sequence(copy, commit, sequence(wait).when(tx < 255_c), sync, other).over(block)).first.thread ==
+        255);
   CHECK(co::race_of(sequence(copy, commit, store<Floats>(tx)).over(block)).in_flight);
   CHECK(co::race_free(sequence(copy, sync, other).over(block), co::lenient));
 }
@@ -176,10 +181,14 @@ TEST_CASE("stores through swizzles, functions, permutations and other types") {
   constexpr auto row = ty + co::loop<'j', 0, 32, 8>;
   constexpr auto turned = load<Tile>(tx, row ^ tx);
   CHECK(is_sound(sequence(store<Tile>(row, tx ^ row), sync, turned).over(tile_block)));
-  CHECK(reads_unwritten<31, 0>(sequence(store<Tile>(row, tx ^ row).when(row + tx < 62_c), sync, turned).over(tile_block)));
+  CHECK(reads_unwritten<31, 0>(
+      sequence(store<Tile>(row, tx ^ row).when(row + tx < 62_c), sync, turned).over(tile_block)));
   CHECK(is_sound(sequence(store<Cells>(co::apply<reversed>(tx)), sync, load<Cells>(tx)).over(block)));
-  CHECK(is_sound(sequence(store<Cells>(co::data<'r', co::at_most<255>, co::distinct_in_block>), sync, load<Cells>(tx)).over(block)));
-  CHECK(!is_sound(sequence(store<Cells>(co::data<'r', co::at_most<255>, co::distinct_in_block>).when(tx > 0_c), sync, load<Cells>(tx)).over(block)));
+  CHECK(is_sound(sequence(store<Cells>(co::data<'r', co::at_most<255>, co::distinct_in_block>), sync, load<Cells>(tx))
+                     .over(block)));
+  CHECK(!is_sound(sequence(store<Cells>(co::data<'r', co::at_most<255>, co::distinct_in_block>).when(tx > 0_c), sync,
+                           load<Cells>(tx))
+                      .over(block)));
   constexpr auto words = load<co::shared<int[128], co::named<'m'>>>(tx / 2_c);
   using Shorts = co::shared<short[256], co::named<'m'>>;
   CHECK(is_sound(sequence(store<Shorts>(tx), sync, words).over(block)));
@@ -195,7 +204,8 @@ TEST_CASE("barriers in nested loops, and under guards that the block shares") {
   CHECK((is_proved(from(co::loop<'s', 1, 7>)) && race_in(from(co::loop<'s', 0, 7>)).first.value_of('s') == 0));
   // Only the last turn of the outer loop reaches the read, and there the inner loop has turns.
   constexpr auto size = co::loop<'s', 0, 3>;
-  CHECK(is_proved(sequence(sequence(sync, put, sequence(sync).repeated(co::range<'j'>(0_c, size))).repeated(size), mirror)));
+  CHECK(is_proved(
+      sequence(sequence(sync, put, sequence(sync).repeated(co::range<'j'>(0_c, size))).repeated(size), mirror)));
   CHECK(is_proved(sequence(put, sequence(sync).when(bx < n), mirror.when(bx < n))));
   CHECK(race_in(sequence(put, sequence(sync).when(bx < n), mirror)).verdict == co::verdict::refuted);
   CHECK(is_proved(sequence(put, sync, mirror).when(i < n).given(n % 256_c == 0_c)));

@@ -16,7 +16,9 @@ using detail::operation;
 class outliner {
  public:
   /// With `by_coordinates`, accesses say which elements they move.
-  outliner(const plain::kernel& kernel, bool by_coordinates) : kernel_(kernel), by_coordinates_(by_coordinates) { add(kernel.body); }
+  outliner(const plain::kernel& kernel, bool by_coordinates) : kernel_(kernel), by_coordinates_(by_coordinates) {
+    add(kernel.body);
+  }
 
   races::outline outline() const { return {marks_.data(), static_cast<int>(marks_.size()), false}; }
 
@@ -31,7 +33,8 @@ class outliner {
         add_instruction(it, it.buffer, it.index);
         if (it.is == plain::sort::copy) add_instruction(it, plain::copied_buffer, it.source);
       } else if (it.is <= plain::sort::sync_threads) {
-        const races::mark_kind kinds[] = {races::mark_kind::commit, races::mark_kind::wait, races::mark_kind::sync_warp, races::mark_kind::sync_threads};
+        const races::mark_kind kinds[] = {races::mark_kind::commit, races::mark_kind::wait, races::mark_kind::sync_warp,
+                                          races::mark_kind::sync_threads};
         marks_.push_back({kinds[static_cast<int>(it.is) - static_cast<int>(plain::sort::commit)]});
         marks_.back().pending = it.turns;
       } else {
@@ -47,11 +50,13 @@ class outliner {
   void add_loop(const plain::statement& it) {
     races::mark mark{races::mark_kind::loop_begin};
     mark.is_fixed = it.is == plain::sort::fixed_loop;
-    if (it.is != plain::sort::any_loop) mark.turns = mark.is_fixed ? it.turns : it.is == plain::sort::branch ? 1 : detail::infinity / 2;
+    if (it.is != plain::sort::any_loop)
+      mark.turns = mark.is_fixed ? it.turns : it.is == plain::sort::branch ? 1 : detail::infinity / 2;
     if (it.is <= plain::sort::range_loop) mark.counter = id_of(counter_name(it));
     if (it.is == plain::sort::range_loop || it.is == plain::sort::branch) {
       detail::job& task = begin_job(4);
-      task.stated_guard = it.is == plain::sort::branch ? task.condition(lower(task, it.guard)) : task.named[task.named_count - 1].running;
+      task.stated_guard = it.is == plain::sort::branch ? task.condition(lower(task, it.guard))
+                                                       : task.named[task.named_count - 1].running;
       mark.code = races::name_variables(task, uses_.data());
     }
     marks_.push_back(mark);
@@ -70,19 +75,24 @@ class outliner {
   detail::job& begin_job(int width) {
     detail::job& task = jobs_.emplace_back();
     uses_.clear();
-    const auto rule = detail::rule_for(coalescing::sm_90.rules, coalescing::space::shared, coalescing::op::load, width, 0);
-    detail::begin_job(task, rule, "", 32, {kernel_.threads, 1, 1}, kernel_.blocks > 0 ? detail::grid_kind::fixed : detail::grid_kind::any,
+    const auto rule =
+        detail::rule_for(coalescing::sm_90.rules, coalescing::space::shared, coalescing::op::load, width, 0);
+    detail::begin_job(task, rule, "", 32, {kernel_.threads, 1, 1},
+                      kernel_.blocks > 0 ? detail::grid_kind::fixed : detail::grid_kind::any,
                       {std::max(kernel_.blocks, 1), 1, 1});
     task.add_callee({&detail::call_through<detail::table_callee<plain::table>>::call, nullptr, {0, 7}, 8});
     task.add_variable('n', {kernel_.n_offset, 1, kernel_.largest_n + 1}, detail::role::unknown);
     declared(task, 'n', races::symbol_kind::param, "n");
     nodes_['n'] = task.binary(operation::subtract, nodes_['n'], task.number(kernel_.n_offset));
     for (int axis = 0; axis < 3 && kernel_.blocks == plain::blocks_for_n; ++axis)
-      task.set_grid_size(axis, axis > 0 ? task.number(1) : lower(task, with(with(plain::symbol('n'), "+", kernel_.threads - 1), "/", kernel_.threads)));
+      task.set_grid_size(
+          axis, axis > 0 ? task.number(1)
+                         : lower(task, with(with(plain::symbol('n'), "+", kernel_.threads - 1), "/", kernel_.threads)));
     for (const plain::statement* loop : around_) {
       if (loop->is > plain::sort::range_loop) continue;
-      loop->is == plain::sort::fixed_loop ? task.add_variable(loop->counter, {0, 1, loop->turns}, detail::role::counted)
-                                          : task.add_range(loop->counter, task.number(0), lower(task, loop->end), task.number(1));
+      loop->is == plain::sort::fixed_loop
+          ? task.add_variable(loop->counter, {0, 1, loop->turns}, detail::role::counted)
+          : task.add_range(loop->counter, task.number(0), lower(task, loop->end), task.number(1));
       declared(task, loop->counter, races::symbol_kind::loop, counter_name(*loop));
     }
     return task;
@@ -93,7 +103,8 @@ class outliner {
     if (it.uses('r')) {
       const int bounds[] = {lower(task, it.begin), lower(task, it.end), lower(task, it.stride)};
       task.add_range('r', bounds[0], bounds[1], bounds[2]);
-      declared(task, 'r', races::symbol_kind::loop, "r" + it.begin.text() + "," + it.end.text() + "," + it.stride.text());
+      declared(task, 'r', races::symbol_kind::loop,
+               "r" + it.begin.text() + "," + it.end.text() + "," + it.stride.text());
     }
     if (it.uses('j')) {
       task.add_variable('j', {0, 1, it.own_turns}, detail::role::counted);
@@ -105,7 +116,8 @@ class outliner {
     }
     task.add_index(lower(task, it.row));
     task.add_index(task.scale(lower(task, index), it.width / 4));
-    task.set_address(task.scale(task.plus(task.scale(task.indices[0], kernel_.pitches[buffer]), task.indices[1]), 4), 1, it.width, 0);
+    task.set_address(task.scale(task.plus(task.scale(task.indices[0], kernel_.pitches[buffer]), task.indices[1]), 4), 1,
+                     it.width, 0);
     int guard = task.number(1);
     for (const plain::statement* branch : around_)
       if (branch->is == plain::sort::branch) guard = task.both(guard, lower(task, branch->guard));
@@ -129,7 +141,9 @@ class outliner {
         {">>", operation::shift_right}, {"&&", operation::logical_and}, {"||", operation::logical_or},
         {"min", operation::min}};
     if (it.op == "t" || it.op == "b" || it.op == "g")
-      return task.node_of(it.op == "t" ? detail::builtin::tx : it.op == "b" ? detail::builtin::bx : detail::builtin::grid_dim_x);
+      return task.node_of(it.op == "t"   ? detail::builtin::tx
+                          : it.op == "b" ? detail::builtin::bx
+                                         : detail::builtin::grid_dim_x);
     if (it.operands.empty()) return it.op.empty() ? task.number(it.constant) : nodes_[it.op[0]];
     const int first = lower(task, it.operands[0]);
     if (it.op == "table") return task.call(0, task.binary(operation::argument, first, task.number(0)));

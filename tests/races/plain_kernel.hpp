@@ -65,7 +65,20 @@ inline formula constant(long long value) { return {"", value}; }
 inline formula with(const formula& a, const char* op, const formula& b) { return {op, 0, {a, b}}; }
 inline formula with(const formula& a, const char* op, long long b) { return with(a, op, constant(b)); }
 
-enum class sort { load, store, atomic, copy, commit, wait, sync_warp, sync_threads, fixed_loop, range_loop, any_loop, branch };
+enum class sort {
+  load,
+  store,
+  atomic,
+  copy,
+  commit,
+  wait,
+  sync_warp,
+  sync_threads,
+  fixed_loop,
+  range_loop,
+  any_loop,
+  branch
+};
 
 /// Buffers from this one on are in global memory. A copy reads the last of them.
 inline constexpr int first_global = 2;
@@ -76,18 +89,20 @@ struct statement {
   int step = 0;  // of an access
   int buffer = 0;
   int width = 4;
-  formula index{};       // in widths
-  formula guard{"", 1};  // of an access or a branch
-  formula row{};         // if the buffer has a pitch
-  formula source{};      // of a copy
-  int own_turns = 3;     // of 'j'
+  formula index{};                         // in widths
+  formula guard{"", 1};                    // of an access or a branch
+  formula row{};                           // if the buffer has a pitch
+  formula source{};                        // of a copy
+  int own_turns = 3;                       // of 'j'
   formula begin{"t"}, end{"n"}, stride{};  // of 'r'; a `range_loop` counts from 0 to `end`
-  char counter = 0;      // of a loop
-  int turns = 0;         // of a fixed loop; of a wait, the groups that it leaves
+  char counter = 0;                        // of a loop
+  int turns = 0;                           // of a fixed loop; of a wait, the groups that it leaves
   std::vector<statement> body{};
 
   bool is_access() const { return is <= sort::copy; }
-  bool uses(char symbol) const { return index.uses(symbol) || guard.uses(symbol) || row.uses(symbol) || source.uses(symbol); }
+  bool uses(char symbol) const {
+    return index.uses(symbol) || guard.uses(symbol) || row.uses(symbol) || source.uses(symbol);
+  }
 };
 
 inline constexpr int any_blocks = 0;

@@ -21,7 +21,8 @@ bool with_any_turns(const plain::kernel& kernel, plain::launch how, bool all_tur
                                         [](const plain::statement& it) { return it.is == plain::sort::any_loop; });
   const auto is_tried = [&](int turns) { return all_turns ? turns <= 5 : turns == 0 || turns == 3; };
   for (how.free_turns = 0; how.free_turns < 1 << 3 * free_loops; ++how.free_turns)
-    if (is_tried(how.free_turns % 8) && is_tried(how.free_turns / 8) && test(plain::simulation(kernel, how))) return true;
+    if (is_tried(how.free_turns % 8) && is_tried(how.free_turns / 8) && test(plain::simulation(kernel, how)))
+      return true;
   return false;
 }
 
@@ -55,18 +56,24 @@ bool is_by(const touch& it, const races::racer& who) {
 
 races::answer check_races(const plain::kernel& kernel, const races::outline& outline) {
   const races::finding found = search<races::search_state>(outline);
-  const bool has_global = std::any_of(outline.marks, outline.marks + outline.size, [](const races::mark& it) { return it.is_global && it.writes; });
-  const auto races_where = [](auto wanted) { return [=](const plain::simulation& run) { return run.has_race(wanted); }; };
+  const bool has_global = std::any_of(outline.marks, outline.marks + outline.size,
+                                      [](const races::mark& it) { return it.is_global && it.writes; });
+  const auto races_where = [](auto wanted) {
+    return [=](const plain::simulation& run) { return run.has_race(wanted); };
+  };
   if (found.has_fault == races::answer::no)
     CHECK_FALSE(in_any_launch(kernel, has_global, plain::all_data, races_where([](auto&&...) { return true; })));
   if (found.has_fault != races::answer::yes) return found.has_fault;
-  CHECK(in_launch_of(kernel, found.first, found.second, plain::all_data, races_where([&](long long word, const touch& a, const touch& b) {
-    return word == found.byte / 4 && ((is_by(a, found.first) && is_by(b, found.second)) || (is_by(b, found.first) && is_by(a, found.second)));
-  })));
+  CHECK(in_launch_of(kernel, found.first, found.second, plain::all_data,
+                     races_where([&](long long word, const touch& a, const touch& b) {
+                       return word == found.byte / 4 && ((is_by(a, found.first) && is_by(b, found.second)) ||
+                                                         (is_by(b, found.first) && is_by(a, found.second)));
+                     })));
   if (found.within_a_warp)
-    CHECK_FALSE(in_any_launch(kernel, has_global, plain::all_data, races_where([](long long, const touch& a, const touch& b) {
-      return a.thread / 32 != b.thread / 32 || a.block != b.block;
-    })));
+    CHECK_FALSE(
+        in_any_launch(kernel, has_global, plain::all_data, races_where([](long long, const touch& a, const touch& b) {
+                        return a.thread / 32 != b.thread / 32 || a.block != b.block;
+                      })));
   return found.has_fault;
 }
 
@@ -75,7 +82,8 @@ races::answer check_writes(const plain::kernel& kernel, const races::outline& ou
   const races::racer& reader = found.read.reader;
   bool has_data = false;
   for (int at = 0; at < outline.size; ++at)
-    has_data = has_data || (outline.marks[at].code.exists && outline.marks[at].code.variables_of(races::symbol_kind::data) != 0);
+    has_data = has_data ||
+               (outline.marks[at].code.exists && outline.marks[at].code.variables_of(races::symbol_kind::data) != 0);
   bool is_seen = false;
   for (int data = 0; data <= (has_data ? plain::mixed_data : 0) && found.has_fault != races::answer::unknown; ++data) {
     const auto has_it = [&](const plain::simulation& run) {
@@ -83,7 +91,8 @@ races::answer check_writes(const plain::kernel& kernel, const races::outline& ou
         return found.has_fault == races::answer::no || (word == found.read.byte >> 2 && is_by(it, reader));
       });
     };
-    is_seen = is_seen || (found.has_fault == races::answer::no ? in_any_launch(kernel, false, data, has_it) : in_launch_of(kernel, reader, reader, data, has_it));
+    is_seen = is_seen || (found.has_fault == races::answer::no ? in_any_launch(kernel, false, data, has_it)
+                                                               : in_launch_of(kernel, reader, reader, data, has_it));
   }
   CHECK(is_seen == (found.has_fault == races::answer::yes));
   return found.has_fault;
@@ -109,7 +118,8 @@ TEST_CASE("no fault is missed, and each that is reported happens") {
     ++on_writes[static_cast<int>(write)];
     if (race != races::answer::unknown && write != races::answer::unknown) continue;
     ++undecided;
-    if (chosen != nullptr) std::printf("not proved: %u, %s\n", seed, race == races::answer::unknown ? "races" : "writes");
+    if (chosen != nullptr)
+      std::printf("not proved: %u, %s\n", seed, race == races::answer::unknown ? "races" : "writes");
   }
   std::printf("%u kernels, %u with a question undecided\n", count, undecided);
   std::printf("races: %u proved, %u refuted, %u undecided\n", on_races[0], on_races[1], on_races[2]);

@@ -20,8 +20,9 @@ static_assert(co::check(co::sequence(put, co::sync_warp, co::load<Cells>(1_c).wh
 // error: in_step<step<1>, out_of_bounds<index<128>
 static_assert(co::check(co::sequence(put, co::load<Cells>(tx + 65_c)).over(block)));
 #else
-static_assert(co::check(
-    co::sequence(put, co::sync_threads, co::within(co::load<Cells>(2_c * tx), co::max_degree<2>)).over(block), co::lenient));
+static_assert(
+    co::check(co::sequence(put, co::sync_threads, co::within(co::load<Cells>(2_c * tx), co::max_degree<2>)).over(block),
+              co::lenient));
 #endif
 
 #ifdef FAIL_divergent_barrier
@@ -33,8 +34,8 @@ static_assert(co::race_free(co::sequence(put, co::sync_warp).repeated(co::range<
 
 using Out = co::global<int[4096]>;
 #ifdef FAIL_two_blocks
-// error: global_race<by<step<0>, thread<0>, block<[01], 0, 0>>, by<step<0>, thread<0>, block<[01], 0, 0>>, byte_offset<0>, no_barrier_orders_two_blocks>
-// output(nvcc): No barrier orders two blocks
+// error: global_race<by<step<0>, thread<0>, block<[01], 0, 0>>, by<step<0>, thread<0>, block<[01], 0, 0>>,
+// byte_offset<0>, no_barrier_orders_two_blocks> output(nvcc): No barrier orders two blocks
 static_assert(co::check(co::sequence(co::store<Out>(tx)).over(block, co::grid<2>)));
 #else
 static_assert(co::check(co::sequence(co::store<Out>(tx)).over(block, co::grid<2>), co::lenient));
@@ -57,7 +58,8 @@ static_assert(co::check(co::sequence(fetch, co::wait_copies<1>, co::load<Cells>(
 constexpr auto landed = co::sequence(fetch, co::wait_copies<0>, co::load<Cells>(tx)).over(block).on(co::sm_90);
 static_assert(co::check(landed));
 // Were the quick path to stop being a constant expression under some compiler, only compile times would show it.
-static_assert(decltype(co::detail::proved_at_once<false>(co::detail::outlines_of<std::decay_t<decltype(landed)>>{}))::value);
+static_assert(
+    decltype(co::detail::proved_at_once<false>(co::detail::outlines_of<std::decay_t<decltype(landed)>>{}))::value);
 #endif
 
 // The other mistakes, without a compilation for each.
@@ -73,8 +75,8 @@ static_assert(has<why::in_step<why::step<1>, why::no_block_add_over_block>>(co::
 static_assert(has<why::steps_differ_in_their_block_grid_or_targets>(co::sequence(put.over(block),
                                                                                  put.over(co::block<32>))));
 static_assert(has<why::repeated_takes_a_loop_or_a_range<int>>(co::sequence(put).repeated(8).over(block)));
-static_assert(
-    has<why::divergent_barrier_under_a_guard_that_threads_may_not_share>(co::sequence(put, co::sync_warp).when(tx < n).over(block)));
+static_assert(has<why::divergent_barrier_under_a_guard_that_threads_may_not_share>(
+    co::sequence(put, co::sync_warp).when(tx < n).over(block)));
 static_assert(has<why::counter_already_repeats_an_outer_loop<why::name<'k'>>>(co::sequence(put).repeated(k).over(block,
                                                                                                                  k)));
 static_assert(has<why::bounds_use_a_loop_that_does_not_repeat_the_sequence<why::name<'i'>>>(
@@ -87,4 +89,5 @@ static_assert(has<why::guard_uses_a_loop_that_does_not_repeat_the_sequence>(
     co::sequence(put, co::sync_threads).when(k > 0_c).over(block)));
 static_assert(has<why::wait_copies_takes_a_count_from_0_up>(co::sequence(put, co::wait_copies<-1>).over(block)));
 static_assert(has<why::storing_takes_a_constant_or_a_size_and_then_a_store>(co::storing(tx, put).over(block)));
-static_assert(has<why::storing_takes_a_constant_or_a_size_and_then_a_store>(co::storing(1_c, co::load<Cells>(tx)).over(block)));
+static_assert(
+    has<why::storing_takes_a_constant_or_a_size_and_then_a_store>(co::storing(1_c, co::load<Cells>(tx)).over(block)));

@@ -113,7 +113,9 @@ class simulation {
   }
 
   void loop(const statement& it, const std::vector<bool>& active) {
-    const long long turns = it.is == sort::fixed_loop ? it.turns : it.is == sort::range_loop ? it.end.at(now_) : free_turns_ & 7;
+    const long long turns = it.is == sort::fixed_loop   ? it.turns
+                            : it.is == sort::range_loop ? it.end.at(now_)
+                                                        : free_turns_ & 7;
     if (it.is == sort::any_loop) free_turns_ >>= 3;
     for (now_[it.counter] = 0; now_[it.counter] < turns; ++now_[it.counter]) run(it.body, active);
   }
@@ -122,7 +124,7 @@ class simulation {
     std::vector<pending_copy> left;
     for (pending_copy copy : copies_[now_['t']]) {
       copy.groups += it.is == sort::commit ? 1 : 0;
-      it.is == sort::wait && copy.groups > it.turns ? void(touches_[copy.touch].ends = clock_) : left.push_back(copy);
+      it.is == sort::wait&& copy.groups > it.turns ? void(touches_[copy.touch].ends = clock_) : left.push_back(copy);
     }
     copies_[now_['t']] = left;
   }

@@ -88,7 +88,9 @@ class whole_generator : seeded {
  private:
   void begin() { made_ = {pick({32, 64, 64, 96}), pick({300, 0x7fffffff}), {}, 2}; }
   int slip(int odds) { return below(odds) == 0 ? 1 : 0; }
-  static void append(std::vector<statement>& to, const std::vector<statement>& more) { to.insert(to.end(), more.begin(), more.end()); }
+  static void append(std::vector<statement>& to, const std::vector<statement>& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  }
 
   statement access(sort is, int buffer, const formula& index, const formula& guard = constant(1)) {
     statement it{is, steps_++, buffer, 4, index, guard};
@@ -114,9 +116,15 @@ class whole_generator : seeded {
     it.guard = with(i, "<", n_);
     if (home == 1) it.index = with(with(y, "*", with(n_, "-", slip(8))), "+", x), it.guard = with(x, "<", n_);
     if (home == 2) it.index = with(with(b_, "*", n_), "+", r_), it.end = with(n_, "+", slip(6)), it.guard = constant(1);
-    if (home == 3) it.index = with(with(with(i, "/", width), "*", with(width, "+", 3 - 4 * slip(8))), "+", with(i, "%", width)), it.guard = constant(1);
-    if (home == 4) it.index = with(with(with(i, "%", width), "*", 7), "+", with(i, "/", width)), it.guard = with(i, "<", with(width, "*", 7 + slip(6)));
-    if (home == 5) it.index = r_, it.begin = i, it.guard = constant(1), it.stride = with(slip(8) != 0 ? constant(2) : symbol('g'), "*", made_.threads);
+    if (home == 3)
+      it.index = with(with(with(i, "/", width), "*", with(width, "+", 3 - 4 * slip(8))), "+", with(i, "%", width)),
+      it.guard = constant(1);
+    if (home == 4)
+      it.index = with(with(with(i, "%", width), "*", 7), "+", with(i, "/", width)),
+      it.guard = with(i, "<", with(width, "*", 7 + slip(6)));
+    if (home == 5)
+      it.index = r_, it.begin = i, it.guard = constant(1),
+      it.stride = with(slip(8) != 0 ? constant(2) : symbol('g'), "*", made_.threads);
     if (home == 6) it.index = with(with(i, "*", 3 - slip(8)), "+", symbol('j'));
     if (home == 7) it.index = b_, it.guard = with(t_, "<", 1 + slip(6));
     if (home == 8) it.index = with(with(n_, "-", 1), "-", i);
@@ -162,7 +170,8 @@ class whole_generator : seeded {
     it.end = constant(size);
     switch (below(4)) {
       case 0: return at(it, with(r_, "%", rows_), with(r_, "/", rows_), limit);
-      case 1: return at(it, with(with(t_, "/", 8), "%", rows_), with(with(t_, "%", columns_ - 2), "+", symbol('j')), limit);
+      case 1:
+        return at(it, with(with(t_, "/", 8), "%", rows_), with(with(t_, "%", columns_ - 2), "+", symbol('j')), limit);
       case 2: return at(it, with(symbol('d'), "*", rows_ - 1), with(with(t_, "+", n_), "%", columns_), limit);
       default: return at(it, with(r_, "/", columns_), with(r_, "%", columns_), limit);
     }
@@ -184,7 +193,8 @@ class whole_generator : seeded {
       case 1: it = with(with(it, "+", by), "-", by); break;
       case 2: it = with(it, "%", by); break;
       case 3: it = with(it, "min", by); break;
-      default: it = with(with(it, "+", with(with(n_, "+", by), "*", 1LL << 20)), "-", with(with(n_, "+", by), "*", 1LL << 20));
+      default:
+        it = with(with(it, "+", with(with(n_, "+", by), "*", 1LL << 20)), "-", with(with(n_, "+", by), "*", 1LL << 20));
     }
   }
 

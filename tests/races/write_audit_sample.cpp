@@ -24,10 +24,13 @@ std::string counting(char counter, const std::string& begin, const std::string& 
 std::string as_cuda(const plain::kernel& kernel, const plain::statement& it) {
   if (it.is == sort::commit) return "__pipeline_commit();\n";
   if (it.is == sort::wait) return "__pipeline_wait_prior(" + to_string(it.turns) + ");\n";
-  if (it.is == sort::sync_warp || it.is == sort::sync_threads) return it.is == sort::sync_warp ? "__syncwarp();\n" : "__syncthreads();\n";
+  if (it.is == sort::sync_warp || it.is == sort::sync_threads)
+    return it.is == sort::sync_warp ? "__syncwarp();\n" : "__syncthreads();\n";
   if (!it.is_access()) {
-    std::string code = it.is == sort::branch ? "if (" + it.guard.text() + ") {\n"
-                       : counting(it.counter, "0", it.is == sort::fixed_loop ? to_string(it.turns) : it.end.text()) + "{\n";
+    std::string code =
+        it.is == sort::branch
+            ? "if (" + it.guard.text() + ") {\n"
+            : counting(it.counter, "0", it.is == sort::fixed_loop ? to_string(it.turns) : it.end.text()) + "{\n";
     for (const plain::statement& inner : it.body) code += as_cuda(kernel, inner);
     return code + "}\n";
   }
@@ -35,8 +38,8 @@ std::string as_cuda(const plain::kernel& kernel, const plain::statement& it) {
   const std::string words = to_string(it.width / 4);
   return (it.uses('r') ? counting('r', it.begin.text(), it.end.text(), it.stride.text()) : "") +
          (it.uses('j') ? counting('j', "0", to_string(it.own_turns)) : "") + "if (" + it.guard.text() + ") me." +
-         names[static_cast<int>(it.is)] + "<" + words + ">(buffer" + to_string(it.buffer) + " + " + it.row.text() + " * " +
-         to_string(kernel.pitches[it.buffer]) + " + " + it.index.text() + " * " + words +
+         names[static_cast<int>(it.is)] + "<" + words + ">(buffer" + to_string(it.buffer) + " + " + it.row.text() +
+         " * " + to_string(kernel.pitches[it.buffer]) + " + " + it.index.text() + " * " + words +
          (it.is == sort::copy ? ", buffer3 + " + it.source.text() + " * " + words : "") + ");\n";
 }
 
@@ -60,17 +63,23 @@ bool write_kernel(unsigned seed, std::ostream& source, std::ostream& table) {
   const races::racer& witness = has_race ? race.first : read.read.reader;
   const long long n = has_fault ? witness.value_of('n') : std::min(kernel.largest_n, 200LL);
   const long long blocks = kernel.blocks_for(n, std::max({3LL, witness.block.x + 1, race.second.block.x + 1}));
-  if (race.has_fault == races::answer::unknown || read.has_fault == races::answer::unknown || n > largest_launched_n || blocks > 8)
+  if (race.has_fault == races::answer::unknown || read.has_fault == races::answer::unknown || n > largest_launched_n ||
+      blocks > 8)
     return false;
 
   source << "KERNEL(kernel_" << seed << ") {\nBEGIN;\n";
   for (int buffer = 0; buffer < plain::first_global; ++buffer)
-    if (std::none_of(outline.marks, outline.marks + outline.size, [&](const races::mark& it) { return it.writes && it.buffer == buffer; }))
+    if (std::none_of(outline.marks, outline.marks + outline.size,
+                     [&](const races::mark& it) { return it.writes && it.buffer == buffer; }))
       source << "me.fill(buffer" << buffer << ");\n";
   for (const plain::statement& it : kernel.body) source << as_cuda(kernel, it);
   source << "sums[b * blockDim.x + t] = me.sum;\n}\n";
-  table << "kernel_" << seed << '\t' << kernel.threads << '\t' << blocks << "\t196608\tptr:8000000,ptr:8000000,ptr:4096," << n
-        << '\t' << (has_race ? "race" : has_fault ? "uninitialized" : "none") << '\n';
+  table << "kernel_" << seed << '\t' << kernel.threads << '\t' << blocks
+        << "\t196608\tptr:8000000,ptr:8000000,ptr:4096," << n << '\t'
+        << (has_race    ? "race"
+            : has_fault ? "uninitialized"
+                        : "none")
+        << '\n';
   return true;
 }
 

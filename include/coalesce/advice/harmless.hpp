@@ -39,8 +39,8 @@ constexpr bool is_harmless() {
   } else if constexpr (!is_fine<sequence_mistake<After>>) {
     return false;
   } else if constexpr (Renumbers) {
-    return is_harmless<Before, After, false>() &&
-           adds_no_race<Before, After, true> && adds_no_race<Before, After, false>;
+    return is_harmless<Before, After, false>() && adds_no_race<Before, After, true> &&
+           adds_no_race<Before, After, false>;
   } else {
     return no_step_is_worse(typename Before::steps{}, typename After::steps{});
   }

@@ -83,7 +83,9 @@ struct narrowed<expr<value_tag<Name, Sharing, First, Step, Count>>, Facts...>
                      at_most<First + Step*(Count - 1)>, multiple_of<Step, floor_remainder(First, Step)>,
                      same_in_lanes<lanes_sharing(Sharing)>,
                      mp::mp_cond<mp::mp_bool<has_flag(Sharing, differs_in_grid)>, distinct_in_grid,
-                                 mp::mp_bool<has_flag(Sharing, differs_in_block)>, distinct_in_block, mp::mp_true, same_in_lanes<1>>, Facts...> {};
+                                 mp::mp_bool<has_flag(Sharing, differs_in_block)>, distinct_in_block, mp::mp_true,
+                                 same_in_lanes<1>>,
+                     Facts...> {};
 
 /// The access with more facts about one of its run-time values.
 template <class Access, class Symbol, class... Facts>

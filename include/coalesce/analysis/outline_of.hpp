@@ -133,7 +133,9 @@ struct outline_parts {
 
   template <class Access, class... Budgets>
   static auto of(step_item<Access, Budgets...>)
-      -> std::conditional_t<has_two_ends<Access>, mp::mp_append<instructions_of<Access>, instructions_of<far_end_of<Access>>>, instructions_of<Access>>;
+      -> std::conditional_t<has_two_ends<Access>,
+                            mp::mp_append<instructions_of<Access>, instructions_of<far_end_of<Access>>>,
+                            instructions_of<Access>>;
   template <barrier Kind>
   static auto of(barrier_item<Kind>)
       -> mp::mp_list<control<Kind == barrier::warp ? races::mark_kind::sync_warp : races::mark_kind::sync_threads>>;
@@ -144,7 +146,8 @@ struct outline_parts {
   static auto of(loop_begin<Counter>) -> mp::mp_list<condition<Counter>>;
   static auto of(loop_begin<void>) -> mp::mp_list<control<races::mark_kind::loop_begin>>;
   template <class Condition>
-  static auto of(branch_begin<Condition>) -> mp::mp_list<condition<expr<operation_tag<operation::not_equal>, Condition, number<0>>>>;
+  static auto of(branch_begin<Condition>)
+      -> mp::mp_list<condition<expr<operation_tag<operation::not_equal>, Condition, number<0>>>>;
   static auto of(loop_end) -> mp::mp_list<control<races::mark_kind::loop_end>>;
   static auto of(branch_end) -> mp::mp_list<control<races::mark_kind::loop_end>>;
   template <class Value>
@@ -205,7 +208,8 @@ struct outline_of<sequence_of<Items...>, Target, Block> {
   static constexpr void number(races::mark* marks) {
     const int counts[] = {static_cast<int>(mp::mp_size<decltype(parts::of(Items{}))>::value)...};
     const bool are_steps[] = {is_step<Items>::value...};
-    const int values[] = {(is_stored_value<Items> ? 1 + static_cast<int>(mp::mp_find<mp::mp_list<Items...>, Items>::value) : 0)...};
+    const int values[] = {
+        (is_stored_value<Items> ? 1 + static_cast<int>(mp::mp_find<mp::mp_list<Items...>, Items>::value) : 0)...};
     for (int item = 0, at = 0, step = 0, value = 0; item < static_cast<int>(sizeof...(Items)); ++item) {
       for (const int end = at + counts[item]; at < end; ++at) {
         marks[at].step = are_steps[item] ? step : item;

@@ -55,11 +55,14 @@ inline constexpr typename Outline::marks stored_marks = Outline::stored();
 
 // A chain of constant evaluations, as in stages.hpp. `State` says which search it is.
 template <class State, class Outline, bool Lenient, int Stage>
-inline constexpr State search_stage = races::search_on(stored_marks<Outline>.view(Lenient), search_stage<State, Outline, Lenient, Stage - 1>);
+inline constexpr State search_stage = races::search_on(stored_marks<Outline>.view(Lenient),
+                                                       search_stage<State, Outline, Lenient, Stage - 1>);
 template <class State, class Outline, bool Lenient>
-inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(stored_marks<Outline>.view(Lenient), State{});
+inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(stored_marks<Outline>.view(Lenient),
+                                                                                   State{});
 
-template <class State, class Outline, bool Lenient, int Stage = 0, bool Done = search_stage<State, Outline, Lenient, Stage>.done>
+template <class State, class Outline, bool Lenient, int Stage = 0,
+          bool Done = search_stage<State, Outline, Lenient, Stage>.done>
 struct finished_search {
   static constexpr const auto& found = search_stage<State, Outline, Lenient, Stage>.found;
 };
@@ -67,7 +70,9 @@ template <class State, class Outline, bool Lenient, int Stage>
 struct finished_search<State, Outline, Lenient, Stage, false> : finished_search<State, Outline, Lenient, Stage + 1> {};
 
 constexpr verdict verdict_from(races::answer has_fault) {
-  return has_fault == races::answer::no ? verdict::proved : has_fault == races::answer::yes ? verdict::refuted : verdict::undecided;
+  return has_fault == races::answer::no    ? verdict::proved
+         : has_fault == races::answer::yes ? verdict::refuted
+                                           : verdict::undecided;
 }
 
 template <class Finding>
@@ -82,7 +87,8 @@ constexpr auto gravest_finding(mp::mp_list<Outlines...> /*outlines*/) {
   const finding each[] = {{finished_search<State, Outlines, Lenient>::found, Outlines::block_size}...};
   finding gravest{};
   for (const finding& it : each)
-    if (gravest.has_fault == races::answer::no || (gravest.has_fault == races::answer::unknown && it.has_fault == races::answer::yes))
+    if (gravest.has_fault == races::answer::no ||
+        (gravest.has_fault == races::answer::unknown && it.has_fault == races::answer::yes))
       gravest = it;
   return gravest;
 }
@@ -103,8 +109,8 @@ constexpr race race_from(const finding_in_block<races::finding>& found) {
           found.first.block,
           found.across_turns,
           in_one_step || found.across_blocks || found.copy.in_flight ? barrier::none
-          : found.within_a_warp ? barrier::warp
-                                : barrier::threads,
+          : found.within_a_warp                                      ? barrier::warp
+                                                                     : barrier::threads,
           found.is_global,
           found.across_blocks,
           found.copy.in_flight};
@@ -123,7 +129,8 @@ constexpr bool is_proved_in_one_stage(const races::outline& kernel) {
   return read.done && read.found.has_fault == races::answer::no;
 }
 
-template <bool Lenient, class... Outlines, std::enable_if_t<(Outlines::answer(Lenient, is_proved_in_one_stage) && ...), int> = 0>
+template <bool Lenient, class... Outlines,
+          std::enable_if_t<(Outlines::answer(Lenient, is_proved_in_one_stage) && ...), int> = 0>
 std::true_type proved_at_once(mp::mp_list<Outlines...>);
 template <bool Lenient>
 std::false_type proved_at_once(...);
@@ -133,7 +140,8 @@ template <class Sequence, bool Lenient>
 constexpr verdict verdict_on_ordering() {
   if constexpr (decltype(proved_at_once<Lenient>(outlines_of<Sequence>{}))::value) {
     return verdict::proved;
-  } else if constexpr (constexpr verdict raced = race_in<Sequence, Lenient>.verdict; Lenient || raced == verdict::refuted) {
+  } else if constexpr (constexpr verdict raced = race_in<Sequence, Lenient>.verdict;
+                       Lenient || raced == verdict::refuted) {
     return raced;
   } else {
     constexpr verdict unwritten = verdict_from(unwritten_in<Sequence>.has_fault);

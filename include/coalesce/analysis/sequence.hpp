@@ -1,5 +1,5 @@
-// A kernel's accesses in order, with its barriers, waits and loops. Like an access, it is all in the type: one flat list, in
-// which a loop is a pair of marks. Each access carries the launch, and the counters of the loops around it.
+// A kernel's accesses in order, with its barriers, waits and loops. Like an access, it is all in the type: one flat
+// list, in which a loop is a pair of marks. Each access carries the launch, and the counters of the loops around it.
 #pragma once
 
 #include <coalesce/analysis/access.hpp>

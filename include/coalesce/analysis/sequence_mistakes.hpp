@@ -83,7 +83,8 @@ template <class Open, class Condition, class... Rest>
 struct loop_mistake<Open, branch_begin<Condition>, Rest...>
     : first_mistake_of<
           unless<uses_only_loops_of<Condition, Open>, why::guard_uses_a_loop_that_does_not_repeat_the_sequence>,
-          typename symbol_table<symbols_of<Condition>>::mistake, typename loop_mistake<Open, loop_begin<void>, Rest...>::type> {};
+          typename symbol_table<symbols_of<Condition>>::mistake,
+          typename loop_mistake<Open, loop_begin<void>, Rest...>::type> {};
 
 /// The mistake if a loop or a guard holds a barrier that some threads miss; `void` for an item that cannot.
 template <class Item>
@@ -120,7 +121,8 @@ constexpr auto find_divergence(sequence_of<Items...> /*sequence*/, mp::mp_list<O
 template <class Item>
 struct condition_symbols : mp::mp_identity<mp::mp_list<>> {};
 template <template <class> class Begin, class... Parts>
-struct condition_symbols<Begin<expr<Parts...>>> : mp::mp_identity<mp::mp_copy_if<symbols_of<expr<Parts...>>, is_run_time_value>> {};
+struct condition_symbols<Begin<expr<Parts...>>>
+    : mp::mp_identity<mp::mp_copy_if<symbols_of<expr<Parts...>>, is_run_time_value>> {};
 
 template <class Access>
 using launch_in = mp::mp_list<typename Access::blocks, typename Access::grid, typename Access::targets>;
@@ -143,8 +145,9 @@ constexpr auto find_sequence_mistake(sequence_of<Items...> /*sequence*/) {
   } else if constexpr (!is_fine<mistake_of_steps<MistakeOfAccess, accesses>>) {
     return first_mistake_of<mistake_of_steps<MistakeOfAccess, accesses>>{};
   } else {
-    using values = mp::mp_unique<mp::mp_append<mp::mp_copy_if<symbols_of_sequence<sequence_of<Items...>>, is_run_time_value>,
-                                               typename condition_symbols<Items>::type...>>;
+    using values =
+        mp::mp_unique<mp::mp_append<mp::mp_copy_if<symbols_of_sequence<sequence_of<Items...>>, is_run_time_value>,
+                                    typename condition_symbols<Items>::type...>>;
     using of_whole = first_mistake<unless<mp::mp_apply<mp::mp_same, mp::mp_transform<launch_in, accesses>>::value,
                                           why::steps_differ_in_their_block_grid_or_targets>,
                                    typename mp::mp_apply<facts_mistake, values>::type,

@@ -268,7 +268,8 @@ constexpr void say_cause(fixed_string& out, why::race<First, Second, Byte, Cure,
 template <class First, class Second, class Byte, class Cure>
 constexpr void say_cause(fixed_string& out, why::global_race<First, Second, Byte, Cure>*) {
   fill_in<First, Second, Byte>(out, "A race: % and % touch byte % of global memory, one of them writing.");
-  if (!std::is_same_v<mp::mp_first<First>, mp::mp_first<Second>>) out << " If these are two buffers of one type, tell them apart with named.";
+  if (!std::is_same_v<mp::mp_first<First>, mp::mp_first<Second>>)
+    out << " If these are two buffers of one type, tell them apart with named.";
 }
 template <class Copy, class Other, class Byte, class... Rest>
 constexpr void say_cause(fixed_string& out, why::race_with_a_copy_in_flight<Copy, Other, Byte, Rest...>*) {
@@ -390,7 +391,8 @@ constexpr void say_fix(fixed_string& out, why::no_barrier_orders_two_blocks*) {
 }
 template <class Step>
 constexpr void say_fix(fixed_string& out, why::commit_and_wait_for_the_copy_before<Step>*) {
-  fill_in<Step>(out, "Commit the copy and wait for it before step %. Other threads also need a barrier after the wait.");
+  fill_in<Step>(out,
+                "Commit the copy and wait for it before step %. Other threads also need a barrier after the wait.");
 }
 template <class Pending, class Step>
 constexpr void say_fix(fixed_string& out, why::put_wait_copies_before<Pending, Step>*) {
@@ -398,7 +400,8 @@ constexpr void say_fix(fixed_string& out, why::put_wait_copies_before<Pending, S
 }
 template <class Stated, class Needed>
 constexpr void say_fix(fixed_string& out, why::wait_copies_is_short_change<Stated, Needed>*) {
-  fill_in<Stated, Needed>(out, "wait_copies<%> leaves its group in flight: change it to wait_copies<%>, or commit more groups before it.");
+  fill_in<Stated, Needed>(
+      out, "wait_copies<%> leaves its group in flight: change it to wait_copies<%>, or commit more groups before it.");
 }
 constexpr void say_fix(fixed_string& out, why::write_it_first_or_guard_the_read*) {
   out << "Write it first, or guard the read.";

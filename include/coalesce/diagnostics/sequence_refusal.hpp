@@ -1,4 +1,5 @@
-// `check` on a sequence: every step keeps to its budgets, nothing races, and shared memory is written before it is read.
+// `check` on a sequence: every step keeps to its budgets, nothing races, and shared memory is written before it is
+// read.
 #pragma once
 
 #include <coalesce/analysis/races.hpp>
@@ -49,9 +50,10 @@ struct thread_figures {
       is_hidden<Symbol>, mp::mp_list<>,
       mp::mp_list<why::value<symbol_traits<Symbol>::name, it.value_of(symbol_traits<Symbol>::name)>>>;
   using values = mp::mp_transform<value, named_symbols<mp::mp_at_c<accesses_of<Sequence>, it.step>>>;
-  using block = std::conditional_t<ShowsBlock, mp::mp_list<why::block<it.block.x, it.block.y, it.block.z>>, mp::mp_list<>>;
-  using type =
-      mp::mp_apply<mp::mp_append, mp::mp_push_front<values, why::by<why::step<it.step>, why::thread<it.thread>>, block>>;
+  using block =
+      std::conditional_t<ShowsBlock, mp::mp_list<why::block<it.block.x, it.block.y, it.block.z>>, mp::mp_list<>>;
+  using type = mp::mp_apply<mp::mp_append,
+                            mp::mp_push_front<values, why::by<why::step<it.step>, why::thread<it.thread>>, block>>;
 };
 
 template <class Sequence, bool Lenient, bool IsFirst>
@@ -83,7 +85,8 @@ constexpr auto describe_cure() {
   } else if constexpr (copy.groups_at_wait == 0) {
     return first_mistake_of<why::put_wait_copies_before<why::pending<copy.groups - 1>, second>>{};
   } else {
-    return first_mistake_of<why::wait_copies_is_short_change<why::pending<copy.pending>, why::pending<copy.groups_at_wait - 1>>>{};
+    return first_mistake_of<
+        why::wait_copies_is_short_change<why::pending<copy.pending>, why::pending<copy.groups_at_wait - 1>>>{};
   }
 }
 
@@ -91,12 +94,14 @@ template <class Sequence, bool Lenient = false>
 constexpr auto describe_race() {
   constexpr race it = race_in<Sequence, Lenient>;
   if constexpr (it.verdict == verdict::undecided) {
-    return first_mistake_of<why::not_proved<why::no_race_between<why::step<it.first.step>, why::step<it.second.step>>>>{};
+    return first_mistake_of<
+        why::not_proved<why::no_race_between<why::step<it.first.step>, why::step<it.second.step>>>>{};
   } else {
     constexpr bool shows_blocks = it.in_global && has_a_grid<Sequence>;
-    using figures = mp::mp_list<typename thread_figures<Sequence, racing_thread<Sequence, Lenient, true>, shows_blocks>::type,
-                                typename thread_figures<Sequence, racing_thread<Sequence, Lenient, false>, shows_blocks>::type,
-                                why::byte_offset<it.byte>, typename decltype(describe_cure<Sequence, Lenient>())::type>;
+    using figures =
+        mp::mp_list<typename thread_figures<Sequence, racing_thread<Sequence, Lenient, true>, shows_blocks>::type,
+                    typename thread_figures<Sequence, racing_thread<Sequence, Lenient, false>, shows_blocks>::type,
+                    why::byte_offset<it.byte>, typename decltype(describe_cure<Sequence, Lenient>())::type>;
     using kind = std::conditional_t<it.in_flight, why::race_with_a_copy_in_flight<>,
                                     std::conditional_t<it.in_global, why::global_race<>, why::race<>>>;
     using at = std::conditional_t<has_a_grid<Sequence> && !shows_blocks,
@@ -114,7 +119,8 @@ constexpr auto describe_unwritten() {
   constexpr races::answer has_fault = unwritten_in<Sequence>.has_fault;
   constexpr int step = unwritten_in<Sequence>.read.reader.step;
   if constexpr (has_fault != races::answer::yes) {
-    return first_mistake_of<unless<has_fault == races::answer::no, why::not_proved<why::written_before<why::step<step>>>>>{};
+    return first_mistake_of<
+        unless<has_fault == races::answer::no, why::not_proved<why::written_before<why::step<step>>>>>{};
   } else {
     constexpr int rank = mp::mp_at_c<accesses_of<Sequence>, step>::site::place::traits::rank;
     return first_mistake_of<why::uninitialized<
@@ -165,7 +171,8 @@ template <class Sequence, bool Lenient>
 constexpr auto find_sequence_refusal() {
   if constexpr (!is_fine<sequence_mistake<Sequence, static_mistake>>) {
     return first_mistake_of<sequence_mistake<Sequence>>{};
-  } else if constexpr (constexpr failing_step step = gravest_step(typename Sequence::steps{}); step.gravity >= gravity::fault) {
+  } else if constexpr (constexpr failing_step step = gravest_step(typename Sequence::steps{});
+                       step.gravity >= gravity::fault) {
     return describe_step<Sequence, step.number>(mp::mp_at_c<typename Sequence::steps, step.number>{});
   } else if constexpr (step.gravity == gravity::none || verdict_on_ordering<Sequence, Lenient>() == verdict::refuted) {
     return describe_ordering<Sequence, Lenient>();

@@ -126,15 +126,18 @@ struct spelling<expr<value_tag<Name, Sharing, First, Step, Count>>> {
   static std::string arguments() {
     const integer last = First + Step * (Count - 1);
     const integer remainder = floor_remainder(First, Step);
-    return join({value_name<Name>().data(), First == remainder ? "" : "co::at_least<" + std::to_string(First) + ">",
-                 last <= int_max && last + Step > int_max ? "" : "co::at_most<" + std::to_string(last) + ">",
-                 Step == 1 ? ""
-                           : "co::multiple_of<" +
-                                 join({std::to_string(Step), remainder == 0 ? "" : std::to_string(remainder)}) + ">",
-                 Sharing == sharing::launch || lanes_sharing(Sharing) == 1 ? ""
-                 : lanes_sharing(Sharing) == max_lanes ? "co::same_in_warp"
-                 : "co::same_in_lanes<" + std::to_string(lanes_sharing(Sharing)) + ">",
-                 has_flag(Sharing, differs_in_grid) ? "co::distinct_in_grid" : has_flag(Sharing, differs_in_block) ? "co::distinct_in_block" : ""});
+    return join(
+        {value_name<Name>().data(), First == remainder ? "" : "co::at_least<" + std::to_string(First) + ">",
+         last <= int_max && last + Step > int_max ? "" : "co::at_most<" + std::to_string(last) + ">",
+         Step == 1
+             ? ""
+             : "co::multiple_of<" + join({std::to_string(Step), remainder == 0 ? "" : std::to_string(remainder)}) + ">",
+         Sharing == sharing::launch || lanes_sharing(Sharing) == 1 ? ""
+         : lanes_sharing(Sharing) == max_lanes                     ? "co::same_in_warp"
+                                               : "co::same_in_lanes<" + std::to_string(lanes_sharing(Sharing)) + ">",
+         has_flag(Sharing, differs_in_grid)    ? "co::distinct_in_grid"
+         : has_flag(Sharing, differs_in_block) ? "co::distinct_in_block"
+                                               : ""});
   }
   static std::string text() { return (Sharing == sharing::launch ? "co::param<" : "co::data<") + arguments() + ">"; }
 };

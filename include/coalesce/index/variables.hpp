@@ -140,7 +140,9 @@ struct fact_mistake<same_in_lanes<Lanes>>
 enum class sharing : int { launch = 0, none = 1, warp = max_lanes };
 
 /// The neighbouring lanes that are sure to have one value; all of them for a `param` and for `same_in_warp`.
-constexpr int lanes_sharing(sharing shared) { return shared == sharing::launch ? max_lanes : static_cast<int>(shared) % differs_in_block; }
+constexpr int lanes_sharing(sharing shared) {
+  return shared == sharing::launch ? max_lanes : static_cast<int>(shared) % differs_in_block;
+}
 constexpr bool has_flag(sharing shared, int flag) { return (static_cast<int>(shared) & flag) != 0; }
 
 /// Facts are reduced to the values that they allow, so their order and repetition make no difference.
@@ -151,7 +153,8 @@ template <auto Name, sharing Sharing, class... Facts>
 struct describe_value {
   static constexpr value_facts facts = gather_facts<Facts...>();
   static constexpr progression values = facts.values();
-  static constexpr sharing shared = Sharing == sharing::launch ? Sharing : static_cast<sharing>(facts.sharing_lanes | facts.differs);
+  static constexpr sharing shared =
+      Sharing == sharing::launch ? Sharing : static_cast<sharing>(facts.sharing_lanes | facts.differs);
   using mistake = first_mistake<typename fact_mistake<Facts>::type...,
                                 unless<!facts.too_large, why::value_passes_61_bits<why::name<Name>>>,
                                 unless<values.count != 0, why::no_value_satisfies_the_facts_of<why::name<Name>>>>;

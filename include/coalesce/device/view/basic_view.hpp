@@ -137,8 +137,8 @@ class basic_view {
   template <int Count, class... Indices, if_fine<address_mistake<op::operation, Count, Indices...>> = 0>     \
   COALESCE_DETAIL_INLINE auto name(Register(&registers)[Count], Indices... indices) const {                  \
     const auto found = locator_for<checks, Indices...>::locate(frame, start, indices...);                    \
-    if (frame.passes()) move_matrices<transposed>(registers, found.address()); \
-    return typename decltype(found)::template described<op::operation, Count>{};                           \
+    if (frame.passes()) move_matrices<transposed>(registers, found.address());                               \
+    return typename decltype(found)::template described<op::operation, Count>{};                             \
   }                                                                                                          \
   template <int Count, class... Indices>                                                                     \
   COALESCE_HOST_DEVICE rejection<address_mistake<op::operation, Count, Indices...>> name(Register(&)[Count], \

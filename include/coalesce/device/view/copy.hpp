@@ -87,8 +87,8 @@ COALESCE_DETAIL_INLINE void issue_copy(const To& to, const From& from) {
 #define COALESCE_DETAIL_COPY(name)                                                                                 \
   template <class To, class From, detail::if_fine<detail::views::copy_refusal<op::name, To, From>> = 0>            \
   COALESCE_DETAIL_INLINE auto name(const detail::views::unread<To>& to, const detail::views::unread<From>& from) { \
-    detail::views::issue_copy<op::name>(to.at, from.at); \
-    return detail::views::described_copy<op::name, To, From>{};                                                       \
+    detail::views::issue_copy<op::name>(to.at, from.at);                                                           \
+    return detail::views::described_copy<op::name, To, From>{};                                                    \
   }                                                                                                                \
   template <class To, class From>                                                                                  \
   COALESCE_HOST_DEVICE detail::rejection<detail::views::copy_refusal<op::name, To, From>> name(                    \

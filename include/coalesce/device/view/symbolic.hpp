@@ -20,11 +20,11 @@ struct symbolic<opposite<Condition>> : symbolic<typename opposite<Condition>::gu
 namespace coalescing {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define COALESCE_DETAIL_DESCRIPTION(name)                                                  \
-  template <class Location>                                                                \
-  COALESCE_HOST_DEVICE constexpr typename Location::template described<op::name> name(     \
-      const detail::views::snapshot<Location>& /*element*/) {                              \
-    return {};                                                                             \
+#define COALESCE_DETAIL_DESCRIPTION(name)                                              \
+  template <class Location>                                                            \
+  COALESCE_HOST_DEVICE constexpr typename Location::template described<op::name> name( \
+      const detail::views::snapshot<Location>& /*element*/) {                          \
+    return {};                                                                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

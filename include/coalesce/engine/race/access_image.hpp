@@ -1,5 +1,5 @@
-// What an instruction touches, found by running it for every thread and turn. This serves the indices that cannot be inverted:
-// XOR swizzles written by hand, skews, tables and functions.
+// What an instruction touches, found by running it for every thread and turn. This serves the indices that cannot be
+// inverted: XOR swizzles written by hand, skews, tables and functions.
 #pragma once
 
 #include <coalesce/engine/race/confirm.hpp>
@@ -30,7 +30,7 @@ struct access_image {
   assignment cursor;
   integer requests;
   bool is_done, is_whole, is_touched;
-  assignment toucher;  // an instance that touches `byte`
+  assignment toucher;              // an instance that touches `byte`
   unsigned long long bits[words];  // one for each unit of the instruction's width, in a window around `byte`
 
   /// Returns the work done.
@@ -77,7 +77,9 @@ struct access_image {
 
  private:
   constexpr integer origin(integer width) const { return most(0, byte / width - 32 * words); }
-  constexpr bool is_set(integer bit) const { return bit >= 0 && bit < 64 * words && (bits[bit / 64] >> bit % 64 & 1) != 0; }
+  constexpr bool is_set(integer bit) const {
+    return bit >= 0 && bit < 64 * words && (bits[bit / 64] >> bit % 64 & 1) != 0;
+  }
 
   /// The first bit in a direction that differs from this one, or that lies outside the window.
   constexpr integer end_of_run(integer bit, int direction) const {

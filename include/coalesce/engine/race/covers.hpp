@@ -2,8 +2,8 @@
 // whether a given store writes one given byte in time.
 #pragma once
 
-#include <coalesce/engine/race/invert.hpp>
 #include <coalesce/engine/race/access_image.hpp>
+#include <coalesce/engine/race/invert.hpp>
 
 namespace coalescing::detail::races {
 
@@ -63,20 +63,21 @@ constexpr loop_nest common_loops(const outline& kernel, int first, int second) {
 }
 
 /// Runs a read at its `values`, and fills in the rest. `within` is a byte of what the lane reads.
-  constexpr bool run_reader(const mark& read, integer within, gap& found) {
-    const job& task = *read.code.task;
-    const integer* steps = found.values.steps;
-    const int lane = static_cast<int>(steps[lane_id]);
-    interpreter concrete{};
-    move_to(concrete, read.code, found.values);
-    found.reader.step = read.step;
-    found.reader.block = {steps[block_ids], steps[block_ids + 1], steps[block_ids + 2]};
-    if (!run_lane(concrete, task, lane, found.reader, found.byte)) return false;
-    found.byte += within;
-    for (int i = 0; i < read.elements.rank; ++i)
-      found.coordinates[i] = concrete.value(task.indices[i], lane) + (i == read.elements.fastest ? within / read.elements.bytes : 0);
-    return concrete.fault == fault::none;
-  }
+constexpr bool run_reader(const mark& read, integer within, gap& found) {
+  const job& task = *read.code.task;
+  const integer* steps = found.values.steps;
+  const int lane = static_cast<int>(steps[lane_id]);
+  interpreter concrete{};
+  move_to(concrete, read.code, found.values);
+  found.reader.step = read.step;
+  found.reader.block = {steps[block_ids], steps[block_ids + 1], steps[block_ids + 2]};
+  if (!run_lane(concrete, task, lane, found.reader, found.byte)) return false;
+  found.byte += within;
+  for (int i = 0; i < read.elements.rank; ++i)
+    found.coordinates[i] =
+        concrete.value(task.indices[i], lane) + (i == read.elements.fastest ? within / read.elements.bytes : 0);
+  return concrete.fault == fault::none;
+}
 
 /// An aggregate, like `meeting_solver`.
 struct cover_solver : block_encoder {
@@ -98,11 +99,14 @@ struct cover_solver : block_encoder {
     const amount within = any_step(task.rule.width);
     bool needs_byte = false;
     for (int i = 0; i < count; ++i)
-      needs_byte = needs_byte || covers[i].by == cover::rule::runs || !compare_coordinates(read, kernel->marks[covers[i].writer]);
+      needs_byte = needs_byte || covers[i].by == cover::rule::runs ||
+                   !compare_coordinates(read, kernel->marks[covers[i].writer]);
     if (needs_byte) byte = plus(offset(view), within, 1);
-    for (int i = 0; i < read.elements.rank && compare_coordinates(read, read); ++i) coordinates[i] = value(view, task.indices[i]);
+    for (int i = 0; i < read.elements.rank && compare_coordinates(read, read); ++i)
+      coordinates[i] = value(view, task.indices[i]);
     if (compare_coordinates(read, read))
-      coordinates[read.elements.fastest] = plus(coordinates[read.elements.fastest], round_down(within, read.elements.bytes), 1);
+      coordinates[read.elements.fastest] =
+          plus(coordinates[read.elements.fastest], round_down(within, read.elements.bytes), 1);
     for (int i = 0; i < count; ++i) require(fails(covers, i));
 
     const answer result = solve();
@@ -123,7 +127,8 @@ struct cover_solver : block_encoder {
     for (int i = 0; i < code.task->variable_count; ++i) {
       const int id = code.uses[i].id;
       if (is_fixed(code.uses[i].kind)) continue;
-      set(is_block_wide(code.uses[i].kind) ? uniform : threads[(free >> i & 1) != 0 ? 0 : 1], id, exactly(read.values.steps[id]));
+      set(is_block_wide(code.uses[i].kind) ? uniform : threads[(free >> i & 1) != 0 ? 0 : 1], id,
+          exactly(read.values.steps[id]));
     }
     byte = exactly(read.byte);
     for (int i = 0; i < kernel->marks[reader].elements.rank; ++i) coordinates[i] = exactly(read.coordinates[i]);
@@ -169,7 +174,8 @@ struct cover_solver : block_encoder {
       const mark& loop = kernel->marks[loops.begins[depth]];
       if (loop.counter == no_id) continue;
       const linear_form written = step_of(thread, loop.counter, loop.turns).form;
-      const linear_form ahead = affine(difference(step_of(threads[0], loop.counter, loop.turns).form, written), wanted ? 1 : -1);
+      const linear_form ahead =
+          affine(difference(step_of(threads[0], loop.counter, loop.turns).form, written), wanted ? 1 : -1);
       clause = clause == anything ? not_negative(ahead) : both(not_negative(ahead), clause);
       clause = either(not_negative(affine(ahead, 1, -1)), clause);
     }
@@ -232,10 +238,12 @@ struct cover_solver : block_encoder {
     };
     int excuse = differs(lane_id);
     for (int i = 0; i < code.task->variable_count; ++i)
-      if (const symbol_use& use = code.uses[i]; use.kind == symbol_kind::loop || (use.kind == symbol_kind::thread && use.id != piece_id))
+      if (const symbol_use& use = code.uses[i];
+          use.kind == symbol_kind::loop || (use.kind == symbol_kind::thread && use.id != piece_id))
         excuse = either(excuse, differs(use.id));
     for (int i = 0; i < code.task->variable_count; ++i)
-      if (const int id = code.uses[i].id; code.uses[i].kind == symbol_kind::data && thread.slots[id] != 0 && other.slots[id] != 0)
+      if (const int id = code.uses[i].id;
+          code.uses[i].kind == symbol_kind::data && thread.slots[id] != 0 && other.slots[id] != 0)
         require(either(equal(amounts[thread.slots[id] - 1].form, amounts[other.slots[id] - 1].form), excuse));
   }
 };

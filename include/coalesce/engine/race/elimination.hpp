@@ -36,7 +36,7 @@ struct linear_system {
 
   bool is_complete;  // the search for a model has left out no value
   bool contradiction;
-  choice_set conflict;  // the reasons of the contradiction
+  choice_set conflict;                       // the reasons of the contradiction
   choice_set bound_reasons[2][max_columns];  // of each low and high bound
   int row_count, live_count, eliminated_count;
   row rows[max_rows];
@@ -85,7 +85,8 @@ struct linear_system {
   /// Of the high or the low end of a form's range.
   constexpr choice_set reasons_for_end(const linear_form& form, bool is_high) const {
     choice_set all = 0;
-    for (int i = 0; i < form.size; ++i) all |= bound_reasons[(form.terms[i].factor > 0) == is_high ? 1 : 0][form.terms[i].column];
+    for (int i = 0; i < form.size; ++i)
+      all |= bound_reasons[(form.terms[i].factor > 0) == is_high ? 1 : 0][form.terms[i].column];
     return all;
   }
 
@@ -197,10 +198,12 @@ struct linear_system {
       const linear_form& form = rows[taken[i]].form;
       const integer factor = form.factor_of(column);
       if (const integer limit = factor > 0 ? bounds[column].high : bounds[column].low; is_finite(limit))
-        add(weighted(form, 1, {-limit, 1, false, {{column, 1}}}, -factor), false, rows[taken[i]].reasons | bound_reasons[factor > 0 ? 1 : 0][column]);
+        add(weighted(form, 1, {-limit, 1, false, {{column, 1}}}, -factor), false,
+            rows[taken[i]].reasons | bound_reasons[factor > 0 ? 1 : 0][column]);
       for (int j = 0; j < count && factor > 0; ++j)
         if (const integer other = rows[taken[j]].form.factor_of(column); other < 0)
-          add(weighted(form, -other, rows[taken[j]].form, factor), false, rows[taken[i]].reasons | rows[taken[j]].reasons);
+          add(weighted(form, -other, rows[taken[j]].form, factor), false,
+              rows[taken[i]].reasons | rows[taken[j]].reasons);
     }
   }
 
@@ -249,10 +252,12 @@ struct linear_system {
       if (is_fresh != 0) {
         it.blamed = 0;
         it.allowed = allowed_for(column, first_row, next_row, it.blamed);
-        const integer start = most(it.allowed.low, least(it.allowed.high, static_cast<integer>(prefer_one >> column & 1)));
+        const integer start =
+            most(it.allowed.low, least(it.allowed.high, static_cast<integer>(prefer_one >> column & 1)));
         it.tried = {start, start - 1};
       }
-      const bool goes_up = it.tried.high < it.allowed.high && (it.tried.low == it.allowed.low || it.tried.high - it.tried.low < most_tries / 2);
+      const bool goes_up = it.tried.high < it.allowed.high &&
+                           (it.tried.low == it.allowed.low || it.tried.high - it.tried.low < most_tries / 2);
       const bool has_value = goes_up || it.tried.low > it.allowed.low;
       model[column] = goes_up ? ++it.tried.high : --it.tried.low;
       is_fresh = has_value && it.tried.high - it.tried.low < most_tries && magnitude(model[column]) <= max_bound;
@@ -263,7 +268,8 @@ struct linear_system {
       }
       do ++at;
       while (at < eliminated_count && (it.blamed >> eliminated[at] & 1) == 0);
-      if (at == eliminated_count || work > most_work) return at == eliminated_count && is_complete ? answer::no : answer::unknown;
+      if (at == eliminated_count || work > most_work)
+        return at == eliminated_count && is_complete ? answer::no : answer::unknown;
       levels[at].blamed |= it.blamed;
     }
     return answer::yes;

@@ -83,8 +83,8 @@ struct encoder : linearizer {
   constexpr amount group_of(translation& view, integer lanes) {
     const amount warp = value(view, view.task->existing(builtin::warp));
     if (lanes >= view.task->warp_size) return warp;
-    const amount lane = view.variables[lane_variable] == 0 ? any_within(any_integer)
-                                                           : amounts[view.variables[lane_variable] - 1];
+    const amount lane =
+        view.variables[lane_variable] == 0 ? any_within(any_integer) : amounts[view.variables[lane_variable] - 1];
     return round_down(plus(lane, warp, view.task->warp_size), lanes);
   }
 

@@ -168,7 +168,8 @@ class batch_search {
     if (is_given_up_) return doubt();
     const int warp_size = pair_.views[0].task->warp_size;
     const int lanes = pair_.way.key.scope == scope::warps ? warp_size : 1;
-    if (stored.thread / lanes == other.thread / lanes && !pair_.one_thread_can_race() && !pair_.is_across_blocks()) return;
+    if (stored.thread / lanes == other.thread / lanes && !pair_.one_thread_can_race() && !pair_.is_across_blocks())
+      return;
     if (++suspects_ <= cleared) return;
     if (solver_work_ > most_work_ / 2) return void(is_unfinished = true);
     const bool stored_is_first = pair_.is_symmetric() ? stored.thread < other.thread : stored_ == 0;

@@ -60,7 +60,9 @@ struct formula {
 
   constexpr int not_negative(const linear_form& form) {
     const interval range = form.range_within(bounds);
-    return form.lost || range.low >= 0 ? anything : range.high < 0 ? nothing : add({shape::not_negative, 0, 0, form, false});
+    return form.lost || range.low >= 0 ? anything
+           : range.high < 0            ? nothing
+                                       : add({shape::not_negative, 0, 0, form, false});
   }
 
   constexpr int is_zero(const linear_form& form) {
@@ -80,7 +82,9 @@ struct formula {
     return a == nothing || b == anything ? a : b == nothing || a == anything ? b : add({shape::both, a, b, {}, false});
   }
   constexpr int either(int a, int b) {
-    return a == anything || b == nothing ? a : b == anything || a == nothing ? b : add({shape::either, a, b, {}, false});
+    return a == anything || b == nothing   ? a
+           : b == anything || a == nothing ? b
+                                           : add({shape::either, a, b, {}, false});
   }
 
   constexpr void require(int at) {
@@ -158,7 +162,8 @@ struct formula {
   }
 
   constexpr bool is_impossible(int at, integer most_work) {
-    if (clauses[at].kind == shape::either) return is_impossible(clauses[at].b, most_work) && is_impossible(clauses[at].a, most_work);
+    if (clauses[at].kind == shape::either)
+      return is_impossible(clauses[at].b, most_work) && is_impossible(clauses[at].a, most_work);
     if (clauses[at].is_refuted) return true;
     choice unused{at, 0};
     chosen[choice_count++] = {at, at};
@@ -203,7 +208,8 @@ struct formula {
     conflict = system.conflict & ((choice_set{1} << choice_count) - 1);
     for (int column = 0; column < column_count && result == answer::yes; ++column) model[column] = system.model[column];
     for (int i = 0; i < left.count && broken.clause == anything && result != answer::no; ++i)
-      if (const int at = left.open[i].clause; !left.is_decided[at] && (result == answer::unknown || !holds(at, most_work)))
+      if (const int at = left.open[i].clause;
+          !left.is_decided[at] && (result == answer::unknown || !holds(at, most_work)))
         broken = left.open[i];
     return result;
   }

@@ -89,7 +89,8 @@ struct block_encoder : encoder {
   constexpr answer solve() {
     int models = 0;
     probing progress{};
-    return solve_with_products(*this, work_of_a_question, progress, [&] { return ++models == 3 || has_exact_products(*this); });
+    return solve_with_products(*this, work_of_a_question, progress,
+                               [&] { return ++models == 3 || has_exact_products(*this); });
   }
 
   /// Copies the model's steps for those variables that an instance has.
@@ -109,7 +110,8 @@ constexpr bool may_diverge(const outline& kernel, int begin, bool within_a_warp)
     if (loop.uses[i].kind == symbol_kind::data && least(loop.uses[i].lanes, task.warp_size) < threads)
       per_thread |= 1U << i;
   if (has_too_many_ids(kernel) || kernel.is_cut_short()) return true;
-  if (!task.nodes[task.stated_guard].varies && (task.nodes[task.stated_guard].variables & per_thread) == 0) return false;
+  if (!task.nodes[task.stated_guard].varies && (task.nodes[task.stated_guard].variables & per_thread) == 0)
+    return false;
 
   block_encoder in{};
   for (int at = 0; at < kernel.size; ++at)

@@ -118,7 +118,8 @@ class inverter {
       const digit& it = open.all[i];
       const amount stride = in_.plus(exactly(0), it.factor, it.values.step);
       const bool is_plain = stride.is_constant();
-      const amount number = is_plain ? in_.round_down(rest, stride.range.low) : in_.divide(operation::divide, rest, stride);
+      const amount number =
+          is_plain ? in_.round_down(rest, stride.range.low) : in_.divide(operation::divide, rest, stride);
       rest = is_plain ? in_.low_part(rest, stride.range.low) : in_.divide(operation::remainder, rest, stride);
       set_digit(it, number, in_.plus(in_.plus(exactly(0), number, it.values.step), from_first[i], -1));
     }
@@ -136,11 +137,14 @@ class inverter {
     if (leaf.op != operation::lane && leaf.op != operation::variable && leaf.op != operation::data) {
       const integer by = task_.nodes[leaf.b].value;
       return add_change(wanted_[leaf.a], change,
-                        leaf.op == operation::divide ? by : leaf.op == operation::shift_right ? integer{1} << by : 1);
+                        leaf.op == operation::divide        ? by
+                        : leaf.op == operation::shift_right ? integer{1} << by
+                                                            : 1);
     }
     const progression values = values_of(leaf);
-    amount step = it.values.step == values.step ? number
-                  : in_.plus(exactly(it.values.first == values.first ? 0 : values.count - 1), number, -1);
+    amount step = it.values.step == values.step
+                      ? number
+                      : in_.plus(exactly(it.values.first == values.first ? 0 : values.count - 1), number, -1);
     const bool is_endless = (leaf.variables & task_.turns) != 0;  // the guard ends a `range`
     if (const interval allowed{0, is_endless ? infinity : values.count - 1}; !contains(allowed, step.range)) {
       is_outside = in_.either(is_outside, in_.less(step.form, constant_form(0)));

@@ -53,7 +53,9 @@ struct linear_form {
     return true;
   }
 
-  constexpr bool equals(const linear_form& other) const { return !lost && !other.lost && constant == other.constant && has_terms_of(other); }
+  constexpr bool equals(const linear_form& other) const {
+    return !lost && !other.lost && constant == other.constant && has_terms_of(other);
+  }
 
   /// `infinity` if a term is too large.
   constexpr integer value_at(const integer* columns) const {

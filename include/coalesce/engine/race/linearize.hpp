@@ -34,7 +34,7 @@ struct linearizer : formula {
   };
   column_set uniform_columns;  // that depend on params alone
   bool divisors_are_nonzero;   // for divisions that are sure to run
-  int origin;  // of new results: 0 if unknown, 1 or 2 for a thread, and minus that within its divisions
+  int origin;                  // of new results: 0 if unknown, 1 or 2 for a thread, and minus that within its divisions
   int result_count;
   known_result results[max_results];
   bool is_new;  // the latest of `column_for`, whose facts are then still to be required
@@ -126,8 +126,7 @@ struct linearizer : formula {
     const computed_value last = compute(op, x.range.low, shifts.high);
     if (first.fault != fault::none || last.fault != fault::none) return any_within(any_integer);
     const amount value = column_for(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
-    if (!is_new || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12)
-      return value;
+    if (!is_new || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12) return value;
     int cases = nothing;
     for (integer shift = shifts.high; shift >= shifts.low; --shift) {
       const int is_this = is_zero(affine(bits.form, 1, -shift));
@@ -206,7 +205,8 @@ struct linearizer : formula {
       const known_result& sizes = results[i / 2];
       if (!sizes.is_product() || !sizes.value.form.equals(y.form)) continue;
       for (int j = 0; j < result_count; ++j)
-        if (results[j].op == op && results[j].x.form.equals(x.form) && results[j].y.form.equals(sizes.operand(i % 2).form))
+        if (results[j].op == op && results[j].x.form.equals(x.form) &&
+            results[j].y.form.equals(sizes.operand(i % 2).form))
           return divide(op, results[j].value, sizes.operand(1 - i % 2));
     }
     if (!y.is_constant() || y.range.low <= 0) {

@@ -23,7 +23,7 @@ inline constexpr int symbol_ids = 11;
 struct symbol_use {
   symbol_kind kind;
   int id;
-  int lanes;                     // of data: the neighbouring lanes that share a value
+  int lanes;                 // of data: the neighbouring lanes that share a value
   bool is_distinct;          // of data: threads of a block that do not share it have different values
   bool is_distinct_in_grid;  // and so have threads of different blocks
 };

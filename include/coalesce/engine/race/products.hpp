@@ -71,7 +71,10 @@ constexpr void factor_out_pitches(linearizer& in, const linear_form& form, int l
 
 /// The operand of a product that is not `factor`, or none.
 constexpr int cofactor_in(const linearizer::known_result& product, const amount& factor) {
-  return !product.is_product() ? -1 : product.y.form.equals(factor.form) ? 0 : product.x.form.equals(factor.form) ? 1 : -1;
+  return !product.is_product()                ? -1
+         : product.y.form.equals(factor.form) ? 0
+         : product.x.form.equals(factor.form) ? 1
+                                              : -1;
 }
 
 /// Adds `(a * b) * c == a * (b * c)` wherever `b * c` exists.
@@ -122,7 +125,8 @@ constexpr void relate_products(linearizer& in, bool likely_pairs) {
       if (rest < 0) continue;
       const amount& other_row = in.results[j].operand(rest);
       const int origins = it.origin * in.results[j].origin;
-      const bool is_likely = in.is_uniform(pitch) && (in.is_uniform(row) || in.is_uniform(other_row) || origins == 0 || origins == 2);
+      const bool is_likely =
+          in.is_uniform(pitch) && (in.is_uniform(row) || in.is_uniform(other_row) || origins == 0 || origins == 2);
       if (is_likely != likely_pairs) continue;
       require_whole_rows(in, difference(it.value.form, in.results[j].value.form), difference(row.form, other_row.form),
                          pitch.form, int{in.is_uniform(row)} - int{in.is_uniform(other_row)});
@@ -172,7 +176,8 @@ constexpr answer solve_with_products(linearizer& in, integer most_work, formula:
 constexpr bool has_exact_products(const linearizer& in) {
   for (int i = 0; i < in.result_count; ++i) {
     const linearizer::known_result& it = in.results[i];
-    if (it.is_product() && times(it.x.form.value_at(in.model), it.y.form.value_at(in.model)) != in.model[it.column()]) return false;
+    if (it.is_product() && times(it.x.form.value_at(in.model), it.y.form.value_at(in.model)) != in.model[it.column()])
+      return false;
   }
   return true;
 }

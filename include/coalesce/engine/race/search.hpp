@@ -36,9 +36,8 @@ constexpr bool store_equal_bytes(const mark& a, const mark& b) {
 constexpr bool could_race(const outline& kernel, const route_key& at) {
   const mark& a = kernel.marks[at.first];
   const mark& b = kernel.marks[at.second];
-  return may_alias(a, b) && (a.writes || b.writes) && !(a.is_atomic && b.is_atomic) &&
-         !store_equal_bytes(a, b) && (at.across_turns || at.first <= at.second) &&
-         (a.is_global ? !kernel.is_lenient : at.scope > scope::blocks);
+  return may_alias(a, b) && (a.writes || b.writes) && !(a.is_atomic && b.is_atomic) && !store_equal_bytes(a, b) &&
+         (at.across_turns || at.first <= at.second) && (a.is_global ? !kernel.is_lenient : at.scope > scope::blocks);
 }
 
 /// Whether two instructions touch the same bytes, as the load and the store of an update in place do.
@@ -50,7 +49,8 @@ constexpr bool are_alike(const mark& first, const mark& second) {
                a.rule.lanes == b.rule.lanes && a.variable_count == b.variable_count;
   for (int i = 0; i < a.variable_count && alike; ++i)
     alike = first.code.uses[i].id == second.code.uses[i].id && first.code.uses[i].kind == second.code.uses[i].kind &&
-            a.variables[i].values.first == b.variables[i].values.first && a.variables[i].values.step == b.variables[i].values.step &&
+            a.variables[i].values.first == b.variables[i].values.first &&
+            a.variables[i].values.step == b.variables[i].values.step &&
             a.variables[i].values.count == b.variables[i].values.count;
   for (int at = 0; at < a.size && alike; ++at) {
     const node& x = a.nodes[at];
@@ -91,7 +91,9 @@ constexpr void note_doubt(const outline& kernel, search_state& state) {
 constexpr void move_to_next_pair(const outline& kernel, search_state& state) {
   route_key& at = state.at;
   ++state.work;
-  at.scope = at.scope <= scope::blocks ? scope::grid : state.found.has_fault == answer::yes ? scope::warps : scope::threads;
+  at.scope = at.scope <= scope::blocks              ? scope::grid
+             : state.found.has_fault == answer::yes ? scope::warps
+                                                    : scope::threads;
   if (++at.second < kernel.size && kernel.marks[at.first].kind == mark_kind::instruction) return;
   at.second = 0;
   if (++at.first < kernel.size) return;
@@ -139,7 +141,8 @@ constexpr bool races_with_numbers(const meeting& pair, search_state& state, Choo
   domains allowed = whole_domains(pair);
   int params = 0;
   for (int i = 0; i < pair.unknown_count; ++i)
-    if (pair.unknowns[i].is_param) allowed.of[i] = {least(pair.unknowns[i].count - 1, step_of_param(i, params++)), 1, 1};
+    if (pair.unknowns[i].is_param)
+      allowed.of[i] = {least(pair.unknowns[i].count - 1, step_of_param(i, params++)), 1, 1};
   if (params == 0) return false;
   meeting_solver solver{{}, &pair, &allowed};
   const answer result = solver.solve(work_of_a_question / 4, state.found);
@@ -159,7 +162,8 @@ constexpr void ask_the_solver(const outline& kernel, const meeting& pair, search
   const bool is_first_try = !state.progress.is_paused;
   const bool goes_on = is_paused(solver, state);
   if (result == answer::unknown &&
-      ((solver.has_values && races_with_numbers(pair, state, [&](int unknown, int /*nth*/) { return solver.values[unknown]; })) ||
+      ((solver.has_values &&
+        races_with_numbers(pair, state, [&](int unknown, int /*nth*/) { return solver.values[unknown]; })) ||
        (is_first_try && races_at_small_sizes(pair, state)))) {
     state.progress = {};
     result = answer::yes;

@@ -140,7 +140,8 @@ struct meeting_solver : encoder {
       const linear_form groups[] = {group_of(sides[0], use.lanes).form, group_of(sides[1], use.lanes).form};
       if (pair->is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct) {
         const int together = pair->way.key.scope == scope::blocks ? nothing : equal(groups[0], groups[1]);
-        require(either(pair->way.key.scope == scope::grid && use.lanes == 1 ? nothing : together, differ(data[0], data[1])));
+        require(either(pair->way.key.scope == scope::grid && use.lanes == 1 ? nothing : together,
+                       differ(data[0], data[1])));
       }
       if (!pair->shares_data || (use.lanes == 1 && !pair->one_thread_can_race())) return;
       int excuse = differ(groups[0], groups[1]);

@@ -77,7 +77,8 @@ constexpr bool has_one_image(const named_job& code, variable_set enumerated) {
   const job& task = *code.task;
   const variable_set data = code.variables_of(symbol_kind::data);
   const variable_set open = code.variables_of(symbol_kind::param) | code.variables_of(symbol_kind::block);
-  return data == 0 && (task.nodes[task.address].variables & open) == 0 && is_separable(task, task.guard, open, enumerated);
+  return data == 0 && (task.nodes[task.address].variables & open) == 0 &&
+         is_separable(task, task.guard, open, enumerated);
 }
 
 /// The variables that an instruction's image ranges over: not the `pinned` turns, nor loops that its index ignores.
@@ -86,9 +87,11 @@ constexpr variable_set image_variables(const named_job& code, variable_set pinne
   return code.variables_of(symbol_kind::thread) | (loops & code.task->nodes[code.task->address].variables);
 }
 
-constexpr void begin_image(unwritten_state& state, const named_job& code, integer byte, variable_set enumerated, const assignment& values) {
+constexpr void begin_image(unwritten_state& state, const named_job& code, integer byte, variable_set enumerated,
+                           const assignment& values) {
   state.image = {byte, enumerated, values, 0, false, false, false, {}, {}};
-  for (; enumerated != 0; enumerated &= enumerated - 1) state.image.cursor.steps[code.uses[__builtin_ctz(enumerated)].id] = 0;
+  for (; enumerated != 0; enumerated &= enumerated - 1)
+    state.image.cursor.steps[code.uses[__builtin_ctz(enumerated)].id] = 0;
 }
 
 constexpr void move_to_next_reader(const outline& kernel, unwritten_state& state) {
@@ -135,7 +138,8 @@ constexpr void add_cover(const outline& kernel, unwritten_state& state, cover ad
     has_tried_same_thread = has_tried_same_thread || other.by == cover::rule::same_thread;
   }
   const named_job& code = kernel.marks[added.writer].code;
-  const bool uses_data = (code.variables_of(symbol_kind::data) & code.task->nodes[code.task->address].variables & ~permutation_in(code)) != 0;
+  const bool uses_data = (code.variables_of(symbol_kind::data) & code.task->nodes[code.task->address].variables &
+                          ~permutation_in(code)) != 0;
   if (added.by == cover::rule::inverse && !has_tried_same_thread && (uses_data || state.prefers_runs)) {
     added.by = cover::rule::same_thread;
   } else if (is_repeated) {
@@ -157,7 +161,8 @@ constexpr void look_for_a_gap(const outline& kernel, unwritten_state& state) {
   if (!is_finite(solver.uncovered) || solver.uncovered == state.read.byte) return;
   // The solver only approximates this index, so look for a thread that really reads the byte that it found.
   const named_job& code = kernel.marks[state.reader].code;
-  begin_image(state, code, solver.uncovered, image_variables(code, common_turns(kernel, state.reader, state.reader)), state.read.values);
+  begin_image(state, code, solver.uncovered, image_variables(code, common_turns(kernel, state.reader, state.reader)),
+              state.read.values);
   state.next = unwritten_state::phase::enumerate_reads;
 }
 
@@ -167,7 +172,8 @@ constexpr void enumerate_reads(const outline& kernel, unwritten_state& state) {
   if (!state.image.is_done) return;
   state.next = unwritten_state::phase::find_writer;
   gap found{state.image.toucher, {}, 0, {}};
-  if (state.image.is_touched && run_reader(read, state.image.byte % read.code.task->rule.width, found)) state.read = found;
+  if (state.image.is_touched && run_reader(read, state.image.byte % read.code.task->rule.width, found))
+    state.read = found;
 }
 
 /// Whether an instance of a store really writes a byte. An element that is moved in pieces counts as one.
@@ -187,7 +193,9 @@ constexpr bool is_opaque(const job& task, int at) {
   bool opaque[max_nodes] = {};
   for (int i = 0; i <= at; ++i) {
     const node& it = task.nodes[i];
-    if (it.op > operation::data) opaque[i] = (it.varies && (it.op == operation::bit_xor || it.op == operation::call)) || opaque[it.a] || opaque[it.b];
+    if (it.op > operation::data)
+      opaque[i] =
+          (it.varies && (it.op == operation::bit_xor || it.op == operation::call)) || opaque[it.a] || opaque[it.b];
   }
   return opaque[at];
 }
@@ -232,7 +240,8 @@ constexpr void enumerate_stores(const outline& kernel, unwritten_state& state) {
   if (image.is_touched) {
     const byte_runs runs = has_one_image(code, image.enumerated) ? image.runs(task.rule.width) : byte_runs{};
     state.work += 2000;
-    return add_cover(kernel, state, {state.writer, runs.count == 0 ? cover::rule::inverse : cover::rule::runs, image.toucher, runs});
+    return add_cover(kernel, state,
+                     {state.writer, runs.count == 0 ? cover::rule::inverse : cover::rule::runs, image.toucher, runs});
   }
   // The turns that were not enumerated could make a difference, if the index or the stated guard uses them.
   const variable_set used = task.nodes[task.address].variables | task.nodes[task.stated_guard].variables;
