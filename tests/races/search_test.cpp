@@ -39,11 +39,11 @@ bool in_any_launch(const plain::kernel& kernel, bool runs_all_blocks, int data, 
 
 /// A witness does not say how large an open grid is.
 template <class Test>
-bool in_launch_of(const plain::kernel& kernel, const races::racer& a, const races::racer& b, int data, Test test) {
+bool in_launch_of(const plain::kernel& kernel, const races::racer& a, const races::racer& b, long long byte, int data, Test test) {
   const long long n = a.value_of('n') - kernel.n_offset;
   const long long blocks = std::max(a.block.x, b.block.x) + 1;
   for (long long more = 0; more < (kernel.blocks == plain::any_blocks ? 64 : 1); ++more) {
-    plain::launch how{n, kernel.blocks_for(n, blocks + more), {a.block.x}, 0, data};
+    plain::launch how{n, kernel.blocks_for(n, blocks + more), {a.block.x}, 0, data, byte >> 2};
     if (b.block.x != a.block.x) how.blocks.push_back(b.block.x);
     if (blocks <= how.grid && with_any_turns(kernel, how, true, test)) return true;
   }
@@ -64,7 +64,7 @@ races::answer check_races(const plain::kernel& kernel, const races::outline& out
   if (found.has_fault == races::answer::no)
     CHECK_FALSE(in_any_launch(kernel, has_global, plain::all_data, races_where([](auto&&...) { return true; })));
   if (found.has_fault != races::answer::yes) return found.has_fault;
-  CHECK(in_launch_of(kernel, found.first, found.second, plain::all_data,
+  CHECK(in_launch_of(kernel, found.first, found.second, found.byte, plain::all_data,
                      races_where([&](long long word, const touch& a, const touch& b) {
                        return word == found.byte / 4 && ((is_by(a, found.first) && is_by(b, found.second)) ||
                                                          (is_by(b, found.first) && is_by(a, found.second)));
@@ -92,7 +92,7 @@ races::answer check_writes(const plain::kernel& kernel, const races::outline& ou
       });
     };
     is_seen = is_seen || (found.has_fault == races::answer::no ? in_any_launch(kernel, false, data, has_it)
-                                                               : in_launch_of(kernel, reader, reader, data, has_it));
+                                                               : in_launch_of(kernel, reader, reader, found.read.byte, data, has_it));
   }
   CHECK(is_seen == (found.has_fault == races::answer::yes));
   return found.has_fault;
