@@ -23,25 +23,33 @@ endfunction()
 # As quick at run time as -O2, and a third less to compile. A build type's own level comes earlier, and so gives way.
 set(COALESCE_AUDIT_OPTIMISATION "$<IF:$<CXX_COMPILER_ID:GNU>,-O1;-ftree-vectorize,-O2>" CACHE INTERNAL "")
 
-# Adds the target coalesce-audit, unless there is one.
+include("${CMAKE_CURRENT_LIST_DIR}/audit_libraries.cmake")
+
+# Adds the target coalesce-audit, unless there is one, and the libraries that it loads into a program.
 function(coalesce_add_audit_command)
   if(NOT TARGET coalesce-audit)
     add_executable(coalesce-audit "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/audit_main.cpp")
     coalesce_use_audit_tools(coalesce-audit)
     target_compile_options(coalesce-audit PRIVATE "${COALESCE_AUDIT_OPTIMISATION}")
+    target_link_libraries(coalesce-audit PRIVATE ${CMAKE_DL_LIBS})
+    coalesce_add_audit_libraries()
   endif()
 endfunction()
 
-# coalesce_audit(TARGET LAUNCHES table [AT BUILD|TEST] [BASELINE file] [NAME name] [OPTIONS option...])
+# coalesce_audit(TARGET [RUN [program] [ARGUMENTS argument...] | LAUNCHES table]
+#                [AT BUILD|TEST] [BASELINE file] [NAME name] [OPTIONS option...])
 #
-# Compiles TARGET with -lineinfo, and audits its launches: as the test NAME (by default TARGET_audit), or AT BUILD as a
-# target of that name, which is part of `all`. With a BASELINE, the target NAME_baseline writes that file anew.
+# Compiles TARGET with -lineinfo, and audits the launches of a table, or those that a program makes: TARGET itself, or
+# another executable target that links it. That is the test NAME (by default TARGET_audit), or AT BUILD a target of that
+# name, which is part of `all`. With a BASELINE, the target NAME_baseline writes that file anew.
 # COALESCE_AUDIT_COMMAND may name a coalesce-audit that is already built.
 function(coalesce_audit target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LAUNCHES;AT;BASELINE;NAME" "OPTIONS")
-  if(NOT arg_LAUNCHES OR arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT "${arg_AT}" MATCHES "^(BUILD|TEST|)$")
-    message(FATAL_ERROR "usage: coalesce_audit(TARGET LAUNCHES table [AT BUILD|TEST] [BASELINE file] [NAME name] "
-                        "[OPTIONS option...])")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RUN;LAUNCHES;AT;BASELINE;NAME" "ARGUMENTS;OPTIONS")
+  list(REMOVE_ITEM arg_KEYWORDS_MISSING_VALUES RUN)
+  if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT "${arg_AT}" MATCHES "^(BUILD|TEST|)$"
+     OR (arg_LAUNCHES AND (arg_RUN OR DEFINED arg_ARGUMENTS)))
+    message(FATAL_ERROR "usage: coalesce_audit(TARGET [RUN [program] [ARGUMENTS argument...] | LAUNCHES table] "
+                        "[AT BUILD|TEST] [BASELINE file] [NAME name] [OPTIONS option...])")
   endif()
   get_target_property(type ${target} TYPE)
   if(NOT type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE)_LIBRARY)$")
@@ -57,14 +65,32 @@ function(coalesce_audit target)
     coalesce_add_audit_command()
     set(command coalesce-audit)
   endif()
-  get_filename_component(launches "${arg_LAUNCHES}" ABSOLUTE)
-  set(audit "${command}" "$<TARGET_FILE:${target}>" --launches "${launches}" ${arg_OPTIONS})
-  set(inputs ${target} "${command}" "${launches}")
+  if(arg_LAUNCHES)
+    get_filename_component(launches "${arg_LAUNCHES}" ABSOLUTE)
+    set(audit "${command}" "$<TARGET_FILE:${target}>" --launches "${launches}" ${arg_OPTIONS})
+    set(inputs ${target} "${command}" "${launches}")
+    set(program "")
+  else()
+    if(NOT arg_RUN)
+      set(arg_RUN ${target})
+    endif()
+    if(TARGET ${arg_RUN})
+      get_target_property(type ${arg_RUN} TYPE)
+    endif()
+    if(NOT TARGET ${arg_RUN} OR NOT type STREQUAL EXECUTABLE)
+      message(FATAL_ERROR "coalesce_audit: ${arg_RUN} is no executable target. Give RUN a test program, or LAUNCHES a table")
+    endif()
+    set_target_properties(${target} ${arg_RUN} PROPERTIES CUDA_RUNTIME_LIBRARY Shared)  # which the stand-in replaces
+    target_compile_options(${arg_RUN} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+    set(audit "${command}" --run ${arg_OPTIONS})
+    set(inputs ${target} ${arg_RUN} "${command}")
+    set(program -- "$<TARGET_FILE:${arg_RUN}>" ${arg_ARGUMENTS})
+  endif()
 
   if(arg_BASELINE)
     get_filename_component(baseline "${arg_BASELINE}" ABSOLUTE)
-    add_custom_target(${arg_NAME}_baseline COMMAND ${audit} --brief --write-baseline "${baseline}" VERBATIM)
-    add_dependencies(${arg_NAME}_baseline ${target})
+    add_custom_target(${arg_NAME}_baseline COMMAND ${audit} --brief --write-baseline "${baseline}" ${program} VERBATIM)
+    add_dependencies(${arg_NAME}_baseline ${target} ${arg_RUN})
     list(APPEND audit --baseline "${baseline}")
     if(EXISTS "${baseline}")
       list(APPEND inputs "${baseline}")
@@ -73,10 +99,11 @@ function(coalesce_audit target)
 
   if(arg_AT STREQUAL "BUILD")
     set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.passed")
-    add_custom_command(OUTPUT "${stamp}" COMMAND ${audit} --brief COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+    add_custom_command(OUTPUT "${stamp}" COMMAND ${audit} --brief ${program}
+                       COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
                        DEPENDS ${inputs} COMMENT "Auditing ${target}" VERBATIM)
     add_custom_target(${arg_NAME} ALL DEPENDS "${stamp}")
   else()
-    add_test(NAME ${arg_NAME} COMMAND ${audit})
+    add_test(NAME ${arg_NAME} COMMAND ${audit} ${program})
   endif()
 endfunction()

@@ -1,4 +1,4 @@
-# Install rules and the CPack archive. Nothing installed depends on the machine, so the folder can be moved.
+# Install rules and the CPack archive. Nothing installed depends on its place, so the folder can be moved.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -15,7 +15,21 @@ install(TARGETS coalesce EXPORT coalesce-targets INCLUDES DESTINATION "${CMAKE_I
 install(EXPORT coalesce-targets NAMESPACE coalesce:: DESTINATION "${config_dir}")
 install(FILES cmake/coalesce-config.cmake cmake/find_boost.cmake "${PROJECT_BINARY_DIR}/coalesce-config-version.cmake"
         DESTINATION "${config_dir}")
-install(FILES cmake/coalesce_audit.cmake cmake/audit_main.cpp DESTINATION "${config_dir}")
+install(FILES cmake/coalesce_audit.cmake cmake/audit_libraries.cmake cmake/audit_main.cpp cmake/recorder.cpp
+              cmake/stand_in.cpp DESTINATION "${config_dir}")
+
+# The headers can be installed with nothing built. The command looks for its libraries relative to itself.
+if(TARGET coalesce-audit)
+  install(TARGETS coalesce-audit DESTINATION bin OPTIONAL)
+  install(CODE "if(NOT EXISTS [[$<TARGET_FILE:coalesce-audit>]])
+                  message(STATUS [[Leaving out coalesce-audit, which has not been built]])
+                endif()")
+endif()
+foreach(library coalesce-stand-in coalesce-recorder)
+  if(TARGET ${library})
+    install(TARGETS ${library} DESTINATION lib/coalesce OPTIONAL)
+  endif()
+endforeach()
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/coalesce")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -4,17 +4,19 @@ if(COALESCE_HAS_CUDA)
 endif()
 find_package(Git QUIET)
 
-foreach(scenario installed archive subdirectory fetched without_boost audit)
+foreach(scenario installed archive subdirectory fetched without_boost audit command)
   if(scenario STREQUAL fetched AND NOT GIT_FOUND)
     coalesce_skip_test(package_${scenario} "needs git")
     continue()
   endif()
-  if(scenario STREQUAL audit AND NOT (nvcc AND COALESCE_CUOBJDUMP AND COALESCE_NVDISASM))
+  if(scenario MATCHES "audit|command" AND NOT (nvcc AND COALESCE_CUOBJDUMP AND COALESCE_NVDISASM))
     coalesce_skip_test(package_${scenario} "needs nvcc, cuobjdump and nvdisasm")
     continue()
   endif()
   add_test(NAME package_${scenario}
            COMMAND "${CMAKE_COMMAND}" -DSCENARIO=${scenario} "-DCXX=${CMAKE_CXX_COMPILER}" "-DNVCC=${nvcc}"
                    "-DGENERATOR=${CMAKE_GENERATOR}" "-DBOOST=${COALESCE_BOOST_INCLUDE_DIR}" "-DGIT=${GIT_EXECUTABLE}"
-                   "-DAUDIT=$<TARGET_FILE:coalesce-audit>" -P "${CMAKE_CURRENT_SOURCE_DIR}/scenarios.cmake")
+                   "-DAUDIT=$<TARGET_FILE:coalesce-audit>" "-DBUILD=${PROJECT_BINARY_DIR}"
+                   -P "${CMAKE_CURRENT_SOURCE_DIR}/scenarios.cmake")
 endforeach()
+set_tests_properties(package_command PROPERTIES LABELS thorough)

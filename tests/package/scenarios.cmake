@@ -40,7 +40,8 @@ function(consume way location)
 endfunction()
 
 function(configure_library)
-  run(${configure} -S library -B library-build -DCOALESCE_DEVELOP=OFF "-DBoost_ROOT=${BOOST}")
+  run(${configure} -S library -B library-build -DCOALESCE_DEVELOP=OFF "-DBoost_ROOT=${BOOST}"
+      -DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON)  # or packing would first build the command
 endfunction()
 
 set(with_cuda "")
@@ -67,9 +68,22 @@ function(scenario_audit)
   set(build "${CMAKE_COMMAND}" --build build --target)
   run(${build} no_worse_baseline)
   expect(SUCCESS "The gate passed" ${build} no_worse)
-  expect(FAILURE "spread.cu:5: error: a request has an excess of 4" "${CMAKE_CTEST_COMMAND}" --test-dir build -V)
+  expect(FAILURE "spread.cu:5: error: a request has an excess of 4" "${CMAKE_CTEST_COMMAND}" --test-dir build -V
+         -R spread_audit)
   run(${configure_consumer} -DSTRIDE=3)
   expect(FAILURE "is 8, and the baseline has 4" ${build} no_worse)
+endfunction()
+
+# Installs this build, with its command, and uses it after it has been moved.
+function(scenario_command)
+  run("${CMAKE_COMMAND}" --install "${BUILD}" --prefix "${work}/first")
+  file(RENAME "${work}/first" "${work}/prefix")
+  run(${configure_consumer} -DWAY=find_package "-DCOALESCE=${work}/prefix" "-DBoost_ROOT=${BOOST}" ${with_cuda} -DSTRIDE=2)
+  set(build "${CMAKE_COMMAND}" --build build --target)
+  run(${build} program_baseline)
+  expect(SUCCESS "/prefix/bin/coalesce-audit.*3 launches of spread.*The gate passed"
+         "${CMAKE_CTEST_COMMAND}" --test-dir build -V -R "^program$")
+  expect(FAILURE "with space/prefix/lib/coalesce" prefix/bin/coalesce-audit --run --no-gpu -- printenv LD_LIBRARY_PATH)
 endfunction()
 
 function(scenario_archive)

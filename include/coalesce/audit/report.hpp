@@ -64,7 +64,8 @@ struct audited_instruction {
   memory_kind memory = memory_kind::global;
   coalescing::op op = coalescing::op::load;
   int width = 0;
-  std::string buffer;  // "argument 2", or a variable's name; empty if that is not known
+  std::string buffer;                // "argument 2", or a variable's name; empty if that is not known
+  std::uint64_t buffer_address = 0;  // where that starts
 
   coalescing::certainty certainty = coalescing::certainty::exact;
   std::string reason;              // why it is not exact
@@ -171,7 +172,7 @@ struct findings {
   bool exact() const {
     for (const counter& it : counters)
       if (it.certainty != certainty::exact) return false;
-    return true;
+    return !counters.empty();
   }
 };
 

@@ -110,23 +110,24 @@ inline std::vector<kernel> kernels_in(const fs::path& path, const std::string& a
   return kernels;
 }
 
-/// The kernels that a pattern picks. A whole name or symbol picks only itself. Next comes a name without its template
-/// arguments or namespace, then a pattern with `*` and `?`, and last any part of a name.
+/// How well a pattern picks a kernel; 0 if it does not. A whole name or symbol is closest. Next comes a name without
+/// its template arguments or namespace, then a pattern with `*` and `?`, and last any part of a name.
+inline int closeness(const std::string& symbol, const signature& it, const std::string& pattern) {
+  const std::string bare = it.name.substr(0, it.name.find('<'));
+  if (pattern == symbol || pattern == it.name || pattern == it.text()) return 4;
+  if (pattern == bare || ends_with(bare, "::" + pattern) || ends_with(it.name, "::" + pattern)) return 3;
+  if (fnmatch(pattern.c_str(), it.name.c_str(), 0) == 0) return 2;
+  return has(it.name, pattern) ? 1 : 0;
+}
+
+/// The kernels that a pattern is closest to.
 inline std::vector<const kernel*> matching(const std::vector<kernel>& kernels, const std::string& pattern) {
-  const auto closeness = [&](const kernel& it) {
-    const std::string& name = it.signature.name;
-    const std::string bare = name.substr(0, name.find('<'));
-    if (pattern == it.symbol || pattern == name || pattern == it.signature.text()) return 4;
-    if (pattern == bare || ends_with(bare, "::" + pattern) || ends_with(name, "::" + pattern)) return 3;
-    if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) return 2;
-    return has(name, pattern) ? 1 : 0;
-  };
   int best = 1;
-  for (const kernel& it : kernels) best = std::max(best, closeness(it));
+  for (const kernel& it : kernels) best = std::max(best, closeness(it.symbol, it.signature, pattern));
   std::vector<const kernel*> found;
   std::vector<std::string> names;
   for (const kernel& it : kernels) {
-    if (closeness(it) == best) found.push_back(&it);
+    if (closeness(it.symbol, it.signature, pattern) == best) found.push_back(&it);
     if (names.size() < 8) names.push_back(it.signature.name.substr(0, 80));
   }
   if (found.empty())

@@ -4,7 +4,7 @@
 #include <coalesce/audit/arguments.hpp>
 #include <coalesce/audit/binary/disassembler.hpp>
 #include <coalesce/audit/binary/input.hpp>
-#include <coalesce/audit/command/conclude.hpp>
+#include <coalesce/audit/command/whole_program.hpp>
 #include <coalesce/audit/findings/examine.hpp>
 
 #include <chrono>
@@ -18,8 +18,9 @@ struct prepared_launch {
   std::vector<std::string> arguments;
 };
 
-inline std::vector<launch_row> rows_of(const options& given, const std::vector<kernel>& kernels) {
-  if (!given.table.empty()) return read_table(read_file(given.table), given.table);
+inline std::vector<launch_row> rows_of(const options& given, const std::string& table,
+                                       const std::vector<kernel>& kernels) {
+  if (!given.table.empty()) return read_table(table, given.table);
   if (!given.kernel && kernels.size() > 1)
     throw audit_error(in_quotes(given.input) + " has " + counted(static_cast<long long>(kernels.size()), "kernel") +
                       ". Choose with --kernel; --list shows them");
@@ -147,12 +148,16 @@ inline exit_status audit_command(const options& given, std::ostream& out, std::o
   if (!given.baseline.empty()) accepted.emplace(read_file(given.baseline), given.baseline);
   audit_results results;
   check_outputs(given, results);  // as far as that can be told before the wait
+  if (given.runs) return programs::audit_program(given, std::move(accepted), out, errors);
   const std::vector<kernel> kernels = kernels_in(given.input, given.settings.architecture, given.compiler_flags);
   if (given.lists || (given.table.empty() && !given.grid)) {
     out << kernel_list(given, kernels);
     return passed;
   }
-  const std::vector<launch_row> rows = rows_of(given, kernels);
+  const std::string table = given.table.empty() ? "" : read_file(given.table);
+  if (programs::is_recording(table))
+    return programs::audit_recording(given, std::move(accepted), table, kernels, out, errors);
+  const std::vector<launch_row> rows = rows_of(given, table, kernels);
   std::vector<prepared_launch> prepared = prepare(given, rows, kernels, results.files_read);
   results.omitted = without_a_launch(given, kernels, prepared);
   results.launches = audit_all(given, std::move(prepared), errors);

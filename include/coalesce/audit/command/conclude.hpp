@@ -16,6 +16,12 @@ struct audit_results {
   std::vector<audited_launch> launches;
   std::vector<fs::path> files_read;  // besides those that the options name
   std::vector<std::string> omitted;  // what was not audited at all, as phrases that follow "Not checked:"
+
+  // Of a whole program.
+  std::vector<failure> doubts;  // which fail a gate
+  bool is_complete = true;      // or else no baseline is written
+  /// Takes the place of the report launch by launch. It gets the failures of each launch, and those of the program.
+  std::function<void(const std::vector<std::vector<failure>>&, const std::vector<failure>&)> write_report;
 };
 
 inline bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -28,13 +34,16 @@ inline bool is_same_file(const fs::path& a, const fs::path& b) {
 inline void check_outputs(const options& given, const audit_results& results) {
   std::set<fs::path> inputs(results.files_read.begin(), results.files_read.end());
   inputs.insert({given.input, given.table});
+  inputs.insert(given.program_arguments.begin(), given.program_arguments.end());
   for (const audited_launch& launch : results.launches) {
     inputs.insert(launch.found.definition.file);
     for (const audited_instruction& it : launch.found.instructions)
       for (const source_line& line : it.lines) inputs.insert({line.file, line.helper_file});
   }
-  const std::pair<std::string, fs::path> outputs[] = {
-      {"--write-baseline", given.new_baseline}, {"--sarif", given.sarif}, {"--html", given.html}};
+  const std::pair<std::string, fs::path> outputs[] = {{"--write-baseline", given.new_baseline},
+                                                      {"--sarif", given.sarif},
+                                                      {"--html", given.html},
+                                                      {"--write-launches", given.new_launches}};
   for (const auto& output : outputs) {
     const fs::path& path = output.second;
     const auto refuse = [&](const std::string& what) {
@@ -55,10 +64,11 @@ inline void check_outputs(const options& given, const audit_results& results) {
 }
 
 /// Without budgets or a baseline, only faults fail.
-inline std::vector<failure> judge(const options& given, std::optional<baseline>& accepted,
-                                  const audited_launch& launch) {
+inline std::vector<failure> judge(const options& given, std::optional<baseline>& accepted, const audited_launch& launch,
+                                  bool is_complete) {
   if (given.has_budgets) return failures_of(launch.found, given.gate);
-  if (!accepted) return given.new_baseline.empty() ? fault_failures(launch.found) : std::vector<failure>{};
+  if (!accepted)
+    return given.new_baseline.empty() || !is_complete ? fault_failures(launch.found) : std::vector<failure>{};
   return not_accepted(given.gate, {sampling_failures(launch.found), accepted->regressions(launch)});
 }
 
@@ -94,10 +104,10 @@ inline std::string results_as_text(const options& given, const std::vector<findi
 inline std::string not_checked_sentence(const audit_results& results) {
   std::map<std::string, long long> counts;
   for (const audited_launch& it : results.launches)
-    for (const auto& [kind, phrase] : doubts_of(it.found)) ++counts[phrase];
+    for (const auto& [kind, phrase] : doubts_of(it.found)) counts[phrase] += it.count;
   std::vector<std::string> phrases;
   for (const auto& [phrase, count] : counts)
-    phrases.push_back(phrase + (results.launches.size() == 1 ? "" : " in " + counted_launches(count)));
+    phrases.push_back(phrase + (results.launches.size() == 1 && count == 1 ? "" : " in " + counted_launches(count)));
   phrases.insert(phrases.end(), results.omitted.begin(), results.omitted.end());
   return for_terminal(not_checked_sentence(phrases));
 }
@@ -108,24 +118,34 @@ inline exit_status conclude(const options& given, std::optional<baseline> accept
   check_outputs(given, results);
   std::vector<findings> launches;
   std::vector<std::vector<failure>> failures;
-  long long count = 0, faults = 0;
+  long long count = 0, faults = 0, launched = 0;
   for (const audited_launch& it : results.launches) {
+    launched += it.count;
     faults += static_cast<long long>(launches.emplace_back(it.found).faults.size());
-    count += static_cast<long long>(failures.emplace_back(judge(given, accepted, it)).size());
+    count += static_cast<long long>(failures.emplace_back(judge(given, accepted, it, results.is_complete)).size());
   }
-  const bool writes_baseline = !given.new_baseline.empty() && count == 0;
+  const bool is_gated = given.has_budgets || accepted;
+  const std::vector<failure> doubts = is_gated ? not_accepted(given.gate, {results.doubts}) : std::vector<failure>{};
+  count += static_cast<long long>(doubts.size());
+  const bool writes_baseline = !given.new_baseline.empty() && count == 0 && results.is_complete;
   const std::string new_baseline = writes_baseline ? new_baseline_of(given, results.launches) : "";
 
   const bool is_report = !given.wants_json && !given.settings.descriptions;
   const std::string not_checked = not_checked_sentence(results);
-  out << (given.wants_json ? results_as_json(launches, failures) : results_as_text(given, launches));
-  if (is_report && (launches.size() != 1 || !results.omitted.empty()))
-    out << "\nAudited " << counted_launches(static_cast<long long>(launches.size())) << ", and found "
+  if (results.write_report) results.write_report(failures, doubts);
+  if (!results.write_report)
+    out << (given.wants_json ? results_as_json(launches, failures) : results_as_text(given, launches));
+  if (is_report && (launches.size() != 1 || !results.omitted.empty() || results.write_report))
+    out << "\nAudited " << counted_launches(launched) << ", and found "
         << (faults == 0 ? "no fault" : counted(faults, "fault")) << "." << not_checked << "\n";
   out.flush();
+  std::set<std::string> said;  // a program's launches often fail alike
   for (std::size_t i = 0; i < launches.size(); ++i)
     for (const failure& it : failures[i])
-      if (!it.is_fault || !is_report) errors << message_at(it.at, launches[i], "error", it.message);
+      if (const std::string text = message_at(it.at, launches[i], "error", it.message);
+          (!it.is_fault || !is_report) && (said.insert(text).second || !results.write_report))
+        errors << text;
+  for (const failure& it : doubts) errors << for_terminal(given.input + ": error: " + it.message) << "\n";
 
   if (!given.sarif.empty()) replace_file(given.sarif, as_sarif(launches, failures));
   if (!given.html.empty())
@@ -133,13 +153,13 @@ inline exit_status conclude(const options& given, std::optional<baseline> accept
   if (writes_baseline) replace_file(given.new_baseline, new_baseline);
 
   std::vector<std::string> verdict;
-  if (given.has_budgets || accepted)
+  if (is_gated)
     verdict.push_back(count == 0 ? "The gate passed." : "The gate failed on " + counted(count, "finding") + ".");
   if (!given.new_baseline.empty())
     verdict.emplace_back(writes_baseline ? "The baseline was written." : "The baseline was not written.");
   if (count == 0 && faults != 0) verdict.push_back("The baseline accepts " + counted(faults, "fault") + ".");
   if (!verdict.empty()) errors << joined(verdict, " ") << not_checked << "\n";
-  return count == 0 ? passed : failed;
+  return count == 0 && writes_baseline == !given.new_baseline.empty() ? passed : failed;
 }
 
 }  // namespace coalescing::detail::auditing

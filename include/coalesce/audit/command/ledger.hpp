@@ -11,6 +11,7 @@ namespace coalescing::detail::auditing {
 struct audited_launch {
   findings found;
   std::optional<findings> on_zeros = {};
+  long long count = 1;  // how often a program made it
 };
 
 inline bool has_bounds(const findings& launch) {

@@ -16,6 +16,12 @@ struct options {
   audit_gate gate;
   bool has_budgets = false, lists = false, wants_json = false, wants_help = false, shows_progress = false;
   detail_level level = detail_level::normal;
+
+  // With --run, `input` is the program or its source.
+  bool runs = false, avoids_gpu = false, computes_all = false;
+  std::vector<std::string> program_arguments;
+  std::string new_launches;
+  long long timeout = 0;
 };
 
 struct option_entry {
@@ -72,6 +78,12 @@ using option_text = const std::string&;
 
 // clang-format off
 inline constexpr option_entry option_table[] = {
+  {nullptr, nullptr, "A whole program", nullptr},
+  {"run", nullptr, "run the program and audit its launches: on the GPU, or with none on a stand-in", [](options& o, option_text) { o.runs = true; }},
+  {"no-gpu", nullptr, "use the stand-in even if there is a GPU", [](options& o, option_text) { o.avoids_gpu = true; }},
+  {"all-results", nullptr, "on the stand-in, compute what every kernel writes, however long that takes", [](options& o, option_text) { o.computes_all = true; }},
+  {"timeout", "SECONDS", "stop the program then, and report its launches so far", [](options& o, option_text it) { o.timeout = read_count(it, "--timeout", 1); }},
+  {"write-launches", "FILE", "save its launches, for --launches on another build", [](options& o, option_text it) { o.new_launches = it; }},
   {nullptr, nullptr, "The launch", nullptr},
   {"list", nullptr, "list the kernels with their parameters; the default without a launch", [](options& o, option_text) { o.lists = true; }},
   {"kernel", "PATTERN", "a name, a part of one, or a pattern with *; not needed for the only kernel", [](options& o, option_text it) { o.kernel = it; }},
@@ -109,15 +121,18 @@ inline constexpr option_entry option_table[] = {
   {"max-local", "N", "sectors of local memory in a whole launch", [](options& o, option_text it) { o.gate.max_local = read_count(it, "--max-local"); o.has_budgets = true; }},
   {"baseline", "FILE", "fail only on what is worse than in this file", [](options& o, option_text it) { o.baseline = it; }},
   {"write-baseline", "FILE", "accept today's findings, unless a gate fails", [](options& o, option_text it) { o.new_baseline = it; }},
-  {"accept", "DOUBTS", "estimates, costs, sizes, source, counters, traffic, bounds, races; unknown is all but the first", accept_doubts},
+  {"accept", "DOUBTS", "estimates, costs, sizes, source, program, counters, traffic, bounds, races; unknown is all but the first", accept_doubts},
 };
 // clang-format on
 
 inline std::string help_text() {
   std::string out =
-      "usage: coalesce-audit FILE [OPTION...] [-- NVCC_FLAG...]\n\n"
-      "Finds the memory costs and faults of a kernel's launch from its machine code, without a GPU.\n"
+      "usage: coalesce-audit --run [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+      "       coalesce-audit FILE.cu --run [OPTION...] [-- NVCC_FLAG...] [-- ARGUMENT...]\n"
+      "       coalesce-audit FILE [OPTION...] [-- NVCC_FLAG...]\n\n"
+      "Finds the memory costs and faults of kernels' launches from their machine code, without a GPU.\n"
       "FILE is a cubin, an object, an executable or a library built with -lineinfo, or a .cu file to compile.\n\n"
+      "  coalesce-audit main.cu --run\n"
       "  coalesce-audit saxpy.cu --grid 4 --block 256 --arguments ptr,ptr,2.0,1000\n";
   for (const option_entry& it : option_table) {
     const std::string usage =
@@ -133,13 +148,34 @@ inline void check_combination(const options& it) {
   const bool has_launch = it.grid || it.block || it.cluster || it.arguments || it.dynamic_shared;
   const bool wants_results =
       it.has_budgets || it.settings.descriptions || !(it.baseline + it.new_baseline + it.sarif + it.html).empty();
-  if (it.input.empty()) throw audit_error("no file was given. See --help");
+  if (it.input.empty())
+    throw audit_error(it.runs ? "--run needs a program, after --" : "no file was given. See --help");
+  if (it.runs && (has_launch || it.lists || !it.table.empty() || !it.variables.empty()))
+    throw audit_error(
+        "with --run, the program makes the launches and fills the variables, so no option gives or lists them");
+  if (!it.runs && (it.avoids_gpu || it.computes_all || it.timeout != 0 || !it.new_launches.empty()))
+    throw audit_error("--no-gpu, --all-results, --timeout and --write-launches go with --run");
   if (has_launch && !it.table.empty())
     throw audit_error("a launch comes from --launches or from --grid, --block and --arguments, not from both");
-  if ((has_launch || (wants_results && it.table.empty())) && !(it.grid && it.block))
+  if ((has_launch || (wants_results && it.table.empty() && !it.runs)) && !(it.grid && it.block))
     throw audit_error("a launch needs --grid and --block, or --launches");
   if (it.lists && wants_results) throw audit_error("--list audits nothing, so it goes with no gate and no output file");
   if (it.has_budgets && !it.baseline.empty()) throw audit_error("a gate has budgets or a baseline, not both");
+}
+
+inline bool is_source(std::string_view path) { return ends_with(path, ".cu"); }
+
+/// Of the words after `--`, a program gets all. For a source they are nvcc's up to a second `--`; without that, only if
+/// the first is a flag or another source.
+inline void split_off_arguments(options& it) {
+  std::vector<std::string>& words = it.compiler_flags;
+  const auto second = std::find(words.begin(), words.end(), "--");
+  const bool has_second = is_source(it.input) && second != words.end();
+  const bool are_flags = is_source(it.input) && !words.empty() &&
+                         (starts_with(words[0], "-") || is_source(words[0]) || ends_with(words[0], ".cpp"));
+  const auto end_of_flags = has_second || are_flags ? second : words.begin();
+  it.program_arguments.assign(end_of_flags + (has_second ? 1 : 0), words.end());
+  words.erase(end_of_flags, words.end());
 }
 
 inline options read_options(int count, char** words) {
@@ -165,7 +201,8 @@ inline options read_options(int count, char** words) {
       throw audit_error((code == 1 ? "the file" : "--" + std::string(option_table[code - first_code].name)) +
                         " is empty");
     if (code == 1 && !found.input.empty())
-      throw audit_error("one file is audited at a time, and " + in_quotes(optarg) + " is a second");
+      throw audit_error("one file is audited at a time, and " + in_quotes(optarg) +
+                        " is a second. A program's arguments go after --");
     if (code == 1) found.input = optarg;
     if (code == 'h') found.wants_help = true;
     if (code >= first_code) option_table[code - first_code].apply(found, optarg != nullptr ? optarg : "");
@@ -175,6 +212,7 @@ inline options read_options(int count, char** words) {
     found.input = found.compiler_flags.front();
     found.compiler_flags.erase(found.compiler_flags.begin());
   }
+  if (found.runs) split_off_arguments(found);
   if (!found.wants_help) check_combination(found);
   return found;
 }

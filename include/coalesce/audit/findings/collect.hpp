@@ -38,7 +38,10 @@ inline audited_instruction instruction_at(const launch_run& run, int site) {
   it.memory = memory_of_site(site);
   it.op = what.operation;
   it.width = what.width;
-  if (const int buffer = buffer_of_site(run, site); buffer >= 0) it.buffer = run.around.buffers[buffer].name;
+  if (const int buffer = buffer_of_site(run, site); buffer >= 0) {
+    it.buffer = run.around.buffers[buffer].name;
+    it.buffer_address = run.around.buffers[buffer].address;
+  }
 
   it.certainty = with_sampling(run, seen.of_transactions);
   if (it.certainty == certainty::estimate) it.reason = sampling_reason(run);

@@ -7,9 +7,9 @@
 namespace coalescing::detail::auditing {
 
 /// The last four are the subjects of open questions.
-inline constexpr const char* kinds_of_doubt = "estimates costs sizes source counters traffic bounds races";
+inline constexpr const char* kinds_of_doubt = "estimates costs sizes source program counters traffic bounds races";
 
-inline bool is_sampled(const findings& it) { return it.blocks_run != it.grid.count(); }
+inline bool is_sampled(const findings& it) { return it.blocks_run != 0 && it.blocks_run != it.grid.count(); }
 
 /// The kinds that a launch leaves in doubt, each with a phrase that follows "Not checked:".
 inline std::map<std::string, std::string> doubts_of(const findings& launch) {

@@ -71,9 +71,7 @@ inline request readable_request(const audited_instruction& it) {
   request asked = it.worst;
   if (asked.active == 0 || asked.space != space::global) return asked;
   const auto first = static_cast<std::uint64_t>(asked.address[__builtin_ctzll(asked.active)]);
-  const std::uint64_t base =
-      it.buffer.empty() ? first / 128 * 128
-                        : (first + (1LL << (buffer_spacing_bits - 1))) >> buffer_spacing_bits << buffer_spacing_bits;
+  const std::uint64_t base = it.buffer.empty() ? first / 128 * 128 : it.buffer_address;
   for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
     long long& address = asked.address[__builtin_ctzll(rest)];
     address = static_cast<long long>(address - base);
@@ -165,6 +163,7 @@ inline std::string time_of(const findings& launch) { return launch.time ? time_s
 
 /// What the figures are, and are not.
 inline std::string standing_of(const findings& it) {
+  if (it.counters.empty()) return "The launch was not audited.";
   certainty weakest = certainty::exact;
   for (const counter& each : it.counters) weakest = std::max(weakest, each.certainty);
   const std::string sampled = it.blocks_run == it.grid.count()

@@ -95,6 +95,7 @@ inline json_list as_json(const findings& launch) {
   out.text("kernel", launch.kernel).text("symbol", launch.symbol).text("architecture", launch.architecture);
   out.add("grid", json_of(launch.grid))
       .add("block", json_of(launch.block))
+      .add("cluster", json_of(launch.cluster))
       .number("dynamic_shared", static_cast<long long>(launch.dynamic_shared));
   out.text("arguments", launch.arguments)
       .number("blocks_run", launch.blocks_run)

@@ -8,4 +8,8 @@ if(STRIDE)
   target_compile_definitions(spread PRIVATE STRIDE=${STRIDE})
   coalesce_audit(spread LAUNCHES launches.tsv OPTIONS --check)
   coalesce_audit(spread LAUNCHES launches.tsv AT BUILD BASELINE accepted.json NAME no_worse)
+
+  add_executable(spread_test EXCLUDE_FROM_ALL spread_test.cu)
+  target_link_libraries(spread_test PRIVATE spread)
+  coalesce_audit(spread RUN spread_test ARGUMENTS 3 BASELINE program.json NAME program OPTIONS --no-gpu)
 endif()
