@@ -39,7 +39,8 @@ bool in_any_launch(const plain::kernel& kernel, bool runs_all_blocks, int data, 
 
 /// A witness does not say how large an open grid is.
 template <class Test>
-bool in_launch_of(const plain::kernel& kernel, const races::racer& a, const races::racer& b, long long byte, int data, Test test) {
+bool in_launch_of(const plain::kernel& kernel, const races::racer& a, const races::racer& b, long long byte, int data,
+                  Test test) {
   const long long n = a.value_of('n') - kernel.n_offset;
   const long long blocks = std::max(a.block.x, b.block.x) + 1;
   for (long long more = 0; more < (kernel.blocks == plain::any_blocks ? 64 : 1); ++more) {
@@ -91,8 +92,9 @@ races::answer check_writes(const plain::kernel& kernel, const races::outline& ou
         return found.has_fault == races::answer::no || (word == found.read.byte >> 2 && is_by(it, reader));
       });
     };
-    is_seen = is_seen || (found.has_fault == races::answer::no ? in_any_launch(kernel, false, data, has_it)
-                                                               : in_launch_of(kernel, reader, reader, found.read.byte, data, has_it));
+    is_seen = is_seen || (found.has_fault == races::answer::no
+                              ? in_any_launch(kernel, false, data, has_it)
+                              : in_launch_of(kernel, reader, reader, found.read.byte, data, has_it));
   }
   CHECK(is_seen == (found.has_fault == races::answer::yes));
   return found.has_fault;

@@ -35,9 +35,9 @@ inline constexpr long long any_word = LLONG_MIN;
 
 struct launch {
   long long n, grid;
-  std::vector<long long> blocks;  // those that are run
-  int free_turns;                 // each three bits are the turns of one loop that has no counter
-  int data;                       // 0 or 1 in all threads; `mixed_data`; or `all_data`, which runs each step with both
+  std::vector<long long> blocks;   // those that are run
+  int free_turns;                  // each three bits are the turns of one loop that has no counter
+  int data;                        // 0 or 1 in all threads; `mixed_data`; or `all_data`, which runs each step with both
   long long only_word = any_word;  // that is noted
 };
 inline constexpr int mixed_data = 2;
@@ -149,7 +149,8 @@ class simulation {
   }
 
   void add(const statement& it, int buffer, long long first_word, bool writes) {
-    if (how_.only_word != any_word && (how_.only_word < first_word || how_.only_word >= first_word + it.width / 4)) return;
+    if (how_.only_word != any_word && (how_.only_word < first_word || how_.only_word >= first_word + it.width / 4))
+      return;
     const int number = static_cast<int>(touches_.size());
     touches_.push_back({it.step, static_cast<int>(now_['t']), now_['b'], writes, it.is == sort::atomic, clock_,
                         it.is == sort::copy ? moment{INT_MAX, INT_MAX, INT_MAX} : clock_});
