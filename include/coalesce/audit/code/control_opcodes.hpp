@@ -32,9 +32,10 @@ inline void translate_table_jump(decoder& in) {
 /// A jump to a register's value, which with .REL counts from the label after it.
 inline void jump_through_register(decoder& in, jump_kind kind = jump_kind::branch) {
   const bool is_relative = in.take_any("REL ABS") == "REL";
+  const value high = kind == jump_kind::call ? in.bits(in.current().operands[0], 1) : 0;
   const value address = in.integer();
   const value base = in.operands_left() > 0 ? in.integer() : 0;
-  in.add(action::jump, {is_relative ? address + base : address}, static_cast<word>(kind));
+  in.add(action::jump, {is_relative ? address + base : address, is_relative ? 0 : high}, static_cast<word>(kind));
 }
 
 inline void translate_return(decoder& in) {
@@ -54,6 +55,10 @@ inline std::string external_callee(decoder& in) {
   return in.around.external_functions[index.constant];
 }
 
+inline doubt::reason reason_for_call(const std::string& external) {
+  return external == "vprintf" ? doubt::reason::printing : doubt::reason::call;
+}
+
 /// The caller has put the return address in a register, so a call is a jump.
 inline void translate_call(decoder& in) {
   const std::string external = external_callee(in);
@@ -70,7 +75,7 @@ inline void translate_call(decoder& in) {
     in.add(action::trap);
     return;
   }
-  in.leave_open(subject::counters, doubt::reason::call);
+  in.leave_open(subject::counters, reason_for_call(external));
   for (int result = 4; result < 8; ++result) in.write(variables::general + result, in.unknown(doubt::reason::call));
 }
 

@@ -150,6 +150,31 @@ inline void translate_warpgroup(decoder& in) {
   in.ignore_the_rest();
 }
 
+inline void add_tensor_memory_access(decoder& in, agent by, op operation, matrix_reader who, const operand& place,
+                                     value columns) {
+  operand address;
+  expect(starts_with(place.text, "tmem") && read_address(place.text, address));
+  access it = engine_access(by, memory_kind::shared, operation);
+  it.is_in_tensor_memory = true;
+  const int target = in.declare(it);
+  in.add(action::tensor_memory_access, {in.sum_of_terms(address, false).low + word(address.offset), columns},
+         static_cast<word>(who))
+      .target = target;
+}
+
+/// LDTM.16dp256bit.x4 d, tmem[address] is tcgen05.ld of 4 times 256 bits in each lane of tensor memory. STTM stores.
+inline void translate_tensor_memory_move(decoder& in) {
+  const instruction& it = in.current();
+  const bool loads = it.opcode == "LDTM";
+  expect(it.operands.size() >= 2);
+  word columns = it.has("16dp256bit") ? 8 : it.has("16dp128bit") ? 4 : it.has("16dp64bit") ? 2 : 1;
+  for (const std::string& modifier : it.modifiers)
+    if (starts_with(modifier, "x")) columns *= word(to_integer(modifier.substr(1)).value_or(1));
+  add_tensor_memory_access(in, agent::thread, loads ? op::load : op::store, matrix_reader::each_warp_a_quarter,
+                           it.operands[loads ? 1 : 0], columns);
+  forget_results(in, doubt::reason::opcode);
+}
+
 /// UTCHMMA a, b, d, tmem[..], idesc[..], p is tcgen05.mma, whose shape is in its instruction descriptor.
 inline void translate_tensor_memory_product(decoder& in) {
   const instruction& it = in.current();
@@ -164,6 +189,10 @@ inline void translate_tensor_memory_product(decoder& in) {
                     field(shape, 15, 1, false), element_bytes);
   add_matrix_read(in, reader, first_register(it.operands[1]), field(shape, 17, 6, false) << (3 - halves),
                   field(shape, 16, 1, false), element_bytes);
+  // Products of 64 rows in a block have other layouts, which are left out.
+  const value fills_all_lanes = equal(field(shape, 24, 5, false), 8 << halves);
+  add_tensor_memory_access(in, agent::tensor_core, op::store, reader, it.operands[2],
+                           field(shape, 17, 6, false) << 3 & fills_all_lanes);
   in.ignore_the_rest();
 }
 
@@ -202,6 +231,7 @@ inline constexpr opcode_entry engine_opcodes[] = {
     {"HGMMA IGMMA QGMMA BGMMA", translate_warpgroup_product},
     {"WARPGROUP", translate_warpgroup},
     {"UTCHMMA UTCIMMA UTCQMMA UTCOMMA", translate_tensor_memory_product},
+    {"LDTM STTM", translate_tensor_memory_move},
     {"UTCBAR", translate_product_commit},
     {"UTCATOMSWS", translate_tensor_memory_allocation},
     {"UTCCP", translate_tensor_memory_copy},

@@ -91,6 +91,9 @@ class environment {
                                   launch.dynamic_shared);
   }
 
+  /// The check for races places tensor memory after shared memory.
+  long long tensor_memory_start() const { return (shared_size() / 128 + 1) * 128; }
+
   std::optional<std::uint64_t> address_of(const std::string& variable) const {
     const auto found = addresses_.find(variable);
     return found == addresses_.end() ? std::nullopt : std::optional(found->second);

@@ -17,10 +17,12 @@ class executable {
 
   // What the kernel has, so that a run can skip the work for what it has not.
   bool touches_shared = false, uses_asynchronous_proxy = false;
-  bool has_flags = false;   // an atomic read that decides something
+  bool has_flags = false, has_shared_flags = false;  // an atomic read that decides something
   bool hides_wmma = false;  // its loads and stores are for the whole warp, which only line information shows
 
-  executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores)
+  /// With `leaner`, a slice for fewer stores, a volatile load decides only if it does there.
+  executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores,
+             const executable* leaner)
       : flow(its_flow) {
     const slicer sliced(text, flow, code, wanted_stores);
     std::vector<int> readers(code.variable_count);
@@ -40,11 +42,16 @@ class executable {
     end.in = {-static_cast<int>(code.constants.size())};  // the slicer's last constant, which is true
     accesses = std::move(code.accesses);
     constants = std::move(code.constants);
+    for (row& it : constants) it.same = every_lane;
     assign_rows(readers);
-    for (const access& it : accesses) {
+    for (std::size_t index = 0; index < accesses.size(); ++index) {
+      access& it = accesses[index];
+      it.decides = it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin &&
+                   !it.may_be_narrower && (leaner == nullptr || !it.is_volatile || leaner->accesses[index].decides);
       touches_shared = touches_shared || it.may_touch(memory_kind::shared);
       uses_asynchronous_proxy = uses_asynchronous_proxy || it.is_asynchronous_proxy();
-      has_flags = has_flags || (it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin);
+      has_flags = has_flags || it.decides;
+      has_shared_flags = has_shared_flags || (it.decides && it.may_touch(memory_kind::shared));
     }
     hides_wmma = std::any_of(text.instructions.begin(), text.instructions.end(), [](const instruction& it) {
       return is_one_of(it.opcode, "HMMA IMMA DMMA BMMA") && it.lines->empty();

@@ -73,19 +73,31 @@ class idiom_finder {
       for (access& load : code_.accesses) {
         if (load.instruction != at || load.operation != op::load || load.memory == memory_kind::constant) continue;
         load.scope = swap.scope;
+        load.is_volatile = false;
         load.may_be_narrower = swap.may_be_narrower = true;
       }
       return;
     }
   }
 
+  /// The variables that may differ from turn to turn of a loop, at one of its instructions. The compiler may compute
+  /// the same address anew in each turn.
+  std::set<int> varying_before(int instruction, int first, int last) const {
+    std::set<int> varying;
+    for (int at = first; at <= last; ++at)
+      for (const step& it : code_.steps[at]) varying.insert(it.out.begin(), it.out.end());
+    for (int at = first; at < instruction; ++at) {
+      for (const step& it : code_.steps[at]) {
+        const bool varies = it.does != action::compute ||
+                            std::any_of(it.in.begin(), it.in.end(), [&](int in) { return varying.count(in) != 0; });
+        for (const int out : it.out) varies ? void(varying.insert(out)) : void(varying.erase(out));
+      }
+    }
+    return varying;
+  }
+
   /// A loop that stores nothing, and reads one address again and again, waits for another thread.
   void find_polling(int first, int last) {
-    const auto changes = [&](int variable) {
-      for (int at = first; at <= last; ++at)
-        if (variable >= 0 && uses_.writes(at, variable)) return true;
-      return false;
-    };
     std::vector<access*> loads;
     for (access& it : code_.accesses) {
       if (it.instruction < first || it.instruction > last || it.memory == memory_kind::constant) continue;
@@ -93,9 +105,10 @@ class idiom_finder {
       const operand* address = address_of(it);
       const bool is_repeated =
           it.scope != atomic_scope::none || (it.memory == memory_kind::shared && it.operation == op::load);
-      if (is_repeated && address != nullptr &&
-          std::none_of(address->terms.begin(), address->terms.end(),
-                       [&](auto& term) { return changes(term.variable); }))
+      if (!is_repeated || address == nullptr) continue;
+      const std::set<int> varying = varying_before(it.instruction, first, last);
+      if (std::none_of(address->terms.begin(), address->terms.end(),
+                       [&](auto& term) { return varying.count(term.variable) != 0; }))
         loads.push_back(&it);
     }
     for (int at = first; at <= last; ++at)

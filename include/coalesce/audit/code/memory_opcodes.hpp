@@ -18,9 +18,11 @@ inline access access_for(decoder& in, op operation) {
   it.is_generic = is_one_of(in.current().opcode, in.around.architecture >= 90 ? "LD ST ATOM RED" : "LD ST ATOM");
   it.may_use_reserved = in.comes_from("cooperative_groups");
   // In shared memory, the loads and stores of cuda::atomic are plain instructions.
-  if (is_atomic(operation) || in.current().has("STRONG") || in.comes_from("/__atomic/") ||
-      in.comes_from("/atomic_cuda"))
+  const bool is_library_atomic = in.comes_from("/__atomic/") || in.comes_from("/atomic_cuda");
+  if (is_atomic(operation) || in.current().has("STRONG") || is_library_atomic)
     it.scope = in.current().has("SM") || in.current().has("CTA") ? atomic_scope::block : atomic_scope::device;
+  it.is_volatile =
+      !is_atomic(operation) && in.current().has("SYS") && !is_library_atomic && !in.current().lines->empty();
   in.ignore(cache_modifiers);
   return it;
 }

@@ -95,7 +95,7 @@ inline void translate_register_request(decoder& in) {
 inline constexpr opcode_entry opaque_opcodes[] = {
     {"NOP CCTL NANOSLEEP ERRBAR CGAERRBAR ENDCOLLECTIVE PMTRIG ACQBULK PREEXIT UTMACCTL UTMAPF UBLKPF UVIRTCOUNT",
      [](decoder& in) { in.ignore_the_rest(); }},
-    {"LDTM STTM", [](decoder& in) { forget_results(in, doubt::reason::opcode); }},
+
     {"TEX TLD TLD4 TXD TXQ TMML SULD SUST SUATOM SURED", translate_texture},
     {"RPCMOV", translate_parking},
     {"USETMAXREG", translate_register_request},

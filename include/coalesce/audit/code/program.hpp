@@ -19,11 +19,12 @@ enum class action : char {
   open_question,  // something that the audit cannot follow; `setting` is a `subject`
   warp_function,  // __syncwarp, a shuffle or a vote, with its mask; `setting` is a `warp_function_kind`
   commit_copies,
-  await_copies,  // all but `setting` groups; with a `target` of 1, the writes of bulk stores too
-  fence,         // `setting` is a `fence_kind`
-  mbarrier,      // `setting` is an `mbarrier_operation`, and `target` an access
-  bulk_copy,     // `target` is the first of its accesses: see engine_opcodes.hpp
-  matrix_read,   // wgmma or tcgen05 reads an operand in shared memory; `target` is an access
+  await_copies,          // all but `setting` groups; with a `target` of 1, the writes of bulk stores too
+  fence,                 // `setting` is a `fence_kind`
+  mbarrier,              // `setting` is an `mbarrier_operation`, and `target` an access
+  bulk_copy,             // `target` is the first of its accesses: see engine_opcodes.hpp
+  matrix_read,           // wgmma or tcgen05 reads an operand in shared memory; `target` is an access
+  tensor_memory_access,  // at an address, to a number of columns; `setting` is a `matrix_reader`
   commit_products,
   await_products,  // all but `setting` groups of wgmma
   cluster_arrive,  // `setting` is 1 unless it is relaxed
@@ -169,13 +170,16 @@ struct access {
   bool may_use_reserved = false;  // the toolkit's own code may touch the system's part of shared memory
   auditing::agent agent = auditing::agent::thread;
   atomic_scope scope = atomic_scope::none;
-  bool polls = false;            // it is repeated until another thread changes the word
+  bool is_in_tensor_memory = false;  // although its `memory` is shared
+  bool is_volatile = false;          // atomic only with a read that decides something, as that of a flag does
+  bool polls = false;                // it is repeated until another thread changes the word
   bool may_be_narrower = false;  // part of a compare-and-swap loop, which may stand for an atomic on half of its word
   word unused_bytes = 0;         // a bit for each byte of a load that the compiler widened, and that nothing reads
   std::vector<std::pair<int, bool>>
       products;  // watched instructions that its address depends on, and whether they shift
   // Set by slicing.
   bool needs_values = false;  // what it reads can reach an address or a branch
+  bool decides = false;       // it is an atomic read, and does so
   bool has_data = false;      // what it writes is computed
 
   bool may_touch(memory_kind kind) const {
@@ -185,6 +189,7 @@ struct access {
   bool reads() const { return operation != op::store && operation != op::store_matrix; }
   bool writes() const { return operation != op::load && operation != op::load_matrix; }
   bool writes(memory_kind kind) const { return writes() && !(is_copy(operation) && kind == memory_kind::global); }
+  bool is_atomic_by_itself() const { return scope != atomic_scope::none && (!is_volatile || decides); }
   bool is_asynchronous_proxy() const { return agent >= auditing::agent::copy_engine; }
   word used_bytes() const { return yes >> (32 - std::min(width, 32)) & ~unused_bytes; }
 };
@@ -199,6 +204,8 @@ struct program {
 
 /// The high words of generic addresses in shared and local memory, and of the addresses of functions elsewhere.
 inline constexpr word shared_window = 0xfe000000, local_window = 0xff000000, external_window = 0xfd000000;
+/// Tensor memory is checked for races in cells of a column and a warp's 32 lanes.
+inline constexpr int tensor_memory_columns = 512, tensor_memory_cells = 4 * tensor_memory_columns;
 inline constexpr word stack_top = 0xfffdc0;
 
 }  // namespace coalescing::detail::auditing

@@ -26,6 +26,7 @@ struct doubt {
     gpu_state,      // a clock, or a value that the driver provides
     idle_lane,      // a shuffle from a lane that does not take part
     call,           // a function that is not in the binary
+    printing,       // printf, which is one too, but writes none of the kernel's memory
     yield,          // lanes that the GPU may let pass a BSYNC without the others
     placement,      // a cost that depends on where the buffer lies
     rule,           // a cost whose rule is only a bound, or that has no rule
@@ -54,7 +55,7 @@ struct doubt {
 struct alignas(16) row {
   std::array<word, warp_size> lane{};
   lane_set known = every_lane;
-  lane_set same = 0;  // lanes that hold one value, although it is unknown
+  lane_set same = 0;  // lanes that are sure to hold one value, even if it is unknown
   doubt origin;       // of the unknown lanes
   lane_set plausible = 0;
   lane_set undefined = 0;  // of the unknown lanes, those that come from unwritten memory or from an idle lane
@@ -89,7 +90,10 @@ lane_set lanes_where(Test test) {
 inline lane_set lanes_equal_to(const row& it, word value) {
   return lanes_where([&](int lane) { return it.lane[lane] == value; });
 }
-inline lane_set true_lanes(const row& predicate) { return ~lanes_equal_to(predicate, 0); }
+inline lane_set true_lanes(const row& predicate) {
+  if ((predicate.same & predicate.known) == every_lane) return predicate.lane[0] != 0 ? every_lane : 0;  // a constant
+  return ~lanes_equal_to(predicate, 0);
+}
 inline lane_set agreeing_lanes(const row& a, const row& b) {
   return lanes_where([&](int lane) { return a.lane[lane] == b.lane[lane]; });
 }

@@ -134,6 +134,7 @@ inline void translate_reduce(decoder& in) {
 
 /// R2UR [p,] d, a takes one lane's value into a uniform register. p is true in the lanes that have another.
 inline void translate_to_uniform(decoder& in) {
+  in.ignore("BROADCAST");
   const int differs = in.predicate_destination(), to = in.destination();
   const value own = in.integer(), taken = folded(in, folding::first, own);
   const value guard = std::exchange(in.guard, yes),

@@ -33,16 +33,13 @@ inline findings examine(const kernel& it, const listing& text, const audit_launc
   environment around(it, launch, arguments);
   name_buffers(around, arguments);
   check_memory(around);
+  if (given_to(launch).wants_results) return results_of(translation(around, text));
   const launch_run run(around, text);
   std::vector<int> sites;
   findings found = collect(run, sites);
   found.arguments = as_written;
   found.definition = authors_lines(text.instructions.front()).back();
   if (found.definition.file.empty()) found.definition = {it.origin, 0};
-  if (given_to(launch).wants_results) {
-    compute_results(run.source(), !found.faults.empty(), found);
-    return found;
-  }
   add_fixes(run, sites, found);
   if (launch.gpu) add_time(run, sites, *launch.gpu, found);
   if (launch.descriptions) add_descriptions(run, sites, found);

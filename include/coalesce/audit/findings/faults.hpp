@@ -81,7 +81,10 @@ class fault_wording {
  private:
   const instruction& source_of(const fault_side& side) const { return run_.text.instructions[side.instruction]; }
   const access& access_of(const fault_side& side) const { return run_.code().accesses[side.access]; }
-  located place() const { return locate(it_, run_.around, access_of(it_.side).bank); }
+  located place() const {
+    if (!access_of(it_.side).is_in_tensor_memory) return locate(it_, run_.around, access_of(it_.side).bank);
+    return {(it_.address - run_.around.tensor_memory_start()) % tensor_memory_columns, "tensor memory", ""};
+  }
   std::string thread_of(const fault_side& side) const {
     return "thread " + in_brackets(place_of(side.thread, run_.around.launch.block));
   }
@@ -90,7 +93,10 @@ class fault_wording {
     return thread_of(it_.other) + (it_.other.block == it_.side.block ? "" : " of " + other_block());
   }
   std::string other_place() const { return " at " + short_place(source_of(it_.other)); }
-  std::string byte() const { return "byte " + std::to_string(place().offset) + " of " + place().memory; }
+  std::string byte() const {
+    return (access_of(it_.side).is_in_tensor_memory ? "column " : "byte ") + std::to_string(place().offset) + " of " +
+           place().memory;
+  }
 
   std::string verb_for(const fault_side& side) const {
     const access& it = access_of(side);
@@ -113,7 +119,7 @@ class fault_wording {
       case fault_kind::misaligned: return bad_address();
       case fault_kind::race: return verb_for(it_.side) + " " + byte() + race();
       case fault_kind::missing_proxy_fence:
-        return verb_for(it_.side) + " " + byte() + ", which " + other_thread() + " " + verb_for(it_.other) +
+        return verb_for(it_.side) + " " + byte() + ", after " + other_thread() + " " + verb_for(it_.other) + " it" +
                other_place() +
                ". Put fence.proxy.async after that access, in its thread, and before the barrier that hands the data "
                "over";
@@ -141,6 +147,8 @@ class fault_wording {
   }
 
   std::string race() const {
+    if (it_.circumstance == circumstance::unawaited_at_exit)
+      return ", and its block may exit first. Call cp.async.bulk.wait_group.read before the end";
     if (it_.circumstance == circumstance::not_started)
       return " of " + other_block() + ", which may not have started. Call cluster.sync() before the first such access";
     if (it_.circumstance == circumstance::may_have_ended)
@@ -172,7 +180,8 @@ class fault_wording {
       return ". Nothing has waited for " + wait_for(earlier) +
              (earlier.thread == later.thread || first.agent == agent::copy_engine ? ""
                                                                                   : " before the barrier between them");
-    if (first.scope != atomic_scope::none && second.scope != atomic_scope::none)
+    if (first.is_in_tensor_memory) return ". Nothing orders them: wait on the mbarrier that hands those columns over";
+    if (first.is_atomic_by_itself() && second.is_atomic_by_itself())
       return ". Both are atomic, but only within a block. Give them the scope of the device";
     if (first.agent == agent::mbarrier && first.writes() && first.width == 8)
       return is_one_block ? ". Call __syncthreads() after initialising it"
@@ -265,13 +274,13 @@ inline void add_faults(const launch_run& run, findings& found) {
     if (follows_from_another(it, seen)) continue;
     audited_fault described = fault_wording(run, it).described();
     const source_line& at = described.lines.front();
-    const bool is_warning = it.circumstance == circumstance::only_a_warning;
+
     const bool writes = it.kind <= fault_kind::misaligned && run.code().accesses[it.side.access].writes(it.memory);
     if (places
             .emplace(described.kind, at.file, at.line != 0 ? at.line : static_cast<int>(described.offset),
-                     described.other.line, described.buffer, writes, is_warning)
+                     described.other.line, described.buffer, writes, it.is_warning)
             .second)
-      (is_warning ? found.warnings : found.faults).push_back(std::move(described));
+      (it.is_warning ? found.warnings : found.faults).push_back(std::move(described));
   }
 }
 

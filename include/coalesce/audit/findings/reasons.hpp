@@ -29,6 +29,7 @@ inline std::string reason_for(doubt it, const listing& text) {
     case doubt::reason::gpu_state:
       return in_quotes(source.text) + " at " + short_place(source) + " reads a value of the GPU's or the driver's";
     case doubt::reason::idle_lane: return what + " reads a lane that does not take part";
+    case doubt::reason::printing:
     case doubt::reason::call: return what + " leaves for code that is not in the binary, such as printf";
     case doubt::reason::yield: return "after " + what + " the GPU need not rejoin lanes that have parted";
     case doubt::reason::placement:

@@ -28,6 +28,7 @@ struct assumptions {
   // For checking.
   std::set<int> contested_buffers;  // in which clusters conflict, unless they are ordered
   std::set<int> fresh_variables;    // counters and flags that are taken to hold their initial values
+  std::set<int> unread_buffers;     // whose contents would have to be fetched, and decide nothing
 };
 
 /// Shared by the threads of one run.

@@ -29,9 +29,7 @@ class checking_run {
     for (std::size_t index = 0; index < counted_.code->accesses.size(); ++index) {
       const access& it = counted_.code->accesses[index];
       const bool is_distrusted = counted_.assumed.distrusted_accesses.count(static_cast<int>(index)) != 0;
-      const bool decides =
-          it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin && !it.may_be_narrower;
-      if (!(is_distrusted && it.polls) && !(has_open_races && (decides || is_distrusted))) continue;
+      if (!(is_distrusted && it.polls) && !(has_open_races && (it.decides || is_distrusted))) continue;
       result_.follows_one_order = true;
       needs_all_ = needs_all_ || it.may_touch(memory_kind::global);
     }
@@ -79,6 +77,7 @@ class checking_run {
   std::optional<tallies> check() {
     revised_run checked;
     checked.assumed = counted_.assumed;
+    checked.leaner = &*counted_.code;
     checked.assumed.distrusted_accesses.clear();
     checked.assumed.global_is_lost = {};
     if (totals_.reads_unwritten) source_.want_all_stores(checked.assumed);
@@ -86,6 +85,11 @@ class checking_run {
       if ((counted_.uses[index] & (revisions::updated | revisions::read_atomically)) != 0 &&
           !around_.buffers[index].contents && !around_.launch.zero_memory && counted_.code->has_flags)
         checked.assumed.fresh_variables.insert(index);
+    for (std::size_t index = 0; index < around_.buffers.size(); ++index)
+      if (around_.buffers[index].pages &&
+          (counted_.uses[index] & (revisions::relied_on | revisions::updated | revisions::read_atomically)) == 0 &&
+          counted_.assumed.watched_buffers.count(static_cast<int>(index)) == 0 && !result_.follows_one_order)
+        checked.assumed.unread_buffers.insert(static_cast<int>(index));
     result_.fresh_variables = checked.assumed.fresh_variables;
 
     std::optional<tallies> found;

@@ -17,7 +17,7 @@ namespace coalescing::detail::auditing {
 using instant = word;
 inline constexpr instant never = ~instant{0};
 
-/// How many releases of each flag in global memory are known, sorted by flag. See flags.hpp.
+/// How many releases of each flag are known, sorted by flag. See flags.hpp.
 using flag_counts = std::vector<std::pair<long long, word>>;
 
 inline std::shared_ptr<const flag_counts> merged(const std::shared_ptr<const flag_counts>& a,
@@ -35,6 +35,12 @@ struct vector_clock {
   std::shared_ptr<const flag_counts> flags;
 
   instant at(int slot) const { return static_cast<std::size_t>(slot) < slots.size() ? slots[slot] : 0; }
+
+  bool has_seen(long long flag, word release) const {
+    if (!flags) return false;
+    const auto place = std::lower_bound(flags->begin(), flags->end(), std::pair(flag, release));
+    return place != flags->end() && place->first == flag;
+  }
 
   void raise(int first, int count, instant time) {
     if (slots.size() < static_cast<std::size_t>(first) + count) slots.resize(first + count);
@@ -66,13 +72,18 @@ struct completion {
   instant time = never;
   int slot = -1;
   instant slot_value = 0;
-  bool is_only_for_copies = false;  // the slot orders it only before an asynchronous copy
+  bool is_only_for_copies = false;  // the slot orders it only before the copy engine's accesses
+
+  // An atomic write is also complete for whoever has read it, or a later value of its word.
+  long long flag = 0;
+  word release = 0;
 };
 
 /// The lanes of a warp whose access a clock does not know to be complete.
 inline lane_set unknown_to(const vector_clock* clock, int warp, lane_set lanes, const completion& done) {
   if (clock == nullptr) return lanes;
   if (done.slot >= 0 && clock->at(done.slot) >= done.slot_value) return 0;
+  if (done.release != 0 && clock->has_seen(done.flag, done.release)) return 0;
   if (clock->slots.size() < static_cast<std::size_t>(warp + 1) * warp_size) return lanes;
   const instant* const known = &clock->slots[static_cast<std::size_t>(warp) * warp_size];
   return lanes & lanes_where([&](int lane) { return known[lane] < done.time; });

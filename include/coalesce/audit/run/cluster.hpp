@@ -72,7 +72,10 @@ class cluster_run {
   }
 
   void finish() {
-    if (!has_hung_) memory_.peers.finish();
+    if (!has_hung_) {
+      memory_.peers.finish();
+      memory_.groups.finish();
+    }
     memory_.races.finish();
     results_.blocks += state_.blocks;
   }
@@ -94,7 +97,8 @@ class cluster_run {
       waits.push_back(wait_of(it));
       if (waits.back().circumstance != circumstance::on_flag) continue;
       // While counting, what such a loop reads is unknown, and the checking run follows it.
-      if (state_.is_counting()) return state_.context.revised.distrust(waits.back().side.access);
+      if (state_.is_counting() && state_.context.assumed.distrusted_accesses.count(waits.back().side.access) == 0)
+        return state_.context.revised.distrust(waits.back().side.access);
       if (!is_alone) unless = {doubt::reason::other_blocks, waits.back().side.instruction};
     }
     const auto urgency = [](const fault& it) {
@@ -106,7 +110,8 @@ class cluster_run {
         *std::min_element(waits.begin(), waits.end(), [&](auto& a, auto& b) { return urgency(a) < urgency(b); });
     if (unless) {
       state_.lose_order(found.side.instruction, unless);
-      state_.skips_waits = true;
+      has_hung_ = std::exchange(state_.skips_waits, true) && found.circumstance != circumstance::on_barrier;
+      if (has_hung_) results_.leave_open(subject::counters, found.side.instruction, unless);
       for (int rank = 0; rank < state_.blocks; ++rank) barriers_[rank].release(block_at(rank), true);
       return;
     }
@@ -193,7 +198,7 @@ class cluster_run {
       }
     }
     ++state_.events;
-    steering_.resume_a_group(it, false);
+    if (!steering_.resume_a_group(it, false) && it.has_yielded) it.resume_a_group(path::waiting::for_convergence, true);
     if (!it.paths.empty()) std::rotate(it.paths.begin(), it.paths.end() - 1, it.paths.end());
   }
 
@@ -228,16 +233,19 @@ class cluster_run {
     const int start = owner.paths.back().next, join = owner.forks.empty() ? -1 : owner.forks.back().join;
     const step* const first = &code_.steps[code_.first_step[start]];
     const step* const stop = join < 0 ? nullptr : &code_.steps[code_.first_step[join]];
+    const row* const constants = code_.constants.data();
+    row* const rows = owner.rows.data();
     for (const step* it = first;; ++it) {
       if (it == stop) {
         count(owner, start, std::max(join, start), it - first);
         return arrive_at_join(owner);
       }
-      const row* const* in = inputs_of(*it, owner);
+      const row** in = inputs_;
+      lane_set known = lanes;
+      for (const int index : it->in) known &= (*in++ = index < 0 ? constants + ~index : rows + index)->known;
+      in = inputs_;
       if (it->does == action::compute) {
-        lane_set known = lanes;
-        for (std::size_t i = 0; i < it->in.size(); ++i) known &= in[i]->known;
-        row& out = owner.rows[it->out[0]];
+        row& out = rows[it->out[0]];
         if (known == owner.alive && it->shortcut != shortcut::approximates) {
           evaluate(*it, in, out.lane.data());
           out.known = every_lane;
@@ -332,6 +340,7 @@ class cluster_run {
         }
         break;
       case action::matrix_read: engines_.read_matrix(it, in, owner, lanes); break;
+      case action::tensor_memory_access: engines_.touch_tensor_memory(it, in, owner, lanes); break;
       case action::commit_products: memory_.groups.commit_products(owner, lanes); break;
       case action::await_products: return memory_.groups.await_products(warps_, owner, lanes, it.setting);
       case action::cluster_arrive:

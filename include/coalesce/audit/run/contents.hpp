@@ -31,7 +31,8 @@ class memory_contents {
       const buffer& it = around_.buffers[index];
       const bool is_fresh = !it.contents && !it.pages && assumed_.fresh_variables.count(index) != 0;
       buffers_.push_back({is_fresh ? around_.initial_values.at(index).get() : it.contents.get(),
-                          !it.is_opaque && (around_.launch.zero_memory || it.contents || it.pages || is_fresh),
+                          !it.is_opaque && assumed_.unread_buffers.count(index) == 0 &&
+                              (around_.launch.zero_memory || it.contents || it.pages || is_fresh),
                           wants_results || assumed_.watched_buffers.count(index) != 0});
     }
   }
@@ -112,6 +113,7 @@ class memory_contents {
               {environment::doubt_about(it.what().bank), here.instruction},
               makes_stand_ins()};
     }
+    if (is_distrusted_ && is_relied_on) return {0, mask, false, {doubt::reason::order, here.instruction}};
     if (it.memory == memory_kind::shared && shared_is_lost_) return {0, mask, false, shared_is_lost_};
     if (it.memory == memory_kind::global) {
       const int buffer = around_.buffer_near(address);
@@ -125,7 +127,7 @@ class memory_contents {
         return initial(buffer, address, mask, here);
       }
     }
-    if (is_distrusted_ && is_relied_on) return {0, mask, false, {doubt::reason::order, here.instruction}};
+
     const word_part found = held(it, lane, address, mask);
     if (!found.is_known && found.origin.why == doubt::reason::not_computed)
       revised_.want_store(found.origin.instruction);

@@ -158,20 +158,28 @@ class cost_cache {
 
   /// False if some distance needs more than 32 bits.
   static bool distances(const lane_addresses& addresses, long long base, lane_set lanes, word* out) {
-    word overflow = 0;
-    for (int lane = 0; lane < warp_size; ++lane) {
-      const std::uint64_t distance = 0ULL + addresses[lane] - base;
-      const word takes_part = (lanes & lane_bits[lane]) != 0 ? yes : 0;
-      out[lane] = static_cast<word>(distance) & takes_part;
-      overflow |= static_cast<word>((distance + 0x80000000) >> 32) & takes_part;
+    std::uint64_t overflow = 0;
+    if (lanes == every_lane) {
+      for (int lane = 0; lane < warp_size; ++lane) {
+        const std::uint64_t distance = 0ULL + addresses[lane] - base;
+        out[lane] = static_cast<word>(distance);
+        overflow |= distance + 0x80000000;
+      }
+    } else {
+      std::fill_n(out, warp_size, 0);
+      for_each_lane(lanes, [&](int lane) {
+        out[lane] = static_cast<word>(0ULL + addresses[lane] - base);
+        overflow |= 0ULL + addresses[lane] - base + 0x80000000;
+      });
     }
-    return overflow == 0;
+    return overflow >> 32 == 0;
   }
 
+  /// The sum tells most patterns apart, and a few lanes tell apart those that are permutations of each other.
   static word mixed(const word* distance) {
     word sum = 0;
-    for (int lane = 0; lane < warp_size; ++lane)
-      sum += distance[lane] * (2 * lane_bits[lane % 16] + 0x10001 * lane * lane + 1);
+    for (int lane = 0; lane < warp_size; ++lane) sum += distance[lane];
+    for (const int lane : {0, 1, 2, 4, 8, 16}) sum = sum * 0x10dcd + distance[lane];
     return sum;
   }
 

@@ -36,7 +36,15 @@ class engines {
     const bool fits =
         memory_.check_range(is_store ? from_ : to_, owner, lane_, at.address, bytes.value_or(1), alignment) && bytes;
     if (is_store) {
-      if (fits) touch(from_, owner, at.address, *bytes, memory_.groups.add_copy(owner, 0));
+      const fault at_exit{fault_kind::race,
+                          cluster_.side(it.instruction, from_.index, owner, lane_),
+                          {},
+                          circumstance::unawaited_at_exit,
+                          memory_kind::shared,
+                          at.address,
+                          {},
+                          true};
+      if (fits) touch(from_, owner, at.address, *bytes, memory_.groups.add_bulk_read(owner, at_exit));
       touch_global(to_, owner, memory_.groups.add_bulk_write(owner), is_tensor);
       if (fits) store_contents(at.address);
       return;
@@ -111,9 +119,7 @@ class engines {
     observe(from_, owner, first, end - first);
 
     const int pending =
-        reader <= matrix_reader::each_warp
-            ? memory_.groups.add_product(owner)
-            : cluster_.add_completion({never, memory_.groups.tensor_core_slot(owner), cluster_.order.now()});
+        reader <= matrix_reader::each_warp ? memory_.groups.add_product(owner) : add_product_of_block(owner);
     for (const int rank : {owner.rank, owner.rank ^ 1}) {
       from_.rank = rank;
       if (rank != owner.rank && (reader != matrix_reader::pair_of_blocks || rank >= cluster_.blocks)) break;
@@ -121,6 +127,27 @@ class engines {
       for (const auto& [line, bytes] : lines) memory_.races.add(line - reserved, bytes);
       cluster_.results.work += static_cast<long long>(lines.size());
     }
+  }
+
+  /// The high half of an address is a lane, of which a warp can reach only its own 32.
+  void touch_tensor_memory(const step& it, const row* const* in, warp& owner, lane_set lanes) {
+    if (!begin(it, in, owner, lanes, it.in.size()))
+      return cluster_.results.leave_open(subject::races, it.instruction, from_.address_doubt);
+    if (from_.lanes == 0) return;
+    const auto who = static_cast<matrix_reader>(it.setting);
+    const bool is_product = who != matrix_reader::each_warp_a_quarter;
+    const long long first = input(1) % tensor_memory_columns,
+                    count = std::min<long long>(input(2), tensor_memory_columns - first);
+    const int pending = is_product ? add_product_of_block(owner) : -1;
+    for (int rank = 0; rank < cluster_.blocks; ++rank) {
+      if (rank != owner.rank && (who != matrix_reader::pair_of_blocks || rank != (owner.rank ^ 1))) continue;
+      aim(from_, it.target, rank);
+      for (int quarter = 0; quarter < 4; ++quarter)
+        if ((is_product || quarter == owner.number % 4) && memory_.races.begin(from_, lane_bit(lane_), -1, {}, pending))
+          for_each_line(cluster_.context.around.tensor_memory_start() + 1LL * quarter * tensor_memory_columns + first,
+                        count, [&](long long line, line_mask cells) { memory_.races.add(line, cells); });
+    }
+    if (!is_product) cluster_.order.sync_lanes(owner.index, from_.lanes, owner.alive);
   }
 
   /// Tensor memory has 16 units of 32 columns. Gives the first unit that is taken.
@@ -160,6 +187,10 @@ class engines {
       return false;
     }
     return true;
+  }
+
+  int add_product_of_block(const warp& owner) {
+    return cluster_.add_completion({never, memory_.groups.tensor_core_slot(owner), cluster_.order.now()});
   }
 
   void aim(placement& it, int access_index, int rank) const {

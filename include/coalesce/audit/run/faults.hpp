@@ -29,8 +29,8 @@ enum class circumstance {
   in_flight,
   not_started,
   may_have_ended,
-  // Proxy fences.
-  only_a_warning,
+  unawaited_at_exit,
+
   // Uninitialized values, by where they go.
   to_store,
   to_address,
@@ -65,6 +65,7 @@ struct fault {
   /// Bytes and alignment of an access; a mask; a barrier's threads that came and that it wants; or the arrivals and the
   /// bytes that an mbarrier still expects.
   std::array<long long, 2> figures = {};
+  bool is_warning = false;  // wrong by the letter of the PTX ISA, but common in working code
 };
 
 }  // namespace coalescing::detail::auditing

@@ -16,19 +16,24 @@ class flag_table {
   static constexpr std::size_t most_releases = 1 << 18;
 
   void clear() {
-    if (releases_ != 0) *this = {};
+    if (!flags_.empty()) *this = {};
   }
-  bool is_full() const { return releases_ >= most_releases; }
+  bool is_full() const { return releases_ + flags_.size() >= most_releases; }
+
+  word next_release(long long flag) const {
+    const auto found = flags_.find(flag);
+    return found == flags_.end() ? 1 : found->second.count + 1;
+  }
 
   /// `in_cluster` is what the write releases to its own cluster, and `in_grid` to all others. Either may be null.
   void release(long long flag, long long cluster, const shared_clock& in_cluster, const shared_clock& in_grid) {
-    ++releases_;
     state& it = flags_[flag];
-    it.within[cluster] = joined(it.within[cluster], in_cluster);
+    it.implied = merged(it.implied, std::make_shared<const flag_counts>(1, std::pair(flag, ++it.count)));
+    if (in_cluster) it.within[cluster] = joined(it.within[cluster], in_cluster);
     if (!in_grid) return;
-    by_cluster_[cluster].push_back({flag, ++it.count, in_grid});
-    it.implied =
-        merged(merged(it.implied, in_grid->flags), std::make_shared<const flag_counts>(1, std::pair(flag, it.count)));
+    ++releases_;
+    by_cluster_[cluster].push_back({flag, it.count, in_grid});
+    it.implied = merged(it.implied, in_grid->flags);
   }
 
   /// What a thread of a cluster learns by reading a flag.
@@ -37,21 +42,18 @@ class flag_table {
     if (found == flags_.end()) return nullptr;
     const auto own = found->second.within.find(cluster);
     const shared_clock near = own == found->second.within.end() ? nullptr : own->second;
-    return found->second.implied
-               ? joined(near, std::make_shared<const vector_clock>(vector_clock{{}, found->second.implied}))
-               : near;
+    return joined(near, std::make_shared<const vector_clock>(vector_clock{{}, found->second.implied}));
   }
 
   /// The lanes of another cluster's access that a clock does not know to be complete.
   lane_set unordered(const vector_clock* clock, long long cluster, int warp, lane_set lanes,
                      const completion& done) const {
+    if (clock == nullptr || !clock->flags) return lanes;
+    if (done.release != 0 && clock->has_seen(done.flag, done.release)) return 0;
     const auto found = by_cluster_.find(cluster);
-    if (clock == nullptr || !clock->flags || found == by_cluster_.end()) return lanes;
-    const flag_counts& seen = *clock->flags;
-    for (auto it = found->second.rbegin(); it != found->second.rend() && lanes != 0; ++it) {
-      const auto place = std::lower_bound(seen.begin(), seen.end(), std::pair(it->flag, it->number));
-      if (place != seen.end() && place->first == it->flag) lanes = unknown_to(it->clock.get(), warp, lanes, done);
-    }
+    if (found == by_cluster_.end()) return lanes;
+    for (auto it = found->second.rbegin(); it != found->second.rend() && lanes != 0; ++it)
+      if (clock->has_seen(it->flag, it->number)) lanes = unknown_to(it->clock.get(), warp, lanes, done);
     return lanes;
   }
 
@@ -101,6 +103,11 @@ class fences {
     for (std::size_t slot = 0; slot < it->slots.size(); ++slot)
       it->slots[slot] = std::min(it->slots[slot], covered.at(static_cast<int>(slot)));
     return it;
+  }
+
+  /// Whether a warp has made a proxy fence since a time.
+  bool has_proxy_fence(int warp, instant time) const {
+    return !proxy_fences_[warp].empty() && proxy_fences_[warp].back().first >= time;
   }
 
   /// The lanes of a warp that have no proxy fence after a time, and before what a thread does now.

@@ -40,7 +40,12 @@ struct footprint {
   lane_addresses distance{};
   lane_set lanes = 0;
   word used = 0;  // a bit for each byte from a lane's address
-  std::vector<std::pair<long long, line_mask>> lines;
+  struct part {
+    line_mask bytes;
+    long long line;
+    lane_set lanes;
+  };
+  std::vector<part> lines;
   bool overlaps = false;  // two lanes touch one byte
 
   line_mask bytes_of(int lane, long long line) const {
@@ -65,11 +70,13 @@ class footprint_table {
 
     for_each_lane(lanes, [&](int lane) {
       const long long line = wanted.distance[lane] & -line_bytes;
-      auto it =
-          std::find_if(wanted.lines.rbegin(), wanted.lines.rend(), [&](auto& each) { return each.first == line; });
-      line_mask& mask = it == wanted.lines.rend() ? wanted.lines.emplace_back(line, 0).second : it->second;
-      wanted.overlaps = wanted.overlaps || (mask & wanted.bytes_of(lane, line)) != 0;
-      mask |= wanted.bytes_of(lane, line);
+      const auto found =
+          std::find_if(wanted.lines.rbegin(), wanted.lines.rend(), [&](auto& each) { return each.line == line; });
+      footprint::part& it =
+          found == wanted.lines.rend() ? wanted.lines.emplace_back(footprint::part{0, line, 0}) : *found;
+      wanted.overlaps = wanted.overlaps || (it.bytes & wanted.bytes_of(lane, line)) != 0;
+      it.bytes |= wanted.bytes_of(lane, line);
+      it.lanes |= lane_bit(lane);
     });
     return &*all_.insert(place, std::move(wanted));
   }

@@ -22,6 +22,17 @@ class asynchronous_groups {
   /// Each gives the index of a new completion.
   int add_copy(const warp& owner, lane_set lanes) { return add(warps_[owner.index].copies, owner, lanes); }
   int add_bulk_write(const warp& owner) { return add(warps_[owner.index].bulk_writes, owner, 0); }
+  int add_bulk_read(const warp& owner, const fault& at_exit) {
+    warps_[owner.index].last_bulk_read = {add_copy(owner, 0), at_exit};
+    return warps_[owner.index].last_bulk_read->first;
+  }
+
+  /// A block's shared memory should outlast the copies that read it.
+  void finish() const {
+    for (std::size_t index = 0; is_used_ && !cluster_.disorder && index < warps_.size(); ++index)
+      if (const auto& last = warps_[index].last_bulk_read; last && cluster_.kept.completions[last->first].time == never)
+        cluster_.results.add(last->second);
+  }
 
   void commit_copies(const warp& owner) {
     is_used_ = true;
@@ -50,7 +61,7 @@ class asynchronous_groups {
   }
 
   // A wait for wgmma covers the warp's own products. But the four warps issue them together, and CUTLASS lets one
-  // thread of a warpgroup hand a stage back to the copy engine. So towards a copy, one warp's wait covers all four.
+  // thread of a warpgroup hand a stage back to the copy engine. So towards that, one warp's wait covers all four.
 
   int add_product(const warp& owner) {
     warp_state& it = warps_[owner.index];
@@ -106,6 +117,7 @@ class asynchronous_groups {
     std::deque<pending> copies, bulk_writes, products;
     long long copy_groups = 0, product_groups = 0, awaited_products = 0;
     int tensor_core_slot = -1;
+    std::optional<std::pair<int, fault>> last_bulk_read;  // its completion, and the warning if nothing waits for that
   };
   struct warpgroup {
     int slot = -1;

@@ -40,7 +40,7 @@ class memory_unit {
   void leave_open(subject what, int instruction, doubt why) {
     if (what == subject::shared_contents) return lose(memory_kind::shared, why, true);
     if (what == subject::ordering) return void(cluster_.disorder = cluster_.disorder ? cluster_.disorder : why);
-    if (what == subject::counters) lose(memory_kind::global, why);
+    if (what == subject::counters && why.why != doubt::reason::printing) lose(memory_kind::global, why);
     results_.leave_open(what, instruction, why);
   }
 
@@ -189,9 +189,28 @@ class memory_unit {
     if (may_be_flag && what.needs_values && what.scope != atomic_scope::none) acquire(it);
     const written_values values = move_data(it, moved);
     if (is_counted && it.memory == memory_kind::local) check_stack(it);
-    if (is_counted && it.memory <= memory_kind::shared) check_races(it, values);
-    if (may_be_flag && what.writes() && (what.scope != atomic_scope::none || it.memory == memory_kind::shared))
-      release(it);
+    if (!is_counted || it.memory > memory_kind::shared) return;
+    const bool releases =
+        may_be_flag && what.writes() && (what.decides || (cluster_.fences.has_any() && is_strong_write(it)));
+    check_races(it, values, releases ? completion_by_flag(it) : -1);
+    if (releases) release(it);
+  }
+
+  /// In shared memory, the store of a volatile flag is a plain STS.
+  bool is_strong_write(const placement& it) const {
+    return it.what().scope != atomic_scope::none ||
+           (it.memory == memory_kind::shared && cluster_.context.code.has_shared_flags);
+  }
+
+  int completion_by_flag(const placement& it) {
+    completion done{cluster_.order.now()};
+    int words = 0;
+    for_each_flag(it, [&](long long flag, lane_set /*lanes*/) {
+      done.flag = flag;
+      ++words;
+    });
+    done.release = cluster_.kept.flags.next_release(done.flag);
+    return words == 1 ? cluster_.add_completion(done) : -1;
   }
 
   written_values move_data(const placement& it, const transfer& moved) {
@@ -233,7 +252,6 @@ class memory_unit {
   }
 
   void release(const placement& it) {
-    if (!cluster_.fences.has_any()) return;
     if (cluster_.kept.flags.is_full())
       return cluster_.lose_order(it.what().instruction, {doubt::reason::too_large, it.what().instruction});
     const bool reaches_grid = it.memory == memory_kind::global && !cluster_.is_counting();

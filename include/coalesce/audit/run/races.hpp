@@ -16,7 +16,7 @@ struct written_values {
 };
 
 inline touch_kind kind_of_touch(const access& it, memory_kind memory) {
-  const bool is_atomic_for_all = it.scope == atomic_scope::device;
+  const bool is_atomic_for_all = it.scope == atomic_scope::device && it.is_atomic_by_itself();
   return it.writes(memory)   ? (is_atomic_for_all ? atomic_write : plain_write)
          : is_atomic_for_all ? atomic_read
                              : plain_read;
@@ -29,7 +29,9 @@ class race_detector {
         order_(cluster.order),
         contents_(contents),
         around_(cluster.context.around),
-        lines_per_block_((around_.shared_size() + around_.reserved_shared) / line_bytes + 1),
+        lines_per_block_((around_.tensor_memory_start() + around_.reserved_shared +
+                          (around_.architecture >= 100 ? tensor_memory_cells : 0)) /
+                         line_bytes),
         shared_(cluster.context.code.touches_shared ? lines_per_block_ * cluster.blocks : 0),
         forgets_at_barriers_(cluster.blocks == 1 && !cluster.context.code.uses_asynchronous_proxy) {
     const assumptions& assumed = cluster.context.assumed;
@@ -44,6 +46,8 @@ class race_detector {
     for (shadow_line& it : shared_) it.reset();
     own_lines_.clear();
     blind_reads_.clear();
+    deferred_.clear();
+    last_write_time_ = 0;
     last_writes_.assign(cluster_.context.code.touches_shared ? cluster_.warps() : 0, {});
     may_be_initialized_ = false;
   }
@@ -82,7 +86,10 @@ class race_detector {
     now_.changes = (lanes & ~values.unchanged) != 0;
     guards_values_ = cluster_.is_counting() && it.what().agent != agent::mbarrier &&
                      (it.memory == memory_kind::global ? table_ != &own_lines_ : contents_.cares_about(it.memory));
-    if (it.memory == memory_kind::shared && is_write(kind) && it.what().agent != agent::mbarrier) note_shared_write();
+    if (it.memory == memory_kind::shared && is_write(kind)) add_deferred_reads();
+    if (it.memory == memory_kind::shared && is_write(kind) && it.what().agent != agent::mbarrier &&
+        !it.what().is_in_tensor_memory)
+      note_shared_write();
     return true;
   }
 
@@ -90,9 +97,11 @@ class race_detector {
   void add(const footprint* shape, long long base) {
     if (shape == nullptr) return overflow();
     now_.shape = shape;
-    for (const auto& [line, bytes] : shape->lines) {
-      now_.line = line;
-      visit(base + line, bytes);
+    if (can_defer()) return defer(base);
+    for (const footprint::part& it : shape->lines) {
+      now_.line = it.line;
+      now_.lanes = it.lanes;
+      visit(base + it.line, it.bytes);
     }
   }
 
@@ -119,7 +128,7 @@ class race_detector {
     bool lasts;      // its lines are kept from cluster to cluster
   };
 
-  static constexpr std::size_t recent_atomics = 64, most_repeats = 8;
+  static constexpr std::size_t recent_atomics = 64, most_repeats = 8, most_deferred = 1 << 14;
 
   const access& what() const { return request_->what(); }
   const access& access_of(const touch& it) const { return cluster_.access_at(it.access); }
@@ -127,7 +136,7 @@ class race_detector {
   completion completion_of(const touch& it) const {
     if (it.pending < 0) return {it.time};
     completion done = cluster_.kept.completions[it.pending];
-    if (done.is_only_for_copies && now_.pending < 0) done.slot = -1;
+    if (done.is_only_for_copies && !what().is_asynchronous_proxy()) done.slot = -1;
     return done;
   }
 
@@ -147,9 +156,43 @@ class race_detector {
            });
   }
 
+  // Most stretches between two barriers only read shared memory. Such reads are entered only if a write follows.
+
+  bool can_defer() const {
+    return forgets_at_barriers_ && request_->memory == memory_kind::shared && now_.kind == plain_read &&
+           what().scope == atomic_scope::none && last_write_time_ <= order_.floor_of_block(0) &&
+           (deferred_.size() < most_deferred || deferred_.back().time <= order_.floor_of_block(0));
+  }
+
+  void defer(long long base) {
+    if (!deferred_.empty() && deferred_.back().time <= order_.floor_of_block(0)) deferred_.clear();
+    deferred_.emplace_back(now_).line = base;
+    for (const footprint::part& it : now_.shape->lines) {
+      shadow_line& line = shared_line(0, address_ = base + it.line);
+      if (((now_.bytes = it.bytes) & ~line.initialized) != 0) note_uninitialized(line);
+    }
+  }
+
+  void add_deferred_reads() {
+    last_write_time_ = now_.pending >= 0 || last_write_time_ == never ? never : now_.time;
+    for (touch& read : deferred_) {
+      if (read.time <= order_.floor_of_block(0)) break;
+      const long long base = read.line;
+      for (const footprint::part& it : read.shape->lines) {
+        std::tie(read.bytes, read.line, read.lanes) = std::tie(it.bytes, it.line, it.lanes);
+        shared_line(0, base + it.line).add(read);
+      }
+    }
+    deferred_.clear();
+  }
+
+  shadow_line& shared_line(int rank, long long address) {
+    return shared_[rank * lines_per_block_ + (address + around_.reserved_shared) / line_bytes];
+  }
+
   void note_shared_write() {
     touch& last = last_writes_[now_.warp];
-    if (last.pending < 0 || now_.pending >= 0 || !is_unordered(last)) {
+    if (completion_of(last).time != never || completion_of(now_).time == never || !is_unordered(last)) {
       const lane_set earlier_lanes = order_.is_below_floor(last.warp, last.time, now_.warp) ? 0 : last.lanes;
       last = now_;
       last.lanes |= earlier_lanes;
@@ -166,9 +209,7 @@ class race_detector {
 
   void visit(long long address, line_mask bytes) {
     const bool is_shared = request_->memory == memory_kind::shared;
-    shadow_line* const line =
-        is_shared ? &shared_[request_->rank * lines_per_block_ + (address + around_.reserved_shared) / line_bytes]
-                  : table_->at(address);
+    shadow_line* const line = is_shared ? &shared_line(request_->rank, address) : table_->at(address);
     if (line == nullptr) return overflow();
     if (forgets_at_barriers_ && line->floor != order_.floor_of_block(0) && (is_shared || table_ == &own_lines_))
       forget_old(*line);
@@ -176,12 +217,14 @@ class race_detector {
     now_.bytes = bytes;
     if (is_shared && (bytes & ~line->initialized) != 0) note_uninitialized(*line);
 
+    if (what().decides) line->flags |= bytes;
+    is_flag_ = (bytes & line->flags) != 0;
     const bool conflicts = (bytes & conflicting(line->touched, now_.kind)) != 0;
     if (conflicts || (guards_values_ && now_.kind >= atomic_read)) {
       compare_with(line->writes, conflicts);
       if (is_write(now_.kind)) compare_with(line->reads, conflicts);
     }
-    if (now_.shape != nullptr && now_.shape->overlaps && is_write(now_.kind) && what().scope == atomic_scope::none)
+    if (now_.shape != nullptr && now_.shape->overlaps && is_write(now_.kind) && !what().is_atomic_by_itself())
       compare_lanes(now_, now_.lanes, now_.lanes, true);
     line->add(now_);
   }
@@ -201,7 +244,7 @@ class race_detector {
     if (is_write(now_.kind) && (!is_atomic(what().operation) || what().atomic == atomic_kind::exchange)) {
       line.initialized |= now_.bytes;
     } else if (address_ >= 0 && !may_be_initialized_ && what().agent != agent::tensor_core &&
-               what().agent != agent::mbarrier) {
+               what().agent != agent::mbarrier && !what().is_in_tensor_memory) {
       cluster_.look_closer(what().instruction, std::uint64_t{now_.lanes} << 16 | static_cast<word>(now_.warp));
       cluster_.results.reads_unwritten = true;
     }
@@ -210,8 +253,8 @@ class race_detector {
   /// A plain write takes the place of what it overwrites: whatever races with that later also races with the write.
   /// But a store of the new value does not, so the last store of another value is kept too.
   void compare_with(std::vector<touch>& list, bool is_whole) {
-    const bool replaces =
-        now_.kind == plain_write && what().scope == atomic_scope::none && request_->sure == request_->lanes;
+    const bool replaces = now_.kind == plain_write && !what().is_atomic_by_itself() &&
+                          !(what().is_volatile && is_flag_) && request_->sure == request_->lanes;
     line_mask changed = 0;
     const bool keeps_last =
         replaces && what().has_data && now_.shape != nullptr && !list.empty() && is_write(list[0].kind);
@@ -260,11 +303,13 @@ class race_detector {
   /// In shared memory, the store that a polling load waits for is a plain STS. Any thread may initialise an mbarrier.
   bool are_atomic_together(const touch& earlier) const {
     const access &a = access_of(earlier), &b = what();
+    if (a.agent == agent::tensor_core && b.agent == agent::tensor_core) return true;  // products are made in order
     if (request_->memory == memory_kind::shared && (a.polls || b.polls ||
                                                     (a.agent == agent::mbarrier && b.agent == agent::mbarrier &&
                                                      earlier.kind == now_.kind && a.width == 8 && b.width == 8)))
       return true;
     if (a.scope == atomic_scope::none || b.scope == atomic_scope::none) return false;
+    if (!is_flag_ && !(a.is_atomic_by_itself() && b.is_atomic_by_itself())) return false;
     return std::min(a.scope, b.scope) == atomic_scope::device || request_->memory == memory_kind::shared ||
            (earlier.cluster == now_.cluster && order_.rank_of(earlier.warp) == order_.rank_of(now_.warp));
   }
@@ -296,6 +341,7 @@ class race_detector {
     const bool are_copies = is_copy(what().operation) && is_copy(access_of(earlier).operation) &&
                             earlier.warp == now_.warp && earlier.cluster == now_.cluster;
     std::array<line_mask, warp_size> theirs;
+    cluster_.results.work += 2;
     lane_set present = 0;
     for_each_lane(its_lanes, [&](int lane) {
       present |= (theirs[lane] = earlier.bytes_of(lane) & now_.bytes) != 0 ? lane_bit(lane) : 0;
@@ -383,7 +429,8 @@ class race_detector {
   /// By the letter, any ordinary access needs the fence. Much working code omits it after a read or after cp.async.
   void check_proxy_fence(const touch& earlier, const completion& done) {
     const access& first = access_of(earlier);
-    if (first.agent != agent::thread || earlier.cluster != now_.cluster || done.time == never || cluster_.disorder)
+    if (first.agent != agent::thread || first.is_in_tensor_memory || earlier.cluster != now_.cluster ||
+        done.time == never || cluster_.disorder)
       return;
     const int lane = first_lane(now_.lanes);
     const lane_set unfenced = cluster_.fences.without_proxy_fence(order_, earlier.warp, earlier.sure & earlier.lanes,
@@ -392,7 +439,9 @@ class race_detector {
       const line_mask shared = earlier.bytes_of(first_lane(rest)) & now_.bytes;
       if (shared == 0) continue;
       fault found = fault_between(fault_kind::missing_proxy_fence, earlier, first_lane(rest), lane, first_byte(shared));
-      if (!is_write(earlier.kind) || is_copy(first.operation)) found.circumstance = circumstance::only_a_warning;
+      found.is_warning = !is_write(earlier.kind) || is_copy(first.operation);
+      if (found.is_warning && cluster_.fences.has_proxy_fence(now_.warp, done.time))
+        return;  // after the barrier, as Triton has it
       return cluster_.results.add(found);
     }
   }
@@ -408,6 +457,8 @@ class race_detector {
   std::vector<buffer_state> buffers_;
   std::vector<std::pair<touch, doubt>> blind_reads_;  // the last of each warp that has made one
   std::vector<touch> last_writes_;                    // to shared memory, of each warp
+  std::vector<touch> deferred_;                       // whose `line` is the base of the footprint
+  instant last_write_time_ = 0;                       // to shared memory; never, once one has been asynchronous
   bool may_be_initialized_ = false;
 
   // The access that is being added.
@@ -416,7 +467,7 @@ class race_detector {
   touch now_;
   written_values values_;
   long long address_ = 0;  // of its current line
-  bool guards_values_ = false, is_repeat_ = false;
+  bool guards_values_ = false, is_repeat_ = false, is_flag_ = false;
 };
 
 }  // namespace coalescing::detail::auditing

@@ -40,8 +40,9 @@ inline std::vector<written_buffer::span> spans_of(const buffer& home,
   return all;
 }
 
-/// Runs every block, in one order, and computes all that it stores. With `may_race`, no value is more than plausible.
-inline void compute_results(const translation& source, bool may_race, findings& found) {
+/// Runs every block, in one order, and computes all that it stores. The findings have nothing else.
+inline findings results_of(const translation& source) {
+  findings found;
   const environment& around = source.around;
   revised_run run;
   source.want_all_stores(run.assumed);
@@ -64,7 +65,8 @@ inline void compute_results(const translation& source, bool may_race, findings& 
       return is_atomic(it.operation) && (it.needs_values || it.atomic >= atomic_kind::exchange);
     };
     const bool is_one_of_many =
-        may_race || std::any_of(context.code.accesses.begin(), context.code.accesses.end(), depends_on_order);
+        given_to(around.launch).may_race ||
+        std::any_of(context.code.accesses.begin(), context.code.accesses.end(), depends_on_order);
     std::map<std::uint64_t, const tracked_memory::page*> pages;
     for (const auto& [number, page] : runner.kept.global.pages()) pages[number] = &page;
     found.written = written_buffers(around, context.revised.uses());
@@ -75,6 +77,7 @@ inline void compute_results(const translation& source, bool may_race, findings& 
       it.spans = spans_of(*home, pages, is_one_of_many ? written_buffer::plausible : written_buffer::exact);
     }
   });
+  return found;
 }
 
 }  // namespace coalescing::detail::auditing

@@ -28,7 +28,8 @@ struct translation {
 struct revised_run {
   assumptions assumed;
   std::optional<executable> code;
-  std::vector<char> uses;  // of each buffer, as `revisions::use`
+  const executable* leaner = nullptr;  // that of the counting run, if this is another
+  std::vector<char> uses;              // of each buffer, as `revisions::use`
 
   /// Calls `attempt(context)` until that needs no revision.
   template <class Attempt>
@@ -38,7 +39,7 @@ struct revised_run {
     for (int slices = 0;;) {
       if (!code || sliced_for != assumed.wanted_stores) {
         if (++slices == slices_before_computing_all) source.want_all_stores(assumed);
-        code.emplace(source.text, source.flow, source.code, sliced_for = assumed.wanted_stores);
+        code.emplace(source.text, source.flow, source.code, sliced_for = assumed.wanted_stores, leaner);
       }
       revisions revised(assumed, source.around.buffers.size());
       touched_bytes touched;

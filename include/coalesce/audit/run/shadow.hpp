@@ -46,6 +46,7 @@ struct touch {
 struct shadow_line {
   line_mask touched[touch_kinds] = {};
   line_mask initialized = 0;
+  line_mask flags = 0;  // that an atomic read has decided something by
   std::vector<touch> reads, writes;
   instant floor = 0;  // its block's, when the touches below it were last dropped
   word crowded_at = least_crowd;
@@ -55,7 +56,7 @@ struct shadow_line {
 
   void reset() {
     std::fill_n(touched, touch_kinds, 0);
-    initialized = 0;
+    initialized = flags = 0;
     reads.clear();
     writes.clear();
     floor = 0;

@@ -1,6 +1,7 @@
 // Carries out the steps that move a path or make it wait: jumps, exits, and the starts and ends of divergence.
 #pragma once
 
+#include <coalesce/audit/code/control_opcodes.hpp>
 #include <coalesce/audit/run/barriers.hpp>
 #include <coalesce/audit/run/engines.hpp>
 #include <coalesce/audit/run/forks.hpp>
@@ -155,13 +156,8 @@ class steering {
       if ((sure | undecided) == 0) return;
     }
     lane_set lanes = sure | undecided;
-    if (it.target < 0 && static_cast<jump_kind>(it.setting) == jump_kind::call) {
-      const lane_set null = sure & in[1]->known & lanes_equal_to(*in[1], 0);
-      if (null != 0) {
-        trap(it, owner, null, circumstance::null_call);
-        return retire(owner, owner.paths.back().lanes);
-      }
-    }
+    if (it.target < 0 && static_cast<jump_kind>(it.setting) == jump_kind::call && leaves_the_code(it, in, owner, sure))
+      return;
     if (it.target < 0 && (lanes & ~in[1]->known) != 0) return give_up(it.instruction, in[1]->origin, owner);
     const auto target_of = [&](int lane) {
       return it.target >= 0 ? word(it.target) : in[1]->lane[lane] / instruction_bytes;
@@ -189,6 +185,28 @@ class steering {
       owner.paths.push_back({static_cast<int>(target), alike});
       lanes &= ~alike;
     }
+  }
+
+  /// A call through a register may be to null, or to a function of the driver's.
+  bool leaves_the_code(const step& it, const row* const* in, warp& owner, lane_set sure) {
+    const row &low = *in[1], &high = *in[2];
+    const lane_set lanes = sure & low.known & high.known,
+                   null = lanes & lanes_equal_to(low, 0) & lanes_equal_to(high, 0);
+    const std::vector<std::string>& externals = cluster_.context.around.external_functions;
+    const bool is_external = lanes != 0 && (lanes & ~lanes_equal_to(high, external_window)) == 0 &&
+                             low.lane[first_lane(lanes)] < externals.size();
+    if (null == 0 && !is_external) return false;
+    if (null != 0 || externals[low.lane[first_lane(lanes)]] == "__assertfail") {
+      trap(it, owner, null != 0 ? null : lanes, null != 0 ? circumstance::null_call : circumstance::none);
+      retire(owner, null != 0 ? owner.paths.back().lanes : lanes);
+      return true;
+    }
+    const doubt why{reason_for_call(externals[low.lane[first_lane(lanes)]]), it.instruction};
+    memory_.leave_open(subject::counters, it.instruction, why);
+    for (int result = 4; result < 8; ++result)
+      if (const int place = code_.row_of[variables::general + result]; place >= 0)
+        forget(owner.rows[place], lanes, why);
+    return true;
   }
 
   void trap(const step& it, warp& owner, lane_set lanes, circumstance how) {
@@ -250,9 +268,7 @@ class steering {
     switch (it.does) {
       case action::access:
         // A loop that waits for another thread's store is itself a way to synchronise.
-        if (code_.accesses[it.target].scope != atomic_scope::none && code_.accesses[it.target].needs_values &&
-            !code_.accesses[it.target].may_be_narrower)
-          memory_.leave_open(subject::ordering, it.instruction, why);
+        if (code_.accesses[it.target].decides) memory_.leave_open(subject::ordering, it.instruction, why);
         return memory_.lose_track_of(it.target, why);
       case action::open_question:
         return memory_.leave_open(static_cast<subject>(it.setting), it.instruction, it.origin());
@@ -266,6 +282,7 @@ class steering {
       case action::barrier:
       case action::mbarrier:
       case action::matrix_read:
+      case action::tensor_memory_access:
       case action::await_products:
       case action::cluster_arrive:
       case action::cluster_wait:
