@@ -18,7 +18,8 @@ class seeded {
   std::mt19937 random_;
 };
 
-/// With `has_waits`, it also makes copies, commits, waits, guards around barriers and triangular loops.
+/// With `has_waits`, it also makes copies, commits, waits, guards around barriers, triangular loops and
+/// butterflies.
 class kernel_generator : seeded {
  public:
   explicit kernel_generator(unsigned seed, bool has_waits = false) : seeded(seed), has_waits_(has_waits) {}
@@ -89,6 +90,13 @@ class kernel_generator : seeded {
 
   formula partner(const std::string& counters) {
     const formula t = symbol('t');
+    if (has_waits_ && below(6) == 0) {
+      const formula bits = turn(counters);
+      const formula stride = with(constant(1), "<<", bits);
+      const formula low = with(with(t, "*", 2), "-", with(t, "&", with(stride, "-", 1)));
+      const formula choices[] = {with(t, "^", stride), low, with(low, "+", stride), with(t, ">>", bits)};
+      return choices[below(4)];
+    }
     switch (below(28)) {
       case 0: return with(t, "^", pick({1, 16, 32}));
       case 1: return with(t, "+", 1);

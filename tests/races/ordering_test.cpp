@@ -195,6 +195,22 @@ TEST_CASE("stores through swizzles, functions, permutations and other types") {
   CHECK(reads_unwritten<127>(sequence(store<Shorts>(tx).when(tx < 255_c), sync, words).over(block)));
 }
 
+TEST_CASE("a bitonic sort, with partners found by XOR and by a mask") {
+  using Keys = co::shared<int[512]>;
+  static constexpr auto size = co::loop<'s', 1, 9>;
+  static constexpr auto level = co::range<'j'>(size - 1_c, -1_c, -1_c);
+  constexpr auto sort = [](auto low, auto high, auto guard) {
+    const auto swap = sequence(load<Keys>(low), load<Keys>(high), store<Keys>(low), store<Keys>(high)).when(guard);
+    return sequence(store<Keys>(tx), store<Keys>(tx + 256_c), sequence(sync, swap).repeated(level).repeated(size))
+        .over(block);
+  };
+  constexpr auto stride = 1_c << level;
+  constexpr auto low = 2_c * tx - (tx & (stride - 1_c));
+  CHECK((is_sound(sort(tx, tx ^ stride, tx < (tx ^ stride))) && is_sound(sort(low, low + stride, tx >= 0_c))));
+  CHECK(co::race_of(sort(tx, tx ^ stride, tx >= 0_c)).verdict == co::verdict::refuted);
+  CHECK(co::race_of(sort(low, low + 1_c, tx >= 0_c)).verdict == co::verdict::refuted);
+}
+
 TEST_CASE("barriers in nested loops, and under guards that the block shares") {
   static constexpr auto put = store<Cells>(tx);
   static constexpr auto mirror = load<Cells>(255_c - tx);

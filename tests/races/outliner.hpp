@@ -139,7 +139,7 @@ class outliner {
         {"|", operation::bit_or},       {"^", operation::bit_xor},      {"==", operation::equal},
         {"!=", operation::not_equal},   {"<", operation::less},         {">", operation::greater},
         {">>", operation::shift_right}, {"&&", operation::logical_and}, {"||", operation::logical_or},
-        {"min", operation::min}};
+        {"min", operation::min},        {"<<", operation::shift_left}};
     if (it.op == "t" || it.op == "b" || it.op == "g")
       return task.node_of(it.op == "t"   ? detail::builtin::tx
                           : it.op == "b" ? detail::builtin::bx

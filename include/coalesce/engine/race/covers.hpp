@@ -96,6 +96,8 @@ struct cover_solver : block_encoder {
       if (may_alias(kernel->marks[at], read)) require_launch(*kernel, kernel->marks[at].code);
     translation view = translate(read.code, threads[0]);
     require(holds(view, task.guard, true));
+    for (int i = 0; i < task.check_count; ++i)  // a read out of bounds is another fault
+      if (task.checks[i].kind == overrun::bounds) require(holds(view, task.checks[i].holds, true));
     const amount within = any_step(task.rule.width);
     bool needs_byte = false;
     for (int i = 0; i < count; ++i)

@@ -90,13 +90,19 @@ struct encoder : linearizer {
 
  private:
   constexpr amount compute_value(translation& view, int at, const node& it) {
-    if (it.op == operation::step) return value(view, it.a);
-    if (it.op == operation::call) return call(view, it);
-    if (it.op >= operation::add && it.op <= operation::bit_xor) {
-      const amount left = value(view, it.a);
-      return apply(it.op, left, value(view, it.b));
+    switch (it.op) {
+      case COALESCE_DETAIL_ARITHMETIC: {
+        const amount left = value(view, it.a);
+        return apply(it.op, left, value(view, it.b));
+      }
+      case operation::step: return value(view, it.a);
+      case operation::call: return call(view, it);
+      case COALESCE_DETAIL_CONDITION:
+      case operation::select: break;
+      case COALESCE_DETAIL_LEAF:  // that is not bound
+      case operation::argument:
+      case COALESCE_DETAIL_SHORTHAND: return any_within(any_integer);
     }
-    if (it.op != operation::select && !is_condition(it.op)) return any_within(any_integer);
     const bool was_sure = divisors_are_nonzero;
     divisors_are_nonzero = false;
     const amount result = conditional(view, at, it);

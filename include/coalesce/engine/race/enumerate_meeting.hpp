@@ -32,7 +32,7 @@ constexpr batches plan_batches(const meeting& pair, integer& work) {
     integer lane_loops = 6;
     for (int at = 0; at < task.size; ++at)
       if (task.nodes[at].varies)
-        lane_loops += task.nodes[at].op == operation::call ? 24 : task.nodes[at].op > operation::multiply;
+        lane_loops += task.nodes[at].op == operation::call ? 24 : class_of(task.nodes[at].op) > op_class::ring;
     plan.size = most(1, least(plan.size, lane_loops_in_a_batch * 32 / task.warp_size / lane_loops));
   }
   return plan;

@@ -80,6 +80,8 @@ struct linearizer : formula {
       return multiply(x, by_bits ? exactly(integer{1} << y.range.low) : shifted_constant(op, exactly(1), y));
     if (op == operation::shift_right && by_bits) return round_down(x, integer{1} << y.range.low);
     if (op == operation::shift_right && x.is_constant()) return shifted_constant(op, x, y);
+    if (op == operation::shift_right && x.range.low >= 0)
+      return divide(operation::divide, x, shifted_constant(operation::shift_left, exactly(1), y));
     if (op == operation::bit_and) return bits_in_common(x, y);
     return op == operation::bit_or || op == operation::bit_xor ? with_bits(op, x, y) : column_for(op, x, y);
   }
@@ -105,7 +107,7 @@ struct linearizer : formula {
     const amount value = any_within(range);
     if (result_count < max_results && !x.form.lost && !y.form.lost) results[result_count++] = {op, x, y, value, origin};
     if (is_uniform(x) && is_uniform(y)) uniform_columns |= value.form.columns();
-    if (op >= operation::multiply && op <= operation::remainder) loose_columns |= value.form.columns();
+    if (op == operation::multiply || class_of(op) == op_class::division) loose_columns |= value.form.columns();
     is_new = true;
     return value;
   }
@@ -119,16 +121,18 @@ struct linearizer : formula {
     return total;
   }
 
-  /// The stride of a tree, such as `128 >> level`: one case for each level, if there are few.
+  /// The stride of a tree, such as `128 >> level`: one case for each of the first levels.
   constexpr amount shifted_constant(operation op, const amount& x, const amount& bits) {
     const interval shifts = overlap(bits.range, {0, longest_shift});
     const computed_value first = compute(op, x.range.low, shifts.low);
     const computed_value last = compute(op, x.range.low, shifts.high);
     if (first.fault != fault::none || last.fault != fault::none) return any_within(any_integer);
     const amount value = column_for(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
-    if (!is_new || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12) return value;
-    int cases = nothing;
-    for (integer shift = shifts.high; shift >= shifts.low; --shift) {
+    if (!is_new) return value;
+    const integer last_case = least(shifts.high, shifts.low + 12);
+    int cases = less(constant_form(last_case), bits.form);
+    cases = either(cases, less(bits.form, constant_form(0)));
+    for (integer shift = last_case; shift >= shifts.low; --shift) {
       const int is_this = is_zero(affine(bits.form, 1, -shift));
       cases = either(both(is_this, is_zero(affine(value.form, 1, -compute(op, x.range.low, shift).value))), cases);
     }
@@ -242,6 +246,14 @@ struct linearizer : formula {
 
   constexpr amount bits_in_common(const amount& x, const amount& y) {
     if (x.is_constant() || y.is_constant()) return x.is_constant() ? masked(y, x.range.low) : masked(x, y.range.low);
+    // `x & (stride - 1)` is `x % stride` if the stride is a power of two.
+    for (int i = 0; i < result_count && x.range.low >= 0; ++i) {
+      const known_result& it = results[i];
+      if (it.op == operation::shift_left || it.op == operation::shift_right)
+        if (it.x.is_constant() && is_power_of_two(it.x.range.low) && it.value.range.low > 0 &&
+            it.value.form.equals(affine(y.form, 1, 1)))
+          return divide(operation::remainder, x, it.value);
+    }
     return column_for(operation::bit_and, x, y);
   }
 
@@ -251,7 +263,8 @@ struct linearizer : formula {
   ///     mask     .......mmm000
   ///     x ^ mask ....rrrsss...      s = f ^ m is a new column
   ///
-  /// Under one mask it is one-to-one: two results differ, or their masks do, or else their fields are equal.
+  /// Under one mask it is one-to-one: two results differ, or their masks do, or else their fields are equal. And
+  /// it is its own inverse, which pairs the threads of a butterfly.
   constexpr amount swizzled(const amount& x, const amount& mask) {
     const integer modulus = power_of_two_above(mask.range.high);
     const integer factors = mask.form.lost ? 1 : gcd(mask.form.content(), mask.form.constant) | modulus;
@@ -266,6 +279,11 @@ struct linearizer : formula {
       const int masks_differ = differ(by.form, other.y.form);
       const int results_differ = differ(result.form, other.value.form);
       require_fact(either(equal(field.form, other.x.form), either(results_differ, masks_differ)));
+      for (int turn = 0; turn < 2 && masks_differ == nothing; ++turn) {
+        const int is_other = turn == 0 ? differ(field.form, other.value.form) : differ(result.form, other.x.form);
+        require_fact(
+            either(turn == 0 ? equal(result.form, other.x.form) : equal(field.form, other.value.form), is_other));
+      }
     }
     return plus(x, plus(result, field, -1), unit);
   }

@@ -60,6 +60,20 @@ constexpr bool are_alike(const mark& first, const mark& second) {
   return alike;
 }
 
+/// Whether a load stands beside a store of the same bytes. That store races with whatever the load does.
+constexpr bool is_beside_its_store(const outline& kernel, int at) {
+  const mark& load = kernel.marks[at];
+  if (load.writes || load.is_async || load.by_whole_warp || load.code.variables_of(symbol_kind::data) != 0)
+    return false;
+  while (++at < kernel.size && kernel.marks[at].kind == mark_kind::instruction) {
+    const mark& it = kernel.marks[at];
+    if (it.writes && !it.is_atomic && !it.is_async && it.stored_value == 0 && it.buffer == load.buffer &&
+        it.variable == load.variable && are_alike(load, it))
+      return true;
+  }
+  return false;
+}
+
 /// Where it is noted that no two threads conflict in a pair of global instructions. `bit` is 0 if it cannot be.
 struct pair_note {
   int word;
@@ -212,7 +226,9 @@ constexpr void ask_about_any_two_threads(const meeting& pair, pair_note note, se
 
 constexpr void follow_a_route(const outline& kernel, search_state& state) {
   const pair_note note = note_for(kernel, state.at);
-  if ((state.disjoint[note.word] & note.bit) != 0) return move_to_next_pair(kernel, state);
+  if ((state.disjoint[note.word] & note.bit) != 0 || is_beside_its_store(kernel, state.at.second) ||
+      is_beside_its_store(kernel, state.at.first))
+    return move_to_next_pair(kernel, state);
   if (state.at.scope == scope::grid && note.bit == 0) state.at.scope = scope::blocks;
   const route way(kernel, state.at);
   state.work += way.work();

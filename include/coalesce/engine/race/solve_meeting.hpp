@@ -63,7 +63,7 @@ struct meeting_solver : encoder {
     divisors_are_nonzero = true;
     for (int at = task.address; at >= 0 && task.nodes[task.address].may_fault; --at) {
       const node& it = task.nodes[at];
-      if (!always_runs[at] || it.op < operation::add || it.op > operation::bit_xor) continue;
+      if (!always_runs[at] || class_of(it.op) == op_class::leaf || class_of(it.op) >= op_class::condition) continue;
       always_runs[it.a] = always_runs[it.b] = true;
       if (it.op == operation::remainder && task.variable_of(it.b) >= 0) value(view, at);
     }

@@ -193,7 +193,7 @@ constexpr bool is_opaque(const job& task, int at) {
   bool opaque[max_nodes] = {};
   for (int i = 0; i <= at; ++i) {
     const node& it = task.nodes[i];
-    if (it.op > operation::data)
+    if (class_of(it.op) != op_class::leaf)
       opaque[i] =
           (it.varies && (it.op == operation::bit_xor || it.op == operation::call)) || opaque[it.a] || opaque[it.b];
   }
