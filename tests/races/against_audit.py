@@ -19,11 +19,13 @@ def main(programs, count):
         source, table, cubin = (f"{work}/{name}" for name in ("sample.cu", "launches.tsv", "sample.cubin"))
         subprocess.run([f"{programs}/write_audit_sample", count, source, table], check=True)
         tests = Path(__file__).resolve().parent.parent
-        subprocess.run(["nvcc", "-w", "-arch=sm_90", "-lineinfo", "-cubin", f"-I{tests}", source, "-o", cubin], check=True)
+        subprocess.run(
+            ["nvcc", "-w", "-arch=sm_90", "-lineinfo", "-cubin", f"-I{tests}", source, "-o", cubin], check=True
+        )
         command = [f"{programs}/coalesce-audit", cubin, "--launches", table, "--json"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         rows = list(csv.DictReader(Path(table).read_text().splitlines(), delimiter="\t"))
-    agreed = Counter()
+    agreed: Counter[str] = Counter()
     for row, launch in zip(rows, json.loads(done.stdout)["launches"], strict=True):
         kinds = {fault["kind"] for fault in launch["faults"]}
         if row["fault"] in kinds or (row["fault"] == "none" and not kinds and launch["races"] == "checked"):

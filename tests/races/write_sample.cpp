@@ -41,7 +41,7 @@ std::string as_cuda(const std::vector<plain::statement>& body, int& free_loops) 
   for (const plain::statement& it : body) {
     if (it.is <= plain::sort::atomic) {
       code += std::string(it.uses('r') ? "for (int r = t; r < n; r += blockDim.x) " : "") +
-              (it.uses('j') ? loop('j', to_string(plain::own_turns)) : "") +
+              (it.uses('j') ? loop('j', to_string(it.own_turns)) : "") +
               (it.uses('d') ? loop('d', to_string(plain::data_values)) : "") + "if (" + it.guard.text() + ") touch<" +
               to_string(static_cast<int>(it.is)) + ", " + to_string(it.width) + ">(" + to_string(it.buffer) + ", " +
               it.index.text() + ", sum);\n";
