@@ -7,3 +7,12 @@ foreach(program measure_rates time_kernels forecast_speed)
     set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON COALESCE_TIMED ON)
   endif()
 endforeach()
+
+# Only code for sm_90a has wgmma.
+if(TARGET measure_rates)
+  get_target_property(architectures measure_rates CUDA_ARCHITECTURES)
+  if(NOT architectures MATCHES "^(native|all)")
+    list(FILTER architectures EXCLUDE REGEX "^90a?(-real)?$")
+    set_property(TARGET measure_rates PROPERTY CUDA_ARCHITECTURES ${architectures} 90a-real)
+  endif()
+endif()

@@ -2,9 +2,10 @@
 // else limits. It needs 2 GiB of the GPU's memory, and a few seconds in which nothing else runs there.
 #include <cmath>
 #include <coalesce/forecast.hpp>
+#include <coalesce/forecast/memory_queues.hpp>
 #include <cstdio>
 
-#include "timing.cuh"
+#include "core_rates.cuh"
 
 namespace {
 
@@ -26,8 +27,9 @@ __global__ void read_one_bank(float* out) {
 
 __global__ void add_to_one_line(float* out) { atomicAdd(&out[threadIdx.x % 32], 1.0F); }
 
-/// Each load waits for the one before it. Being volatile, it goes past L1.
-__global__ void chase(const volatile float* in, float* out, int stride) {
+/// Each load waits for the one before it. If it is volatile, it goes past L1.
+template <class Float>
+__global__ void chase(const Float* in, float* out, int stride) {
   int at = 0;
   for (int i = 0; i < steps; ++i) at += stride + (in[at] == -1.5F ? 1 : 0);
   if (at == -1) *out = 0;
@@ -40,6 +42,17 @@ __global__ void pass_round(float* out) {
     __syncthreads();
   }
   if (words[0] == -1.5F) *out = 0;
+}
+
+/// Each thread has one load in flight, so the threads set how busy the memory is. `mask` keeps them within a power of
+/// two.
+template <bool Writes>
+__global__ void stream(const float* in, float* out, int turns, unsigned mask) {
+#pragma unroll 1
+  for (unsigned at = column(); turns-- > 0; at += gridDim.x * blockDim.x) {
+    const float value = __ldcg(&in[at & mask]);
+    if (Writes || value == -1.5F) out[at & mask] = value;
+  }
 }
 
 template <int Floats>
@@ -61,8 +74,10 @@ class rate_meter {
     for (int i = 0; i < 50; ++i) sweep(load, 32, 32, gibibyte);  // to raise the clocks
     gpu.launch_us = std::max(0.0, 2 * sweep(store, 32, 32, small_, 256) - sweep(store, 32, 32, small_, 512));
     measure_latencies(static_cast<int>(card.sharedMemPerBlockOptin));
+    measure_core(card);
     measure_dram();
     measure_l2(card.l2CacheSize);
+    measure_queues();
     measure_merging(std::integer_sequence<int, 2, 3, 4, 5, 6, 7, 8>{});
     measure_early_fills();
   }
@@ -96,9 +111,9 @@ class rate_meter {
     gpu.gigahertz = 1 / nanoseconds_each(8.0 * 32 * steps, [&] { read_one_bank<<<gpu.multiprocessors, 256>>>(out); });
     gpu.dispatch_ns = nanoseconds_each(1 << 20, [] { do_nothing<<<1 << 20, 32>>>(); });
     gpu.barrier_ns = nanoseconds_each(steps, [&] { pass_round<<<1, 256>>>(out); });
-    gpu.l2_ns = nanoseconds_each(steps, [&] { chase<<<1, 1>>>(in, out, 64); });
+    gpu.l2_ns = nanoseconds_each(steps, [&] { chase<volatile float><<<1, 1>>>(in, out, 64); });
     int fresh = 0;
-    gpu.dram_ns = nanoseconds_each(steps, [&] { chase<<<1, 1>>>(in + (fresh++ << 22), out, 1056); });
+    gpu.dram_ns = nanoseconds_each(steps, [&] { chase<volatile float><<<1, 1>>>(in + (fresh++ << 22), out, 1056); });
 
     // With all the shared memory taken, a block cannot start until the one before it has ended.
     expect_success(cudaFuncSetAttribute(copy<1>, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes),
@@ -107,6 +122,20 @@ class rate_meter {
         nanoseconds_each(
             512, [&] { copy<1><<<512 * gpu.multiprocessors, 512, most_shared_bytes>>>(in, out, nullptr, 0, 0); }) -
         gpu.dram_ns;
+  }
+
+  void measure_core(const cudaDeviceProp& card) {
+    gpu.core = core_meter(card, gpu).core;
+    const auto cycles_each = [this](double count, auto launch) {
+      return nanoseconds_each(count, launch) * gpu.gigahertz;
+    };
+    gpu.core.use_latency =
+        cycles_each(steps, [&] { chase<float><<<1, 1>>>(memory_.in(), memory_.out(), 0); }) - gpu.core.l1_latency;
+    const auto most_shared_bytes = static_cast<int>(card.sharedMemPerBlockOptin);
+    expect_success(cudaFuncSetAttribute(do_nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes),
+                   "asking for shared memory");
+    gpu.core.block_latency =
+        cycles_each(512, [&] { do_nothing<<<512 * gpu.multiprocessors, 32, most_shared_bytes>>>(); });
   }
 
   void measure_dram() {
@@ -129,6 +158,30 @@ class rate_meter {
     long long bytes = small_;
     while (bytes < 2 * stated_bytes && pace(bytes) < midway) bytes += 1 << 20;
     gpu.l2_megabytes = static_cast<double>(bytes >> 20);
+  }
+
+  /// What a turn takes more on a busy GPU than on a nearly idle one, scaled to a level that is two-thirds busy.
+  template <bool Writes>
+  double queue_ns(int threads_on_one, long long bytes, double bytes_a_ns) const {
+    constexpr int turns = 400;
+    const auto turn_ns = [&](int threads) {
+      return nanoseconds_each(turns, [&] {
+        stream<Writes><<<gpu.multiprocessors * threads / 256, 256>>>(memory_.in(), memory_.out(), turns,
+                                                                     static_cast<unsigned>(bytes / 4 - 1));
+      });
+    };
+    const auto growth = [&](int threads, double ns) {
+      return co::detail::forecasting::queue_growth(
+          std::min(1.0, (Writes ? 8.0 : 4.0) * threads * gpu.multiprocessors / ns / bytes_a_ns));
+    };
+    const double idle = turn_ns(256), busy = turn_ns(threads_on_one);
+    return std::max(0.0, (busy - idle) / (growth(threads_on_one, busy) - growth(256, idle)));
+  }
+
+  void measure_queues() {
+    gpu.core.l2_queue_ns = queue_ns<false>(gpu.resident_threads, small_, 32 * gpu.multiprocessors * gpu.gigahertz);
+    gpu.core.dram_queue_ns = queue_ns<false>(gpu.resident_threads, gibibyte, gpu.dram_gb_per_s);
+    gpu.core.copy_queue_ns = queue_ns<true>(gpu.resident_threads / 2, gibibyte, gpu.copy_gb_per_s);
   }
 
   /// Stores count as merged while their time is nearer to that of whole sectors than to that of sending each.
@@ -174,7 +227,15 @@ int main() {
                 it.write_line_ps, it.hot_atomic_ns);
     std::printf("    %.0f, %.0f, %.1f, %.1f, %.0f,\n", it.dram_gb_per_s, it.copy_gb_per_s, it.dram_line_ps,
                 it.dram_page_ps, it.early_fill_ps);
-    std::printf("    %.1f, %.2f, %.0f, %.0f, %.0f, %.0f};\n", it.launch_us, it.dispatch_ns, it.block_ns, it.l2_ns,
+    std::printf("    %.1f, %.2f, %.0f, %.0f, %.0f, %.0f,\n", it.launch_us, it.dispatch_ns, it.block_ns, it.l2_ns,
                 it.dram_ns, it.barrier_ns);
+    const co::core_rates& core = it.core;
+    std::printf("    {%d, %.0f,\n", core.registers, core.shared_kilobytes);
+    std::printf("     %.2f, %.2f, %.2f, %.2f, %.2f, %.2f, %.0f, %.0f,\n", core.float_cycles, core.integer_cycles,
+                core.half_cycles, core.double_cycles, core.special_cycles, core.address_cycles, core.mma_products,
+                core.wgmma_products);
+    std::printf("     %.0f, %.0f, %.0f, %.0f, %.0f, %.0f,\n", core.special_latency, core.shared_latency,
+                core.l1_latency, core.use_latency, core.barrier_latency, core.block_latency);
+    std::printf("     %.0f, %.0f, %.0f}};\n", core.l2_queue_ns, core.dram_queue_ns, core.copy_queue_ns);
   });
 }

@@ -15,9 +15,8 @@ inline estimate estimate_described(const described_kernel& kernel, const gpu_rat
   const triple block = kernel.jobs[0]->block;
   const triple grid = kernel.jobs[0]->grid;
   const traced_launch launch{
-      grid, block.x * block.y * block.z, 0, infinity, kernel.sites, [&](integer number, bool global, integer most) {
-        return tracer.trace(number, global, most);
-      }};
+      grid, block.x * block.y * block.z, kernel.sites,
+      [&](integer number, bool global, integer most) { return tracer.trace(number, global, most); }};
   try {
     estimate out = estimate_of(launch, gpu);
     std::vector<double> by_step(static_cast<std::size_t>(kernel.steps.back()) + 1);

@@ -80,6 +80,14 @@ TEST_CASE("align struct") {
 TEST_CASE("swap") {
   CHECK(error_of(load<Floats>(tx * 1024_c + ty).over(block<32, 8>)) == Contains("swap_x_and_y"));
   static_assert(check(load<Floats>(ty * 1024_c + tx).over(block<8, 32>), lenient));
+  CHECK(error_of(load<Floats>(tx * param<'p'> + ty).over(block<32, 8>)) ==
+        Contains("together<swap_x_and_y, round_up<name<'p'>, multiple_of<8, 0>>>"));
+}
+
+TEST_CASE("a misaligned size gets the weakest fact, though an excess remains") {
+  using Aligned = global<const float, aligned_to<16>>;
+  CHECK(error_of(load<Aligned>(param<'p'> + tx * 32_c).width(16_c).over(block<32>)) ==
+        Contains("to_align<round_up<name<'p'>, multiple_of<4, 0>>>"));
 }
 
 TEST_CASE("pitch") {

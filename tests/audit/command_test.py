@@ -55,9 +55,6 @@ class Command(CommandCase):
         self.assertLess(load["microseconds_at_stake"], 0.05 * timed["forecast"]["microseconds"])
         # The 12 bytes of each thread, and the 8 around the float that it stores.
         self.assertAlmostEqual(timed["forecast"]["dram_bytes_read"] / (40000 * 256), 20, delta=1)
-        self.assertIsNone(
-            audit("costs.cubin", "--grid", "4", "--block", "256", "--arguments", "ptr,ptr,ptr")[0]["forecast"]
-        )
 
     def test_libraries_keep_the_kernels_of_two_sources_of_one_name(self):
         subprocess.run([os.environ["CXX"], "-shared", "a/k.o", "b/k.o", "-o", "both.so"], check=True)

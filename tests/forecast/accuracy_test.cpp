@@ -94,6 +94,13 @@ TEST_CASE("affine kernels on an H100: times, and the bytes that loads read from 
   expect_error("h100-traffic.tsv on H100", factors, 2.5);
 }
 
+TEST_CASE("affine kernels that the model was not developed on") {
+  std::vector<double> factors;
+  for (const affine_kernel& it : read_affine_table(folder + "h100-random.tsv"))
+    factors.push_back(factor(forecast_of(it, co::h100).microseconds, it.microseconds));
+  expect_error("h100-random.tsv on H100", factors, 2.5);
+}
+
 TEST_CASE("everyday kernels on an H100") { expect_everyday_kernels(co::h100, read_times("h100-times.tsv")); }
 
 TEST_CASE("the same model with the measured rates of an H200") {

@@ -3,6 +3,7 @@
 
 #include <coalesce/advice/best_buffer.hpp>
 #include <coalesce/advice/carry.hpp>
+#include <coalesce/advice/other_buffers.hpp>
 
 namespace coalescing {
 namespace why {
@@ -54,6 +55,9 @@ struct without_padding<Access, aos<row_major<Rows, Columns>>> {
 template <class... Budgets>
 struct facts_search {};
 
+/// Likewise, for those that end a misalignment, whatever excess is left.
+struct aligning_facts {};
+
 /// A search for a layout that cures all these ends too.
 template <class Search, class Ends>
 struct jointly {};
@@ -88,6 +92,12 @@ template <class Access, class Rewrite>
 struct attempt : Rewrite {};
 template <class Access, class... Budgets>
 struct attempt<Access, facts_search<Budgets...>> : weakest_facts<Access, Budgets...> {};
+template <class Access>
+struct attempt<Access, aligning_facts> {
+  using facts = mp::mp_eval_if_c<has_no_fault<Access>, rewrite<void, Access>, weakest_facts, Access, no_cost_limit>;
+  using tag = why::to_align<typename facts::tag>;
+  using access = typename facts::access;
+};
 template <class Access, family... Families, class... Ends>
 struct attempt<Access, jointly<layout_search<Families...>, mp::mp_list<Ends...>>>
     : layout_rewrite<Access, cure_for<(family_bit(Families) | ...), Access, Ends...>> {};

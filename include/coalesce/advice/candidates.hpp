@@ -82,6 +82,12 @@ constexpr integer storage_bytes(const tile_shape& shape, const candidate& it, co
   return ceil_divide(size, shape.block) * shape.block_bytes;
 }
 
+/// Where a swizzle or a skew moves an offset.
+constexpr integer wrapped_offset(const candidate& it, integer at) {
+  return (at ^ (at >> it.shift & ((integer{1} << it.bits) - 1) << it.base)) +
+         (it.every == 0 ? 0 : at / it.every * it.gap);
+}
+
 /// Ranks address arithmetic: a stride is free, a swizzle or a skew takes two instructions, and a division more.
 constexpr int arithmetic_of(const candidate& it) {
   return it.family == family::swizzle ? 2 : it.every == 0 ? 0 : is_power_of_two(it.every) ? 2 : 4;

@@ -6,7 +6,7 @@
 #include <coalesce/advice/staging.hpp>
 
 namespace coalescing::why {
-/// Two changes, of which one is a layout, and neither cures alone.
+/// Two changes, of which neither cures alone.
 template <class, class>
 struct together;
 }  // namespace coalescing::why
@@ -69,6 +69,11 @@ struct carrier {
   }
   template <class... Facts>
   static constexpr auto through(why::only_tiny_sizes_fail<Facts...>* /*tag*/) {
+    return with_facts<Sequence>();
+  }
+
+  template <class Facts>
+  static constexpr auto through(why::to_align<Facts>* /*tag*/) {
     return with_facts<Sequence>();
   }
 

@@ -12,6 +12,7 @@ namespace coalescing {
 namespace why {
 // clang-format off
 template <class...> struct round_up;
+template <class> struct to_align;
 template <class...> struct only_tiny_sizes_fail;
 // clang-format on
 }  // namespace why

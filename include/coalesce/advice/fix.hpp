@@ -46,7 +46,7 @@ template <class Access, class Rewrite, class... Budgets>
 constexpr bool is_a_fix() {
   if constexpr (!respects_the_layout<Access, kind_of<typename Rewrite::tag>, typename Rewrite::access>()) {
     return false;
-  } else if constexpr (is_partial(kind_of<typename Rewrite::tag>)) {
+  } else if constexpr (is_partial<typename Rewrite::tag>) {
     if constexpr (has_no_fault<typename Rewrite::access>) return neighbours<Access, Budgets...>::template bear<Rewrite>;
   } else if constexpr (passes<typename Rewrite::access, Budgets...>()) {
     return neighbours<Access, Budgets...>::template bear<Rewrite>;
@@ -88,8 +88,8 @@ struct attempts_for {
   using facts = mp::mp_list<facts_search<Budgets...>>;
   using base = decltype(moved_base<Access, Failed>());
   using swapped = decltype(swapped_axes<Access>());
-  using last =
-      mp::mp_append<typename rewrites_by_symbol<Access>::apart, only_where<has_a_fault, narrower_widths<Access>>>;
+  using last = mp::mp_append<typename rewrites_by_symbol<Access>::apart, mp::mp_list<aligning_facts>,
+                             only_where<has_a_fault, narrower_widths<Access>>>;
 
   template <class Rewrite>
   using with_rounder_sizes = followed_by<Rewrite, facts_search<Budgets...>>;
@@ -108,7 +108,9 @@ struct attempts_for {
         mp::mp_transform<rewrites_to<Access>::template layout,
                          mp::mp_append<typename other_order<buffer>::type, only_where<has_fields, mp::mp_list<as_soa>>,
                                        with_records_split<Access, !mp::mp_empty<others>::value>>>;
-    return mp::mp_append<wider, facts, base, swapped, decltype(staged_columns<Access>()),
+    return mp::mp_append<wider, facts, base, swapped,
+                         only_where<!keeps_its_layout<buffer>, mp::mp_transform<with_rounder_sizes, swapped>>,
+                         decltype(staged_columns<Access>()),
                          only_where<has_other_layouts, searching<layouts, reordered>>, split,
                          mp::mp_transform<with_rounder_sizes, split>, decltype(peeled<Access>()),
                          decltype(staged_runs<Access>()), decltype(staged_fields<Access>(others{})), last>{};

@@ -35,12 +35,14 @@ constexpr fix_kind kind_of_fix(why::swap_x_and_y*) { return fix_kind::threads; }
 template <class Name> constexpr fix_kind kind_of_fix(why::put_a_block_apart<Name>*) { return fix_kind::threads; }
 template <class... Parts> constexpr fix_kind kind_of_fix(why::round_up<Parts...>*) { return fix_kind::rounding; }
 template <class... Parts> constexpr fix_kind kind_of_fix(why::only_tiny_sizes_fail<Parts...>*) { return fix_kind::least_size; }
+template <class... Parts> constexpr fix_kind kind_of_fix(why::to_align<why::round_up<Parts...>>*) { return fix_kind::rounding; }
 template <class Width> constexpr fix_kind kind_of_fix(why::use_narrower<Width>*) { return fix_kind::narrower; }
 template <class Bytes> constexpr fix_kind kind_of_fix(why::peel_a_head_up_to<Bytes>*) { return fix_kind::head; }
 constexpr fix_kind kind_of_fix(why::stage_through_shared*) { return fix_kind::staging; }
 template <class Layout> constexpr fix_kind kind_of_fix(why::use_engine_layout<Layout>*) { return fix_kind::engine; }
 template <class Layout> constexpr fix_kind kind_of_fix(why::copy_to_shared<Layout>*) { return fix_kind::table; }
 template <class First, class Second> constexpr fix_kind kind_of_fix(why::together<First, Second>*) { return fix_kind::layout; }
+template <class Facts> constexpr fix_kind kind_of_fix(why::together<why::swap_x_and_y, Facts>*) { return fix_kind::threads; }
 // clang-format on
 
 template <class Tag>
@@ -51,6 +53,9 @@ constexpr bool moves_elements(fix_kind it) {
 }
 
 /// It leaves no fault, but may leave an excess.
-constexpr bool is_partial(fix_kind it) { return it == fix_kind::narrower || it == fix_kind::table; }
+template <class Tag>
+inline constexpr bool is_partial = kind_of<Tag> == fix_kind::narrower || kind_of<Tag> == fix_kind::table;
+template <class... Facts>
+inline constexpr bool is_partial<why::to_align<why::round_up<Facts...>>> = true;
 
 }  // namespace coalescing::detail

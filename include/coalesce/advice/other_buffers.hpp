@@ -82,8 +82,9 @@ struct rows_of<Buffer, row_major<First, Second, Rest...>> {
   using cut_to = laid_out_as<Buffer, decltype(cut<Columns>(std::make_index_sequence<1 + sizeof...(Rest)>{}))>;
 };
 
+using no_cost_limit = budget<quantity::anything, 0>;
 template <class Access>
-inline constexpr bool has_no_fault = passes<Access, budget<quantity::anything, 0>>();
+inline constexpr bool has_no_fault = passes<Access, no_cost_limit>();
 
 /// The buffer with the roundest rows that still hold every access: for 136 columns it tries 128, and for 104, 64
 /// and 96.

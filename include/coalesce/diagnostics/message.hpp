@@ -5,7 +5,7 @@
 #include <coalesce/advice/fix_kinds.hpp>
 #include <coalesce/advice/size_limits.hpp>
 #include <coalesce/analysis/races.hpp>
-#include <coalesce/diagnostics/fixed_string.hpp>
+#include <coalesce/diagnostics/layout_words.hpp>
 #include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail {
@@ -292,7 +292,7 @@ constexpr void say_cause(fixed_string& out, why::in_step<Step, Why>*) {
 constexpr void say_fix(fixed_string&, const void*) {}
 template <long long Padding>
 constexpr void say_fix(fixed_string& out, why::pad_rows_by<Padding>*) {
-  out << "Pad each row by " << Padding << (Padding == 1 ? " element." : " elements.");
+  say_padding(out, Padding) << '.';
 }
 template <class Layout>
 constexpr void say_fix(fixed_string& out, why::use_layout<Layout>*) {
@@ -314,8 +314,7 @@ constexpr void say_fix(fixed_string& out, why::align_struct_to<Bytes>*) {
 }
 constexpr void say_fix(fixed_string& out, why::swap_x_and_y*) {
   out << "Swap x and y, in the thread index and in the block's shape: a warp runs along x. This assumes that all of "
-         "the "
-         "kernel swaps them, and that nothing depends on which threads share a warp.";
+         "the kernel swaps them, and that nothing depends on which threads share a warp.";
 }
 template <class Name, long long Least>
 constexpr void say_fact(fixed_string& out, at_least<Least>*) {
@@ -334,6 +333,11 @@ constexpr void say_facts(fixed_string& out) {
 template <class... Facts>
 constexpr void say_fix(fixed_string& out, why::round_up<Facts...>*) {
   say_facts<Facts...>(out << "It passes at round sizes. ");
+}
+template <class... Facts>
+constexpr void say_fix(fixed_string& out, why::to_align<why::round_up<Facts...>>*) {
+  say_facts<Facts...>(out);
+  out << " That ends the fault, and may leave an excess.";
 }
 template <class... Facts>
 constexpr void say_fix(fixed_string& out, why::only_tiny_sizes_fail<Facts...>*) {

@@ -100,14 +100,15 @@ std::string in_plain_cuda(Layout* /*layout*/) {
 }
 template <class Layout, int Bits, int Base, int Shift>
 std::string in_plain_cuda(swizzled<Layout, Bits, Base, Shift>* /*layout*/) {
-  return "element i moves to i ^ ((i >> " + std::to_string(Shift) + ") & " + std::to_string(((1 << Bits) - 1) << Base) +
-         ")" +
+  fixed_string rule;
+  return say_swizzle(rule, Bits, Base, Shift).data() +
          (Layout::size == unbounded ? "; allocate a multiple of " + std::to_string(1 << (Bits + Base)) + " elements"
                                     : "");
 }
 template <class Layout, long long Every, long long Gap>
 std::string in_plain_cuda(skewed<Layout, Every, Gap>* /*layout*/) {
-  return "element i moves to i + i / " + std::to_string(Every) + " * " + std::to_string(Gap);
+  fixed_string rule;
+  return say_skew(rule, Every, Gap).data();
 }
 template <long long Length, long long Lanes, class Layout>
 std::string in_plain_cuda(flat_aosoa<Length, Lanes, Layout>* /*layout*/) {

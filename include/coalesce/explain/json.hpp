@@ -41,6 +41,9 @@ inline std::string as_json(const estimate& it) {
   json_list time;
   time.text("gpu", it.gpu).text("limited_by", name_of(it.limited_by)).text("sentence", time_sentence(it));
   time.real("microseconds", it.microseconds).real("microseconds_without_excess", it.microseconds_without_excess);
+  time.real("least_microseconds", it.least_microseconds).real("most_microseconds", it.most_microseconds);
+  time.text("covers", it.is_whole ? "kernel" : "memory").text("l2_at_start", name_of(it.l2_at_start));
+  time.real("occupancy", it.occupancy);
   time.real("dram_bytes_read", it.dram_bytes_read).real("dram_bytes_written", it.dram_bytes_written);
   time.real("l2_bytes_read", it.l2_bytes_read).real("l2_bytes_written", it.l2_bytes_written);
   time.real("l1_cycles", it.l1_cycles).real("shared_cycles", it.shared_cycles);

@@ -13,7 +13,8 @@ inline constexpr double free_share = 0.05;
 
 inline const char* name_of(bottleneck it) {
   const char* const names[] = {
-      "DRAM", "L2", "L1", "shared memory", "constant memory", "atomics on a few lines", "latency", "the launch"};
+      "DRAM",    "L2",         "L1",         "shared memory", "constant memory", "atomics on a few lines",
+      "latency", "the launch", "arithmetic", "occupancy"};
   return names[static_cast<int>(it)];
 }
 
@@ -28,9 +29,22 @@ inline std::string rounded_figure(double value) {
 
 inline std::string microseconds_phrase(double microseconds) { return rounded_figure(microseconds) + " us"; }
 
+inline const char* name_of(l2_state it) {
+  return it == l2_state::warm ? "warm" : it == l2_state::cold ? "cold" : "inherited";
+}
+
 inline std::string time_sentence(const estimate& it) {
+  const std::string occupancy =
+      it.limited_by == bottleneck::occupancy ? " (" + std::to_string(std::lround(100 * it.occupancy)) + "%)" : "";
+  const std::string range = it.most_microseconds - it.least_microseconds < free_share * it.microseconds
+                                ? ""
+                                : " Data that is not given may make it " + rounded_figure(it.least_microseconds) +
+                                      " to " + microseconds_phrase(it.most_microseconds) + ".";
+  const char* const l2[] = {"with a warm L2", "with a cold L2", "with what earlier launches left in L2"};
   return "About " + microseconds_phrase(it.microseconds) + " on " + it.gpu + ", limited by " + name_of(it.limited_by) +
-         ". This is an estimate of memory time, not a proof.";
+         occupancy + "." + range + " This is an estimate" +
+         (it.is_whole ? ", " + std::string(l2[static_cast<int>(it.l2_at_start)]) + "."
+                      : " of memory time, not a proof.");
 }
 
 inline std::string traffic_sentence(const estimate& it) {

@@ -21,7 +21,8 @@ struct line_use {
   unsigned fetched = 0;    // the sectors that it needs from beyond L1
   unsigned left_open = 0;  // the sectors that its first write to them does not fill
   int opening_writes = 0;  // that leave any open
-  double last_used = 0;    // on the clock of lines that have entered L1
+  bool is_reread = false;
+  double last_used = 0;  // on the clock of lines that have entered L1
   int last_round = -1, last_written_round = -1;
 };
 
@@ -33,6 +34,8 @@ struct block_summary {
   std::map<integer, double> atomics{};          // on the sectors of each 512 bytes
   double waits = 0, waits_of_longest_warp = 0;  // rounds in which a load misses L1
   double open_lines = 0;                        // that it writes in one round
+  double late_bytes = 0;                        // that it reads again after L2 has lost them
+  double reread_lines = 0;                      // that it reads in more than one request, at a time
   integer size = 0;
 };
 
@@ -45,6 +48,10 @@ class block_pass {
     out_.first_address.assign(on_.launch.sites.size(), infinity);
     out_.excess.resize(on_.launch.sites.size());
     merge_stores();
+    double lines[2] = {1, 0};
+    for (const traced_request& it : trace_.requests)
+      lines[site_of(it).writes() ? 1 : 0] += it.when.weight * static_cast<double>(it.end_line - it.first_line);
+    lines_for_a_read_ += std::min(1.0, lines[1] / lines[0]);
     // The warps of a block advance side by side.
     std::sort(trace_.requests.begin(), trace_.requests.end(), [](const traced_request& a, const traced_request& b) {
       return std::tie(a.when.round, a.place, a.when.warp) < std::tie(b.when.round, b.place, b.when.warp);
@@ -55,6 +62,7 @@ class block_pass {
       out_.waits_of_longest_warp = std::max(out_.waits_of_longest_warp, waited.second);
     }
     out_.open_lines /= std::max(1, rounds_with_writes_);
+    out_.reread_lines /= std::max(1, rounds_with_fetches_);
     return std::move(out_);
   }
 
@@ -87,6 +95,10 @@ class block_pass {
                                        : constant_cycles] += it.when.weight * it.cycles;
     load[ideal_cycles] += it.when.weight * it.ideal_cycles;
     out_.excess[static_cast<std::size_t>(it.site)] += it.when.weight * (it.transactions - it.ideal);
+    if (from.is_local && from.writes()) {  // a line in each cycle goes through to L2
+      load[l2_write_sectors] += 4 * it.when.weight * it.cycles;
+      load[l2_sector_ps] += 4 * it.when.weight * it.cycles * on_.gpu.write_sector_ps;
+    }
     if (it.first_line == it.end_line) return;
     bool misses = false;
     for (std::size_t i = it.first_line; i < it.end_line; ++i) {
@@ -117,18 +129,22 @@ class block_pass {
   bool read(const traced_request& it, const line_bytes_mask& bytes, line_use& use, double* load) {
     const double weight = it.when.weight;
     // The other blocks on the multiprocessor bring in as many lines as this one. A next turn comes too soon for that.
-    const double between = it.when.round <= use.last_round + 1 ? 0 : (clock_ - use.last_used) * line_bytes;
-    const bool is_evicted = use.last_round < 0 || between * on_.blocks_on_one > on_.l1_bytes;
+    const double between =
+        it.when.round <= use.last_round + 1 ? 0 : (clock_ - use.last_used) * line_bytes * lines_for_a_read_;
+    const bool is_evicted = use.last_round < 0 || site_of(it).bypasses_l1 || between * on_.blocks_on_one > on_.l1_bytes;
     const unsigned missing = bytes.touched() & ~(is_evicted ? 0 : use.read.touched());
     const int known_bytes = use.read.count();
     if (use.last_round >= 0 && is_evicted) {
       const double refetched = weight * count_sectors(missing) * sector_bytes;
       const double from_dram = refetched * (1 - on_.l2_hit_share(between * on_.blocks_at_once));
+      out_.late_bytes += from_dram;
       load[ideal_l2_bytes] += weight * bytes.count();
       load[dram_read_bytes] += from_dram;
       load[ideal_dram_bytes] += from_dram;
       load[dram_read_ps] += from_dram * 1000 / on_.gpu.dram_gb_per_s;
     }
+    if (use.last_round >= 0 && !std::exchange(use.is_reread, true)) ++out_.reread_lines;
+    if (use.last_round < 0 && std::exchange(last_fetch_round_, it.when.round) != it.when.round) ++rounds_with_fetches_;
     if (is_evicted) clock_ += weight;
     use.last_used = clock_;
     use.last_round = it.when.round;
@@ -179,7 +195,8 @@ class block_pass {
   std::pmr::unordered_map<integer, std::size_t> numbers_{trace_.lines.size(), &arena_};
   std::map<int, std::pair<int, double>> waits_;  // of each warp: the last round in which it waited, and all such
   double clock_ = 0;
-  int last_written_round_ = -1, rounds_with_writes_ = 0;
+  double lines_for_a_read_ = 1;  // that pass through the caches, with the written ones
+  int last_written_round_ = -1, rounds_with_writes_ = 0, last_fetch_round_ = -1, rounds_with_fetches_ = 0;
 };
 
 }  // namespace coalescing::detail::forecasting

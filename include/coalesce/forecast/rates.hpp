@@ -1,8 +1,39 @@
-// A GPU, as far as the time of its memory goes. Each rate is that of one small kernel of
+// A GPU, as far as time goes. Each rate is that of one small kernel of
 // bench/forecast/measure_rates.cu, which prints this table for the card that it runs on.
 #pragma once
 
 namespace coalescing {
+
+/// The inside of a multiprocessor, which only the forecast of an audited launch uses. The defaults are Hopper's.
+struct core_rates {
+  int registers = 65536;
+  double shared_kilobytes = 228;
+
+  // The cycles for which one warp's instruction holds a pipe of its scheduler.
+  double float_cycles = 1;
+  double integer_cycles = 2;  // also comparisons, selections and integer products
+  double half_cycles = 1;
+  double double_cycles = 2;
+  double special_cycles = 8;  // special functions, and conversions between formats
+  double address_cycles = 2;  // of the one unit for constants, special registers and barriers
+
+  // The multiply-adds of 16-bit values that a scheduler's tensor core does in a cycle.
+  double mma_products = 308;
+  double wgmma_products = 468;
+
+  // Latencies in cycles.
+  double special_latency = 18;
+  double shared_latency = 23;  // also of a shuffle, a constant and a special register
+  double l1_latency = 35;
+  double use_latency = 25;  // the arithmetic between two loads, which `l2_ns` and `dram_ns` include
+  double barrier_latency = 12;
+  double block_latency = 285;  // from the end of a block to the start of the one that takes its place
+
+  // What a read waits on top of `l2_ns` or `dram_ns`, when that level is two-thirds busy.
+  double l2_queue_ns = 18;
+  double dram_queue_ns = 78;   // only reading
+  double copy_queue_ns = 187;  // reading and writing alike
+};
 
 struct gpu_rates {
   const char* name;
@@ -36,6 +67,8 @@ struct gpu_rates {
   double l2_ns;
   double dram_ns;
   double barrier_ns;  // a load from shared memory, a store and a barrier, one after another
+
+  core_rates core{};
 };
 
 // clang-format off

@@ -15,6 +15,14 @@ namespace coalescing::detail::forecasting {
 inline constexpr integer requests_of_a_block = 2048;
 inline constexpr integer work_of_a_forecast = 240'000;  // in the units of `block_trace::size`
 
+/// Places that lie evenly over the grid, however many of them are taken: the middle, then the quarters, and so on.
+inline integer spot(triple grid, int number) {
+  const auto along_axis = [number](integer size, double step) {
+    return static_cast<integer>(std::fmod(0.5 + number * step, 1) * static_cast<double>(size));
+  };
+  return along_axis(grid.x, 0.618034) + grid.x * (along_axis(grid.y, 0.754878) + grid.y * along_axis(grid.z, 0.569840));
+}
+
 struct average_block {
   traffic load;
   double l2_bytes = 0;  // the room that it takes there
@@ -45,27 +53,20 @@ class block_sampler {
     work_ += trace.size() + 200;
     const block_summary& added = blocks_.emplace(number, block_pass(on_, std::move(trace)).run()).first->second;
     excess += added.excess;
+    // A gather meets a few lines again by chance, and a second pass meets most.
+    saw_late_reuse |= 4 * added.late_bytes > added.load.total(l2_read_sectors) * sector_bytes;
     return added;
-  }
-
-  /// Places that lie evenly over the grid, however many of them are taken: the middle, then the quarters, and so on.
-  integer spot(int number) const {
-    const auto along_axis = [number](integer size, double step) {
-      return static_cast<integer>(std::fmod(0.5 + number * step, 1) * static_cast<double>(size));
-    };
-    return along_axis(grid_.x, 0.618034) +
-           grid_.x * (along_axis(grid_.y, 0.754878) + grid_.y * along_axis(grid_.z, 0.569840));
   }
 
   average_block average() {
     const integer blocks = on_.launch.blocks();
-    const integer size = std::max({block(0).size, block(blocks - 1).size, block(spot(0)).size}) + 200;
+    const integer size = std::max({block(0).size, block(blocks - 1).size, block(spot(grid_, 0)).size}) + 200;
     if (times(size, blocks) <= work_of_a_forecast / 2) return count_box({{1, blocks, blocks, 0}}, 0);
     average_block sum{traffic(on_.streams)};
     int spots = 0;
     for (integer last = 0; spots == 0 || (spots < 16 && work_ + last < work_of_a_forecast); ++spots) {
       last = work_;
-      sum.add(around(spot(spots)), 1);
+      sum.add(around(spot(grid_, spots)), 1);
       last = work_ - last;
     }
     average_block mean{traffic(on_.streams)};

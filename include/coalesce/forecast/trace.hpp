@@ -2,12 +2,14 @@
 #pragma once
 
 #include <coalesce/engine/ir/launch_program.hpp>
+#include <coalesce/forecast/l2_contents.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace coalescing::detail::forecasting {
@@ -50,6 +52,8 @@ struct site {
   coalescing::space space;
   coalescing::op op;
   int memory;
+  bool bypasses_l1 = false;
+  bool is_local = false;  // its loads stay in L1, and take cycles there as in shared memory
 
   bool writes() const { return op != op::load && op != op::load_matrix && !(is_copy(op) && space == space::global); }
 };
@@ -104,7 +108,25 @@ struct block_trace {
     if (from.space == space::global) add_lines(from, asked, added);
   }
 
+  /// Consecutive bytes of global memory that the copy engine moves. They take no cycle in L1.
+  void add_span(int number, const site& from, const moment& when, integer address, integer bytes) {
+    interval& seen = reach.try_emplace(from.memory, interval{infinity, -infinity}).first->second;
+    seen = hull(seen, {address, address + bytes - 1});
+    if (when.weight == 0) return;
+    const std::size_t first_line = lines.size();
+    for (integer at = address; at < address + bytes; at = (at | (sector_bytes - 1)) + 1) {
+      if (at == address || at % line_bytes == 0) lines.push_back({line_of(from, at), {}});
+      const integer length = least(sector_bytes - at % sector_bytes, address + bytes - at);
+      lines.back().bytes.sectors[static_cast<std::size_t>(at >> 5 & 3)] = ~0U >> (sector_bytes - length) << (at & 31);
+    }
+    requests.push_back({number, when, static_cast<int>(requests.size()), 0, 0, 0, 0, first_line, lines.size()});
+  }
+
  private:
+  static integer line_of(const site& from, integer address) {
+    return (integer{from.memory} << line_number_bits) + (address >> 7 & ((integer{1} << line_number_bits) - 1));
+  }
+
   /// L1 keeps a line across the same 32 banks as shared memory, looks up four lines in a cycle if they differ in their
   /// last two bits, and hands 128 bytes a cycle to the registers. The slowest of the three counts.
   void add_lines(const site& from, const request& asked, traced_request& added) {
@@ -115,8 +137,7 @@ struct block_trace {
     interval seen{infinity, -infinity};
     for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
       const integer address = asked.address[__builtin_ctzll(rest)] & -width;
-      const integer line =
-          (integer{from.memory} << line_number_bits) + (address >> 7 & ((integer{1} << line_number_bits) - 1));
+      const integer line = line_of(from, address);
       std::size_t at = contains(seen, line) ? lines.size() : added.first_line;
       while (at != added.first_line && lines[at - 1].line != line) --at;
       if (at == added.first_line) {
@@ -142,11 +163,15 @@ struct block_trace {
 struct traced_launch {
   triple grid;
   integer threads;
-  integer shared_bytes = 0;                 // of a block; 0 to take what its requests reach
-  integer most_resident_blocks = infinity;  // on one multiprocessor, as its registers allow
   std::vector<site> sites;
   /// The block's requests to global memory, or all its others. It may cut long loops short, to about `most_requests`.
   std::function<block_trace(integer block, bool global, integer most_requests)> trace;
+
+  // What machine code tells, and a description does not.
+  std::optional<integer> shared_bytes{};  // of a block; by default what its requests reach
+  integer registers = 0;                  // of a thread
+  std::map<int, interval> reach{};        // the addresses of each memory, in all blocks
+  std::optional<l2_contents> in_l2{};     // by default the launch's own data, as far as it fits
 
   integer blocks() const { return grid.x * grid.y * grid.z; }
 };

@@ -18,7 +18,8 @@ TEST_CASE("a column of a tile gets padding") {
   const co::audit_report before = co::audit(through_tile, launch, out, 32);
   CHECK(before.instructions.front().degree == 32);
   CHECK(before.instructions.front().fix ==
-        "Pad each row of 128 bytes by 4: in elements of 4 bytes, i moves to i + i / 32. "
+        "The array 'tile' has rows of 128 bytes, in elements of 4 bytes. "
+        "Pad each row by 1 element, to 132 bytes: element i moves to i + i / 32. "
         "Tried on all 64 requests of 2 instructions: 64 wavefronts instead of 1056.");
   CHECK(co::audit(through_tile, launch, out, 33).failures().empty());
 }
@@ -35,7 +36,7 @@ __global__ void vectors_then_column(float* out, int mask) {
 TEST_CASE("a fix in shared memory keeps the array's vectors whole") {
   co::audit_launch launch(1, 256);
   const std::string fix = co::audit(vectors_then_column, launch, launch.buffer<float>(256), 0).instructions.front().fix;
-  CHECK(inner::starts_with(fix, "Pad each row of 128 bytes by 16"));
+  CHECK(inner::has(fix, "Pad each row by 1 element, to 144 bytes"));
   CHECK(inner::ends_with(fix, "64 wavefronts instead of 288."));
 }
 
@@ -53,7 +54,7 @@ TEST_CASE("each cause in global memory gets its fix") {
   CHECK(fix_for(1, 64, 1, 64, 0).empty());
   CHECK(inner::starts_with(fix_for(64, 1, 64, 1, 0), "Swap x and y"));
   CHECK(inner::starts_with(fix_for(64, 1, 1, 64, 0),
-                           "Pass the block's data through shared memory"));  // a swap would hurt the load
+                           "Stage it through shared memory"));  // a swap would hurt the load
   CHECK(inner::starts_with(fix_for(1, 67, 1, 64, 0), "Round the pitch of argument 1 up from 268 to 288 bytes"));
   CHECK(fix_for(1, 72, 1, 64, 0).empty());
   CHECK(inner::starts_with(fix_for(1, 64, 1, 64, 1), "Start argument 1 at 28 bytes past a multiple of 32"));

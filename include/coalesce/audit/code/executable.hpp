@@ -22,9 +22,9 @@ class executable {
 
   /// With `leaner`, a slice for fewer stores, a volatile load decides only if it does there.
   executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores,
-             const executable* leaner)
+             const executable* leaner, bool keeps_detours)
       : flow(its_flow) {
-    const slicer sliced(text, flow, code, wanted_stores);
+    const slicer sliced(text, flow, code, wanted_stores, keeps_detours);
     std::vector<int> readers(code.variable_count);
     for (const std::vector<step>& of_instruction : code.steps)
       for (const step& it : of_instruction)

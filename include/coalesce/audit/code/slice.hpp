@@ -14,15 +14,16 @@ namespace coalescing::detail::auditing {
 
 class slicer {
  public:
-  /// `wanted_stores` are the instructions whose data are needed.
-  slicer(const listing& text, const control_flow& flow, program& code, const std::set<int>& wanted_stores)
+  /// `wanted_stores` are the instructions whose data are needed. Only a forecast `keeps_detours`, for their time.
+  slicer(const listing& text, const control_flow& flow, program& code, const std::set<int>& wanted_stores,
+         bool keeps_detours)
       : wanted_stores_(wanted_stores),
         flow_(flow),
         code_(code),
         live_(code.steps.size()),
         needed_(code.variable_count) {
     for (int at = 0; at < flow.size(); ++at)
-      if (is_detour(text, at)) detours_.insert(at);
+      if (!keeps_detours && is_detour(text, at)) detours_.insert(at);
     for (const int at : detours_)
       for (const int inside : flow.region(at))
         for (step& it : code.steps[inside])

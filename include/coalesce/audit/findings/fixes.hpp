@@ -1,83 +1,153 @@
 // Names a fix only after costing the launch's own addresses with it, for every instruction that it would touch.
 #pragma once
 
-#include <coalesce/audit/findings/proposals.hpp>
+#include <coalesce/audit/driver.hpp>
+#include <coalesce/audit/findings/ranking.hpp>
+#include <coalesce/audit/findings/shared_arrays.hpp>
+#include <coalesce/audit/findings/shared_proposals.hpp>
+#include <coalesce/audit/findings/trials.hpp>
 
 namespace coalescing::detail::auditing {
 
 class fix_finder {
  public:
-  explicit fix_finder(const launch_run& run) : run_(run), seen_(run, work_of_a_block), cache_(run.around.architecture) {
-    for (const auto& [site, requests] : seen_.sites)
-      for (const traced& it : requests) before_[site].add(cost_of_lanes(site, it.lanes, it.address, other_end_of(it)));
+  explicit fix_finder(const launch_run& run) : run_(run), trials_(run), shared_(shared_arrays_of(run)) {}
+
+  /// Empty if no proposal halves the instruction's excess and saves a seventh of the sectors, or a quarter of the
+  /// wavefronts, of all the instructions that it touches.
+  std::string fix_for(int site, const audited_instruction& it) {
+    const std::optional<audited_array> whole = array_of(site, it);
+    if (!whole || trials_.before[site].excess == 0) return "";
+    if (it.memory == memory_kind::shared)
+      return best_of(shared_proposals(it, *whole, spare_bytes(*whole)), site, it, *whole).words;
+
+    std::set<long long> pitches = distances_between_requests(site);
+    for (const long long size : sizes_among_arguments(run_.around)) pitches.insert(size * whole->widest);
+    std::vector<proposal> all = global_proposals(it, *whole, pitches, run_.around.launch.block);
+    const choice best = best_of(all, site, it, *whole);
+    if (!best.moves_data) return best.words;
+    all.erase(std::remove_if(all.begin(), all.end(), [](const proposal& each) { return each.move != nullptr; }),
+              all.end());
+    const std::string in_place = best_of(all, site, it, *whole).words;
+    return best.words + (in_place.empty() ? "" : " Or, if the format is fixed: " + in_place);
   }
 
-  /// The first proposal that removes all the excess, or else the first that removes most of it. None may make another
-  /// instruction dearer. Empty if there is none.
-  std::string fix_for(int site, const audited_instruction& it) {
-    if (before_.count(site) == 0 || before_[site].excess == 0) return "";
-    const array whole = array_of(site);
-    const bool is_shared = it.memory == memory_kind::shared;
-    std::set<long long> pitches;
-    for (const long long size : sizes_among_arguments(run_.around)) pitches.insert(size * whole.unit);
-    for (const long long step : distances_between_requests(site)) pitches.insert(step);
+ private:
+  struct choice {
+    std::string words;
+    bool moves_data = false;
+  };
 
-    std::string best;
-    long long least = before_[site].excess / 2 + 1;
-    for (const proposal& change :
-         is_shared ? shared_proposals(it, whole.unit, whole.span)
-                   : global_proposals(it, whole.unit, whole.span, pitches, run_.around.launch.block)) {
-      if (change.is == proposal::kind::layout && !helps(site, it.worst, whole, change)) continue;
-      const auto key = std::tuple(change.is == proposal::kind::swap_x_and_y ? -1
-                                  : change.is == proposal::kind::layout     ? whole.sites.front()
-                                                                            : site,
-                                  change.sentence);
-      const figures& after = tried_.count(key) != 0 ? tried_[key] : tried_[key] = attempt(site, whole, change);
-      if (after.count(site) == 0 || after.at(site).excess >= least) continue;
-      least = after.at(site).excess;
-      best = change.sentence + " " + evidence(after, it.memory);
-      if (least == 0 || (!is_shared && 4 * least <= before_[site].excess)) break;
+  /// The transactions of the whole launch, in the sites that a change touches.
+  struct outcome {
+    trials::figures after;
+    double was = 0, is = 0, ideal = 0;
+  };
+
+  /// A later proposal is a larger edit, so it must halve what the best so far leaves, and gain a tenth.
+  choice best_of(const std::vector<proposal>& all, int site, const audited_instruction& it,
+                 const audited_array& whole) {
+    choice best;
+    double least_share = 1, least_excess = 1;
+    for (const proposal& change : all) {
+      if (change.is == proposal::kind::layout && !trials_.helps(site, it.worst, whole, change)) continue;
+      const outcome& found = outcome_of(site, whole, change);
+      if (found.after.count(site) == 0 || 2 * found.after.at(site).excess > trials_.before[site].excess) continue;
+      const double share = found.is / found.was, excess = (found.is - found.ideal) / (found.was - found.ideal);
+      if (share > (it.memory == memory_kind::shared ? 0.75 : 0.85) ||
+          (!best.words.empty() && (share > 0.9 * least_share || 2 * excess > least_excess)))
+        continue;
+      least_share = share;
+      least_excess = excess;
+      best = {change.sentence + " " + evidence(found.after, it.memory), change.move != nullptr};
+      if (excess <= (it.memory == memory_kind::shared ? 0 : 0.25)) break;
     }
     return best;
   }
 
- private:
-  static constexpr long long work_of_a_block = 300'000;
+  const outcome& outcome_of(int site, const audited_array& whole, const proposal& change) {
+    const int scope = change.is == proposal::kind::swap_x_and_y ? -1
+                      : change.is == proposal::kind::vector     ? site
+                                                                : whole.sites.front();
+    const auto [entry, is_new] = tried_.try_emplace({scope, change.sentence});
+    outcome& found = entry->second;
+    if (!is_new) return found;
+    found.after = trials_.attempt(site, whole, change);
+    double in_global[2] = {}, in_shared[2] = {};
+    for (const auto& [each, sum] : found.after) {
+      const sums& before = trials_.before[each];
+      double* const own = memory_of_site(each) == memory_kind::global ? in_global : in_shared;
+      own[0] += weight(each) * static_cast<double>(before.transactions);
+      own[1] += weight(each) * static_cast<double>(sum.transactions);
+      if (memory_of_site(each) == memory_of_site(site))
+        found.ideal += weight(each) * static_cast<double>(before.transactions - before.excess);
+    }
+    const double* const own = memory_of_site(site) == memory_kind::global ? in_global : in_shared;
+    found.was = own[0];
+    found.is = own[1];
+    // A gain in one memory does not pay for a loss in the other. Nor does a swap help if it only moves the excess.
+    const auto is_harmed = [&](const auto& it) {
+      return it.second.transactions > 2 * trials_.before[it.first].transactions;
+    };
+    if (in_global[1] > in_global[0] || in_shared[1] > in_shared[0] ||
+        (scope == -1 && found.is > found.was / 2 && std::any_of(found.after.begin(), found.after.end(), is_harmed)))
+      found.after.clear();
+    return found;
+  }
 
-  using figures = std::map<int, sums>;  // by site
+  /// The launch's requests for each that was traced.
+  double weight(int site) {
+    return static_cast<double>(run_.totals->sites[site].total.requests) /
+           static_cast<double>(trials_.before[site].requests);
+  }
 
-  /// The sites of one buffer. In shared memory, where variables have no names, those whose addresses overlap.
-  struct array {
-    std::vector<int> sites;
-    long long start, span, unit;
-  };
-
-  array array_of(int site) const {
+  /// Empty if a change cannot be tried on all that reach the array, or if the hardware fixes its layout.
+  std::optional<audited_array> array_of(int site, const audited_instruction& it) const {
     const std::vector<tally>& all = run_.totals->sites;
-    long long lowest = all[site].lowest, end = all[site].highest + 1;
-    const int buffer = buffer_of_site(run_, site);
-    if (buffer >= 0) lowest = static_cast<long long>(run_.around.buffers[buffer].address);
-    array found{};
-    for (std::size_t before = 1; before != found.sites.size();) {
-      before = std::exchange(found.sites, {}).size();
-      for (const auto& [other, requests] : seen_.sites) {
-        const bool overlaps = all[other].lowest < end && all[other].highest >= lowest;
-        if (memory_of_site(other) != memory_of_site(site) ||
-            !(buffer >= 0 ? buffer_of_site(run_, other) == buffer : overlaps))
-          continue;
+    audited_array found{it.buffer.empty() ? "the buffer" : it.buffer, {site}, all[site].lowest, 0, false, 32, 1};
+    long long end = all[site].highest + it.width;
+    if (const int buffer = buffer_of_site(run_, site); buffer >= 0) {
+      found.start = static_cast<long long>(run_.around.buffers[buffer].address);
+      found.sites.clear();
+      for (int other = 0; other < static_cast<int>(all.size()); ++other) {
+        if (all[other].total.requests == 0 || buffer_of_site(run_, other) != buffer) continue;
         found.sites.push_back(other);
-        found.unit = std::max<long long>(found.unit, access_of_site(run_, other).width);
-        lowest = std::min(lowest, all[other].lowest);
         end = std::max(end, all[other].highest + 1);
       }
     }
-    found.start = lowest & -found.unit;
+    for (const shared_array& each : shared_) {
+      if (std::count(each.sites.begin(), each.sites.end(), site) == 0) continue;
+      if (each.has_fixed_layout) return {};
+      found.name =
+          each.name.empty() ? "at byte " + std::to_string(each.start) + " of shared memory" : in_quotes(each.name);
+      found.sites = each.sites;
+      found.start = each.start;
+      found.has_size = each.is_declared;
+      end = each.end;
+    }
+    for (const int each : found.sites) {
+      if (trials_.seen.has_unknown_addresses(each)) return {};
+      found.narrowest = std::min<long long>(found.narrowest, access_of_site(run_, each).width);
+      found.widest = std::max<long long>(found.widest, access_of_site(run_, each).width);
+    }
+    const auto is_untraced = [this](int each) { return trials_.seen.sites.count(each) == 0; };
+    found.sites.erase(std::remove_if(found.sites.begin(), found.sites.end(), is_untraced), found.sites.end());
+    if (is_untraced(site)) return {};
+    found.start &= -found.widest;
     found.span = end - found.start;
     return found;
   }
 
+  /// Static shared memory ends at 48 KiB.
+  long long spare_bytes(const audited_array& whole) const {
+    const long long declared = run_.around.shared_size() - static_cast<long long>(run_.around.launch.dynamic_shared);
+    return whole.start < declared
+               ? 48 * 1024 - declared
+               : static_cast<long long>(most_shared_bytes(run_.around.architecture)) - run_.around.shared_size();
+  }
+
   std::set<long long> distances_between_requests(int site) const {
-    const std::vector<traced>& all = seen_.sites.at(site);
+    const std::vector<traced>& all = trials_.seen.sites.at(site);
     std::set<long long> found;
     for (std::size_t i = 1; i < all.size() && found.size() < 4; ++i)
       if ((all[i].lanes & all[i - 1].lanes & 1) != 0)
@@ -85,147 +155,70 @@ class fix_finder {
     return found;
   }
 
-  static std::optional<lane_addresses> other_end_of(const traced& it) {
-    if (it.other_end.empty()) return {};
-    lane_addresses addresses;
-    std::copy(it.other_end.begin(), it.other_end.end(), addresses.begin());
-    return addresses;
-  }
-
-  sums cost_of_lanes(int site, lane_set lanes, const lane_addresses& addresses,
-                     const std::optional<lane_addresses>& other_end, int width = 0) {
-    access what = access_of_site(run_, site);
-    if (width != 0) what.width = width;
-    long long base = 0;
-    const extremes& price =
-        cache_.price_of(what, memory_of_site(site), lanes, addresses, other_end ? &*other_end : nullptr, base).figures;
-    return {1, price.transactions, price.excess, 0};
-  }
-
-  static lane_addresses moved(lane_addresses addresses, lane_set lanes, const array& whole, const proposal& change) {
-    for_each_lane(lanes, [&](int lane) { addresses[lane] = whole.start + change.move(addresses[lane] - whole.start); });
-    return addresses;
-  }
-
-  /// A quick test on one request.
-  bool helps(int site, const request& worst, const array& whole, const proposal& change) {
-    const auto lanes = static_cast<lane_set>(worst.active);
-    lane_addresses addresses, other;
-    std::copy_n(worst.address, warp_size, addresses.begin());
-    std::copy_n(worst.source, warp_size, other.begin());
-    const auto other_end = is_copy(worst.op) ? std::optional(other) : std::nullopt;
-    return 2 * cost_of_lanes(site, lanes, moved(addresses, lanes, whole, change), other_end).excess <=
-           cost_of_lanes(site, lanes, addresses, other_end).excess;
-  }
-
-  /// Empty if some site would cost more.
-  figures attempt(int site, const array& whole, const proposal& change) {
-    figures after;
-    if (change.is == proposal::kind::layout) {
-      for (const int each : whole.sites) try_layout(each, whole, change, after);
-    } else if (change.is == proposal::kind::vector) {
-      try_vector(site, whole, change.record, after);
-    } else if (change.is == proposal::kind::staging) {
-      try_renumbering(site, false, after);
-    } else {
-      for (const auto& [each, requests] : seen_.sites) try_renumbering(each, true, after);
-    }
-    for (const auto& [each, sum] : after)
-      if (sum.transactions > before_[each].transactions || sum.requests == 0) return {};
-    return after;
-  }
-
-  /// Moving one end of a copy changes the cost of both.
-  void try_layout(int site, const array& whole, const proposal& change, figures& after) {
-    for (const traced& it : seen_.sites.at(site))
-      after[site].add(cost_of_lanes(site, it.lanes, moved(it.address, it.lanes, whole, change), other_end_of(it)));
-    const int twin = site ^ static_cast<int>(memory_kind::shared);
-    if (!is_copy(access_of_site(run_, site).operation) || seen_.sites.count(twin) == 0) return;
-    for (const traced& it : seen_.sites.at(twin))
-      after[twin].add(cost_of_lanes(twin, it.lanes, it.address, moved(*other_end_of(it), it.lanes, whole, change)));
-  }
-
-  /// The sites must take every field of the same records, which must be aligned. The first field's site pays for all.
-  void try_vector(int site, const array& whole, long long record, figures& after) {
-    const access& what = access_of_site(run_, site);
-    const auto records_of = [&](int each) {
-      std::set<std::pair<lane_set, lane_addresses>> all;
-      for (traced it : seen_.sites.at(each)) {
-        for (long long& address : it.address) address &= -record;
-        all.emplace(it.lanes, it.address);
-      }
-      return all;
-    };
-    const auto records = records_of(site);
-    std::set<long long> fields;
-    for (const int each : whole.sites) {
-      const access& other = access_of_site(run_, each);
-      if (other.operation != what.operation || other.width != what.width || records_of(each) != records) continue;
-      for (const traced& it : seen_.sites.at(each)) {
-        const long long field = it.address[first_lane(it.lanes)] % record;
-        fields.insert(field);
-        after[each].add(field == 0 ? cost_of_lanes(each, it.lanes, it.address, {}, static_cast<int>(record)) : sums{1});
-      }
-    }
-    long long saved = 0;
-    for (const auto& [each, sum] : after) saved += before_[each].transactions - sum.transactions;
-    if (static_cast<long long>(fields.size()) * what.width != record || saved <= 0) after.clear();
-  }
-
-  /// Deals the addresses of each turn of a block out again: with x and y swapped, or else in ascending order.
-  void try_renumbering(int site, bool swaps, figures& after) {
-    const access& what = access_of_site(run_, site);
-    const dimensions size = run_.around.launch.block;
-    after[site] = {};
-    if (what.matrices != 0 || is_copy(what.operation)) return;  // their lanes have fixed parts
-    std::map<std::tuple<unsigned, unsigned, unsigned, long long>, std::map<long long, long long>> turns;
-    for (const traced& it : seen_.sites.at(site)) {
-      auto& by_thread = turns[{it.block.x, it.block.y, it.block.z, it.turn}];
-      for_each_lane(it.lanes, [&](int lane) {
-        const dimensions at = place_of(it.warp * warp_size + lane, size);
-        by_thread[swaps ? at.y + size.y * (at.x + size.x * at.z) : it.address[lane]] = it.address[lane];
-      });
-    }
-    for (const auto& [turn, by_thread] : turns) {
-      std::map<long long, std::pair<lane_set, lane_addresses>> warps;
-      long long next = 0;
-      for (const auto& [key, address] : by_thread) {
-        const long long thread = swaps ? key : next++;
-        warps[thread / warp_size].first |= lane_bit(thread % warp_size);
-        warps[thread / warp_size].second[thread % warp_size] = address;
-      }
-      for (const auto& [number, it] : warps) after[site].add(cost_of_lanes(site, it.first, it.second, {}));
-    }
-  }
-
-  std::string evidence(const figures& after, memory_kind memory) {
-    sums was, now;
-    long long in_launch = 0, instructions = 0;
+  std::string evidence(const trials::figures& after, memory_kind memory) {
+    double was = 0, is = 0;
+    long long tried = 0, in_launch = 0, instructions = 0;
     for (const auto& [site, sum] : after) {
       if (memory_of_site(site) != memory) continue;
-      was.add(before_[site]);
-      now.add(sum);
+      was += weight(site) * static_cast<double>(trials_.before[site].transactions);
+      is += weight(site) * static_cast<double>(sum.transactions);
+      tried += trials_.before[site].requests;
       in_launch += run_.totals->sites[site].total.requests;
       ++instructions;
     }
     const std::string all = in_launch == 1 ? "the " : "all ";
-    return "Tried on " + (was.requests == in_launch ? all : std::to_string(was.requests) + " of the ") +
-           counted(in_launch, "request") + " of " + counted(instructions, "instruction") + ": " +
-           counted(now.transactions, memory == memory_kind::shared ? "wavefront" : "sector") + " instead of " +
-           std::to_string(was.transactions) + ".";
+    return "Tried on " + (tried == in_launch ? all : std::to_string(tried) + " of the ") +
+           counted(in_launch, "request") + " of " + counted(instructions, "instruction") +
+           (tried == in_launch ? ": " : ": about ") +
+           counted(std::llround(is), memory == memory_kind::shared ? "wavefront" : "sector") + " instead of " +
+           std::to_string(std::llround(was)) + ".";
   }
 
   const launch_run& run_;
-  const trace seen_;
-  cost_cache cache_;
-  figures before_;
-  std::map<std::tuple<int, std::string>, figures> tried_;
+  trials trials_;
+  const std::vector<shared_array> shared_;
+  std::map<std::pair<int, std::string>, outcome> tried_;
 };
 
+/// The bytes by which the code moves the stack pointer down.
+inline long long frame_bytes(const listing& text) {
+  long long bytes = 0;
+  for (const instruction& it : text.instructions)
+    if (it.operands.size() > 2 && it.operands[0].variable == variables::stack_pointer)
+      for (const operand& each : it.operands)
+        bytes += std::max(0LL, -1LL * static_cast<int>(to_integer(each.text).value_or(0)));
+  return bytes;
+}
+
+/// Registers cannot be indexed, so an array goes to local memory if any index is not a literal. A loop's counter
+/// becomes one by unrolling. Any other index costs two instructions for each element, which pays only in a short array.
+inline std::string fix_for_local_memory(const launch_run& run, const findings& found) {
+  constexpr long long most_selected = 8, most_words = 64, most_registers = 255;
+  const std::vector<access>& accesses = run.code().accesses;
+  bool may_be_counters =
+      std::none_of(accesses.begin(), accesses.end(), [](const access& it) { return it.needs_values && it.is_counted; });
+  int narrowest = 0;
+  for (const audited_instruction& it : found.instructions) {
+    if (it.memory != memory_kind::local || has_fixed_place_in_frame(it)) continue;
+    narrowest = narrowest == 0 ? it.width : std::min(narrowest, it.width);
+    may_be_counters = may_be_counters && it.most_transactions <= warp_size * 4 / 32;
+  }
+  const long long bytes = frame_bytes(run.text);
+  if (narrowest == 0 || bytes == 0 || bytes / 4 > most_words || bytes / 4 + run.around.code.registers > most_registers)
+    return "";
+  const std::string unroll =
+      "Use only literal indices, so that the " + counted(bytes, "byte") +
+      " of local arrays stay in registers: give each loop over them a fixed length, and unroll it";
+  if (bytes / narrowest > most_selected) return may_be_counters ? unroll + "." : "";
+  return unroll + ". For any other index, loop over all elements and select the one whose counter equals it.";
+}
+
 inline void add_fixes(const launch_run& run, const std::vector<int>& sites, findings& found) {
+  const std::string for_local = fix_for_local_memory(run, found);
   std::optional<fix_finder> finder;
   for (std::size_t i = 0; i < sites.size(); ++i) {
     audited_instruction& it = found.instructions[i];
+    if (it.memory == memory_kind::local) it.fix = for_local;
     if (it.worst_cost.excess() == 0 || it.memory > memory_kind::shared || it.worst_cost.cause == cause::same_address)
       continue;
     if (!finder) finder.emplace(run);

@@ -1,22 +1,33 @@
-// The changes that might cure an instruction's excess, guessed from its worst request. fixes.hpp tries them.
+// The changes that might cure an instruction's excess, guessed from its worst request. trials.hpp tries them.
 #pragma once
 
 #include <coalesce/audit/findings/trace.hpp>
+#include <coalesce/diagnostics/message.hpp>
 
 namespace coalescing::detail::auditing {
 
 struct proposal {
   enum class kind {
-    layout,        // `move` gives each byte offset of the array a new one
-    vector,        // one instruction moves all `record` bytes
-    swap_x_and_y,  // for the whole kernel
-    staging,       // a block's threads take its addresses in ascending order
+    layout,         // `move` gives each byte offset of the array a new one
+    vector,         // one instruction moves all `record` bytes
+    swap_x_and_y,   // for the whole kernel
+    staging,        // a block's threads take its addresses in ascending order
+    warp_a_record,  // a warp's lanes take its addresses in ascending order, over all turns
   };
 
   kind is;
   std::string sentence;
   std::function<long long(long long)> move = nullptr;
   long long record = 0;
+};
+
+/// A buffer, or an array in shared memory, as its accesses show it. Sizes are in bytes.
+struct audited_array {
+  std::string name;
+  std::vector<int> sites;
+  long long start, span;
+  bool has_size;                // `span` is its declared size
+  long long narrowest, widest;  // of its accesses
 };
 
 /// The distances between neighbouring active lanes, the commonest first.
@@ -34,86 +45,58 @@ inline std::vector<long long> steps_in(const request& asked) {
   return steps;
 }
 
-inline proposal padding(std::string sentence, long long row, long long gap) {
-  return {proposal::kind::layout, std::move(sentence), [=](long long at) { return at + at / row * gap; }};
-}
-
-/// `unit` is the array's widest access, which no change may split, and `span` its size in bytes.
-inline std::vector<proposal> shared_proposals(const audited_instruction& it, long long unit, long long span) {
-  std::vector<long long> rows;
-  for (const long long step : steps_in(it.worst))
-    if (step % unit == 0 && step >= 32 && rows.size() < 2) rows.push_back(step);
-  for (const long long row : {128, 64, 256, 512, 1024, 2048, 32})
-    if (std::count(rows.begin(), rows.end(), row) == 0) rows.push_back(row);
-
-  const auto text = [](long long number) { return std::to_string(number); };
-  const std::string elements = "in elements of " + counted(unit, "byte") + ", i moves to ";
-  std::vector<proposal> all;
-  for (const long long row : rows) {
-    for (long long gap = std::max(unit, 4LL); gap <= 64 && gap < row && row < span;
-         gap += gap < 16 ? std::max(unit, 4LL) : 16) {
-      all.push_back(padding("Pad each row of " + counted(row, "byte") + " by " + text(gap) + ": " + elements +
-                                "i + i / " + text(row / unit) + (gap == unit ? "" : " * " + text(gap / unit)) + ".",
-                            row, gap));
-    }
-  }
-  // Bits of the row's number flip bits of the place in the row, so the array keeps its size.
-  for (long long chunk = std::max(unit, 4LL); chunk <= 32; chunk *= 2) {
-    for (long long chunks = 2; chunks * chunk <= 128; chunks *= 2) {
-      for (int shift = __builtin_ctzll(chunks); chunk << shift < span; ++shift) {
-        const long long mask = (chunks - 1) * chunk;
-        all.push_back(
-            {proposal::kind::layout,
-             "Swizzle the array: " + elements + "i ^ ((i >> " + text(shift) + ") & " + text(mask / unit) + ").",
-             [=](long long at) { return at ^ (at >> shift & mask); }});
-      }
-    }
-  }
-  return all;
+/// A failed check's sentence for the same fix.
+template <class Tag>
+std::string sentence_of() {
+  fixed_string out;
+  say_fix(out, tag_of<Tag>);
+  return out.data();
 }
 
 /// In the order of least change. `pitches` are rows' lengths in bytes that the launch suggests.
-inline std::vector<proposal> global_proposals(const audited_instruction& it, long long unit, long long span,
+inline std::vector<proposal> global_proposals(const audited_instruction& it, const audited_array& buffer,
                                               const std::set<long long>& pitches, dimensions block) {
+  using kind = proposal::kind;
   constexpr long long sector = 32, longest_record = 128;
-  const std::string buffer = it.buffer.empty() ? "the buffer" : it.buffer;
+  const long long unit = buffer.widest;
   const std::vector<long long> steps = steps_in(it.worst);
   const long long stride = steps.empty() ? 0 : steps.front();
   std::vector<proposal> all;
   if ((stride == 8 || stride == 16) && it.width < stride && (it.op == op::load || it.op == op::store))
-    all.push_back({proposal::kind::vector,
+    all.push_back({kind::vector,
                    "Move each thread's " + counted(stride, "byte") + " as one vector, or give the struct alignas(" +
                        std::to_string(stride) + ").",
                    nullptr, stride});
-  if (block.y > 1)
-    all.push_back({proposal::kind::swap_x_and_y,
-                   "Swap x and y, in the thread index and in the block's shape: a warp runs along x."});
+  if (block.y > 1) all.push_back({kind::swap_x_and_y, sentence_of<why::swap_x_and_y>()});
   for (long long shift = unit; shift < sector; shift += unit)
-    all.push_back({proposal::kind::layout,
-                   "Start " + buffer + " at " + counted(shift, "byte") + " past a multiple of 32.",
+    all.push_back({kind::layout, "Start " + buffer.name + " at " + counted(shift, "byte") + " past a multiple of 32.",
                    [=](long long at) { return at + shift; }});
   for (const long long pitch : pitches) {
-    if (pitch % sector == 0 || pitch % unit != 0 || pitch < sector || pitch >= span) continue;
+    if (pitch % sector == 0 || pitch % unit != 0 || pitch < sector || pitch >= buffer.span) continue;
     const long long gap = sector - pitch % sector;
-    all.push_back(padding("Round the pitch of " + buffer + " up from " + std::to_string(pitch) + " to " +
-                              counted(pitch + gap, "byte") + ".",
-                          pitch, gap));
+    all.push_back({kind::layout,
+                   "Round the pitch of " + buffer.name + " up from " + std::to_string(pitch) + " to " +
+                       counted(pitch + gap, "byte") + ".",
+                   [=](long long at) { return at + at / pitch * gap; }});
   }
 
-  const proposal staging{
-      proposal::kind::staging,
-      "Pass the block's data through shared memory, so that neighbouring threads take neighbouring addresses."};
-  if (stride > longest_record && !is_atomic(it.op) && !is_copy(it.op)) all.push_back(staging);
+  std::vector<proposal> in_place;
+  if (stride > it.width && !is_atomic(it.op) && !is_copy(it.op))
+    in_place = {{kind::warp_a_record, "Give each record of " + counted(stride, "byte") + " in " + buffer.name +
+                                          " to a warp instead of a thread, with neighbouring lanes on neighbouring "
+                                          "elements. A sum over the record then ends in a shuffle."},
+                {kind::staging, sentence_of<why::stage_through_shared>()}};
+  if (stride > longest_record) all.insert(all.end(), in_place.begin(), in_place.end());
   if (stride > unit && stride % unit == 0) {
-    const long long column = (span / stride + sector) / sector * sector * unit;
-    all.push_back({proposal::kind::layout,
-                   stride > longest_record
-                       ? "Store " + buffer + ", whose rows have " + counted(stride, "byte") + ", transposed."
-                       : "Give each field of the " + std::to_string(stride) + "-byte records of " + buffer +
-                             " an array of its own (SoA).",
+    const long long column = (buffer.span / stride + sector) / sector * sector * unit;
+    all.push_back({kind::layout,
+                   stride > longest_record ? "Store " + buffer.name + ", whose rows have " + counted(stride, "byte") +
+                                                 ", transposed, in every kernel that uses it."
+                                           : "Give each field of the " + std::to_string(stride) + "-byte records of " +
+                                                 buffer.name + " an array of its own (SoA).",
                    [=](long long at) { return at % stride / unit * column + at / stride * unit + at % unit; }});
   }
-  if (stride <= longest_record && !is_atomic(it.op) && !is_copy(it.op)) all.push_back(staging);
+  if (stride <= longest_record) all.insert(all.end(), in_place.begin(), in_place.end());
   return all;
 }
 

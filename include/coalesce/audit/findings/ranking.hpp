@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/audit/report.hpp>
+#include <coalesce/audit/strings.hpp>
 #include <coalesce/explain/time_phrases.hpp>
 
 #include <algorithm>
@@ -18,6 +19,11 @@ inline long long at_stake(const audited_instruction& it) {
 /// Whether the waste was seen, and is not just what a bound allows for.
 inline bool is_seen_to_waste(const audited_instruction& it) {
   return it.memory == memory_kind::local || it.worst_cost.excess() > 0;
+}
+
+/// Whether an access to local memory is at a constant offset from the stack pointer, as a spill is.
+inline bool has_fixed_place_in_frame(const audited_instruction& it) {
+  return has(it.sass, "[R1]") || has(it.sass, "[R1+0x");
 }
 
 /// The instructions of one source line that do the same to the same memory.

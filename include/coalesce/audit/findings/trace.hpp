@@ -22,6 +22,10 @@ struct trace {
   long long turns =
       std::numeric_limits<long long>::max();  // a warp's turns from this one on are left out, but its last
 
+  std::set<int> with_unknown_addresses;  // of the sites, those that have any such request
+
+  bool has_unknown_addresses(int site) const { return with_unknown_addresses.count(site) != 0; }
+
   /// Only exact requests are kept. Each block is cut off after `work_each` steps.
   trace(const launch_run& run, long long work_each) {
     long long requests = 0, in_use = 0;
@@ -37,6 +41,7 @@ struct trace {
 
     std::map<std::pair<int, int>, std::size_t> latest;  // of each site and warp, past `turns`
     const auto keep = [&](int site, const audited_request& seen) {
+      if (!seen.has_addresses) with_unknown_addresses.insert(site);
       if (!seen.exact || seen.memory == memory_kind::local) return;
       std::vector<traced>& kept = sites[site];
       std::size_t place = kept.size();

@@ -118,9 +118,9 @@ inline std::string verdict_of(const audited_instruction& it) {
 
 inline std::string cause_of(const audited_instruction& it) {
   if (it.memory != memory_kind::local) return cause_of(it.memory, it.worst_cost);
-  const bool has_fixed_place = has(it.sass, "[R1]") || has(it.sass, "[R1+");
-  return has_fixed_place ? "Values have left the registers: a spill, or an array that is indexed at run time elsewhere."
-                         : "An array is indexed at run time, so it cannot stay in registers.";
+  return has_fixed_place_in_frame(it)
+             ? "Values have left the registers: a spill, or an array that is indexed at run time elsewhere."
+             : "An array is indexed at run time, so it cannot stay in registers.";
 }
 
 /// "3750 wavefronts in 150 requests, ideal 150", with words for what is not exact.

@@ -23,8 +23,7 @@ using request_observer = std::function<void(int site, const audited_request&)>;
 /// Instructions `first` to `end` were issued; `is_sure` unless that is one side of a branch on unknown data.
 using path_observer = std::function<void(int warp, int first, int end, bool is_sure)>;
 /// The copy engine or a tensor core touches consecutive bytes.
-using engine_observer =
-    std::function<void(int warp, int instruction, memory_kind, bool writes, long long address, long long bytes)>;
+using engine_observer = std::function<void(int site, int warp, long long address, long long bytes)>;
 
 struct observers {
   const request_observer* requests = nullptr;

@@ -224,9 +224,12 @@ class engines {
   }
 
   void observe(const placement& it, const warp& owner, long long address, long long bytes) const {
+    tally& site = cluster_.results.sites[site_of(it.index, it.memory)];
+    site.lowest = std::min(site.lowest, address);
+    site.highest = std::max(site.highest, address + bytes - it.what().width);
     const engine_observer* observer = cluster_.context.watching.engines;
     if (observer != nullptr && cluster_.is_observed(owner))
-      (*observer)(owner.number, it.what().instruction, it.memory, it.what().writes(), address, bytes);
+      (*observer)(site_of(it.index, it.memory), owner.number, address, bytes);
   }
 
   void touch(const placement& it, const warp& owner, long long address, long long bytes, int pending) {

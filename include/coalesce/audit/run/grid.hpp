@@ -46,15 +46,23 @@ class launch_run {
 
   /// The same for some blocks, each cut off after so much work.
   void replay(const request_observer& observer, const std::vector<long long>& blocks, long long work_each,
-              const path_observer* paths = nullptr, const engine_observer* engines = nullptr) const {
+              const engine_observer* engines = nullptr) const {
     revisions revised(counted_.assumed, around.buffers.size());
-    run_context context{around,  code(),  purpose::counting,          counted_.assumed,
-                        revised, nullptr, {&observer, paths, engines}};
-    block_runner runner(context);
-    for (const long long block : blocks) {
-      context.watching.block = block;
-      runner.run(around.cluster_of(block), std::min(work_each, block_runner::unlimited / 16) * around.cluster.count());
-    }
+    run_blocks({around, code(), purpose::counting, counted_.assumed, revised, nullptr, {&observer, nullptr, engines}},
+               blocks, work_each);
+  }
+
+  /// A run that also goes through the branches which only compute. It holds for these blocks alone.
+  revised_run with_detours(const std::vector<long long>& blocks, long long work_each) const {
+    revised_run all{counted_.assumed, {}, &code(), {}, true};
+    all.repeat(source_, purpose::counting, [&](const run_context& context) { run_blocks(context, blocks, work_each); });
+    return all;
+  }
+
+  void replay(const revised_run& of, const request_observer& observer, long long block, long long work,
+              const path_observer& paths) const {
+    revisions revised(of.assumed, around.buffers.size());
+    run_blocks({around, *of.code, purpose::counting, of.assumed, revised, nullptr, {&observer, &paths}}, {block}, work);
   }
 
   /// Some of the blocks that were run, in order: those of at most so many clusters of each stratum.
@@ -68,6 +76,14 @@ class launch_run {
   }
 
  private:
+  void run_blocks(run_context context, const std::vector<long long>& blocks, long long work_each) const {
+    block_runner runner(context);
+    for (const long long block : blocks) {
+      context.watching.block = block;
+      runner.run(around.cluster_of(block), std::min(work_each, block_runner::unlimited / 16) * around.cluster.count());
+    }
+  }
+
   void for_each_cluster(const std::function<void(long long)>& action) const {
     if (is_sampled()) {
       for (const long long cluster : chosen_->blocks(block_runner::unlimited)) action(cluster);

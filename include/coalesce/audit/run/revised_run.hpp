@@ -30,6 +30,7 @@ struct revised_run {
   std::optional<executable> code;
   const executable* leaner = nullptr;  // that of the counting run, if this is another
   std::vector<char> uses;              // of each buffer, as `revisions::use`
+  bool keeps_detours = false;
 
   /// Calls `attempt(context)` until that needs no revision.
   template <class Attempt>
@@ -39,7 +40,7 @@ struct revised_run {
     for (int slices = 0;;) {
       if (!code || sliced_for != assumed.wanted_stores) {
         if (++slices == slices_before_computing_all) source.want_all_stores(assumed);
-        code.emplace(source.text, source.flow, source.code, sliced_for = assumed.wanted_stores, leaner);
+        code.emplace(source.text, source.flow, source.code, sliced_for = assumed.wanted_stores, leaner, keeps_detours);
       }
       revisions revised(assumed, source.around.buffers.size());
       touched_bytes touched;
