@@ -5,7 +5,11 @@ list(TRANSFORM version REPLACE ".* " "")
 list(JOIN version . version)
 project(coalesce VERSION ${version} DESCRIPTION "Compile-time checks of CUDA memory accesses" LANGUAGES CXX)
 
-option(COALESCE_DEVELOP "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(develop OFF)
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux")  # They include the audit, which needs Linux.
+  set(develop ON)
+endif()
+option(COALESCE_DEVELOP "Build the tests, examples and benchmarks" ${develop})
 option(COALESCE_INSTALL "Generate install and CPack rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(COALESCE_DEVELOP)

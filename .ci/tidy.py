@@ -85,6 +85,9 @@ def main(build: Path, sources: list[Path]) -> int:
             if needs_cuda and not nvcc:
                 print(f"{os.path.relpath(source, ROOT)}: skipped, needs CUDA")
                 continue
+            if "#include <torch/" in source.read_text():
+                print(f"{os.path.relpath(source, ROOT)}: skipped, needs PyTorch")
+                continue
             if source.suffix == ".cu" and "tests" not in source.relative_to(ROOT).parts:
                 flags.append("-DCOALESCE_SKIP_CHECKS")  # nvcc proves them, and they take most of clang's time.
             if source.suffix == ".cu":

@@ -2,6 +2,9 @@
 
 # Makes TARGET, which includes the audit's headers, find the tools that CMake has found, wherever it is run.
 function(coalesce_use_audit_tools target)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    message(FATAL_ERROR "coalesce: the audit runs only on Linux. On Windows, use WSL")
+  endif()
   get_filename_component(toolkit "${CMAKE_CUDA_COMPILER}" DIRECTORY)
   set(folders "")
   foreach(tool cuobjdump nvdisasm)

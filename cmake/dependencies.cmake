@@ -1,8 +1,9 @@
-# What the tests, examples and benchmarks need. Each package is downloaded only if the machine lacks it.
+# What the tests, examples and benchmarks need. With COALESCE_DOWNLOAD, a package that is missing is downloaded.
 include("${CMAKE_CURRENT_LIST_DIR}/download.cmake")
 
 option(COALESCE_CUDA "Build the CUDA programs, if there is an nvcc" ON)
-option(COALESCE_EXAMPLES_ONLY "Leave out the tests and benchmarks, and the packages that only they need" OFF)
+set(COALESCE_EXAMPLES_ONLY "" CACHE STRING
+    "ON leaves out the tests and benchmarks, and OFF requires their packages. If empty, they are built if possible")
 
 # coalesce_find(VARIABLE path|program FILE NAME [REQUIRED] APT ... CONDA ...)
 # Looks for FILE on the machine, then in the download NAME.
@@ -22,7 +23,8 @@ function(coalesce_find variable kind file name)
     list(GET arg_APT 0 debian_name)
     list(GET arg_CONDA -1 conda_name)
     message(FATAL_ERROR "${file} is missing and was not downloaded. Install ${name} (Debian: ${debian_name}, "
-                        "conda-forge: ${conda_name}), or add its folder to CMAKE_PREFIX_PATH.")
+                        "conda-forge: ${conda_name}), add its folder to CMAKE_PREFIX_PATH, or set "
+                        "COALESCE_DOWNLOAD=ON.")
   elseif(NOT ${variable})
     message(STATUS "No ${file}: what needs it is skipped")
   endif()
@@ -80,12 +82,21 @@ if(COALESCE_EXAMPLES_ONLY)
   return()
 endif()
 
-coalesce_find(COALESCE_DOCTEST_INCLUDE_DIR path doctest/doctest.h doctest REQUIRED
+set(required REQUIRED)
+if(COALESCE_EXAMPLES_ONLY STREQUAL "")
+  set(required "")
+endif()
+coalesce_find(COALESCE_DOCTEST_INCLUDE_DIR path doctest/doctest.h doctest ${required}
               APT doctest-dev doctest CONDA --no-deps doctest)
-coalesce_import_headers(doctest::doctest "${COALESCE_DOCTEST_INCLUDE_DIR}")
-
-coalesce_find(COALESCE_BENCHMARK_INCLUDE_DIR path benchmark/benchmark.h benchmark REQUIRED
+coalesce_find(COALESCE_BENCHMARK_INCLUDE_DIR path benchmark/benchmark.h benchmark ${required}
               APT libbenchmark-dev libbenchmark CONDA benchmark)
+if(NOT COALESCE_DOCTEST_INCLUDE_DIR OR NOT COALESCE_BENCHMARK_INCLUDE_DIR)
+  message(STATUS "The tests and benchmarks are left out. `cmake -P cmake/test.cmake` downloads what they need")
+  set(COALESCE_EXAMPLES_ONLY ON)
+  return()
+endif()
+
+coalesce_import_headers(doctest::doctest "${COALESCE_DOCTEST_INCLUDE_DIR}")
 get_filename_component(prefix "${COALESCE_BENCHMARK_INCLUDE_DIR}" DIRECTORY)
 find_library(COALESCE_BENCHMARK_LIBRARY benchmark REQUIRED
              HINTS "${prefix}/lib/${CMAKE_LIBRARY_ARCHITECTURE}" "${prefix}/lib" "${prefix}/lib64")

@@ -2,7 +2,7 @@
 
 get_filename_component(default_folder "${CMAKE_CURRENT_LIST_DIR}/../build/deps" ABSOLUTE)
 set(COALESCE_DEPS_DIR "${default_folder}" CACHE PATH "Where missing packages are unpacked")
-option(COALESCE_DOWNLOAD "Download the packages that are missing" ON)
+option(COALESCE_DOWNLOAD "Download the packages that are missing. The scripts in cmake/ turn this on" OFF)
 
 # Unpacks the Debian package NAME into PREFIX/usr, with those of its dependencies whose names start with FAMILY.
 function(coalesce_download_apt prefix name family)

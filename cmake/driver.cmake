@@ -1,6 +1,10 @@
 # What audit.cmake, examples.cmake and test.cmake share.
 cmake_minimum_required(VERSION 3.22)
 
+if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "coalesce: the audit, the examples and the tests need Linux. On Windows, use WSL")
+endif()
+
 get_filename_component(source_dir "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 if(NOT BUILD_DIR)
   set(BUILD_DIR "${source_dir}/build/default")
@@ -25,7 +29,7 @@ endfunction()
 
 # Configures with the arguments, and with whatever follows "--" on the command line.
 function(configure)
-  set(options ${ARGN})
+  set(options -DCOALESCE_DOWNLOAD=ON ${ARGN})
   set(forward FALSE)
   math(EXPR last "${CMAKE_ARGC} - 1")
   foreach(position RANGE ${last})

@@ -4,7 +4,7 @@ if(COALESCE_HAS_CUDA)
 endif()
 find_package(Git QUIET)
 
-foreach(scenario installed archive subdirectory fetched without_boost audit command)
+foreach(scenario installed archive subdirectory fetched without_boost offline audit command)
   if(scenario STREQUAL fetched AND NOT GIT_FOUND)
     coalesce_skip_test(package_${scenario} "needs git")
     continue()

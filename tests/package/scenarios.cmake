@@ -131,5 +131,24 @@ function(scenario_without_boost)
   consume(find_package "${work}/prefix")
 endfunction()
 
+# A plain configuration of the whole checkout, on a machine that has only Boost, starts no package manager.
+function(scenario_offline)
+  file(WRITE "${work}/package-manager" "#!/bin/sh\ntouch '${work}/called'\nexit 1\n")
+  file(CHMOD "${work}/package-manager" PERMISSIONS OWNER_READ OWNER_EXECUTE)
+  set(options "-DCOALESCE_APT_GET=${work}/package-manager" "-DCOALESCE_CONDA=${work}/package-manager"
+      "-DCOALESCE_DEPS_DIR=${work}/deps" "-DCOALESCE_BOOST_INCLUDE_DIR=${BOOST}" -DCOALESCE_CUDA=OFF
+      "-DCMAKE_FIND_ROOT_PATH=${work}/nothing" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY)
+  expect(SUCCESS "tests and benchmarks are left out" ${configure} -S "${source_dir}" -B build ${options})
+  run("${CMAKE_COMMAND}" --install build --prefix "${work}/prefix")
+  if(EXISTS "${work}/called" OR EXISTS "${work}/deps")
+    message(FATAL_ERROR "a plain configuration tried to download")
+  endif()
+
+  expect(FAILURE "doctest.h is missing" "${CMAKE_COMMAND}" -DBUILD_DIR=build -P "${source_dir}/cmake/test.cmake")
+  if(NOT EXISTS "${work}/called")
+    message(FATAL_ERROR "test.cmake did not try to download")
+  endif()
+endfunction()
+
 cmake_language(CALL scenario_${SCENARIO})
 file(REMOVE_RECURSE "${temporary}")

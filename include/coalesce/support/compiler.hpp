@@ -9,7 +9,8 @@
 #endif
 
 // Population count, and the counts of trailing and leading zeros, whose operand must not be 0. All take 64 bits, unless
-// named for 32. They are macros because a function call is slow in constant evaluation, and these are in inner loops.
+// named for 32. They are macros because they stand in the engine's inner loops, where a call would count against the
+// compiler's limits on constant evaluation.
 #ifndef COALESCE_DETAIL_PORTABLE
 #define COALESCE_DETAIL_POPCOUNT __builtin_popcountll
 #define COALESCE_DETAIL_POPCOUNT32 __builtin_popcount
