@@ -30,6 +30,14 @@ at::Tensor transposed(const at::Tensor& in) {
   return out;
 }
 
+void triple_in_place(const at::Tensor& matrix) {
+  dispatch(matrix, [&](auto* type) {
+    using Scalar = std::remove_pointer_t<decltype(type)>;
+    TORCH_CHECK(matrix.is_contiguous(), "expected a contiguous matrix");
+    launch_triple(matrix.mutable_data_ptr<Scalar>(), matrix.numel(), c10::cuda::getCurrentCUDAStream());
+  });
+}
+
 void scale(const at::Tensor& matrix, double factor) {
   dispatch(matrix, [&](auto* type) {
     using Scalar = std::remove_pointer_t<decltype(type)>;
@@ -53,6 +61,7 @@ at::Tensor column_sums(const at::Tensor& matrix) {
 
 TORCH_LIBRARY(coalesce_test, library) {
   library.def("transposed", transposed);
+  library.def("triple(Tensor(a!) matrix) -> ()", triple_in_place);
   library.def("scale(Tensor(a!) matrix, float factor) -> ()", scale);
   library.def("column_sums", column_sums);
 }

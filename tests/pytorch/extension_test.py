@@ -47,6 +47,13 @@ class Extension(unittest.TestCase):
                 matrix = torch.randn(side, side, dtype=dtype, device="cuda")
                 self.assertTrue(torch.equal(ops.transposed(matrix), matrix.T), (dtype, side))
 
+    def test_arithmetic_stops_at_the_guard(self):
+        for dtype in TYPES:
+            matrix = torch.randn(10, 100, dtype=dtype, device="cuda")
+            expected = torch.cat([matrix[:7] * 3, matrix[7:]])
+            ops.triple(matrix[:7])
+            self.assertTrue(torch.equal(matrix, expected), dtype)
+
     def test_atomics_add_in_the_format_of_the_type(self):
         for dtype in TYPES:
             # Sums up to 256 are exact in both formats, in any order.
@@ -71,9 +78,8 @@ class Extension(unittest.TestCase):
                 (matrix.view(64, 200)[:, :64], "'p' is 200"),
                 (matrix[:1].expand(4, 256), "given"),
             ):
-                with self.assertRaisesRegex((ValueError, RuntimeError), complaint) as caught:
+                with self.assertRaisesRegex(ValueError, complaint):
                     ops.scale(part, 3.0)
-                print(repr(caught.exception))
             self.assertTrue(bool((matrix == 1).all()))
 
     def test_a_bank_conflict_stops_the_build(self):

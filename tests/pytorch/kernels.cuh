@@ -36,6 +36,28 @@ void launch_transpose(const Scalar* in, Scalar* out, int size, cudaStream_t stre
   transpose<Padding><<<dim3(size / 32, size / 32), dim3(32, 8), 0, stream>>>(in, out, size);
 }
 
+// ---- Arithmetic on what a view gives, under a guard.
+
+constexpr auto length = co::param<'l', co::at_most<(1 << 30)>>;
+template <class Scalar>
+using Values = co::global<Scalar, co::aligned_to<32>, co::extent_of<decltype(length)>>;
+
+/// x becomes 3x.
+template <class Scalar>
+__global__ void triple(Scalar* memory, int count) {
+  const auto n = co::bind(length, count);
+  const auto i = bx * 256_c + tx;
+  const auto values = co::view<Values<Scalar>>(memory, co::block<256>, n).when(i < n);
+  const Scalar before = values(i);
+  values(i) = 2 * float(values(i));
+  values(i) += before;
+}
+
+template <class Scalar>
+void launch_triple(Scalar* memory, int count, cudaStream_t stream) {
+  triple<<<(count + 255) / 256, 256, 0, stream>>>(memory, count);
+}
+
 // ---- A plain kernel with a check beside it, and `verify` before its launch.
 
 template <class Scalar>

@@ -6,18 +6,23 @@ struct alignas(2) c10::Half {
   Half() = default;
   __device__ Half(float value) : x(__half_as_ushort(__float2half(value))) {}
   __device__ operator float() const { return __half2float(__ushort_as_half(x)); }
+  __device__ Half& operator+=(Half other) { return *this = static_cast<float>(*this) + static_cast<float>(other); }
   unsigned short x;
 };
 struct alignas(2) c10::BFloat16 {
   BFloat16() = default;
   __device__ BFloat16(float value) : x(__bfloat16_as_ushort(__float2bfloat16(value))) {}
   __device__ operator float() const { return __bfloat162float(__ushort_as_bfloat16(x)); }
+  __device__ BFloat16& operator+=(BFloat16 other) {
+    return *this = static_cast<float>(*this) + static_cast<float>(other);
+  }
   unsigned short x;
 };
 
 template <class Scalar>
 void launch_all(Scalar* in, Scalar* out) {
   launch_transpose<2>(in, out, 64, nullptr);
+  launch_triple(in, 64, nullptr);
   launch_scale(in, 64, 64, 64, 2, nullptr);
   launch_column_sums(in, out, 64, nullptr);
 }
