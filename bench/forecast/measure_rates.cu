@@ -50,7 +50,8 @@ template <bool Writes>
 __global__ void stream(const float* in, float* out, int turns, unsigned mask) {
 #pragma unroll 1
   for (unsigned at = column(); turns-- > 0; at += gridDim.x * blockDim.x) {
-    const float value = __ldcg(&in[at & mask]);
+    float value = 0;
+    asm volatile("ld.global.cg.f32 %0, [%1];" : "=f"(value) : "l"(&in[at & mask]));
     if (Writes || value == -1.5F) out[at & mask] = value;
   }
 }

@@ -4,11 +4,29 @@ import json
 import unittest
 from pathlib import Path
 
-from support import CommandCase, audit, cubin, run
+from support import CommandCase, audit, cubin, nvcc, run
 
 MIB = 1 << 20
 # An H100 has 132 multiprocessors at 1.98 GHz, each with 64 lanes for doubles.
 DOUBLES_A_MICROSECOND = 132 * 1980 * 64
+
+# The division branches on its data. The last launch but one pushes everything else out of L2.
+PROGRAM = """#include <vector>
+__global__ void divide(float* out, const float* in) { int i = blockIdx.x * 256 + threadIdx.x; out[i] = 3 / in[i]; }
+__global__ void sparse(float* x) { x[(blockIdx.x * 256 + threadIdx.x) * 32] += 1; }
+int main() {
+  const int n = 1024 * 256;
+  float *a, *b, *large;
+  cudaMalloc(&a, 4 * n), cudaMalloc(&b, 4 * n), cudaMalloc(&large, 1 << 27);
+  for (float value : {1, 2}) {
+    cudaMemcpy(a, std::vector<float>(n, value).data(), 4 * n, cudaMemcpyHostToDevice);
+    divide<<<1024, 256>>>(b, a);
+  }
+  divide<<<768, 256>>>(a, b);
+  sparse<<<4096, 256>>>(large);
+  divide<<<512, 256>>>(a, b);
+}
+"""
 
 
 def table(*rows):
@@ -62,6 +80,14 @@ class Forecast(CommandCase):
     def test_the_copy_engine_has_traffic(self):
         (found,) = forecasts(("dense_tile", 1 << 15, 32, 0, "ptr"))
         self.assert_near(found["dram_bytes_written"], 128 * MIB, 0.02)
+
+    def test_a_program_carries_l2_from_launch_to_launch(self):
+        Path("program.cu").write_text(PROGRAM)
+        nvcc("-lineinfo", "-arch=sm_90", "-cudart", "shared", "program.cu", "-o", "program")
+        first, repeat, next_one, _, last = audit("--no-gpu", "--run", "--", "./program")
+        self.assertEqual((first["forecast"]["l2_at_start"], repeat["repeats"]), ("inherited", 0))
+        self.assertEqual(next_one["forecast"]["dram_bytes_read"], 0)
+        self.assert_near(last["forecast"]["dram_bytes_read"], 4 * 512 * 256, 0.02)
 
 
 class Fixes(CommandCase):

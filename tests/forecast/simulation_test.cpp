@@ -42,9 +42,9 @@ TEST_CASE("warps hide each other's stalls until a pipe or the scheduler is full"
   CHECK(cycles_of(repeated({in_pipe(unit::floats, 4)}, 16)) == each_turn(4));
   CHECK(cycles_of(repeated({in_pipe(unit::floats, 4)}, 32)) == each_turn(8));
   // The CUDA guide: 64 results a cycle of doubles and of integers, and 16 of special functions.
-  CHECK(cycles_of(repeated({in_pipe(unit::doubles, 1)}, 32)) == each_turn(32 * 32 / 64));
-  CHECK(cycles_of(repeated({in_pipe(unit::special, 1)}, 32)) == each_turn(32 * 32 / 16));
-  CHECK(cycles_of(repeated({in_pipe(unit::doubles, 1), in_pipe(unit::integers, 1)}, 32)) == each_turn(32 * 32 / 64));
+  CHECK(cycles_of(repeated({in_pipe(unit::doubles, 1)}, 32)) == each_turn(32.0 * 32 / 64));
+  CHECK(cycles_of(repeated({in_pipe(unit::special, 1)}, 32)) == each_turn(32.0 * 32 / 16));
+  CHECK(cycles_of(repeated({in_pipe(unit::doubles, 1), in_pipe(unit::integers, 1)}, 32)) == each_turn(32.0 * 32 / 64));
 }
 
 TEST_CASE("a dependent chain waits on its scoreboard, and resident blocks wait side by side") {

@@ -32,7 +32,7 @@ KERNEL half_the_warps(float* out, double x) {
 
 // One thread has the copy engine store the block's 4 KiB, so the tile can have no other layout.
 KERNEL dense_tile(float* out) {
-  __shared__ alignas(128) float tile[32][32];
+  alignas(128) __shared__ float tile[32][32];
   for (int j = 0; j < 32; ++j) static_cast<volatile float*>(tile[threadIdx.x])[j] = static_cast<float>(j);
   asm volatile("fence.proxy.async;" ::: "memory");
   __syncthreads();

@@ -48,6 +48,7 @@ class executable {
       access& it = accesses[index];
       it.decides = it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin &&
                    !it.may_be_narrower && (leaner == nullptr || !it.is_volatile || leaner->accesses[index].decides);
+      it.is_only_for_time = keeps_detours && !leaner->accesses[index].needs_values;
       touches_shared = touches_shared || it.may_touch(memory_kind::shared);
       uses_asynchronous_proxy = uses_asynchronous_proxy || it.is_asynchronous_proxy();
       has_flags = has_flags || it.decides;

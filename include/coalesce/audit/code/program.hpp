@@ -178,9 +178,10 @@ struct access {
   std::vector<std::pair<int, bool>>
       products;  // watched instructions that its address depends on, and whether they shift
   // Set by slicing.
-  bool needs_values = false;  // what it reads can reach an address or a branch
-  bool decides = false;       // it is an atomic read, and does so
-  bool has_data = false;      // what it writes is computed
+  bool needs_values = false;      // what it reads can reach an address or a branch
+  bool decides = false;           // it is an atomic read, and does so
+  bool has_data = false;          // what it writes is computed
+  bool is_only_for_time = false;  // what it reads decides only branches that compute
 
   bool may_touch(memory_kind kind) const {
     if (is_generic) return kind != memory_kind::constant;

@@ -117,7 +117,8 @@ class memory_contents {
     if (it.memory == memory_kind::shared && shared_is_lost_) return {0, mask, false, shared_is_lost_};
     if (it.memory == memory_kind::global) {
       const int buffer = around_.buffer_near(address);
-      if (buffer < 0) return {0, mask, false, here};
+      // Launches of a program are alike only if the pages that were read are, so a forecast reads none of its own.
+      if (buffer < 0 || (it.what().is_only_for_time && around_.buffers[buffer].pages)) return {0, mask, false, here};
       if (it.what().is_read_only || around_.is_parameters(buffer) ||
           (!buffers_[buffer].has_contents && cluster_.is_counting()))
         return initial(buffer, address, mask, here);
