@@ -22,9 +22,9 @@ class executable {
 
   /// With `leaner`, a slice for fewer stores, a volatile load decides only if it does there.
   executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores,
-             const executable* leaner)
+             const executable* leaner, bool keeps_detours)
       : flow(its_flow) {
-    const slicer sliced(text, flow, code, wanted_stores);
+    const slicer sliced(text, flow, code, wanted_stores, keeps_detours);
     std::vector<int> readers(code.variable_count);
     for (const std::vector<step>& of_instruction : code.steps)
       for (const step& it : of_instruction)
@@ -48,6 +48,7 @@ class executable {
       access& it = accesses[index];
       it.decides = it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin &&
                    !it.may_be_narrower && (leaner == nullptr || !it.is_volatile || leaner->accesses[index].decides);
+      it.is_only_for_time = keeps_detours && !leaner->accesses[index].needs_values;
       touches_shared = touches_shared || it.may_touch(memory_kind::shared);
       uses_asynchronous_proxy = uses_asynchronous_proxy || it.is_asynchronous_proxy();
       has_flags = has_flags || it.decides;
