@@ -40,7 +40,8 @@ function(consume way location)
 endfunction()
 
 function(configure_library)
-  run(${configure} -S library -B library-build -DCOALESCE_DEVELOP=OFF "-DBoost_ROOT=${BOOST}")
+  run(${configure} -S library -B library-build -DCOALESCE_DEVELOP=OFF "-DBoost_ROOT=${BOOST}"
+      -DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON)  # or packing would first build the command
 endfunction()
 
 set(with_cuda "")
@@ -67,9 +68,22 @@ function(scenario_audit)
   set(build "${CMAKE_COMMAND}" --build build --target)
   run(${build} no_worse_baseline)
   expect(SUCCESS "The gate passed" ${build} no_worse)
-  expect(FAILURE "spread.cu:5: error: a request has an excess of 4" "${CMAKE_CTEST_COMMAND}" --test-dir build -V)
+  expect(FAILURE "spread.cu:5: error: a request has an excess of 4" "${CMAKE_CTEST_COMMAND}" --test-dir build -V
+         -R spread_audit)
   run(${configure_consumer} -DSTRIDE=3)
   expect(FAILURE "is 8, and the baseline has 4" ${build} no_worse)
+endfunction()
+
+# Installs this build, with its command, and uses it after it has been moved.
+function(scenario_command)
+  run("${CMAKE_COMMAND}" --install "${BUILD}" --prefix "${work}/first")
+  file(RENAME "${work}/first" "${work}/prefix")
+  run(${configure_consumer} -DWAY=find_package "-DCOALESCE=${work}/prefix" "-DBoost_ROOT=${BOOST}" ${with_cuda} -DSTRIDE=2)
+  set(build "${CMAKE_COMMAND}" --build build --target)
+  run(${build} program_baseline)
+  expect(SUCCESS "/prefix/bin/coalesce-audit.*3 launches of spread.*The gate passed"
+         "${CMAKE_CTEST_COMMAND}" --test-dir build -V -R "^program$")
+  expect(FAILURE "with space/prefix/lib/coalesce" prefix/bin/coalesce-audit --run --no-gpu -- printenv LD_LIBRARY_PATH)
 endfunction()
 
 function(scenario_archive)
@@ -115,6 +129,25 @@ function(scenario_without_boost)
 
   # The remedy that the message gives must work in the same build folder.
   consume(find_package "${work}/prefix")
+endfunction()
+
+# A plain configuration of the whole checkout, on a machine that has only Boost, starts no package manager.
+function(scenario_offline)
+  file(WRITE "${work}/package-manager" "#!/bin/sh\ntouch '${work}/called'\nexit 1\n")
+  file(CHMOD "${work}/package-manager" PERMISSIONS OWNER_READ OWNER_EXECUTE)
+  set(options "-DCOALESCE_APT_GET=${work}/package-manager" "-DCOALESCE_CONDA=${work}/package-manager"
+      "-DCOALESCE_DEPS_DIR=${work}/deps" "-DCOALESCE_BOOST_INCLUDE_DIR=${BOOST}" -DCOALESCE_CUDA=OFF
+      "-DCMAKE_FIND_ROOT_PATH=${work}/nothing" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY)
+  expect(SUCCESS "tests and benchmarks are left out" ${configure} -S "${source_dir}" -B build ${options})
+  run("${CMAKE_COMMAND}" --install build --prefix "${work}/prefix")
+  if(EXISTS "${work}/called" OR EXISTS "${work}/deps")
+    message(FATAL_ERROR "a plain configuration tried to download")
+  endif()
+
+  expect(FAILURE "doctest.h is missing" "${CMAKE_COMMAND}" -DBUILD_DIR=build -P "${source_dir}/cmake/test.cmake")
+  if(NOT EXISTS "${work}/called")
+    message(FATAL_ERROR "test.cmake did not try to download")
+  endif()
 endfunction()
 
 cmake_language(CALL scenario_${SCENARIO})

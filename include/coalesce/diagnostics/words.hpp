@@ -33,6 +33,9 @@ namespace coalescing {
   each(arithmetic_overflows, "the index overflows: use strict_for<long long>, or bound the sizes with .given") \
   each(dimension_has_no_extent, "an index has no upper bound: give the buffer an extent") \
   each(race, "two threads race for a byte of shared memory") \
+  each(global_race, "two threads race for a byte of global memory") \
+  each(race_with_a_copy_in_flight, "a race with a copy in flight: a wait is missing or too short") \
+  each(uninitialized, "a read of shared memory that nobody wrote") \
   each(not_proved, "neither proved nor refuted") \
   each(row_is_longer_than_its_pitch, "rows may overlap: state .given(columns <= pitch)") \
   each(grid_cannot_be_launched, "the grid is empty or too large: bound the sizes")

@@ -20,7 +20,48 @@ struct amount {
 constexpr amount exactly(integer value) { return {constant_form(value), {value, value}}; }
 
 struct linearizer : formula {
-  constexpr linearizer() : formula{} {}
+  static constexpr int max_results = 48;
+  static constexpr operation rounding_down = operation::argument;  // a key that no arithmetic has
+
+  struct known_result {
+    operation op;
+    amount x, y, value;
+    int origin;
+
+    constexpr bool is_product() const { return op == operation::multiply && value.form.size == 1; }
+    constexpr int column() const { return value.form.terms[0].column; }
+    constexpr const amount& operand(int which) const { return which == 0 ? x : y; }
+  };
+  column_set uniform_columns;  // that depend on params alone
+  bool divisors_are_nonzero;   // for divisions that are sure to run
+  int origin;                  // of new results: 0 if unknown, 1 or 2 for a thread, and minus that within its divisions
+  int result_count;
+  known_result results[max_results];
+  bool is_new;  // the latest of `column_for`, whose facts are then still to be required
+
+  int excuse;  // while `is_assuming`, the clause that an amount is outside its range
+  bool is_assuming;
+  int results_before;
+
+  /// From here on, ranges hold only unless `outside` does.
+  constexpr void begin_assuming(int outside) {
+    excuse = outside;
+    is_assuming = outside != nothing;
+    results_before = result_count;
+  }
+
+  /// Forgets the results that rest on those ranges. Rounding down uses only the columns' own bounds.
+  constexpr void end_assuming() {
+    int kept = results_before;
+    for (int i = kept; i < result_count; ++i)
+      if (!is_assuming || results[i].op == rounding_down) results[kept++] = results[i];
+    result_count = kept;
+    is_assuming = false;
+  }
+
+  constexpr void require_fact(int clause) { require(is_assuming ? either(clause, excuse) : clause); }
+
+  constexpr bool is_uniform(const amount& x) const { return (x.form.columns() & ~uniform_columns) == 0; }
 
   constexpr amount any_within(interval range) { return {new_column(range), range}; }
 
@@ -32,50 +73,42 @@ struct linearizer : formula {
       return result.fault == fault::none ? exactly(result.value) : any_within(any_integer);
     }
     const bool by_bits = y.is_constant() && contains({0, longest_shift}, y.range.low);
-    switch (op) {
-      case operation::add: return plus(x, y, 1);
-      case operation::subtract: return plus(x, y, -1);
-      case operation::multiply: return multiply(x, y);
-      case operation::divide:
-      case operation::remainder: return divide(op, x, y);
-      case operation::shift_left:
-        return multiply(x, by_bits ? exactly(integer{1} << y.range.low) : shifted_constant(op, exactly(1), y));
-      case operation::shift_right:
-        if (by_bits) return round_down(x, integer{1} << y.range.low);
-        return x.is_constant() ? shifted_constant(op, x, y) : result_of(op, x, y, hull(x.range, {0, 0}));
-      case operation::bit_and: return bits_in_common(x, y);
-      default: return with_bits(op, x, y);
-    }
+    if (op == operation::add || op == operation::subtract) return plus(x, y, op == operation::add ? 1 : -1);
+    if (op == operation::multiply) return multiply(x, y);
+    if (op == operation::divide || op == operation::remainder) return divide(op, x, y);
+    if (op == operation::shift_left)
+      return multiply(x, by_bits ? exactly(integer{1} << y.range.low) : shifted_constant(op, exactly(1), y));
+    if (op == operation::shift_right && by_bits) return round_down(x, integer{1} << y.range.low);
+    if (op == operation::shift_right && x.is_constant()) return shifted_constant(op, x, y);
+    if (op == operation::shift_right && x.range.low >= 0)
+      return divide(operation::divide, x, shifted_constant(operation::shift_left, exactly(1), y));
+    if (op == operation::bit_and) return bits_in_common(x, y);
+    return op == operation::bit_or || op == operation::bit_xor ? with_bits(op, x, y) : column_for(op, x, y);
   }
 
   /// `x` where the first clause holds, and `y` where the second does.
   constexpr amount choose(int first, const amount& x, int second, const amount& y) {
     const amount result = any_within(hull(x.range, y.range));
     const int takes_x = both(first, equal(result.form, x.form));
-    require(either(takes_x, both(second, equal(result.form, y.form))));
+    require_fact(either(takes_x, both(second, equal(result.form, y.form))));
     return result;
   }
 
- private:
-  static constexpr int max_results = 40;
-  static constexpr operation rounding_down = operation::argument;  // a key that no arithmetic has
-  struct known_result {
-    operation op;
-    amount x, y, value;
-  };
-  int result_count_ = 0;
-  known_result results_[max_results] = {};
-  bool is_new_ = false;  // the latest of `result_of`, whose facts are then still to be required
+  constexpr amount column_for(operation op, const amount& x, const amount& y) {
+    return column_for(op, x, y, result_of(op, x.range, y.range));
+  }
 
-  constexpr amount result_of(operation op, const amount& x, const amount& y, interval range) {
-    is_new_ = false;
-    work += result_count_;
-    for (int i = 0; i < result_count_ && !x.form.lost && !y.form.lost; ++i)
-      if (results_[i].op == op && results_[i].x.form.equals(x.form) && results_[i].y.form.equals(y.form))
-        return results_[i].value;
+  constexpr amount column_for(operation op, const amount& x, const amount& y, interval range) {
+    is_new = false;
+    work += result_count;
+    for (int i = 0; i < result_count && !x.form.lost && !y.form.lost; ++i)
+      if (results[i].op == op && results[i].x.form.equals(x.form) && results[i].y.form.equals(y.form))
+        return results[i].value;
     const amount value = any_within(range);
-    if (result_count_ < max_results && !x.form.lost && !y.form.lost) results_[result_count_++] = {op, x, y, value};
-    is_new_ = true;
+    if (result_count < max_results && !x.form.lost && !y.form.lost) results[result_count++] = {op, x, y, value, origin};
+    if (is_uniform(x) && is_uniform(y)) uniform_columns |= value.form.columns();
+    if (op == operation::multiply || class_of(op) == op_class::division) loose_columns |= value.form.columns();
+    is_new = true;
     return value;
   }
 
@@ -88,57 +121,49 @@ struct linearizer : formula {
     return total;
   }
 
-  /// The stride of a tree, such as `128 >> level`: one case for each level, if there are few.
+  /// The stride of a tree, such as `128 >> level`: one case for each of the first levels.
   constexpr amount shifted_constant(operation op, const amount& x, const amount& bits) {
     const interval shifts = overlap(bits.range, {0, longest_shift});
     const computed_value first = compute(op, x.range.low, shifts.low);
     const computed_value last = compute(op, x.range.low, shifts.high);
     if (first.fault != fault::none || last.fault != fault::none) return any_within(any_integer);
-    const amount value = result_of(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
-    if (!is_new_ || bits.range.low < 0 || bits.range.high > longest_shift || shifts.high - shifts.low > 12)
-      return value;
-    int cases = nothing;
-    for (integer shift = shifts.high; shift >= shifts.low; --shift) {
+    const amount value = column_for(op, x, bits, hull({first.value, first.value}, {last.value, last.value}));
+    if (!is_new) return value;
+    const integer last_case = least(shifts.high, shifts.low + 12);
+    int cases = less(constant_form(last_case), bits.form);
+    cases = either(cases, less(bits.form, constant_form(0)));
+    for (integer shift = last_case; shift >= shifts.low; --shift) {
       const int is_this = is_zero(affine(bits.form, 1, -shift));
       cases = either(both(is_this, is_zero(affine(value.form, 1, -compute(op, x.range.low, shift).value))), cases);
     }
-    require(cases);
+    require_fact(cases);
     return value;
   }
 
   constexpr amount multiply(const amount& x, const amount& y) {
     if (x.is_constant()) return plus(exactly(0), y, x.range.low);
     if (y.is_constant()) return plus(exactly(0), x, y.range.low);
-    const int earlier = result_count_;
-    const amount value = result_of(operation::multiply, x, y, product(x.range, y.range));
-    if (!is_new_) return value;
-    relate_products(x, y, value, earlier);
-    relate_products(y, x, value, earlier);
+    for (int i = 0; i < result_count && !x.form.lost && !y.form.lost; ++i)
+      if (results[i].is_product() && results[i].x.form.equals(y.form) && results[i].y.form.equals(x.form))
+        return results[i].value;
+    const amount value = column_for(operation::multiply, x, y);
+    if (!is_new) return value;
+    bound_product(x, y, value);
+    bound_product(y, x, value);
     return value;
   }
 
-  /// For rows of a run-time pitch: a later row starts at least one pitch further on.
-  constexpr void relate_products(const amount& row, const amount& pitch, const amount& start, int earlier) {
+  constexpr void bound_product(const amount& row, const amount& pitch, const amount& start) {
     if (pitch.range.low < 0) return;
     if (contains({-1024, 1024}, row.range.low))
-      require(not_negative(weighted(start.form, 1, pitch.form, -row.range.low)));
+      require_fact(not_negative(weighted(start.form, 1, pitch.form, -row.range.low)));
     if (contains({-1024, 1024}, row.range.high))
-      require(not_negative(weighted(pitch.form, row.range.high, start.form, -1)));
-    for (int i = 0; i < earlier; ++i) {
-      const known_result& other = results_[i];
-      const bool pitch_is_first = other.x.form.equals(pitch.form);
-      if (other.op != operation::multiply || (!pitch_is_first && !other.y.form.equals(pitch.form))) continue;
-      const linear_form rows_apart = difference(row.form, (pitch_is_first ? other.y : other.x).form);
-      const linear_form apart = difference(start.form, other.value.form);
-      const int same = both(is_zero(rows_apart), is_zero(apart));
-      const int later = both(not_negative(affine(rows_apart, 1, -1)), at_most(pitch.form, apart));
-      const int sooner = both(not_negative(affine(rows_apart, -1, -1)), at_most(pitch.form, affine(apart, -1)));
-      require(either(same, either(later, sooner)));
-    }
+      require_fact(not_negative(weighted(pitch.form, row.range.high, start.form, -1)));
   }
 
   /// `floor(x / divisor)`. Whole multiples come out first: `(32 * warp + lane) / 8` is `4 * warp + lane / 8`.
   constexpr amount round_down(const amount& x, integer divisor) {
+    if (divisor == 1) return x;
     const interval range = quotient(x.range, divisor);
     if (range.low == range.high) return exactly(range.low);
     if (x.form.lost) return any_within(range);
@@ -150,8 +175,8 @@ struct linearizer : formula {
                                : rest.terms[rest.size++] = it;
     }
     const interval rest_range = rest.range_within(bounds);
-    const amount part = result_of(rounding_down, {rest, rest_range}, exactly(divisor), quotient(rest_range, divisor));
-    if (is_new_ && !part.is_constant()) {
+    const amount part = column_for(rounding_down, {rest, rest_range}, exactly(divisor), quotient(rest_range, divisor));
+    if (is_new && !part.is_constant()) {
       const linear_form remainder = weighted(rest, 1, part.form, -divisor);
       require(equal(remainder, new_column({0, divisor - 1})));
     }
@@ -164,19 +189,35 @@ struct linearizer : formula {
     return rest;
   }
 
+  /// `x == whole * y + rest`, where `x` is not negative and `y` is positive.
+  constexpr void relate_division(const amount& x, const amount& y, const amount& whole, const amount& rest) {
+    origin = -origin;
+    int facts = equal(x.form, plus(multiply(whole, y), rest, 1).form);
+    origin = -origin;
+    facts = both(facts, less(rest.form, y.form));
+    facts = both(facts, not_negative(rest.form));
+    facts = both(facts, not_negative(whole.form));
+    facts = either(facts, less(x.form, constant_form(0)));
+    require_fact(either(facts, less(y.form, constant_form(divisors_are_nonzero ? 0 : 1))));
+  }
+
   /// C++ rounds towards zero.
   constexpr amount divide(operation op, const amount& x, const amount& y) {
     const bool gives_remainder = op == operation::remainder;
+    // `i / (h * w)` is `i / w / h`, which shares the columns of an earlier `i / w`.
+    for (int i = 0; i < 2 * result_count && !gives_remainder && y.form.size == 1 && !x.form.lost; ++i) {
+      const known_result& sizes = results[i / 2];
+      if (!sizes.is_product() || !sizes.value.form.equals(y.form)) continue;
+      for (int j = 0; j < result_count; ++j)
+        if (results[j].op == op && results[j].x.form.equals(x.form) &&
+            results[j].y.form.equals(sizes.operand(i % 2).form))
+          return divide(op, results[j].value, sizes.operand(1 - i % 2));
+    }
     if (!y.is_constant() || y.range.low <= 0) {
-      const integer size = most(magnitude(x.range.low), magnitude(x.range.high));
-      const bool is_plain = x.range.low >= 0 && y.range.low >= 0 && y.range.high > 0;
-      const amount value =
-          result_of(op, x, y,
-                    {is_plain ? 0 : -size,
-                     is_plain && gives_remainder && is_finite(y.range.high) ? least(size, y.range.high - 1) : size});
-      if (is_new_ && is_plain) require(at_most(value.form, x.form));
-      if (is_new_ && is_plain && gives_remainder) require(either(less(value.form, y.form), is_zero(y.form)));
-      return value;
+      const amount whole = column_for(operation::divide, x, y);
+      const amount rest = column_for(operation::remainder, x, y);
+      if (is_new) relate_division(x, y, whole, rest);
+      return gives_remainder ? rest : whole;
     }
     const integer divisor = y.range.low;
     if (x.range.low >= 0) return gives_remainder ? low_part(x, divisor) : round_down(x, divisor);
@@ -205,8 +246,15 @@ struct linearizer : formula {
 
   constexpr amount bits_in_common(const amount& x, const amount& y) {
     if (x.is_constant() || y.is_constant()) return x.is_constant() ? masked(y, x.range.low) : masked(x, y.range.low);
-    const integer limit = least(x.range.low < 0 ? infinity : x.range.high, y.range.low < 0 ? infinity : y.range.high);
-    return result_of(operation::bit_and, x, y, x.range.low < 0 && y.range.low < 0 ? any_integer : interval{0, limit});
+    // `x & (stride - 1)` is `x % stride` if the stride is a power of two.
+    for (int i = 0; i < result_count && x.range.low >= 0; ++i) {
+      const known_result& it = results[i];
+      if (it.op == operation::shift_left || it.op == operation::shift_right)
+        if (it.x.is_constant() && is_power_of_two(it.x.range.low) && it.value.range.low > 0 &&
+            it.value.form.equals(affine(y.form, 1, 1)))
+          return divide(operation::remainder, x, it.value);
+    }
+    return column_for(operation::bit_and, x, y);
   }
 
   /// A swizzle replaces one field of bits and leaves the rest, so each row stays where it is:
@@ -215,21 +263,27 @@ struct linearizer : formula {
   ///     mask     .......mmm000
   ///     x ^ mask ....rrrsss...      s = f ^ m is a new column
   ///
-  /// Under one mask it is one-to-one: two results differ, or their masks do, or else their fields are equal.
+  /// Under one mask it is one-to-one: two results differ, or their masks do, or else their fields are equal. And
+  /// it is its own inverse, which pairs the threads of a butterfly.
   constexpr amount swizzled(const amount& x, const amount& mask) {
     const integer modulus = power_of_two_above(mask.range.high);
     const integer factors = mask.form.lost ? 1 : gcd(mask.form.content(), mask.form.constant) | modulus;
     const integer unit = factors & -factors;
     const amount field = low_part(round_down(x, unit), modulus / unit);
     const amount by = round_down(mask, unit);
-    const int earlier = result_count_;
-    const amount result = result_of(operation::bit_xor, field, by, {0, modulus / unit - 1});
-    for (int i = 0; i < earlier && is_new_; ++i) {
-      const known_result& other = results_[i];
+    const int earlier = result_count;
+    const amount result = column_for(operation::bit_xor, field, by, {0, modulus / unit - 1});
+    for (int i = 0; i < earlier && is_new; ++i) {
+      const known_result& other = results[i];
       if (other.op != operation::bit_xor) continue;
       const int masks_differ = differ(by.form, other.y.form);
       const int results_differ = differ(result.form, other.value.form);
-      require(either(equal(field.form, other.x.form), either(results_differ, masks_differ)));
+      require_fact(either(equal(field.form, other.x.form), either(results_differ, masks_differ)));
+      for (int turn = 0; turn < 2 && masks_differ == nothing; ++turn) {
+        const int is_other = turn == 0 ? differ(field.form, other.value.form) : differ(result.form, other.x.form);
+        require_fact(
+            either(turn == 0 ? equal(result.form, other.x.form) : equal(field.form, other.value.form), is_other));
+      }
     }
     return plus(x, plus(result, field, -1), unit);
   }
@@ -242,9 +296,7 @@ struct linearizer : formula {
                             small.range.high < max_factor;
     amount value = is_swizzle ? swizzled(x_is_smaller ? y : x, small)
                               : plus(plus(x, y, 1), bits_in_common(x, y), op == operation::bit_or ? -1 : -2);
-    if (const integer limit = power_of_two_above(most(0, most(x.range.high, y.range.high)));
-        x.range.low >= 0 && y.range.low >= 0)
-      value.range = overlap(value.range, {0, limit == infinity ? infinity : limit - 1});
+    value.range = overlap(value.range, result_of(op, x.range, y.range));
     return value;
   }
 };

@@ -1,17 +1,14 @@
-// Goes through every meeting of two instructions that could race: first with the solver, and where that cannot tell,
-// by enumeration. It stops after a given amount of work and can go on from there, so that a compiler can spread it over
-// many constant evaluations.
+// Goes through every route between two instructions that could race: first with the solver, and where that cannot
+// tell, by enumeration.
 #pragma once
 
 #include <coalesce/engine/race/enumerate_meeting.hpp>
 
 namespace coalescing::detail::races {
 
-// A unit of work is about one turn of an inner loop, or 10 microseconds of a compiler's time.
-inline constexpr integer work_of_a_question = 40'000;
-inline constexpr integer work_of_a_stage = 20'000;  // or one question more
 inline constexpr integer work_of_a_meeting = 300'000;
-inline constexpr integer work_of_a_kernel = 700'000;
+
+inline constexpr int max_remembered = 64;
 
 struct search_state {
   bool done;
@@ -20,84 +17,173 @@ struct search_state {
   integer work;
 
   // Where the search stands.
-  meeting_key at{0, 0, same_turn, false};
+  route_key at;
+  bool asks_warps_next;
+  unsigned long long disjoint[max_remembered];  // the pairs that `scope::grid` has cleared
+  formula::probing progress;
   bool is_enumerating;
   batches plan;
   integer task, cleared, meeting_began;
   bool is_in_doubt;
 };
 
-constexpr bool may_alias(const mark& a, const mark& b) {
-  if (a.variable < 0 && b.variable < 0) return true;
-  return a.buffer == b.buffer && (a.variable == b.variable || a.variable == 0 || b.variable == 0);
+/// One value gives the same bytes only in one type, and at one width.
+constexpr bool store_equal_bytes(const mark& a, const mark& b) {
+  return a.stored_value != 0 && a.stored_value == b.stored_value && a.stored_type == b.stored_type &&
+         a.code.task->rule.width == b.code.task->rule.width;
 }
 
-constexpr bool could_race(const mark& a, const mark& b) {
-  return a.kind == mark_kind::instruction && b.kind == mark_kind::instruction && may_alias(a, b) &&
-         (a.writes || b.writes) && !(a.is_atomic && b.is_atomic);
+constexpr bool could_race(const outline& kernel, const route_key& at) {
+  const mark& a = kernel.marks[at.first];
+  const mark& b = kernel.marks[at.second];
+  return may_alias(a, b) && (a.writes || b.writes) && !(a.is_atomic && b.is_atomic) && !store_equal_bytes(a, b) &&
+         (at.across_turns || at.first <= at.second) && (a.is_global ? !kernel.is_lenient : at.scope > scope::blocks);
+}
+
+/// Whether two instructions touch the same bytes, as the load and the store of an update in place do.
+constexpr bool are_alike(const mark& first, const mark& second) {
+  if (!may_alias(first, second)) return false;
+  const job& a = *first.code.task;
+  const job& b = *second.code.task;
+  bool alike = a.size == b.size && a.address == b.address && a.guard == b.guard && a.rule.width == b.rule.width &&
+               a.rule.lanes == b.rule.lanes && a.variable_count == b.variable_count;
+  for (int i = 0; i < a.variable_count && alike; ++i)
+    alike = first.code.uses[i].id == second.code.uses[i].id && first.code.uses[i].kind == second.code.uses[i].kind &&
+            a.variables[i].values.first == b.variables[i].values.first &&
+            a.variables[i].values.step == b.variables[i].values.step &&
+            a.variables[i].values.count == b.variables[i].values.count;
+  for (int at = 0; at < a.size && alike; ++at) {
+    const node& x = a.nodes[at];
+    const node& y = b.nodes[at];
+    alike = x.op != operation::call && x.op == y.op && x.a == y.a && x.b == y.b && x.c == y.c && x.value == y.value;
+  }
+  return alike;
+}
+
+/// Whether a load stands beside a store of the same bytes. That store races with whatever the load does.
+constexpr bool is_beside_its_store(const outline& kernel, int at) {
+  const mark& load = kernel.marks[at];
+  if (load.writes || load.is_async || load.by_whole_warp || load.code.variables_of(symbol_kind::data) != 0)
+    return false;
+  while (++at < kernel.size && kernel.marks[at].kind == mark_kind::instruction) {
+    const mark& it = kernel.marks[at];
+    if (it.writes && !it.is_atomic && !it.is_async && it.stored_value == 0 && it.buffer == load.buffer &&
+        it.variable == load.variable && are_alike(load, it))
+      return true;
+  }
+  return false;
+}
+
+/// Where it is noted that no two threads conflict in a pair of global instructions. `bit` is 0 if it cannot be.
+struct pair_note {
+  int word;
+  unsigned long long bit;
+};
+
+constexpr pair_note note_for(const outline& kernel, const route_key& at) {
+  int ends[] = {at.first, at.second};
+  for (int& end : ends) {
+    if (!kernel.marks[end].is_global || kernel.marks[end].is_async || end >= max_remembered) return {};
+    int first = 0;
+    while (first < end && !are_alike(kernel.marks[first], kernel.marks[end])) ++first;
+    end = first;
+  }
+  return {static_cast<int>(least(ends[0], ends[1])), 1ULL << most(ends[0], ends[1])};
 }
 
 constexpr void note_doubt(const outline& kernel, search_state& state) {
   state.had_a_doubt = true;
   state.found.within_a_warp = false;
-  if (state.found.has_race != answer::no) return;
-  state.found.has_race = answer::unknown;
+  if (state.found.has_fault != answer::no) return;
+  state.found.has_fault = answer::unknown;
   state.found.first.step = kernel.marks[state.at.first].step;
   state.found.second.step = kernel.marks[state.at.second].step;
 }
 
-/// Races within one turn come first, as they are the easier to understand.
-constexpr void move_to_next_meeting(const outline& kernel, search_state& state) {
-  meeting_key& at = state.at;
-  at.across_warps = state.found.has_race == answer::yes;
+/// Races between blocks come first, since no barrier cures them. Then those within one turn, which are the easier to
+/// understand.
+constexpr void move_to_next_pair(const outline& kernel, search_state& state) {
+  route_key& at = state.at;
   ++state.work;
+  at.scope = at.scope <= scope::blocks              ? scope::grid
+             : state.found.has_fault == answer::yes ? scope::warps
+                                                    : scope::threads;
   if (++at.second < kernel.size && kernel.marks[at.first].kind == mark_kind::instruction) return;
   at.second = 0;
   if (++at.first < kernel.size) return;
   at.first = 0;
-  int deepest = 0;
-  for (int i = 0, depth = 0; i < kernel.size; ++i) {
-    depth += kernel.marks[i].kind == mark_kind::loop_begin ? 1 : kernel.marks[i].kind == mark_kind::loop_end ? -1 : 0;
-    deepest = larger(deepest, depth);
-  }
-  state.done = ++at.later_in == deepest;
+  state.done = at.across_turns;
+  at.across_turns = at.scope != scope::grid;
+  if (at.scope == scope::grid) at.scope = scope::threads;
 }
 
-/// A meeting is asked about all threads, which every barrier holds apart, and again about threads of different warps if
-/// a `sync_warp` was in the way. After a race within a warp the search goes on for one across warps, since only without
-/// any is `sync_warp` a cure.
-constexpr void conclude(const outline& kernel, const meeting& pair, answer result, search_state& state) {
+/// A pair is asked about all threads of a block, and again about threads of different warps if a `sync_warp` was in the
+/// way. After a race within a warp the search goes on for one across warps, since only without any is `sync_warp` a
+/// cure.
+constexpr void conclude(const outline& kernel, const route& way, answer result, search_state& state) {
+  finding& found = state.found;
   state.is_enumerating = false;
   if (result == answer::unknown) note_doubt(kernel, state);
   if (result == answer::yes) {
-    const int warp_size = pair.sides[0]->code.task->warp_size;
-    state.done = state.found.first.thread / warp_size != state.found.second.thread / warp_size;
-    state.found.within_a_warp = !state.done && !state.had_a_doubt;
+    const int warp_size = kernel.marks[way.key.first].code.task->warp_size;
+    state.done = found.across_blocks || found.copy.in_flight ||
+                 found.first.thread / warp_size != found.second.thread / warp_size;
+    found.within_a_warp = !state.done && !state.had_a_doubt;
   }
-  if ((result == answer::yes || pair.saw_sync_warp) && !state.at.across_warps) {
-    state.at.across_warps = true;
-  } else if (!state.done) {
-    move_to_next_meeting(kernel, state);
-  }
+  if (state.done) return;
+  state.asks_warps_next =
+      way.key.scope == scope::threads && (state.asks_warps_next || way.saw_sync_warp || result == answer::yes);
+  state.at.choices = result == answer::yes || way.is_too_large ? 0 : way.next_choices();
+  if (state.at.choices != 0) return;
+  if (!state.asks_warps_next) return move_to_next_pair(kernel, state);
+  state.at.scope = scope::warps;
+  state.asks_warps_next = false;
+}
+
+/// Whether the solver is to be asked the same again, in a later stage.
+constexpr bool is_paused(const meeting_solver& solver, search_state& state) {
+  if (!state.progress.is_paused) state.meeting_began = state.work;
+  state.work += solver.work;
+  const bool goes_on = solver.progress.is_paused && state.work - state.meeting_began < work_of_a_meeting;
+  state.progress = goes_on ? solver.progress : formula::probing{};
+  return goes_on;
+}
+
+/// Products of run-time values are only approximated. With numbers for the params they are exact, so a race may show.
+template <class Choose>
+constexpr bool races_with_numbers(const meeting& pair, search_state& state, Choose step_of_param) {
+  domains allowed = whole_domains(pair);
+  int params = 0;
+  for (int i = 0; i < pair.unknown_count; ++i)
+    if (pair.unknowns[i].is_param)
+      allowed.of[i] = {least(pair.unknowns[i].count - 1, step_of_param(i, params++)), 1, 1};
+  if (params == 0) return false;
+  meeting_solver solver{{}, &pair, &allowed};
+  const answer result = solver.solve(work_of_a_question / 4, state.found);
+  state.work += solver.work;
+  return result == answer::yes;
+}
+
+constexpr bool races_at_small_sizes(const meeting& pair, search_state& state) {
+  return races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return 33 + 7 * nth; }) ||
+         races_with_numbers(pair, state, [](int /*unknown*/, int nth) { return most(1, 40 - 7 * nth); });
 }
 
 constexpr void ask_the_solver(const outline& kernel, const meeting& pair, search_state& state) {
-  if (!pair.is_possible || pair.is_too_large())
-    return conclude(kernel, pair, pair.is_possible ? answer::unknown : answer::no, state);
-  domains allowed = whole_domains(pair);
-  meeting_solver solver(pair, allowed);
+  const domains allowed = whole_domains(pair);
+  meeting_solver solver{{}, &pair, &allowed, state.progress};
   answer result = solver.solve(work_of_a_question, state.found);
-  state.work += solver.work();
-  if (result == answer::unknown && solver.has_model) {
-    // Products of run-time values were only approximated. With the model's own values for those, they are exact.
-    for (int i = 0; i < pair.unknown_count; ++i)
-      if (pair.unknowns[i].is_param) allowed.of[i] = {solver.model[i], 1, 1};
-    meeting_solver with_numbers(pair, allowed);
-    if (with_numbers.solve(work_of_a_question / 4, state.found) == answer::yes) result = answer::yes;
-    state.work += with_numbers.work();
+  const bool is_first_try = !state.progress.is_paused;
+  const bool goes_on = is_paused(solver, state);
+  if (result == answer::unknown &&
+      ((solver.has_values &&
+        races_with_numbers(pair, state, [&](int unknown, int /*nth*/) { return solver.values[unknown]; })) ||
+       (is_first_try && races_at_small_sizes(pair, state)))) {
+    state.progress = {};
+    result = answer::yes;
   }
-  if (result != answer::unknown) return conclude(kernel, pair, result, state);
-  state.is_enumerating = true;
+  if (result != answer::unknown) return conclude(kernel, pair.way, result, state);
+  state.is_enumerating = !goes_on;
   state.task = -1;
 }
 
@@ -119,38 +205,54 @@ constexpr void enumerate_a_batch(const outline& kernel, const meeting& pair, sea
   const integer spent = state.work - state.meeting_began;
   const bool is_hopeless = state.is_in_doubt || spent / (state.task + 1) > work_of_a_meeting / state.plan.tasks();
   if (result == answer::yes || state.task == state.plan.tasks())
-    return conclude(kernel, pair, result != answer::yes && state.is_in_doubt ? answer::unknown : result, state);
-  if (spent > (is_hopeless ? work_of_a_meeting / 4 : work_of_a_meeting)) conclude(kernel, pair, answer::unknown, state);
+    return conclude(kernel, pair.way, result != answer::yes && state.is_in_doubt ? answer::unknown : result, state);
+  if (spent > (is_hopeless ? work_of_a_meeting / 4 : work_of_a_meeting))
+    conclude(kernel, pair.way, answer::unknown, state);
 }
 
-/// One question for the solver alone.
-constexpr bool may_race_in_one_turn(const outline& kernel, int first, int second) {
-  const meeting pair(kernel, {first, second, same_turn, false});
+constexpr void ask_about_any_two_threads(const meeting& pair, pair_note note, search_state& state) {
   const domains allowed = whole_domains(pair);
-  finding found{};
-  return pair.is_too_large() || meeting_solver(pair, allowed).solve(work_of_a_question, found) != answer::no;
+  meeting_solver solver{{}, &pair, &allowed, state.progress};
+  finding unused{};
+  if (solver.solve(work_of_a_question, unused) == answer::no) state.disjoint[note.word] |= note.bit;
+  const bool is_first_try = !state.progress.is_paused;
+  if (!is_paused(solver, state)) {
+    state.at.scope = scope::blocks;
+  } else if (search_state trial{}; is_first_try && races_at_small_sizes(pair, trial)) {
+    state.progress = {};
+    state.at.scope = scope::blocks;
+  }
 }
 
-/// A job that passed a limit lacks some of its operations, so nothing can be proved from it.
-constexpr bool is_cut_short(const outline& kernel) {
-  for (int at = 0; at < kernel.size; ++at)
-    if (const mark& it = kernel.marks[at]; it.code.exists && it.code.task->passes_a_limit()) return true;
-  return false;
+constexpr void follow_a_route(const outline& kernel, search_state& state) {
+  const pair_note note = note_for(kernel, state.at);
+  if ((state.disjoint[note.word] & note.bit) != 0 || is_beside_its_store(kernel, state.at.second) ||
+      is_beside_its_store(kernel, state.at.first))
+    return move_to_next_pair(kernel, state);
+  if (state.at.scope == scope::grid && note.bit == 0) state.at.scope = scope::blocks;
+  const route way(kernel, state.at);
+  state.work += way.work();
+  if (way.is_too_large || !way.arrives)
+    return conclude(kernel, way, way.is_too_large ? answer::unknown : answer::no, state);
+  const meeting pair(kernel, way);
+  state.work += 300;
+  if (pair.is_too_large) return conclude(kernel, way, answer::unknown, state);
+  if (state.at.scope == scope::grid) return ask_about_any_two_threads(pair, note, state);
+  state.is_enumerating ? enumerate_a_batch(kernel, pair, state) : ask_the_solver(kernel, pair, state);
 }
 
+/// One stage.
 constexpr search_state search_on(const outline& kernel, search_state state) {
   state.done = state.done || kernel.size == 0;
-  const bool is_whole = !is_cut_short(kernel);
+  const bool is_cut_short = kernel.is_cut_short();
   for (const integer began = state.work; !state.done && state.work - began < work_of_a_stage;) {
-    if (!could_race(kernel.marks[state.at.first], kernel.marks[state.at.second])) {
-      move_to_next_meeting(kernel, state);
-    } else if (state.work > work_of_a_kernel || !is_whole) {
+    if (!could_race(kernel, state.at)) {
+      move_to_next_pair(kernel, state);
+    } else if (state.work > work_of_a_kernel || is_cut_short) {
       note_doubt(kernel, state);
       state.done = true;
     } else {
-      const meeting pair(kernel, state.at);
-      state.work += kernel.size + (pair.is_possible ? 300 : 10);
-      state.is_enumerating ? enumerate_a_batch(kernel, pair, state) : ask_the_solver(kernel, pair, state);
+      follow_a_route(kernel, state);
     }
   }
   return state;
