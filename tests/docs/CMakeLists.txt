@@ -1,5 +1,6 @@
 # Each page of the manual is a test; page.cmake says how its snippets are compiled.
-file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
+list(APPEND pages "${PROJECT_SOURCE_DIR}/README.md")
 
 foreach(page IN LISTS pages)
   get_filename_component(name "${page}" NAME_WE)

@@ -6,7 +6,7 @@ if(NOT names)
   return()
 endif()
 
-file(GLOB pages "${source_dir}/docs/*.md")
+file(GLOB_RECURSE pages "${source_dir}/docs/*.md")
 set(code "")
 foreach(page IN LISTS pages)
   file(READ "${page}" text)

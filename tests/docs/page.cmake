@@ -1,6 +1,6 @@
 # Compiles the snippets of one page of the manual:
 #
-#   cmake -DSOURCE=docs/tutorial.md -DCOMPILER=g++|nvcc [-DSTANDARD=20] [-DSHOW=ON] -P tests/docs/page.cmake
+#   cmake -DSOURCE=docs/start/tutorial.md -DCOMPILER=g++|nvcc [-DSTANDARD=20] [-DSHOW=ON] -P tests/docs/page.cmake
 #
 # The page's `cpp` and `cuda` blocks follow prelude.hpp, in order, at namespace scope. A block sees the names of those
 # before it and may define them anew. Comments on the lines before a block, which readers do not see, change that:
