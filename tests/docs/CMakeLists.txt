@@ -25,6 +25,8 @@ endforeach()
 coalesce_add_front_end_test(docs_mention_every_name ../docs/names clang 20 SOURCE names)
 set_tests_properties(docs_mention_every_name PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: needs")
 
+add_test(NAME docs_links COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/links.cmake")
+
 # The harness must itself be able to fail.
 foreach(case "broken;does not compile" "too_good;no error from this block")
   list(GET case 0 name)
