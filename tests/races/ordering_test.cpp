@@ -84,7 +84,7 @@ TEST_CASE("everyday indices into global memory are proved at every size") {
   CHECK(is_proved(update(i % w * h + i / w).when(i < w * h)));
   CHECK(is_proved(update((i / (w * h) * h + i / w % h) * w + i % w).when(i < n)));
   CHECK(is_proved(sequence(co::reduction<Floats>(co::data<'d'>), co::atomic<Floats>(0_c))));
-  CHECK(co::race_free(update(bz * 268435456_c + y * 8192_c + x).over(tile_block, co::grid<256, 1024, 4>)));
+  CHECK(co::race_free(update(bz * 4294967296_c + y * 8192_c + x).over(tile_block, co::grid<256, 1024, 4>)));
 }
 
 TEST_CASE("a race between blocks names both, and no barrier") {

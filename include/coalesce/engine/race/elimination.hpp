@@ -50,7 +50,7 @@ struct linear_system {
     if (const integer divisor = form.content(); divisor > 1) {
       contradiction = is_equation && form.constant % divisor != 0;
       form.constant = floor_divide(form.constant, divisor);
-      for (int i = 0; i < form.size; ++i) form.terms[i].factor /= static_cast<int>(divisor);
+      for (int i = 0; i < form.size; ++i) form.terms[i].factor /= divisor;
     }
     const interval range = form.range_within(bounds);
     if (!contradiction && (range.high < 0 || (is_equation && range.low > 0))) {
@@ -135,7 +135,7 @@ struct linear_system {
       if (larger < 0 || (larger == 0 && width_of(it.column) >= width_of(pivot.column))) pivot = it;
     }
     if (pivot.factor < 0) equation = affine(equation, -1);
-    if (const int divisor = pivot.factor < 0 ? -pivot.factor : pivot.factor; divisor != 1) {
+    if (const integer divisor = magnitude(pivot.factor); divisor != 1) {
       if (column_count == max_columns) return false;
       for (int i = 0; i < equation.size; ++i) equation.terms[i].factor /= divisor;
       equation = affine(equation, 1, -equation.constant);  // and without the factors that are now 0

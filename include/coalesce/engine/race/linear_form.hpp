@@ -8,8 +8,8 @@ namespace coalescing::detail::races {
 inline constexpr int max_columns = 64;
 inline constexpr int max_terms = 16;
 
-// With these limits a factor times a bound does not overflow, and neither do 16 terms and a constant.
-inline constexpr integer max_factor = int_max;
+// With these limits, 16 terms and a constant do not overflow.
+inline constexpr integer max_factor = integer{1} << 44;
 inline constexpr integer max_bound = integer{1} << 32;
 inline constexpr integer max_constant = integer{1} << 58;  // and the largest term
 
@@ -17,7 +17,7 @@ using column_set = unsigned long long;
 
 struct term {
   int column;
-  int factor;
+  integer factor;
 };
 
 struct linear_form {
@@ -61,7 +61,7 @@ struct linear_form {
   constexpr integer value_at(const integer* columns) const {
     integer total = constant;
     for (int i = 0; i < size; ++i) {
-      const integer part = terms[i].factor * columns[terms[i].column];
+      const integer part = times(terms[i].factor, columns[terms[i].column]);
       if (part > max_constant || part < -max_constant) return infinity;
       total += part;
     }
@@ -94,14 +94,16 @@ constexpr linear_form weighted(const linear_form& a, integer p, const linear_for
   linear_form out = constant_form(sum(times(a.constant, p), times(b.constant, q)));
   out.lost = out.lost || a.lost || b.lost || (a.size != 0 && (p > max_factor || p < -max_factor)) ||
              (b.size != 0 && (q > max_factor || q < -max_factor));
+  const bool is_small = p < 1 << 17 && p > -(1 << 17) && q < 1 << 17 && q > -(1 << 17);
   for (int i = 0, j = 0; !out.lost && (i < a.size || j < b.size);) {
     const int left = i < a.size ? a.terms[i].column : max_columns;
     const int right = j < b.size ? b.terms[j].column : max_columns;
-    const integer factor =
-        (left <= right ? p * a.terms[i++].factor : 0) + (right <= left ? q * b.terms[j++].factor : 0);
+    const integer of_a = left <= right ? a.terms[i++].factor : 0;
+    const integer of_b = right <= left ? b.terms[j++].factor : 0;
+    const integer factor = is_small ? p * of_a + q * of_b : sum(times(p, of_a), times(q, of_b));
     if (factor == 0) continue;
     out.lost = out.size == max_terms || factor > max_factor || factor < -max_factor;
-    if (!out.lost) out.terms[out.size++] = {left < right ? left : right, static_cast<int>(factor)};
+    if (!out.lost) out.terms[out.size++] = {left < right ? left : right, factor};
   }
   return out;
 }

@@ -171,7 +171,7 @@ struct linearizer : formula {
     linear_form rest = constant_form(floor_remainder(x.form.constant, divisor));
     for (int i = 0; i < x.form.size; ++i) {
       const term it = x.form.terms[i];
-      it.factor % divisor == 0 ? whole.terms[whole.size++] = {it.column, static_cast<int>(it.factor / divisor)}
+      it.factor % divisor == 0 ? whole.terms[whole.size++] = {it.column, it.factor / divisor}
                                : rest.terms[rest.size++] = it;
     }
     const interval rest_range = rest.range_within(bounds);

@@ -46,7 +46,7 @@ constexpr void factor_out_pitches(linearizer& in, const linear_form& form, int l
       const integer in_x = factor == 0 || in_y != 0 ? 0 : multiple_in(it.x.form, pitch.form);
       if (in_x == 0 && in_y == 0) continue;
       terms = weighted(terms, 1, it.value.form, factor);
-      rows = weighted(rows, 1, in_y != 0 ? it.x.form : it.y.form, factor * (in_x + in_y));
+      rows = weighted(rows, 1, in_y != 0 ? it.x.form : it.y.form, times(factor, in_x + in_y));
     }
     if (terms.size <= best[0].size || terms.lost || rows.lost) continue;
     best[0] = terms;
@@ -63,7 +63,7 @@ constexpr void factor_out_pitches(linearizer& in, const linear_form& form, int l
   const integer unit = most(1, gcd(best[1].content(), best[1].constant));
   linear_form rows = best[1];
   rows.constant /= unit;
-  for (int i = 0; i < rows.size; ++i) rows.terms[i].factor /= static_cast<int>(unit);
+  for (int i = 0; i < rows.size; ++i) rows.terms[i].factor /= unit;
   require_whole_rows(in, best[0], rows, affine(best[2], unit));
   factor_out_pitches(in, rows, levels - 1);
   factor_out_pitches(in, difference(form, best[0]), levels - 1);
