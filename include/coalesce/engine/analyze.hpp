@@ -1,7 +1,7 @@
 // The engine's first entry: answers a question about a job, within limits of work. The second is enumerate.hpp.
 //
-// A job goes through each step at most once, in an order that its question sets, and stops as soon as it has its
-// answer. Any step can pause when its fuel is spent, and go on in a later call.
+// A job goes through each step at most once, in an order that depends on the question, and stops as soon as it has an
+// answer. Any step can pause when its fuel (a budget of work) runs out, and resume in a later call.
 #pragma once
 
 #include <coalesce/engine/count/explorer.hpp>
@@ -18,7 +18,7 @@ struct analysis {
   int calls_in_doubt;
   proof proved;
   probing probed;
-  progress walk;  // has the findings
+  progress walk;  // holds the findings
 };
 
 constexpr flaw flaw_in(const job& task) {
@@ -38,7 +38,8 @@ constexpr bool can_be_counted(const job& task) {
 constexpr engine_step step_for(const job& task, const question& asked, int number) {
   using step = engine_step;
   constexpr step for_a_verdict[] = {step::prove_checks, step::prove_costs, step::find_witnesses, step::count};
-  // A bound is an exact figure once a witness reaches it. So for figures, the witnesses set the limits to be proved.
+  // A bound is exact once a witness attains it. So when figures are wanted, the witnesses' costs are the limits to
+  // prove.
   constexpr step for_totals[] = {step::count, step::prove_checks, step::find_witnesses, step::prove_costs};
   constexpr step for_the_worst[] = {step::prove_checks, step::find_witnesses, step::prove_costs, step::count};
   return (!asked.wants_figures ? for_a_verdict : can_be_counted(task) ? for_totals : for_the_worst)[number];
@@ -113,7 +114,7 @@ constexpr void advance_count(const job& task, const question& asked, analysis& s
     return remove_doubts(task, state.proved, found);
   }
   if (asked.wants_figures) return;
-  // Once one region is in doubt, no proof can follow. The search for a counterexample then has a few more calls.
+  // Once one region is undecided, a proof is impossible. Allow a few more calls to search for a counterexample.
   findings so_far = found;
   remove_doubts(task, state.proved, so_far);
   if (judge(so_far, asked).failure == failure::none || ++state.calls_in_doubt <= asked.work.calls_in_doubt) return;
@@ -151,7 +152,7 @@ constexpr void advance_proof(const job& task, const question& asked, analysis& s
   }
 }
 
-/// Goes on for about `fuel` loops over the lanes.
+/// Continues the analysis for about `fuel` loops over the lanes.
 constexpr void advance(const job& task, const question& asked, analysis& state, integer fuel) {
   findings& found = state.walk.found;
   found.flaw = flaw_in(task);
@@ -161,13 +162,13 @@ constexpr void advance(const job& task, const question& asked, analysis& state, 
   }
   if (task.checks_demands() && !found.outside.found)
     found.overrun.kind = task.checks[least(__builtin_ctz(~state.proved.proved_checks), task.check_count - 1)].kind;
-  // One counterexample is the whole answer. Nothing is known of the requests that were never reached.
+  // One counterexample answers the question, so stop. Nothing is then known about the requests that were not visited.
   if (!state.done && !asked.wants_figures && is_refutation(judge(found, asked).failure))
     found.may_fault = state.done = true;
   state.done = state.done || found.flaw != flaw::none;
 }
 
-/// The whole analysis at once, for a program that runs.
+/// Runs the whole analysis without pausing, for use at run time.
 constexpr findings analyze_job(const job& task, const question& asked, integer fuel_for_a_call = 1600) {
   analysis state{};
   while (!state.done) advance(task, asked, state, fuel_for_a_call);

@@ -6,7 +6,7 @@
 
 namespace coalescing::detail {
 
-/// Which requests to visit. Threads can share a launch: each takes one of `shares` runs of its outermost axis.
+/// Which requests to visit. Host threads can share a launch: each takes one of `shares` slices of its outermost axis.
 struct enumeration_scope {
   integer most_requests = integer{1} << 32;
   integer share = 0;
@@ -87,8 +87,7 @@ class enumerator {
   integer visited_ = 0;
 };
 
-/// Calls `visit()` with the cursor standing on each request that has an active lane. The buffer's base stays where the
-/// cursor has it.
+/// Calls `visit()` with the cursor at each request that has an active lane. Does not change the cursor's buffer base.
 template <class Visitor>
 void enumerate(request_cursor& at, const enumeration_scope& scope, Visitor visit) {
   enumerator<Visitor>(at, scope, visit).run();

@@ -90,7 +90,7 @@ constexpr interval powers_of_two(interval shift) {
           shift.high > longest_shift ? infinity : integer{1} << most(shift.high, 0)};
 }
 
-/// Holds `a & b`, `a | b` and `a ^ b`.
+/// An interval that contains `a & b`, `a | b` and `a ^ b`.
 constexpr interval bit_patterns(interval a, interval b) {
   const interval both = hull(a, b);
   const integer limit = power_of_two_above(most(both.high, -both.low - 1));
@@ -98,7 +98,7 @@ constexpr interval bit_patterns(interval a, interval b) {
   return {both.low >= 0 ? 0 : -limit, limit - 1};
 }
 
-/// Holds `a & b`.
+/// An interval that contains `a & b`.
 constexpr interval masked(interval a, interval b) {
   if (a.low < 0 && b.low < 0) return bit_patterns(a, b);
   return {0, least(a.low >= 0 ? a.high : infinity, b.low >= 0 ? b.high : infinity)};

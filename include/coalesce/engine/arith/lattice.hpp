@@ -26,14 +26,14 @@ constexpr integer sum_of_quotients(integer count, integer slope, integer start, 
   return total;
 }
 
-/// Whole numbers `0 <= x[i] < count[i]`, weighed by positive slopes.
+/// A box of integer points `0 <= x[i] < count[i]`, and a linear function on it with positive slopes.
 struct lattice {
   int size;
   integer offset;  // the plane's value at the origin
   integer slope[max_counters];
   integer count[max_counters];
 
-  /// Keeps the two longest axes first. A falling axis is walked from its other end.
+  /// Keeps the two longest axes first. Reverses an axis with a negative slope.
   constexpr void add_axis(integer rise, integer length) {
     if (length == 1) return;
     if (!is_finite(rise)) offset = infinity;

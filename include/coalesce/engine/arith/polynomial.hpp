@@ -1,6 +1,6 @@
 // Polynomials in counters and atoms: how a value changes across many requests.
 //
-// A counter runs from 0 and is the same for all lanes. An atom stands for whatever is not polynomial, and for the lane.
+// A counter is warp-uniform and runs from 0. An atom stands for the lane index or for a non-polynomial subexpression.
 #pragma once
 
 #include <coalesce/engine/arith/interval.hpp>
@@ -36,7 +36,7 @@ struct polynomial {
   bool overflowed;  // too many terms, too high a power or too large a number: the rest is meaningless
   term terms[max_terms];
 
-  // Every number enters through these two, which take a saturated one for an overflow.
+  // All numbers enter through these two functions, which treat a saturated value as an overflow.
   constexpr void add_constant(integer value) {
     constant += value;
     if (value > -infinity && value < infinity && constant > -infinity && constant < infinity) return;

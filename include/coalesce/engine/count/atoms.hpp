@@ -13,10 +13,10 @@ inline constexpr int max_atoms = 64;
 
 /// A counter with at most this many values is tried value by value.
 inline constexpr integer few_values = 64;
-/// Several counters are taken apart point by point, or an edge is walked, only if they have at most this many.
+/// Several counters are enumerated together, or an edge is followed, only if they span at most this many points.
 inline constexpr integer some_points = 4 * few_values;
 
-/// Among the counters that something depends on: it also depends on each lane's own data.
+/// An extra bit in a set of counters: the value also depends on per-lane data.
 inline constexpr bit_set on_data = bit(max_counters);
 
 struct atom {
@@ -33,9 +33,9 @@ struct lane_parts {
 
 struct atom_table {
   const region* box;
-  interpreter* origin;  // stands at the point where all counters are 0
+  interpreter* origin;  // set to the point where all counters are 0
   bool within_limits;   // the origin belongs to the region, so the limits may be assumed
-  bool exhausted;       // there were too many atoms: nothing derived from them holds
+  bool exhausted;       // there were too many atoms, so everything derived from them is invalid
   int size;
   bit_set long_counters;  // with more than a few values, and their squares
   bit_set varying;        // by lane
@@ -90,7 +90,7 @@ struct atom_table {
     return all;
   }
 
-  /// From here on only these lanes are asked about.
+  /// Narrows the atoms' ranges to these lanes. Later queries must use no others.
   constexpr void narrow_to(lane_mask lanes) {
     for (bit_set rest = tabulated; rest != 0; rest &= rest - 1) {
       atom& it = atoms[__builtin_ctzll(rest)];
@@ -98,7 +98,7 @@ struct atom_table {
     }
   }
 
-  /// Puts in the value of each atom that has only one.
+  /// Substitutes the value of each atom that is constant.
   constexpr void simplify(polynomial& value) const {
     for (bit_set rest = value.atoms(); rest != 0; rest &= rest - 1) {
       const bit_set which = rest & (0 - rest);

@@ -13,7 +13,7 @@ struct bound_array {
   int value;  // the node that reads it
   int index;  // the node that says where
   integer size;
-  int lanes;  // that are said to read one value
+  int lanes;  // how many adjacent lanes are declared to read the same value
 };
 
 /// Throws unless a grid has the size that was stated for it, or under `any_grid`, one that CUDA can launch.
@@ -25,13 +25,13 @@ inline void require_grid(grid_kind kind, triple stated, triple blocks) {
   }
 }
 
-/// Give it its values, and its grid last. Each call throws a `problem` if a value breaks its facts.
+/// Bind the values first and the grid last. Each call throws a `problem` if a value violates its declared facts.
 struct bound_job : job {
   std::vector<bound_array> arrays;
   variable_set from_arrays = 0;
 
   explicit bound_job(const job& described) : job(described) {
-    // Each block must be visited, even if the index does not tell them apart.
+    // Each block must be visited, even if the address does not use the block index.
     for (int axis = 0; axis < 3 && grid_is == grid_kind::any; ++axis) node_of(along(builtin::bx, axis));
   }
 

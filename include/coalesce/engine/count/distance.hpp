@@ -41,7 +41,7 @@ struct lane_spread {
   }
 };
 
-/// `lacking` is negative somewhere; making it positive would show that the lanes stay apart.
+/// `lacking` is a margin that may be negative. Proving it nonnegative would show that the lanes stay apart.
 struct separation {
   bit_set depends;  // the counters of strides that are not known to be long enough
   polynomial lacking;
@@ -75,8 +75,8 @@ constexpr separation separation_of(const atom_table& abstract, const polynomial&
       spread.add(values.low < 0 ? difference({}, stride) : stride, span);
     }
   }
-  // Like the digits of a number, each stride must exceed the span of all smaller ones. Twice that, so that no two
-  // steps between lanes are equal by chance, which would change the cause.
+  // As in a mixed-radix number, each stride must exceed the span of all smaller ones. Require twice the span, so that
+  // no two steps between lanes coincide, which would change the reported cause.
   while (spread.size > 0 && !spread.unknown) {
     int largest = -1;
     for (int i = 0; i < spread.size && largest < 0; ++i) {

@@ -13,7 +13,8 @@
 namespace coalescing::detail {
 
 struct explorer {
-  // It borrows what is large: nvcc tries to evaluate each constructor call that it parses, and would fill them in vain.
+  // Takes its large state by reference: nvcc tries to constant-evaluate every constructor call that it parses, and
+  // would initialize large members for nothing.
   constexpr explorer(const job& task, const question& asked, progress& state, integer fuel, interpreter& concrete,
                      region_evaluator& abstract)
       : task_(task),
@@ -54,17 +55,18 @@ struct explorer {
   }
 
  private:
-  /// A plan of more visits than this first asks for a bound, if that has no more cases than the second figure.
+  /// If a plan needs more than `many_visits`, first try an upper bound, provided that it has at most `few_bounds`
+  /// cases.
   static constexpr integer many_visits = 512;
   static constexpr integer few_bounds = 40;
-  /// So that the regions' own cost does not take a job of exactly the limit past it.
+  /// Slack for the overhead of regions, so that a job with exactly the maximum number of requests is not refused.
   static constexpr integer spare_requests = 256;
 
   constexpr bool out_of_fuel() const { return concrete_.work + 4 * abstract_.visits >= fuel_; }
-  /// The requests that the limit allows in all; fewer if each takes many loops over the lanes.
+  /// The limit on requests, scaled down if each one takes many loops over the lanes.
   constexpr integer request_limit() const { return asked_.work.requests * 16 / most(16, 12 + operations_); }
 
-  /// False if it stopped for want of fuel.
+  /// Returns false if it paused because the fuel ran out.
   constexpr bool explore(const region& box, int depth, int shears) {
     if (found_.flaw != flaw::none) return true;
     if (depth == state_.depth) {
@@ -116,7 +118,7 @@ struct explorer {
   constexpr void begin(const region& box, const plan& planned) {
     found_.may_pass_32_bits = found_.may_pass_32_bits || planned.may_pass_32_bits;
     found_.sign_matters = found_.sign_matters || planned.sign_matters;
-    // Where no exact totals are to be had anyway, a clean bound is as good as many visits.
+    // If exact totals are impossible anyway, a bound with no excess is as good as many visits.
     const bool hopeless = task_.grid_is == grid_kind::any || (planned.in_full & box.unknown) != 0;
     const bool may_try =
         hopeless && planned.requests > many_visits && abstract_.hazard < 0 && planned.watched.checks == 0;
@@ -138,13 +140,13 @@ struct explorer {
     representatives chosen(box, planned, address, task_.rule.shift_period);
     if (((chosen.tried | planned.shifting) & box.unknown) != 0) state_.open = true;
     if (!chosen.counts_exactly()) state_.open = state_.rough = true;
-    // A long visit may be one of many. So the walk first counts them all, and refuses at once if they are too many.
-    // A verdict gains the same way: a doubt in any region shows before the visits are made.
+    // Before the first long visit, make a dry run that only counts the visits, to refuse at once if there are too many.
+    // The dry run also finds any undecided region before time is spent on visits.
     const bool is_long = task_.has_open_values() ? !asked_.wants_figures && state_.spent + chosen.size > 2 * many_visits
                                                  : chosen.size > many_visits;
     if (state_.pass == pass::first && is_long) state_.pass = pass::counting;
     if (state_.pass == pass::counting) {
-      // Otherwise some representatives stand for nothing, and counting them might refuse what is within the limit.
+      // Otherwise some representatives have zero weight, and counting them could refuse a job that is within the limit.
       if (planned.shifting == 0 && box.limit_count == 0) state_.spent += chosen.size;
       if (task_.has_open_values()) leave_unsettled(box, planned.unsettled, planned.unsettled_on);
       enter(phase::fresh);
@@ -176,7 +178,8 @@ struct explorer {
     return true;
   }
 
-  /// A representative could not be evaluated, so the whole region gets a bound. That needs its origin again.
+  /// A representative could not be evaluated, so fall back to a bound for the whole region. Replan to restore its
+  /// origin.
   constexpr bool fall_back(const region& box) {
     planner again{task_, abstract_, box, state_.allowed};
     again.make();
@@ -233,7 +236,7 @@ struct explorer {
     return true;
   }
 
-  /// For a region that could not even be written down.
+  /// The fallback for a region whose polynomials overflowed.
   constexpr bool give_up() {
     bound_any_request(task_, found_);
     state_.open = state_.rough = found_.may_fault = found_.may_pass_32_bits = true;
@@ -262,7 +265,7 @@ struct explorer {
   variable_set unknowns_ = 0;
 };
 
-/// Goes on for about `fuel` loops over the lanes.
+/// Continues the walk for about `fuel` loops over the lanes.
 constexpr void explore_regions(const job& task, const question& asked, progress& state, integer fuel) {
   interpreter concrete{};
   region_evaluator abstract{};

@@ -43,7 +43,7 @@ struct node_forms : atom_table {
     return true;
   }
 
-  /// Adds the node's value at the origin: all of it but terms with a counter, which vanish there.
+  /// Adds the node's value at the origin. That covers every term without a counter, since the others are zero there.
   constexpr void tabulate(polynomial& result, int at, lane_mask lanes) {
     const interval values = origin->range(at, lanes);
     if (origin_faulted(at)) {

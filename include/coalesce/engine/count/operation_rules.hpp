@@ -41,15 +41,15 @@ struct operation_rules : node_forms {
   }
 
  private:
-  /// The largest step, dividing `most`, in which the part of a value that all lanes share can move.
+  /// The largest divisor of `most` that also divides every warp-uniform term of the value.
   constexpr integer shared_step(const polynomial& value, integer most) const {
     for (int i = 0; i < value.size; ++i)
       if ((value.terms[i].atoms & varying) == 0) most = gcd(most, value.terms[i].coefficient);
     return most;
   }
 
-  /// Writes the value as `step * high + low` with `0 <= low < step`, if it can. Then nothing that works on whole steps
-  /// sees `low`, which is where the lanes differ.
+  /// Writes the value as `step * high + low` with `0 <= low < step`, if it can. An operation on multiples of `step` is
+  /// then independent of `low`, the part that varies by lane.
   constexpr bool divides_without_carry(const polynomial& value, integer step, lane_mask lanes, division& parts) const {
     if (step <= 1) return false;
     parts = divide_terms(value, step);
@@ -90,7 +90,8 @@ struct operation_rules : node_forms {
       return add_atom(result, at, lanes, ranges[at], x, y);
     }
     ranges[at] = product(ranges[it.a], powers);
-    // A shift that itself overflows is a mistake. A product that was already too large to bound is only a product.
+    // Overflow is a fault only if the shift causes it. If the operand is already unbounded, treat the shift as a
+    // product.
     if (is_finite(ranges[it.a]) && !is_finite(ranges[at])) may_fault(at, depends(x) | depends(y));
     if (powers.low == powers.high) return result.add(x, powers.low);
     if ((depends(x) | depends(y)) == 0) return tabulate(result, at, lanes);
@@ -121,7 +122,8 @@ struct operation_rules : node_forms {
     add_atom(result, at, lanes, {0, divisor / factor - 1}, parts.low, {}, sign * factor);
   }
 
-  /// A division whose quotient is 0 or 1, as at a periodic boundary; false if it is not known in each lane which.
+  /// Handles a division whose quotient is 0 or 1, as at a periodic boundary. Returns false unless it is known in each
+  /// lane.
   constexpr bool derive_wrap(polynomial& result, int at, lane_mask lanes) {
     const node& it = code->nodes[at];
     const bool remainder = it.op == operation::remainder;
@@ -179,7 +181,7 @@ struct operation_rules : node_forms {
     const interval right = ranges[swapped ? it.a : it.b];
     ranges[at] = masked(ranges[it.a], ranges[it.b]);
     if (y.size != 0) {
-      // Only the bits of the smaller side matter of the other.
+      // In `x & y`, the bits of x above the highest bit of y do not matter.
       const bool narrow = right.low >= 0 && right.high < infinity / 2;
       return add_atom(result, at, lanes, ranges[at], narrow ? divide_terms(x, power_of_two_above(right.high)).low : x,
                       y);
@@ -228,7 +230,7 @@ struct operation_rules : node_forms {
     }
     const division parts = divide_terms(x, period);
     result.add(parts.high, period);
-    // So do its bits below the lowest that the other side has.
+    // The bits below the other operand's lowest set bit also pass through.
     const integer untouched = (clears ? ~y.constant : y.content()) | period;
     const integer step = shared_step(parts.low, untouched & -untouched);
     if (division within{}; divides_without_carry(parts.low, step, lanes, within)) {

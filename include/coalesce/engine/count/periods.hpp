@@ -42,7 +42,7 @@ struct period_finder {
     return atoms;
   }
 
-  /// Fills in the periods. Returns what would have to be shown for lanes that move apart to be periodic too.
+  /// Computes the periods. Returns what must still be proved for the counters that move lanes apart to be periodic too.
   constexpr separation find(bit_set also_in_full) {
     bit_set in_full = also_in_full | result.guard.depends | abstract.hazards |
                       abstract.depends(atoms_that_matter(task.address) | atoms_that_matter(task.other_end));
@@ -82,9 +82,9 @@ struct period_finder {
   /// The shifting counters' values are stored as the digits of one number, which must not overflow.
   static constexpr integer most_choices = integer{1} << 40;
 
-  /// Of the points with one sum, only one is kept. Under the limit `j + k <= 2`, the point (3, 0) might be kept for the
-  /// sum that (0, 1) has too. It is outside the region, so it would be dropped, and with it a request that happens.
-  /// So counters that a limit can tell apart within their periods are tried in all combinations.
+  /// Only one point is kept for each sum. Under the limit `j + k <= 2`, the point (3, 0) might be kept in place of (0,
+  /// 1). It is outside the region, so it would be dropped, and a real request would be missed. So if a limit can
+  /// distinguish the values of some counters within their periods, try all their combinations.
   constexpr bit_set counters_under_limits() const {
     bit_set all = 0;
     integer last[max_counters] = {};

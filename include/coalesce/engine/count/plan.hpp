@@ -12,7 +12,7 @@ struct plan {
   plan_action action;
   region_split how;
   truth guard;
-  bit_set in_full;               // counters whose every value must be tried, and `on_data` if that would not do
+  bit_set in_full;               // counters that must be enumerated in full, plus `on_data` if data matters too
   integer period[max_counters];  // the values to try of each counter
   bit_set shifting;              // counters that only move all lanes together, and so matter through their sum alone
   bit_set multiplied;            // those of them that multiply one another

@@ -31,9 +31,10 @@ struct planner {
 
   /// Visiting this many requests takes less time than looking at two more regions.
   static constexpr integer cheap = 12;
-  /// A guard that so few points decide is tried at each, and not split.
+  /// A guard that depends on at most this many points is evaluated at each of them, without a split.
   static constexpr integer few_guard_points = 4;
-  /// Bounds checks that are still open may raise the visits to this many, or by this factor. Past both they stay open.
+  /// To settle open bounds checks, the visits may grow to this number or by this factor. Beyond both, the checks stay
+  /// open.
   static constexpr integer visits_for_checks = 4096;
   static constexpr integer growth_for_checks = 4;
 
@@ -144,7 +145,8 @@ struct planner {
         continue;
       if (take(splits.for_condition(task.checks[i].holds))) return true;
     }
-    // A check may turn on the few values of a counter that the guard needs in full anyway, or that is a factor in it.
+    // A check may become decidable once a short counter is fixed: one that the guard depends on, or a factor of the
+    // index.
     for (int i = 0; i < task.check_count; ++i) {
       const bit_set on = (open_checks >> i & 1) != 0 ? abstract.truths[task.checks[i].holds].depends : 0;
       if (on == 0 || on > every_counter || box.points(on) <= some_points) continue;
@@ -167,7 +169,8 @@ struct planner {
     return singles_of(k);
   }
 
-  /// A bound treats the lanes of an atom as independent, so it pays to fix those atoms that few values decide.
+  /// An upper bound treats an atom as independent in each lane. To tighten it, enumerate atoms that depend on few
+  /// values.
   constexpr bool pin_for_a_tighter_bound() {
     bit_set few = 0;
     for (bit_set rest = periods().atoms_that_matter(task.address); rest != 0; rest &= rest - 1) {
@@ -178,7 +181,8 @@ struct planner {
     return few != 0 && take(box.singles(few));
   }
 
-  /// True if the node may leave `allowed` in requests that will not be visited; else it is watched where it might.
+  /// Whether the node may leave `fits` in a request that will not be visited. Also marks it to be checked in the
+  /// visited ones.
   constexpr bool may_leave(int at, lane_mask lanes, interval fits, unsigned& watched, int position) {
     if (lanes == 0) return false;
     if (abstract.exhausted) return true;

@@ -1,4 +1,5 @@
-// What can stop an enumeration, as plain data. It is thrown, and `tally` and `measure` each put it into their words.
+// The errors that can stop an enumeration, as plain data. `tally` and `measure` catch them and write their own
+// messages.
 #pragma once
 
 #include <coalesce/engine/ir/launch_program.hpp>
@@ -30,7 +31,7 @@ struct problem : std::exception {
   progression facts{};
   integer value = 0, other_value = 0, index = 0, size = 0;
   detail::fault fault = fault::none;
-  // Where a request had it.
+  // The request in which it occurred.
   triple block{};
   int warp = 0, lane = 0;
 };

@@ -10,17 +10,18 @@ inline constexpr int max_depth = 32;
 inline constexpr int max_shears = 5;
 inline constexpr integer max_probes = 4 * probes_per_region;
 
-/// A split that is under way. It is stored after every stage, so the rare shears keep their terms apart.
+/// A split in progress. This is copied after every stage, so the terms of shears, which are rare, are stored
+/// separately.
 struct pending_split {
   split_kind kind;
   int counter;
   integer first, second, part;
 };
 
-/// What a region that is not split is busy with.
+/// The current activity in a region that is not split further.
 enum class phase : unsigned char { fresh, visiting, bounding, probing };
 
-/// A walk that meets a long visit goes on only `counting` the visits, and then starts `again`.
+/// On reaching a long visit, the walk switches to a dry run (`counting`), and then restarts (`again`).
 enum class pass : unsigned char { first, counting, again };
 
 struct progress {
@@ -45,7 +46,7 @@ struct progress {
   allowance allowed;  // as the current region's plan was made
 };
 
-/// Witnesses and bounds stay, since they are true however often they are found. Sums start from nothing.
+/// Resets the sums. Witnesses and bounds are kept, since finding them twice changes nothing.
 constexpr void start_again(progress& state) {
   state.pass = pass::again;
   state.spent = state.regions = state.base = 0;
@@ -53,7 +54,8 @@ constexpr void start_again(progress& state) {
   state.found.average = {};
 }
 
-/// Of the run-time values that a doubt depends on, the one with the most values; data in the address comes first.
+/// Chooses the run-time value to name in a "not proved" error: data in the address first, else the one with most
+/// values.
 constexpr obstacle blame(const job& task, const region& box, bit_set on, remedy cure) {
   obstacle blamed{remedy::fix_the_grid, 0};
   integer most_values = 0;
@@ -79,7 +81,7 @@ constexpr void bound_totals(progress& state, integer requests, bool requests_exa
   found.totals_open = found.totals_open || !(requests_exact && all_alike && found.bound.excess == 0);
 }
 
-/// `unknowns` are the variables whose values the totals were not summed for one by one.
+/// `unknowns` are the variables that did not get separate totals for each of their values.
 constexpr void conclude(const job& task, progress& state, variable_set unknowns) {
   findings& found = state.found;
   state.done = true;
@@ -88,7 +90,7 @@ constexpr void conclude(const job& task, progress& state, variable_set unknowns)
   found.sign_matters = found.sign_matters || task.has_more_suspects;
   found.upper_bound_unchecked = !task.upper_bound_checked;
   if (found.best == 0) found.best = found.bound.transactions;
-  // Averages become those of one choice of the run-time values, so that instructions can be added up.
+  // Normalize the averages to one choice of the run-time values, so that instructions can be added up.
   double choices = 1;
   integer launch = 1;
   for (int i = 0; i < task.variable_count; ++i) {

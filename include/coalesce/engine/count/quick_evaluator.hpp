@@ -1,5 +1,5 @@
-// Costs requests at run time, where millions of them have a handful of different costs. Each is counted the quick way,
-// and only one with new figures is costed in full and weighed. This is the engine's one door to the quick count.
+// Costs requests at run time, where millions of them have only a few distinct costs. Every request takes the fast path,
+// and only one with new figures is costed in full and recorded. No other part of the engine uses the quick count.
 #pragma once
 
 #include <coalesce/engine/witness/evaluate_request.hpp>
@@ -13,7 +13,7 @@ class quick_evaluator {
  public:
   explicit quick_evaluator(request_evaluator& full) : full_(full) {}
 
-  /// Of the request that the evaluator has located. The cause may be left out, and the cost lasts until the next call.
+  /// The cost of the evaluator's current request. The cause may be unset. The result is valid until the next call.
   const cost& located_cost() {
     const job& task = full_.task;
     const lane_view& view = full_.concrete.views[task.address];
@@ -28,7 +28,7 @@ class quick_evaluator {
  private:
   static constexpr int max_patterns = 128;
 
-  /// A request whose lanes lie apart in a way that no variable changes.
+  /// A cached request whose offsets between lanes depend on no variable.
   struct pattern {
     lane_mask active;
     lane_view view;
@@ -51,7 +51,7 @@ class quick_evaluator {
     const rule& under = full_.task.rule;
     if (!quick_counter::knows(under)) return false;
     request& asked = full_.asked;
-    // One atomic that crosses lines marks the report; until there is one, each must be looked at.
+    // One atomic that returns to a line marks the whole report, so each must be inspected until one is found.
     const bool may_cross = under.atomic && under.scheme == scheme::sectors && full_.found.feared.excess == 0;
     const integer reach = (view.reach >> under.width_shift) + 1;
     if (view.scale == under.width && !may_cross)

@@ -3,7 +3,7 @@
 // A counter with 20 values and a period of 8 is tried at 0 to 7. The value 3 stands for 3, 11 and 19, so it has a
 // weight of 3; the value 4 has a weight of 2. Shifting counters are combined by their sum modulo the rule's period, and
 // the weights of points with one sum add up. Under a limit, the points that a representative stands for are counted
-// (counting.hpp), and it is moved by whole periods to one of them, so that a witness is a request that happens.
+// (arith/lattice.hpp), and it is moved by whole periods to one of them, so that a witness is a request that happens.
 #pragma once
 
 #include <coalesce/engine/arith/lattice.hpp>

@@ -1,4 +1,4 @@
-// Stands on one request of a bound job at a time: set its block, warp and loops, and then `locate` it.
+// A cursor over the requests of a bound job: set its block, warp and loops, and then call `locate`.
 #pragma once
 
 #include <coalesce/engine/count/bound_job.hpp>
@@ -24,13 +24,13 @@ class request_cursor {
   request_cursor(const request_cursor&) = delete;
   request_cursor& operator=(const request_cursor&) = delete;
 
-  /// Gives a variable its first value, or the one so many steps on.
+  /// Sets a variable to its value in iteration `turn`, counted from 0.
   void set_turn(int variable, integer turn) {
     const progression& values = task.variables[variable].values;
     concrete.set(variable, values.first + turn * values.step);
   }
 
-  /// Says which variables differ between most requests and the next, which makes `locate` quicker then.
+  /// A hint that makes `locate` faster: the variables that usually change between consecutive requests.
   void expect_changes(variable_set changing) {
     usually_changed_ = changing | task.from_arrays;
     usually_stale_.clear();
@@ -77,8 +77,8 @@ class request_cursor {
   }
 
  private:
-  /// Mostly the same variables change. The nodes that use them are then known, and in their order the plain sums and
-  /// products among them take a fraction of the time that they would on demand.
+  /// The fast path for the usual set of changed variables. The stale nodes are then known, and recomputing their sums
+  /// and products in order is several times faster than evaluating them on demand.
   void forget_what_changed() {
     const variable_set changed = std::exchange(concrete.changed, 0) | task.from_arrays;
     if (changed != usually_changed_) {

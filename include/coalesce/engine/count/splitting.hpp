@@ -35,7 +35,7 @@ struct splitter {
     return {};
   }
 
-  /// For a node that may fault: sets the faulty values of its last operand apart.
+  /// For a node that may fault: splits off the values of its last operand that cause the fault.
   constexpr region_split for_hazard(int at) const {
     const node& it = abstract.code->nodes[at];
     const int operand = it.op == operation::call ? abstract.code->nodes[it.a].a : it.b;
@@ -49,7 +49,8 @@ struct splitter {
     return for_sign(value, lanes, false);
   }
 
-  /// Parts in which `value` is negative, is not (with `or_zero`: is positive), and a thin one between.
+  /// Splits into a part where `value` is negative, one where it is not (with `or_zero`: is positive), and a thin
+  /// undecided part between them.
   constexpr region_split for_sign(const polynomial& value, lane_mask lanes, bool or_zero) const {
     if (value.overflowed || lanes == 0) return {};
     if (const region_split how = for_atoms(value.atoms())) return how;
@@ -71,7 +72,7 @@ struct splitter {
     return {};
   }
 
-  /// A product is zero along a whole face of the box. Without that face, it has a linear term to cut by.
+  /// A product is zero on a whole face of the box. Splitting off that face gives the rest a linear term to split on.
   constexpr region_split for_product(const polynomial& value, lane_mask lanes, bool or_zero) const {
     if (const region_split how = for_sign(value, lanes, or_zero)) return how;
     for (bit_set rest = value.counters_in_products() & abstract.long_counters; rest != 0; rest &= rest - 1)
@@ -119,8 +120,8 @@ struct splitter {
     integer above;
   };
 
-  /// The values of t at which `coefficient * t + rest` is on neither side for sure, as [low, high). For
-  /// `256 * t + rest >= 0` with a rest from -1000 to -745, that is [3, 4).
+  /// The half-open range of t in which the sign of `coefficient * t + rest` is undecided. For `256 * t + rest >= 0`
+  /// with a rest from -1000 to -745, that is [3, 4).
   static constexpr interval straddle(integer coefficient, interval rest, integer above) {
     if (coefficient < 0) return straddle(-coefficient, sum(negated(rest), {above - 1, above - 1}), above);
     return {rest.high == infinity ? -endless : ceil_divide(-rest.high, coefficient),
@@ -131,7 +132,7 @@ struct splitter {
   constexpr region_split best_ranges(const edge& wanted, bit_set excluded) const {
     region_split best{};
     double least_left = most_left_undecided;
-    // Along a curved edge, halving the box only leads to halving it again.
+    // Along a curved edge, bisection would recurse without deciding the condition.
     bool curved = false;
     for (int i = 0; i < wanted.moving.size; ++i) {
       const bit_set of_long = wanted.moving.terms[i].counters & abstract.long_counters;
@@ -142,7 +143,7 @@ struct splitter {
       if (it.counters == 0 || (it.counters & (it.counters - 1)) != 0 || (it.counters & excluded) != 0) continue;
       const int k = __builtin_ctzll(it.counters);
       integer step = it.coefficient;
-      if (it.atoms != 0) {  // A loop whose step differs by lane has ended everywhere once the shortest step has.
+      if (it.atoms != 0) {  // A loop with a per-lane step ends last in the lane with the shortest step.
         if (box.count[k] < infinity / 4) continue;
         const interval steps = abstract.range(term{step, 0, it.atoms});
         step = steps.low > 0 ? steps.low : least(steps.high, 0);
@@ -205,7 +206,7 @@ struct splitter {
     return {split_kind::digits, k, period, 0, 0, {}};
   }
 
-  /// For an operation that sees `value` only modulo something; `steps` if it is linear between multiples of that.
+  /// Splits for an operation that depends only on `value % modulus`. `steps` means that it is piecewise linear.
   constexpr region_split for_modulus(const polynomial& value, lane_mask lanes, integer modulus, bool steps) const {
     polynomial low = divide_terms(value, modulus).low;
     for (int i = 0; i < low.size; ++i)

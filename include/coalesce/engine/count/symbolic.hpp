@@ -1,7 +1,7 @@
-// Runs a program on a whole region at once: a value becomes a polynomial, and a condition the lanes in which it may
-// and must hold. What is not polynomial becomes an atom, which says what it depends on.
+// Runs a program symbolically on a whole region: a value becomes a polynomial, and a condition becomes the masks of
+// lanes in which it may and must hold. A non-polynomial value becomes an atom, which records what it depends on.
 //
-// Everything here is exact or errs towards knowing less. It holds for the lanes that it was asked about.
+// Every result is exact or conservative, and is valid only for the lanes that were requested.
 #pragma once
 
 #include <coalesce/engine/count/operation_rules.hpp>
@@ -17,7 +17,7 @@ struct truth {
 
 struct region_evaluator : operation_rules {
   integer visits_on_entry;
-  lane_mask asked[max_nodes];  // the same for `truths`
+  lane_mask asked[max_nodes];  // the lanes for which `truths` is valid
   truth truths[max_nodes];
 
   constexpr void enter(const region& here) {

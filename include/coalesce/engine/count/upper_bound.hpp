@@ -1,8 +1,8 @@
 // Upper bounds for a region whose requests cannot all be visited, because they depend on data or are too many.
 //
-// It covers more requests than the region has: the part of the address that all lanes share takes every residue that it
-// might, and the rest varies in each lane on its own. In `p + tx + d % 4`, with data d, that is each of the 8 places of
-// p in a sector, with each lane anywhere in its own 4 floats.
+// The bound over-approximates the region: the warp-uniform part of the address takes every possible residue, and the
+// rest varies independently in each lane. In `p + tx + d % 4`, with data d, that is each of the 8 positions of p in a
+// sector, with each lane anywhere in its own 4 floats.
 #pragma once
 
 #include <coalesce/engine/count/plan.hpp>
@@ -111,7 +111,7 @@ struct upper_bound {
   }
 
   constexpr void set_spread(const lane_parts& parts, interval values, integer step, integer start = 0) {
-    // Lanes that reach this far are as free as they can be.
+    // Treat a range this wide as unbounded.
     if (values.low < -infinity / 4 || values.high > infinity / 4) {
       step = gcd(step, integer{1} << 16);
       values = {start - infinity / 2, start + infinity / 2};
@@ -131,12 +131,13 @@ struct upper_bound {
     }
     const truth passes = abstract.test(at, may);
     may &= passes.may;
-    // A condition that all lanes share either lets them all through or leaves no request.
+    // A warp-uniform condition either enables all lanes or suppresses the request.
     if (!passes.varies && passes.must == 0) return;
     if (passes.may == passes.must || !take_threshold(at, passes)) must &= passes.must;
   }
 
-  /// A comparison of something fixed in each lane with something that all lanes share, such as `i < rows * columns`.
+  /// Recognizes a threshold: a comparison of a per-lane constant with a warp-uniform value, such as `i < rows *
+  /// columns`.
   constexpr bool take_threshold(int at, const truth& passes) {
     const bool negated = task.nodes[at].op == operation::logical_not;
     const node& it = task.nodes[negated ? task.nodes[at].a : at];

@@ -1,5 +1,5 @@
-// What `check` demands beyond bounds and costs, as checks: a grid that can be launched, rows that fit their pitch, and
-// arithmetic that fits its type. Intervals settle most of them. The rest become jobs for the provers.
+// The requirements of `check` besides bounds and costs: the grid can be launched, rows fit their pitch, and arithmetic
+// does not overflow its type. Interval analysis settles most of them. The rest become jobs for the provers.
 //
 // Each step of the arithmetic is checked in the lanes that compute it. In `i = bx * 256 + tx` under the guard `i < n`,
 // that is every lane: an i that wraps to below zero would pass the guard. Checks with the same lanes make one job.
@@ -25,7 +25,7 @@ class demand_list {
  public:
   constexpr demand_list(job& task, const demanded& wanted) : task_(task), wanted_(wanted), open_{} {}
 
-  /// The job's bounds are assumed, since they are proved apart. So is `size <= limit`, if a size is given.
+  /// Assumes that the job's indices are in bounds, which is proved separately, and `size <= limit` if a size is given.
   constexpr void gather(int size = no_node, integer limit = infinity) {
     lane_scope all{{&task_, 1, 0, {}, {}}, {}, 0, {}};
     for (int i = 0; i < task_.named_count; ++i) all.ranges.entries[task_.named[i].value].is_input = true;
@@ -54,11 +54,11 @@ class demand_list {
     for (int i = 0; i < task_.index_count; ++i) visit_index(all, task_.indices[i]);
   }
 
-  /// The checks that intervals did not settle. A job that passed a limit has some, so that the limit is reported.
+  /// The number of checks that intervals did not settle. Nonzero if the job exceeded a limit, so that this is reported.
   constexpr int size() const { return task_.full ? max_open : size_; }
   constexpr int group_count() const { return task_.full ? 1 : size_ == 0 ? 0 : open_[size_ - 1].group + 1; }
 
-  /// Makes the job one without costs, which makes the checks of one group.
+  /// Turns the job into one that computes no costs and makes only the checks of one group.
   constexpr void keep_group(int group) {
     task_.costs = task_.whole_warp = false;
     task_.rule.lanes = first_lanes(task_.warp_size);
@@ -102,7 +102,7 @@ class demand_list {
     in.ranges.assume(condition);
   }
 
-  // The guard and the loops, in the order in which a thread computes them.
+  // Visits the guard and the loops in the order in which a thread evaluates them.
 
   constexpr void pass(lane_scope& in, int condition) {
     const node it = task_.nodes[condition];
@@ -117,8 +117,8 @@ class demand_list {
     enter(in, condition);
   }
 
-  /// A part of the guard that uses no loop protects the loops' bounds, but not the arithmetic of an earlier part. False
-  /// once such arithmetic has been met.
+  /// A conjunct of the guard that uses no loop variable protects the loop bounds, but not the arithmetic of an earlier
+  /// conjunct. Returns false on reaching such arithmetic.
   constexpr bool pass_ahead_of_loops(lane_scope& in, int condition) {
     const node it = task_.nodes[condition];
     if (it.op == operation::logical_and) return pass_ahead_of_loops(in, it.a) && pass_ahead_of_loops(in, it.b);
@@ -127,7 +127,7 @@ class demand_list {
     return true;
   }
 
-  /// A loop computes its first value, and after each turn the next one, even after the last.
+  /// A loop computes its first value, and then the next value after every iteration, including the last.
   constexpr void pass_loop(lane_scope& in, const named_node& loop) {
     visit_index(in, loop.begin);
     visit(in, loop.end, false);
@@ -138,7 +138,7 @@ class demand_list {
 
   // The arithmetic.
 
-  /// An index is kept in the type even if nothing is computed on the way to it.
+  /// An index must fit the type even if it involves no arithmetic.
   constexpr void visit_index(lane_scope& in, int at) {
     visit(in, at, false);
     const node& it = task_.nodes[at];
@@ -180,7 +180,7 @@ class demand_list {
   constexpr void demand(lane_scope& in, int value, interval allowed, overrun kind, int axis = 0) {
     const node_ranges::node_bounds known = in.ranges.of(value);
     if (allowed.high == end_of_64_bits) {
-      // The provers can show only that it stays within the engine's integers, which is more than is needed.
+      // The provers can show only that the value fits the engine's own integers, which is stronger than necessary.
       const bool fits = known.magnitude < 0x1p63;
       if (!fits && known.values.high == infinity)
         add(in, operation::less_equal, value, infinity / 2, overrun::wide_step, allowed.low == 0 ? 1 : 0);

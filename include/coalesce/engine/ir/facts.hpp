@@ -1,5 +1,5 @@
-// Narrows each size to the values that a job's facts leave it. `given(n % 32 == 0 && n <= 4096)` then proves as much as
-// the same facts on the `param` would. The facts stay in the guard, so nothing is lost where they say more.
+// Narrows the range of each size to the values that the job's facts allow. `given(n % 32 == 0 && n <= 4096)` then
+// proves as much as the same facts on the `param` would. The facts also stay in the guard, so no information is lost.
 #pragma once
 
 #include <coalesce/engine/ir/job.hpp>
@@ -20,7 +20,7 @@ constexpr void keep_residue(progression& values, integer modulus, integer residu
   }
 }
 
-/// Takes in each fact of the form `n % 4 == 0` or `(n & 3) == 0`.
+/// Applies each fact of the form `n % 4 == 0` or `(n & 3) == 0`.
 constexpr void narrow_by_remainders(job& task, int facts) {
   const node& it = task.nodes[facts];
   if (it.op == operation::logical_and) {

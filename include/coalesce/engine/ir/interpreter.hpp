@@ -1,8 +1,8 @@
 // Runs a program for all lanes of one warp.
 //
-// A value is kept as `scale * row[lane] + offset`, so adding or multiplying by what all lanes share takes no loop over
-// lanes. Results are remembered until a variable that they use changes. A node is computed only for the lanes that
-// need it, so an inactive lane, or the side of a `select` not taken, cannot fault.
+// A value is stored as `scale * row[lane] + offset`, so adding or multiplying by a warp-uniform value needs no loop
+// over lanes. Results are cached until a variable that they use changes. A node is computed only for the lanes that
+// need it, so neither an inactive lane nor the untaken side of a `select` can fault.
 #pragma once
 
 #include <coalesce/engine/ir/program.hpp>
@@ -68,7 +68,7 @@ struct interpreter {
     fault = fault::none;
   }
 
-  /// Of a node that has been computed for this lane.
+  /// The node must already have been computed for this lane.
   constexpr integer in_lane(int at, int lane) const {
     const lane_view& view = views[at];
     return view.scale == 0 ? view.offset : view.scale * rows[view.row][lane] + view.offset;
@@ -108,7 +108,7 @@ struct interpreter {
     return {view.scale * low + view.offset, view.scale * high + view.offset};
   }
 
-  /// The lanes, out of those that need to know, in which a condition holds.
+  /// The subset of `need` in which a condition holds.
   constexpr lane_mask test(int at, lane_mask need) {
     const node& it = code->nodes[at];
     if (need == 0 || it.op == operation::number) return it.value != 0 ? need : 0;
@@ -135,7 +135,7 @@ struct interpreter {
     if ((need & ~computed[at]) != 0) compute_node(at, need);
   }
 
-  /// Most sums and products are of small values, one of which all lanes share. False if this one is not.
+  /// The fast path for a sum or product of small values, one of them warp-uniform. Returns false if it does not apply.
   constexpr bool run_affine(int at, const node& it) {
     const bool swapped = views[it.b].scale != 0 && it.op != operation::subtract;
     const lane_view& x = views[swapped ? it.b : it.a];
@@ -166,7 +166,7 @@ struct interpreter {
       case COALESCE_DETAIL_CONDITION: run_condition(at, need); break;
       case operation::argument:
       case COALESCE_DETAIL_SHORTHAND: break;
-      case COALESCE_DETAIL_ARITHMETIC:  // Without `run` between, a chain of operations nests half as many calls.
+      case COALESCE_DETAIL_ARITHMETIC:  // Bypassing `run` halves the call depth for a chain of operations.
         if ((need & ~computed[it.a]) != 0) compute_node(it.a, need);
         if ((need & ~computed[it.b]) != 0) compute_node(it.b, need);
         if (class_of(it.op) != op_class::ring || !run_affine(at, it))
@@ -244,7 +244,7 @@ struct interpreter {
       run(code->nodes[link].a, need);
       if (function.size >= 0) check_table_index(code->nodes[link].a, function.size, need);
     }
-    // A function must not see the stand-in for a value that faulted.
+    // Do not call the user's function with the placeholder for a value that faulted.
     if (fault != fault::none) return set_uniform(at, 0, need);
     for (int link = code->nodes[at].a; code->nodes[link].op == operation::argument; link = code->nodes[link].b) {
       const lane_view& view = views[code->nodes[link].a];
@@ -354,7 +354,7 @@ struct interpreter {
     views[at] = {at, 1, 0, bits};
   }
 
-  /// What a user's function is taken to cost, in loops over the lanes.
+  /// The assumed cost of a user's function, in loops over the lanes.
   static constexpr int call_work = 12;
 };
 

@@ -16,12 +16,12 @@ constexpr unsigned cause_bit(cause which) { return 1U << static_cast<int>(which)
 enum class overrun : unsigned char {
   bounds,   // an index is negative or past its extent
   row_end,  // a vector starts inside a row, or a record, and ends past it
-  torn,     // the layout parts a vector's elements
-  // The demands.
+  torn,     // a vector's elements are not contiguous in this layout
+  // The requirements of demands.hpp.
   grid,       // a size of the grid cannot be launched
   pitch,      // a row is longer than its pitch
   step,       // a step of the arithmetic does not fit its type
-  wide_step,  // the same for 64 bits; `holds` only suffices for that, and `dimension` is 1 if the type is unsigned
+  wide_step,  // the same for 64 bits; `holds` is sufficient but not necessary; `dimension` is 1 if unsigned
 };
 
 /// A condition that every active lane must meet.
@@ -54,14 +54,14 @@ struct job : named_program {
   const char* target;
   int guard;
   int stated_guard;
-  int before_loops;  // the part of the guard that no `range` enters
+  int before_loops;  // the part of the guard that depends on no `range`
 
   int address;
   int other_end;  // of a copy; else -1
   int base;       // the variable that counts the possible bases, or -1
   int base_address;
   int piece;             // the byte offset of this instruction within the element
-  integer record_bytes;  // if lanes take one field of neighbouring records, the stride that makes; else 0
+  integer record_bytes;  // the stride if lanes read one field of consecutive records; else 0
   bool whole_warp;       // the instruction is undefined unless all lanes that it uses take part
   bool costs;            // false for a job that only makes checks
   bool upper_bound_checked;
@@ -87,7 +87,7 @@ struct job : named_program {
     return grid_is == grid_kind::any || (in_named & ~variables_with(role::counted)) != 0;
   }
 
-  /// Whether the address and the guard take at most so many values in a warp.
+  /// Whether the variables of the address and the guard have at most `limit` combinations of values.
   constexpr bool has_few_requests(integer limit) const {
     integer requests = 1;
     for (variable_set rest = nodes[address].variables | nodes[guard].variables; rest != 0; rest &= rest - 1) {
@@ -97,18 +97,18 @@ struct job : named_program {
     return requests <= limit;
   }
 
-  /// Whether lanes take their places in global memory from data. Whatever pattern that has is chance.
+  /// Whether the global address depends on per-lane data. Any pattern in such addresses is a coincidence.
   constexpr bool is_gather() const {
     return rule.scheme <= scheme::refetched_sectors && (nodes[address].variables & variables_with(role::data)) != 0;
   }
 
-  /// Of excess in a request that nobody has looked at.
+  /// The possible causes of excess in a request that has not been evaluated.
   constexpr unsigned possible_causes() const {
     if (!is_gather() || other_end >= 0) return any_cause;
     return cause_bit(cause::scattered) | (rule.atomic ? cause_bit(cause::same_address) : 0);
   }
 
-  /// The rule sees only addresses. The job also knows where they came from.
+  /// Refines the cause that the rule found. The rule sees only addresses, but the job knows how they were computed.
   constexpr cause cause_of(const cost& it, const request& asked) const {
     if (it.cause < cause::off_sector || it.cause > cause::stride) return it.cause;
     if (is_gather()) return cause::scattered;
@@ -144,7 +144,7 @@ struct job : named_program {
     if (!full) indices[index_count++] = index;
   }
 
-  /// `length` elements from `index` lie within the extent. An extent of `no_node` bounds nothing.
+  /// Adds the checks that `length` elements from `index` lie within the extent. `no_node` means no upper bound.
   constexpr void add_bounds(int index, int extent, int dimension, integer length, overrun past_the_end) {
     add_index(index);
     if (extent == no_node) upper_bound_checked = false;
@@ -158,8 +158,8 @@ struct job : named_program {
                extent, dimension});
   }
 
-  /// `length` elements along the fastest dimension. A user's map must also stay below `storage`, unless that is
-  /// negative.
+  /// Adds the bounds checks for `length` elements along the fastest dimension. A user's map must also stay below
+  /// `storage`, unless that is negative.
   constexpr void check_bounds(const place_nodes& at, int rank, int count, int fastest, integer length,
                               integer storage) {
     for (int i = 0; i < count; ++i)
@@ -169,10 +169,11 @@ struct job : named_program {
     if (storage < 0 && rank > 1) add_index(at.element_offset);
   }
 
-  /// Makes this a job without costs, which checks that the element `further` along a vector lies `gap` bytes on.
+  /// Turns this into a job without costs that checks contiguity: the element `further` positions into a vector must
+  /// have the byte distance `gap` from the first.
   constexpr void check_tears(const place_nodes& at, int fastest, int further, integer bytes, int gap) {
     int holds = binary(operation::equal, gap, scale(further, bytes));
-    // An element outside the buffer is the other job's to report, and a user's map must not be asked for it.
+    // The bounds job reports an element outside the buffer. Do not evaluate a user's map for it here.
     if (at.extents[fastest] != no_node) {
       const int is_past = binary(operation::greater_equal, plus(at.indices[fastest], further), at.extents[fastest]);
       holds = binary(operation::logical_or, is_past, holds);
@@ -189,13 +190,14 @@ struct job : named_program {
     whole_warp = true;
   }
 
-  /// Call before `set_address`. Lines repeat every 128 bytes, so the base matters that far.
+  /// Call before `set_address`. A line has 128 bytes, so the count of lines depends on the base modulo 128.
   constexpr void count(detail::counting what) {
     counting = what;
     if (what == counting::lines) rule.shift_period = rule.far_period = larger(rule.shift_period, 1 << line_shift);
   }
 
-  /// The base is any that lies `offset` past a multiple of `alignment`; only those within a period differ in cost.
+  /// The base is any address congruent to `offset` modulo `alignment`. Costs are periodic, so one period of bases
+  /// suffices.
   constexpr void set_address(int byte_offset, integer pieces, integer alignment, integer offset) {
     piece = declare({0, rule.width, pieces}, role::counted);
     base = rule.shift_period > alignment ? variable_count : -1;
@@ -227,8 +229,8 @@ struct job : named_program {
   }
 
  private:
-  /// A guard may stand outside a loop and protect its bounds. Moves ahead what can safely go, and returns the rest.
-  /// Nothing overtakes a part that may fault: `r % w < 8 && w > 0` divides before it tests.
+  /// A guard may enclose a loop and protect its bounds. Hoists the loop-invariant conjuncts and returns the rest.
+  /// Nothing moves ahead of a conjunct that may fault: `r % w < 8 && w > 0` divides before it tests.
   constexpr int hoist(int at, bool& may_hoist) {
     const node it = nodes[at];
     if (it.op == operation::logical_and && !full) {

@@ -27,7 +27,7 @@ struct launch_program : program {
   triple grid;
   grid_kind grid_is;
   bool needed_a_grid;
-  bool has_grid_sizes;          // the grid is of the kind `any`, and expressions of sizes say which
+  bool has_grid_sizes;          // the grid's kind is `any`, and its dimensions are expressions of run-time sizes
   int given;                    // the condition that the sizes meet the stated facts
   int in_block;                 // the condition that a lane is a thread of the block
   int builtins[builtin_count];  // each a node plus one, or 0 until it is asked for
@@ -51,7 +51,7 @@ struct launch_program : program {
     node_of(builtin::warp);
     in_block =
         threads % warp_size == 0 ? number(1) : binary(operation::less, node_of(builtin::thread_index), number(threads));
-    // Every block of a fixed grid counts towards the totals, whether or not the index tells them apart.
+    // Every block of a fixed grid counts towards the totals, even if the address does not use the block index.
     if (kind != grid_kind::fixed) return;
     node_of(builtin::bx);
     node_of(builtin::by);
@@ -64,18 +64,18 @@ struct launch_program : program {
     return slot - 1;
   }
 
-  /// Call before any block index is asked for. The host computes these sizes, so each gets a node of its own, apart
-  /// from any equal expression that the kernel computes.
+  /// Call before any block index is requested. The host computes these sizes, so each gets its own node and is not
+  /// merged with an equal expression in the kernel.
   constexpr void set_grid_size(int axis, int size) {
     has_grid_sizes = true;
     const int own = nodes[size].op == operation::number ? size : verbatim(operation::add, size, number(0));
     builtins[static_cast<int>(along(builtin::grid_dim_x, axis))] = own + 1;
   }
 
-  /// -1 if nothing has asked for it.
+  /// The builtin's node, or -1 if it has not been used.
   constexpr int existing(builtin which) const { return builtins[static_cast<int>(which)] - 1; }
 
-  /// In a grid of any size, a block index is still below that size. Call once all expressions are in.
+  /// The condition that each block index is below the grid's run-time size. Call after all expressions have been added.
   constexpr int blocks_exist() {
     int all = number(1);
     for (int axis = 0; axis < 3 && grid_is == grid_kind::any; ++axis) {
@@ -89,7 +89,7 @@ struct launch_program : program {
   }
 
  private:
-  /// Warps hold whole rows, and planes whole warps.
+  /// Whether a row is a whole number of warps, or a warp is whole rows and an xy plane is whole warps.
   constexpr bool is_regular() const {
     return block.x % warp_size == 0 || (warp_size % block.x == 0 && block.x * block.y % warp_size == 0);
   }

@@ -12,7 +12,7 @@ inline constexpr int max_suspects = 32;
 struct named_node {
   integer name;
   int value;
-  int turn;              // for a `range`, the variable that counts its turns; else the same as `value`
+  int turn;              // a `range`'s iteration counter; else the same as `value`
   int running;           // for a `range`, the condition that it has not ended; else -1
   int begin, end, step;  // of a `range`
 };
@@ -30,8 +30,8 @@ struct named_program : launch_program {
   int callee_count;
   int named_count;
   int suspect_count;
-  bool has_more_suspects;  // than could be kept
-  variable_set turns;      // of ranges
+  bool has_more_suspects;  // some did not fit in `suspects`
+  variable_set turns;      // the iteration counters of all ranges
   named_node named[max_named];
   signed_operand suspects[max_suspects];
 

@@ -16,8 +16,8 @@ struct node_ranges {
     int version;    // of the assumptions that it was computed under; 0 if it has not been
     bool is_input;  // the kernel does not compute it from its operands
     interval values;
-    interval steps;    // holds 0, and the result of each operation that can overflow, here and in the operands
-    double magnitude;  // an upper bound, which goes on where `values` saturates
+    interval steps;    // covers 0 and every intermediate result that can overflow
+    double magnitude;  // an upper bound that stays valid where `values` saturates
   };
 
   const program* code;
@@ -45,7 +45,7 @@ struct node_ranges {
     }
   }
 
-  /// Assumes that a node lies within `allowed`. A contradiction is ignored, since no lane gets there.
+  /// Assumes that a node lies within `allowed`. Ignores a contradiction, since the code is then unreachable.
   constexpr void restrict(int at, interval allowed) {
     const interval before = of(at).values;
     const interval values = overlap(before, allowed);
@@ -72,7 +72,7 @@ struct node_ranges {
   static constexpr double rounding = 1 + 0x1p-50;
   static constexpr double unlimited = 0x1p200;
 
-  /// `small + gap <= large`.
+  /// Assumes `small + gap <= large`.
   constexpr void assume_order(int small, int large, integer gap) {
     restrict(small, {-infinity, sum(of(large).values.high, -gap)});
     restrict(large, {sum(of(small).values.low, gap), infinity});
@@ -173,7 +173,8 @@ struct node_ranges {
     return true;
   }
 
-  /// Divides a bounded product by the factors that this node lacks, and multiplies it by those that only this node has.
+  /// Bounds a node by a product with a known bound: divides that bound by the factors that the node lacks, and
+  /// multiplies it by the factors that only the node has.
   constexpr integer bound_from_products(int at) const {
     integer bound = infinity;
     for (int i = 0; i < product_count; ++i) {

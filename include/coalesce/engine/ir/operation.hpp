@@ -12,10 +12,10 @@ enum class op_class : unsigned char {
   ring,       // a polynomial in its operands
   division,   // faults if its right side is 0
   shift,      // faults if its right side is negative or too long
-  bits,       // works on each bit alone
+  bits,       // bitwise
   condition,  // 0 or 1
   control,    // does not evaluate all its operands in every lane, or only checks one
-  shorthand,  // lowering spells it with the others
+  shorthand,  // lowering rewrites it with the other operations
 };
 
 // Each row: the name, its class, its spelling, and C++'s precedence with the tightest highest, or 0 for a function.
@@ -92,7 +92,7 @@ constexpr bool is_arithmetic(operation op) { return class_of(op) >= op_class::ri
 /// The operations whose result can be larger than their operands.
 constexpr bool can_overflow(operation op) { return class_of(op) == op_class::ring || op == operation::shift_left; }
 
-/// Arithmetic that has no value.
+/// The ways in which arithmetic can be undefined.
 enum class fault : unsigned char {
   none,
   division_by_zero,
@@ -144,7 +144,7 @@ constexpr bool overflows_int(operation op, integer a, integer b) {
          !contains(int_values, compute(op, a, b).value);
 }
 
-/// Holds every result that an operation has on values from these intervals.
+/// An interval that contains every result of the operation on values from these intervals.
 constexpr interval result_of(operation op, interval a, interval b = {}, interval c = {}) {
   switch (op) {
     case operation::add: return sum(a, b);

@@ -12,15 +12,15 @@ inline constexpr int max_variables = 24;
 inline constexpr int max_callees = 16;
 inline constexpr int max_comparisons = 1024;
 
-/// The engine walks a program by recursion. nvcc evaluates calls nested 200 deep, g++ and clang 512, and the engine
-/// needs some of them on its way to the walk.
+/// The engine traverses a program recursively. The limit on constexpr call depth is 200 in nvcc and 512 in g++ and
+/// clang, and the engine's own callers use some of it.
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 inline constexpr int max_nested_calls = 172;
 #else
 inline constexpr int max_nested_calls = 480;
 #endif
 
-/// In the place of a node's number, where there is none.
+/// The null node number.
 inline constexpr int no_node = -1;
 
 using variable_set = unsigned;
@@ -35,13 +35,13 @@ struct node {
   bool never_negative;
   bool may_fault;
   int comparisons;       // in a condition, each as often as it is used: conditions are walked as trees
-  integer nested_calls;  // that a walk from here down to the leaves makes
+  integer nested_calls;  // the call depth needed to traverse this node down to the leaves
 };
 
 enum class role : unsigned char {
-  counted,  // each value happens: a warp, a block, a turn of a loop
-  unknown,  // one value happens, the same for all lanes, and nobody knows which
-  data,     // the same, for each lane on its own
+  counted,  // every value occurs: a warp, a block, a loop iteration
+  unknown,  // one unknown, warp-uniform value
+  data,     // an unknown value in each lane
 };
 
 struct variable {
@@ -65,13 +65,14 @@ struct callee {
   integer size;  // of a table, which may be infinite; -1 for a function
 };
 
-/// Equal subexpressions are one node. Every method returns a node's number; past a limit it sets `full`.
+/// A DAG with common subexpressions merged. Every method returns a node's number, and sets `full` if a limit is
+/// exceeded.
 struct program {
   int warp_size;
   int size;
   int variable_count;
   bool full;
-  bool too_deep;  // for a compiler to walk; a running program still can
+  bool too_deep;  // for constant evaluation; run-time analysis still works
   node nodes[max_nodes];
   variable variables[max_variables];
   callee callees[max_callees];
@@ -107,7 +108,7 @@ struct program {
     return is_variable ? static_cast<int>(nodes[at].value) : -1;
   }
 
-  /// `min` or `max` if a `select` spells that; else `select`.
+  /// `min` or `max` if this `select` computes one; else `select`.
   constexpr operation minimum_or_maximum(int at) const {
     const node& it = nodes[at];
     const node& test = nodes[it.a];
@@ -117,7 +118,7 @@ struct program {
                                               : operation::select;
   }
 
-  /// Not zero, as a condition.
+  /// The condition `a != 0`.
   constexpr int condition(int a) {
     if (is_condition(nodes[a].op)) return a;
     if (nodes[a].op == operation::number) return number(nodes[a].value != 0 ? 1 : 0);
@@ -246,14 +247,15 @@ struct program {
     return link(op, a, b, b);
   }
 
-  /// `i / n * n + i % n` is `i`: a flat index, taken apart and put back by a dense layout. Else -1.
+  /// Simplifies `i / n * n + i % n` to `i`, as when a dense layout recombines a flat index. Returns -1 if there is no
+  /// match.
   constexpr int rejoined(int rows, int columns) {
     if (nodes[columns].op != operation::remainder || nodes[rows].op != operation::multiply) return -1;
     const int whole = nodes[columns].a;
     const int divisor = nodes[columns].b;
     const int row = nodes[rows].b == divisor ? nodes[rows].a : nodes[rows].a == divisor ? nodes[rows].b : -1;
     if (row < 0 || nodes[row].op != operation::divide || nodes[row].a != whole || nodes[row].b != divisor) return -1;
-    // The division stays in, times zero, wherever it might be by zero.
+    // If the divisor may be zero, keep the division, multiplied by zero, so that the fault is still found.
     return nodes[divisor].op == operation::number && nodes[divisor].value != 0 ? whole : plus(whole, scale(row, 0));
   }
 };

@@ -36,8 +36,9 @@ constexpr void lower_to(cost_bound& bound, const cost_bound& ceiling) {
   bound.bytes_moved = ceiling.bytes_moved;
 }
 
-/// A global atomic whose lanes leave a line and return can cost more than its rule says, up to a sector for each lane.
-/// The rule says so by lowering the cost's basis, which shows only if its own is not the lowest already.
+/// A global atomic can cost more than its rule says, up to a sector per lane, if a lane returns to a line that an
+/// earlier lane left. The rule reports this by lowering the cost's basis to `assumed`. If the rule's own basis is
+/// already `assumed`, that is invisible, so repeat the costing with a higher one.
 constexpr bool may_be_too_low(const rule& under, const request& asked, const cost& it) {
   if (!under.atomic || under.scheme != scheme::sectors || it.basis != basis::assumed) return false;
   if (under.basis != basis::assumed) return true;
@@ -50,13 +51,13 @@ constexpr cost_bound lane_by_lane(const rule& under, int lanes, int bytes_used) 
   return {lanes, lanes - smaller(lanes, (lanes * under.width + 31) / 32), 1, bytes_used, lanes * 32};
 }
 
-/// What every single request must keep to.
+/// The limits that every single request must meet.
 struct cost_limits {
   integer degree = infinity;
   integer excess = infinity;
   integer transactions = infinity;
   integer percent = 0;  // the least efficiency
-  unsigned causes = 0;  // that are allowed; none means that the cause does not matter
+  unsigned causes = 0;  // the allowed causes; 0 allows any
 
   constexpr bool allow(const cost_bound& bound) const {
     return bound.degree <= degree && bound.excess <= excess && bound.transactions <= transactions &&
@@ -76,14 +77,14 @@ struct cost_limits {
 
 /// How much work one job may take.
 struct work_limits {
-  integer requests = 16384;  // distinct ones that are tried one by one
+  integer requests = 16384;  // distinct requests that may be evaluated
   integer regions = 1024;
   integer cases = 560;
-  int calls_in_doubt = 6;  // of `advance`, once counting can no longer prove
+  int calls_in_doubt = 6;  // calls of `advance` allowed once a proof by counting is impossible
 };
 
 struct question {
-  bool wants_figures;  // all that a report has; otherwise only whether the three below hold
+  bool wants_figures;  // compute a full report; otherwise decide only the three properties below
   bool wants_bounds;
   bool wants_alignment;
   cost_limits allowed;

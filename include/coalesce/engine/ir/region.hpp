@@ -1,5 +1,5 @@
-// A region is a set of requests: a box of counters, with every variable a polynomial in them. Splitting a region
-// divides it exactly, until within each part few requests stand for all.
+// A region is a set of requests: a box of counters, with every variable a polynomial in them. Regions are partitioned
+// until a few representative requests cover each part.
 //
 // Why a split is exact: each point of the whole is one point of one part, with the same values of all variables.
 //
@@ -75,7 +75,7 @@ struct region {
     return all;
   }
 
-  /// How many points some counters span. Bits beyond the counters stand for what cannot be counted.
+  /// The number of combinations of these counters' values. Infinite if the set has any bit that is not a counter.
   constexpr integer points(bit_set counters) const {
     if (counters > every_counter) return infinity;
     integer all = 1;
@@ -90,7 +90,7 @@ struct region {
     return best;
   }
 
-  /// Takes apart the shortest of some counters.
+  /// Splits the counter with the fewest values into single values.
   constexpr region_split singles(bit_set counters) const { return singles_of(smallest(counters)); }
 
   constexpr bool contains(const integer (&point)[max_counters]) const {
@@ -105,7 +105,7 @@ struct region {
     return how.kind == split_kind::singles ? count[how.counter] : how.kind == split_kind::digits ? 2 : 3;
   }
 
-  /// Becomes one part of a split; false if that part is empty.
+  /// Narrows this region to one part of a split. Returns false if that part is empty.
   constexpr bool narrow(const region_split& how, integer part) {
     const int k = how.counter;
     if (how.kind == split_kind::digits && part == 0) return take_digits(k, how.first);
@@ -129,7 +129,7 @@ struct region {
                                                              : interval{how.second, infinity};
     const interval kept = overlap(whole, wanted);
     if (kept.low > kept.high) return false;
-    // Below a shear's edge the counter runs away from it, so that the origin lies at the edge.
+    // In the part below a shear's edge, count downwards, so that the origin lies on the edge.
     const bool downward = how.kind == split_kind::shear && part == 0;
     start.add_constant(downward ? kept.high : kept.low);
     count[k] = is_finite(kept.low) && is_finite(kept.high) ? least(kept.high - kept.low + 1, endless) : endless;

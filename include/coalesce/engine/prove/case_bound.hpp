@@ -1,8 +1,8 @@
 // An upper bound on the cost of the requests of one case, from the lane form of their address and their masks.
 //
-// If all lanes are one class, each mask at each shift is a request, and the rule costs it. Otherwise each class is
-// costed alone and the results are added, as if the classes lay far apart. Classes that meet can only share sectors or
-// words, which costs less.
+// If all lanes form one class, the rule costs one request for each pair of a mask and a shift. Otherwise each class is
+// costed separately and the results are added, as if the classes were far apart. That is an upper bound, because
+// overlapping classes can only share sectors or words.
 #pragma once
 
 #include <coalesce/engine/ir/question.hpp>
@@ -27,8 +27,8 @@ struct case_bound {
     return (low_bits & (task.rule.width - 1)) == 0;
   }
 
-  /// Sets `bound` and `causes`. False if they do not keep to the limits, or there is no way to
-  /// tell; they may then be too low.
+  /// Sets `bound` and `causes`. Returns false if they exceed the limits or cannot be computed; they may then be too
+  /// low.
   constexpr bool keeps_to_limits() {
     const rule& under = task.rule;
     // A misaligned address counts as rounded down, which leaves it in its sector.
@@ -79,7 +79,8 @@ struct case_bound {
       asked.address[lane] = address.constant + shift + address.table[lane];
   }
 
-  /// Fewer lanes never take more wavefronts, unless they let wide loads pair up. So only the fullest mask is costed.
+  /// Removing lanes never adds wavefronts, unless it lets wide loads pair up. So cost only the mask with the most
+  /// lanes.
   constexpr bool add_up_ways() {
     const rule& under = task.rule;
     const integer unit = integer{1} << under.unit_shift;
@@ -94,7 +95,7 @@ struct case_bound {
         if (const lane_mask lanes = under.groups.lanes[group] & guard.may; lanes != 0)
           add_serial_bound(under, most_ways_of_classes(asked, lanes), total);
       if (under.pairs && may_pair_up()) {
-        // Two groups then count as one, against an ideal of one.
+        // When loads pair up, two groups of lanes count as one, with an ideal of one wavefront.
         for (int group = 0; group + 1 < under.groups.count; group += 2) {
           const lane_mask lanes = (under.groups.lanes[group] | under.groups.lanes[group + 1]) & guard.may;
           if (lanes != 0) total.degree = larger(total.degree, most_ways_of_classes(asked, lanes));
@@ -110,8 +111,8 @@ struct case_bound {
     return allowed.allow(bound, causes);
   }
 
-  /// A class moves over the banks in steps. With steps of 8 banks, a bank can get whatever its class has in any bank 8,
-  /// 16 or 24 further on, so it takes the most of those.
+  /// Each class has an unknown offset that is a multiple of a step. With a step of 8 banks, a bank can receive the
+  /// words that the class has 8, 16 or 24 banks further on, so take the maximum of those.
   constexpr int most_ways_of_classes(const request& asked, lane_mask lanes) const {
     const rule& under = task.rule;
     const auto cycle = static_cast<int>(gcd(address.class_step >> under.unit_shift, under.slots));
@@ -137,7 +138,8 @@ struct case_bound {
     return most_ways;
   }
 
-  /// Loads stay apart if, for each kind of partner, two lanes that are active whenever any is are known to differ.
+  /// Loads cannot pair up if, for each partner distance, two always-active partner lanes are known to differ in
+  /// address.
   constexpr bool may_pair_up() const {
     lane_mask sure = guard.may & ~guard.optional;
     for (int i = 0; i < guard.size; ++i)
@@ -150,8 +152,9 @@ struct case_bound {
     return !differ[1] || !differ[2];
   }
 
-  /// The excess is the bytes moved, less those of the active lanes, in whole sectors. That difference adds up over the
-  /// classes, so each can take its own worst shift. The same goes for what falls short of an efficiency.
+  /// The excess is the bytes moved minus the bytes of the active lanes, in whole sectors. It is additive over the
+  /// classes, so each class can be maximized over its own shifts. The same holds for the shortfall from a required
+  /// efficiency.
   constexpr bool add_up_sectors() {
     const rule& under = task.rule;
     const integer unit = task.counting == counting::lines             ? 128
@@ -165,7 +168,7 @@ struct case_bound {
       causes = task.possible_causes();
       return allowed.allow(bound, causes);
     }
-    // Lanes that keep within a short span, as in `i % w` for a small w, share its few sectors wherever they are.
+    // If all addresses lie in a short span, as in `i % w` for a small w, the span bounds the number of sectors.
     const interval span = address.range();
     const integer in_span = is_finite(span.low) && is_finite(span.high) ? (span.high - span.low) / unit + 2 : infinity;
     const auto sectors = static_cast<int>(

@@ -20,7 +20,7 @@ struct case_division : case_terms {
     } else if (divisor.is_known() && value.any_step() % divisor.constant == 0) {
       divide_exactly(value, divisor.constant, whole, rest);
     } else if (!cut_the_warp(value, divisor, which, whole, rest)) {
-      // Whatever the unknown parts are, they cannot carry into the digits below their common factor.
+      // The unknown parts are multiples of a common factor, so the remainder modulo that factor is known.
       const integer factor = gcd(value.any_step(), gcd(divisor.constant, divisor.step));
       integer known[max_lanes] = {};
       for (int lane = 0; lane < warp_size; ++lane)
@@ -49,8 +49,8 @@ struct case_division : case_terms {
     whole.unknown = quotient(value.unknown, divisor);
   }
 
-  /// Succeeds if the case says after which lanes the quotient steps up. For `i / 57` with consecutive i, a distance of
-  /// 5 from lane 0 to the next multiple puts lanes 0 to 4 in one row and the others in the next.
+  /// Succeeds if the case determines the lanes at which the quotient increases. For `i / 57` with consecutive i, a
+  /// distance of 5 from lane 0 to the next multiple puts lanes 0 to 4 in one row and the others in the next.
   constexpr bool cut_the_warp(const lane_form& value, const lane_form& divisor, int which, lane_form& whole,
                               lane_form& rest) {
     const interval divisors = overlap(divisor.range(), {1, infinity});
@@ -89,7 +89,8 @@ struct case_division : case_terms {
       rest.add_unknown(distance.low == distance.high ? 0 : step, {}, warp_size);
       rest.unknown = {0, distance.high - distance.low};
     } else if (past_the_cut != 0 && distance.low == distance.high) {
-      // The new row starts at 0, so its lanes are known. Those before the cut lie a whole divisor further on.
+      // The new row starts at 0, so the remainders after the cut are known. Those before the cut are one divisor
+      // higher.
       rest.constant -= distance.low;
       rest.add_unknown(gcd(divisor.constant, divisor.step), rows, warp_size, rows[0]);
       rest.unknown = {0, divisors.high};

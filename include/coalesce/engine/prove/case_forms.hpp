@@ -1,5 +1,5 @@
-// The lane form of each symbol in one case, and so of any polynomial. A form is kept until a domain that it uses
-// changes.
+// Computes the lane form of each symbol, and so of any polynomial, in one case. A form is cached until a domain that it
+// uses changes.
 #pragma once
 
 #include <coalesce/engine/prove/case_division.hpp>
@@ -81,8 +81,8 @@ struct case_forms : case_division {
     result.finish_table(warp_size);
   }
 
-  /// Unknown multiples of 32 leave the lowest 5 bits of both sides known, and so those of their `&`, `|` or `^`. Lanes
-  /// that have the same higher bits on both sides share the rest.
+  /// If the unknown parts are multiples of 32, the low 5 bits of both operands are known, and so are those of their
+  /// `&`, `|` or `^`. Lanes whose operands have equal high bits also have equal high bits in the result.
   constexpr void set_low_bits(lane_form& result, const symbol& it, const lane_form& a, const lane_form& b) const {
     const integer steps = a.step | a.class_step | b.step | b.class_step;
     const integer step = steps & -steps;
@@ -101,7 +101,7 @@ struct case_forms : case_division {
     leave_unknown(result, step, equal, it.values);
   }
 
-  /// `min(x, w - 1)` and the guard `x < w` test the same thing. What the case says of the one then holds of the other.
+  /// `min(x, w - 1)` and the guard `x < w` have the same test, so the case's restriction of one also narrows the other.
   constexpr void narrow_by_choices(lane_form& form, const polynomial& value) const {
     for (int i = 0; i < of->size && form.class_step == 0; ++i) {
       const symbol& it = of->symbols[i];
@@ -123,7 +123,7 @@ struct case_forms : case_division {
     const lane_form a = form_of(it.a);
     const lane_form b = form_of(it.b);
     if (is_empty_case || too_large) return;
-    interval first = sum(test.unknown, {test.constant, test.constant});  // the test, less its table
+    interval first = sum(test.unknown, {test.constant, test.constant});  // the test without its per-lane table
     if (test.class_step == 0) first = congruent_part(overlap(first, domains[which].values), test.step, test.constant);
     is_empty_case = is_empty(first);
     if (is_empty_case) return;
@@ -167,8 +167,8 @@ struct case_forms : case_division {
     }
   }
 
-  /// In a clamp the two sides differ by the test itself. Where that is known, so is how far apart they lie:
-  /// `min(x, w - 1)` with w - 1 at lane 5 is x in lanes 0 to 5, and lane 5's x in the rest.
+  /// In a clamp, the difference of the two sides is the test itself, so a known test gives a known difference: `min(x,
+  /// w - 1)` with w - 1 at lane 5 is x in lanes 0 to 5, and lane 5's x in the rest.
   constexpr bool join_sides(lane_form& result, const symbol& it, const lane_form& a, const lane_form& b,
                             const lane_form& test, integer first, lane_mask taken) const {
     polynomial gap = difference(it.a, it.b);

@@ -10,7 +10,7 @@ namespace coalescing::detail {
 struct case_split {
   int symbol;
   integer radix;     // splits a variable by its residue if it is not 0
-  edge_values edge;  // otherwise: what is below the edge, each step of it, and what is above
+  edge_values edge;  // otherwise split into the values below the edge, each step of it, and the values above
 
   constexpr explicit operator bool() const { return radix != 0 || edge.step != 0; }
 
@@ -61,8 +61,8 @@ struct case_splitter {
     return it.kind == symbol_kind::variable && it.lanes == 0 && !cases.forms[which].is_known();
   }
 
-  /// The bits of `(16 s + x) ^ 8 y` are known once s is. The tile's other loops, which only move it by whole rows, then
-  /// need no cases. This pays only if few values make the result known.
+  /// The bits of `(16 s + x) ^ 8 y` are known once s is. The tile's other loops only move the address by whole rows, so
+  /// they need no cases. Split this way only if a few values determine the result.
   constexpr case_split within_a_swizzle(bit_set among) const {
     for (among &= cases.current; among != 0; among &= among - 1) {
       const symbol& it = form.symbols[__builtin_ctzll(among)];
@@ -76,8 +76,8 @@ struct case_splitter {
     return {};
   }
 
-  /// A division or a choice that may part the warp; with `uniform_too`, also one that all lanes share. The one that
-  /// leaves the most classes comes first: once a tile's columns are clamped, its rows may need no cases.
+  /// Splits on a division or a choice that may differ within the warp; with `uniform_too`, also on a warp-uniform one.
+  /// Prefers the one with the most lane classes: once a tile's columns are clamped, its rows may need no cases.
   constexpr case_split at_an_edge(bit_set among, bool uniform_too) const {
     case_split best{};
     for (among &= cases.current; among != 0; among &= among - 1) {
@@ -91,8 +91,8 @@ struct case_splitter {
     return best;
   }
 
-  /// In `i ^ 1 << s` each value of s gets a case. In `i % w`, the widths that cut a warp more than once are set apart
-  /// from the others, and then tried one by one.
+  /// In `i ^ 1 << s`, each value of s gets a case. In `i % w`, the widths that wrap more than once in a warp are first
+  /// separated from the others, and then tried one by one.
   constexpr case_split by_an_operand(bit_set among) const {
     for (among &= cases.current; among != 0; among &= among - 1) {
       const symbol& it = form.symbols[__builtin_ctzll(among)];
@@ -111,7 +111,7 @@ struct case_splitter {
     return {};
   }
 
-  /// `x > 0` cuts a warp only in the first block, so that block gets a case of its own.
+  /// `x > 0` diverges only in the first block, so that block gets its own case.
   constexpr case_split by_a_conjunct() const {
     for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1) {
       const polynomial& value = form.guard[__builtin_ctz(rest)].value;
@@ -131,8 +131,8 @@ struct case_splitter {
     return {};
   }
 
-  /// The rows of a warp lie a pitch apart. Its residue ties their alignments together, and with the width's, their
-  /// ends. A pitch too short to keep the rows out of each other's sectors is tried value by value.
+  /// Splits on the pitch between the rows of a warp. The pitch's residue relates the rows' alignments, and together
+  /// with the width's residue, their ends. A pitch so small that rows may share a sector is tried value by value.
   constexpr case_split by_a_stride() const {
     const integer period = form.task->rule.shift_period;
     const integer radix = period / gcd(period, address.class_step);

@@ -1,5 +1,5 @@
-// The state of one case, and the lane form of a polynomial's terms in it. A case is a part of all requests: those in
-// which each symbol keeps to a part of its domain.
+// The state of one case, and the lane forms of a polynomial's terms in it. A case is the subset of requests in which
+// each symbol lies in a restricted domain.
 #pragma once
 
 #include <coalesce/engine/prove/lane_form.hpp>
@@ -7,8 +7,9 @@
 
 namespace coalescing::detail {
 
-/// What is restricted depends on the symbol. For a variable it is the value. For a choice it is its test in lane 0.
-/// For a remainder it is how far lane 0 is from the next multiple of the divisor, which says where a warp is cut.
+/// What a domain restricts depends on the symbol: for a variable, its value; for a choice, its test in lane 0; for a
+/// remainder, the distance from lane 0 to the next multiple of the divisor, which determines the lane at which it
+/// wraps.
 struct domain {
   interval values;
   integer modulus, residue;  // for a variable
@@ -16,7 +17,7 @@ struct domain {
 
 inline constexpr domain whole_domain{any_integer, 1, 0};
 
-/// The restricted values from `first` to `last` that are worth a case each, `step` apart.
+/// The values of a domain that each get their own case: `first` to `last`, `step` apart.
 struct edge_values {
   integer first, last, step;
 };
@@ -26,11 +27,11 @@ struct case_terms {
   int warp_size;
   integer work;        // in loops over the lanes
   bool is_empty_case;  // the domains contradict one another
-  bool too_large;      // a known part passed 61 bits, so nothing holds
-  bit_set current;     // symbols whose form is for the present domains
-  bit_set strides;     // what multiplies a table in the last polynomial, and so parts its classes
+  bool too_large;      // a known part overflowed 61 bits, so the forms are invalid
+  bit_set current;     // symbols whose cached form is up to date
+  bit_set strides;     // symbols that multiply a per-lane value in the latest polynomial
   domain domains[max_symbols];
-  edge_values edges[max_symbols];  // with a step of 0 if no smaller domain would tell more of the symbol
+  edge_values edges[max_symbols];  // the step is 0 if splitting the domain would not help
   lane_form forms[max_symbols];
 
  protected:
@@ -51,7 +52,8 @@ struct case_terms {
     return equal;
   }
 
-  /// The product of `known + unknown` over the factors. What is not the product of the known parts is unknown.
+  /// Expands the product of `known + unknown` over the factors. Every part but the product of the known parts is
+  /// unknown.
   constexpr void add_term(lane_form& total, const term& it) {
     integer scale = it.coefficient;  // the known parts of the factors without a table
     integer known_factor = it.coefficient;

@@ -1,20 +1,21 @@
-// The sets of lanes that a guard may let through, in one case.
+// The active masks that a guard can produce in one case.
 //
-// Each part of the guard is taken on its own, so a box is treated one dimension at a time. In a block of 16 x 16,
-// `x < w` lets through the first 1 to 16 lanes of each row, and `y < h` the first row or both.
+// Each conjunct of the guard is handled separately, so a box is treated one dimension at a time. In a block of 16 x 16,
+// `x < w` enables the first 1 to 16 lanes of each row, and `y < h` enables the first row or both.
 #pragma once
 
 #include <coalesce/engine/prove/lane_form.hpp>
 
 namespace coalescing::detail {
 
-/// Masks of which one is the case.
+/// Alternative masks: each request has one of them.
 struct mask_list {
   static constexpr int capacity = 256;
   int size;
   lane_mask masks[capacity];
 
-  /// Becomes the masks in which a mask of each list agree; false, and unchanged, if those would be over `limit`.
+  /// Replaces the list by its pairwise intersections with `other`. Returns false, unchanged, if there would be over
+  /// `limit`.
   constexpr bool combine(const mask_list& other, int limit) {
     if (size * other.size > limit) return false;
     const mask_list before = *this;
@@ -28,12 +29,12 @@ struct mask_list {
   }
 };
 
-/// What one part of the guard does to one class of lanes. The lanes outside `scope` pass in every mask.
+/// The effect of one conjunct of the guard on one class of lanes. Lanes outside `scope` are active in every mask.
 struct mask_choice {
   lane_mask scope;
   mask_list options;
 
-  /// Whether each option lets through the first so many lanes of the scope, as `i < n` does.
+  /// Whether each option enables a prefix of the scope's lanes, as `i < n` does.
   constexpr bool keeps_first_lanes() const {
     for (int i = 0; i < options.size; ++i) {
       const lane_mask left_out = scope & ~options.masks[i];
@@ -42,7 +43,7 @@ struct mask_choice {
     return true;
   }
 
-  /// Or the last so many, as `i >= 0` does.
+  /// Whether each option enables a suffix, as `i >= 0` does.
   constexpr bool keeps_last_lanes() const {
     for (int i = 0; i < options.size; ++i) {
       const lane_mask kept = scope & options.masks[i];
@@ -51,8 +52,8 @@ struct mask_choice {
     return true;
   }
 
-  /// Of two runs from the same end, the shorter is what both let through. So two such choices make one, with the
-  /// options of both. False for any others.
+  /// The intersection of two prefixes, or of two suffixes, is the shorter one. So two such choices merge into one with
+  /// the options of both. Returns false for any other pair.
   constexpr bool absorb(const mask_choice& other) {
     if (scope != other.scope ||
         !((keeps_first_lanes() && other.keeps_first_lanes()) || (keeps_last_lanes() && other.keeps_last_lanes())))
@@ -68,15 +69,15 @@ struct mask_choice {
 
 struct guard_masks {
   static constexpr int max_choices = 16;
-  /// With more classes than this, as for a guard on data, each lane is taken to pass or not on its own.
+  /// With more classes than this, as for a guard on data, assume that each lane passes or fails independently.
   static constexpr int max_classes = 8;
 
   lane_mask may;
-  lane_mask optional;  // any subset of these may be left out, besides what the choices leave out
+  lane_mask optional;  // any subset of these lanes may also be inactive
   int size;
   mask_choice choices[max_choices];
 
-  /// Takes in `value >= 0`, or `value == 0`. Returns whether that leaves a choice.
+  /// Adds the conjunct `value >= 0`, or `value == 0`. Returns whether it can produce more than one mask.
   constexpr bool add(const lane_form& value, bool is_equation) {
     const interval all = value.range();
     if (all.high < 0 || (is_equation && all.low > 0)) may = 0;
@@ -128,7 +129,7 @@ struct guard_masks {
       choice.options.masks[choice.options.size++] = passing | ~scope;
       ever |= passing;
     }
-    // If all lanes are one class and none passes, there is no request to ask about.
+    // With a single class, omit the mask in which no lane passes: it issues no request.
     if (value.classes.size > 1 && ever != 0 && (is_equation || value.unknown.low < -known[0]))
       choice.options.masks[choice.options.size++] = ~scope;
     may &= ever | ~scope;

@@ -36,7 +36,7 @@ struct inequalities : algebra {
 
  private:
   static constexpr int steps_for_a_goal = 120;
-  /// A bound past this is that of a type, such as `int`. It helps only a goal that has as large a constant.
+  /// A bound above this comes from a type, such as `int`. It is useful only for a goal with a similarly large constant.
   static constexpr integer huge = integer{1} << 24;
 
   /// Whether a fact is like `w * h <= 2^30`.
@@ -51,7 +51,7 @@ struct inequalities : algebra {
     return follows_in_all_cases(goal, 0);
   }
 
-  /// A guard such as `a || b` is a fact about a choice, which the goal itself may not lead to.
+  /// A guard such as `a || b` is a fact about a choice that may not occur in the goal. So also try a case split on it.
   constexpr bool follows_in_all_cases(const polynomial& goal, bit_set used) {
     if (follows(goal, used)) return true;
     for (int i = known.size - 1; i >= 0; --i) {
@@ -62,7 +62,7 @@ struct inequalities : algebra {
     return false;
   }
 
-  /// Each fact is used once on the way to a proof, which is why the search ends.
+  /// Each fact is used at most once along a path, so the search terminates.
   constexpr bool follows(polynomial goal, bit_set used) {
     if (goal.overflowed || steps_left <= 0) return false;
     --steps_left;
@@ -70,7 +70,8 @@ struct inequalities : algebra {
     if (goal.constant >= -1) {
       divide_out_common_symbols(goal);
     } else if (common_symbols(goal) != 0) {
-      // This asks more than the goal does, so it is only tried: `w * (y + 1) - 3` may hold because w is at least 3.
+      // This strengthens the goal, so fall through if it fails: `w * (y + 1) - 3` may hold only because w is at least
+      // 3.
       polynomial stronger = goal;
       divide_out_common_symbols(stronger);
       if (!are_equal(stronger, goal) && follows(stronger, used)) return true;
@@ -95,7 +96,7 @@ struct inequalities : algebra {
 
   /// The goal rises with the symbol if `sign` is 1, and so needs a lower bound on it; else an upper one.
   constexpr bool eliminate(const polynomial& goal, int which, const polynomial& slope, integer sign, bit_set used) {
-    // The facts about a minimum often suffice, but they must leave steps for trying both of its sides.
+    // The facts about a minimum often suffice. Reserve most of the steps, though, for a case split on its two sides.
     const bool is_choice = symbols[which].kind == symbol_kind::choice;
     const int kept_steps = is_choice ? steps_left * 3 / 4 : 0;
     steps_left -= kept_steps;
@@ -111,8 +112,8 @@ struct inequalities : algebra {
     return follows_by_a_fact(goal, which, slope, sign, used, true);
   }
 
-  /// For a symbol that is squared. If it is not negative and every term with it falls, the goal is least where the
-  /// symbol is largest: `y < n` bounds `y * y` by `(n - 1) * (n - 1)`.
+  /// Eliminates a squared symbol. If it is not negative and every term with it is decreasing, the goal is least at the
+  /// symbol's maximum: `y < n` bounds `y * y` by `(n - 1) * (n - 1)`.
   constexpr bool follows_at_the_top(const polynomial& goal, int which, const polynomial& slope, bit_set used) {
     const symbol& it = symbols[which];
     if (it.values.low < 0 || it.values.high == 0 || it.rank == elimination_rank::size || slope.constant > 0)
@@ -161,7 +162,7 @@ struct inequalities : algebra {
            follows_on_one_side(goal, which, it.b, affine(it.test, -1, -1), used);
   }
 
-  /// A side that contradicts the facts is never taken, so it proves anything.
+  /// A side that contradicts the facts is unreachable, so the goal holds vacuously.
   constexpr bool follows_on_one_side(polynomial goal, int which, const polynomial& value, const polynomial& condition,
                                      bit_set used) {
     if (known.size == max_facts || steps_left <= 0) return false;
@@ -200,7 +201,7 @@ struct inequalities : algebra {
     }
   }
 
-  /// What is made of other symbols goes before them, and the sizes, which bound everything else, go last.
+  /// Eliminate derived symbols before their operands, and sizes last, because sizes bound everything else.
   constexpr int first_to_eliminate(bit_set candidates) const {
     int best = -1;
     for (; candidates != 0; candidates &= candidates - 1) {

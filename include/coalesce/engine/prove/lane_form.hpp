@@ -1,5 +1,5 @@
-// A value across the lanes of a warp, for many requests at once: a part that is known lane by lane, plus a part that
-// is not known but that classes of lanes share.
+// A lane form describes a value in all lanes of a warp, for many requests at once. It is a known part for each lane,
+// plus an unknown part that is equal within each class of lanes.
 //
 // In a block of 16 x 16, `y * w + x` has two classes, one for each row of the warp. Within a class the known part
 // counts from 0 to 15. If w is a multiple of 8, so is the unknown part.
@@ -10,7 +10,7 @@
 
 namespace coalescing::detail {
 
-/// The lanes of a warp, in classes. No class at all stands for one of all lanes.
+/// A partition of a warp's lanes into classes. An empty list means a single class of all lanes.
 struct lane_classes {
   int size;
   lane_mask classes[max_lanes];
@@ -60,8 +60,8 @@ constexpr integer factor_of_product(integer a, integer b) {
   return is_finite(times(a, b)) ? magnitude(a * b) : most(magnitude(a), magnitude(b));
 }
 
-/// The value in a lane is `constant + table[lane]`, plus a multiple of `step` that all lanes share, plus a multiple of
-/// `class_step` that its class shares.
+/// The value in a lane is `constant + table[lane]`, plus an unknown warp-uniform multiple of `step`, plus an unknown
+/// multiple of `class_step` that is equal within the lane's class.
 struct lane_form {
   integer constant;
   integer step;

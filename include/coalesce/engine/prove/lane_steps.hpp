@@ -1,8 +1,9 @@
 // How each symbol changes from one lane to the next.
 //
-// The warp is cut into runs. Within a run, a symbol's step between neighbouring lanes lies in a known interval. `i % w`
-// has a step of 1, and cuts the warp once if w is at least 31. `min(i, n)` has a step of 0 or 1 and cuts nothing, since
-// its two sides agree where they meet. No guard is assumed, so all of this holds in inactive lanes too.
+// The warp is divided into runs of lanes, and a cut is the boundary between two runs. Within a run, a symbol's step
+// between adjacent lanes lies in a known interval. `i % w` has a step of 1, and at most one cut if w is at least 31.
+// `min(i, n)` has a step of 0 or 1 and no cut, since it is continuous. The guard is not assumed, so this also holds in
+// inactive lanes.
 #pragma once
 
 #include <coalesce/engine/prove/case_forms.hpp>
@@ -11,13 +12,13 @@
 namespace coalescing::detail {
 
 struct lane_steps {
-  /// A division that would cut the warp more often is taken as a quotient with small steps, and an unknown remainder.
+  /// A division with more cuts than this is treated as a quotient with small steps and an unknown remainder.
   static constexpr integer most_cuts_of_a_division = 3;
 
   normal_form& form;
   case_forms& cases;
   bit_set analysed;
-  bit_set rising;  // symbols that never fall, even at a cut
+  bit_set rising;  // symbols that never decrease, even at a cut
   interval steps[max_symbols];
   integer cuts[max_symbols];
   integer periods[max_symbols];  // lanes closer than this never share a value; 0 if that is not known
@@ -58,7 +59,7 @@ struct lane_steps {
            ((rising >> only & 1) != 0 || (runs_in(form.uses(value)) == 1 && (step.low >= 0 || step.high <= 0)));
   }
 
-  /// The most active lanes in which `value >= 0`. It is few only for a test such as `i % w == w - 1`.
+  /// An upper bound on the active lanes in which `value >= 0`. It is small only for a test such as `i % w == w - 1`.
   constexpr integer lanes_where(const polynomial& value) {
     constexpr integer most_values = 4;
     const int only = only_varying_symbol(value);
@@ -69,7 +70,7 @@ struct lane_steps {
   }
 
  private:
-  /// -1 unless exactly one term varies by lane, and that is a multiple of one symbol.
+  /// The symbol in the only term that varies by lane. -1 if there are several such terms, or the term is not linear.
   constexpr int only_varying_symbol(const polynomial& value) const {
     int only = -1;
     for (int i = 0; i < value.size; ++i) {
@@ -128,7 +129,7 @@ struct lane_steps {
     steps[which] = hull(of_a, of_b);
     if (largest_magnitude(test) == 0 || !is_finite(steps[which])) return;
     if (largest_magnitude(test) == 1) {
-      // Between a lane whose test is 0 and one whose test is -1, the value takes one side's step, and the gap.
+      // Where the test passes between 0 and -1, the value changes by one side's step plus the gap between the sides.
       constexpr integer gaps[] = {0, 1, -1};
       const interval directions{test.low < 0 ? -1 : 1, test.high > 0 ? 1 : -1};
       for (const integer gap : gaps)

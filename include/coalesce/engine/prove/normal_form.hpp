@@ -1,7 +1,7 @@
 // Writes a job's nodes as polynomials in symbols, and its guard as facts.
 //
-// It also shows that the arithmetic is defined: each divisor is positive, and each shift and table index in range,
-// given the parts of the guard that come before it. Where it cannot, the whole form is given up.
+// It also proves that the arithmetic is defined: each divisor is positive, and each shift count and table index is in
+// range, given the preceding conjuncts of the guard. If that fails, the whole normal form is unusable.
 #pragma once
 
 #include <coalesce/engine/ir/job.hpp>
@@ -61,7 +61,7 @@ struct normal_form : inequalities {
     return {holds ? affine(form_of(at), 1, -1) : affine(form_of(at), -1, 0), false, false};
   }
 
-  /// Whether no lane passes the guard where the test of a choice that all lanes share has this outcome.
+  /// Whether the guard fails in every lane when the test of a warp-uniform choice has this outcome.
   constexpr bool rules_out(int choice, bool outcome) {
     const symbol& it = symbols[choice];
     if (known.size + 3 > max_facts) return false;
@@ -147,7 +147,7 @@ struct normal_form : inequalities {
 
   constexpr polynomial derive(const node& it) {
     if (!is_usable()) return {};
-    // Here and not in each rule, so that a chain of operations nests two calls for each.
+    // Form the operands here and not in each rule, so that the call depth grows by only two per operation.
     if (is_arithmetic(it.op)) {
       form_of(it.a);
       form_of(it.b);
@@ -194,7 +194,7 @@ struct normal_form : inequalities {
     return symbol_polynomial(add_symbol({kind, rank, values, 0, lanes, number, operation::call, {}, {}, {}}));
   }
 
-  /// A `multiple_of<8, 3>` is `8 * s + 3`, so that the polynomials carry what it is a multiple of.
+  /// Writes a `multiple_of<8, 3>` as `8 * s + 3`, so that the polynomials keep its congruence.
   constexpr polynomial variable_form(int index) {
     const variable& it = task->variables[index];
     const integer step = magnitude(it.values.step);
@@ -242,7 +242,7 @@ struct normal_form : inequalities {
     return chosen;
   }
 
-  /// A function is never called here: in a lane that the guard leaves out, it might have no value.
+  /// Never call the function here: it may be undefined in a lane that fails the guard.
   constexpr polynomial call_form(const node& it) {
     const callee& function = task->callees[it.value];
     const integer last = function.size == infinity ? infinity : function.size - 1;
@@ -270,7 +270,8 @@ struct normal_form : inequalities {
       assume(affine(difference(divisor, wrapped), 1, -1));
       return wrapped;
     }
-    // The quotient's bound also serves a remainder: `i < w * h` and `i % w < w - 1` put `i + 1` below `w * h`.
+    // Form the quotient even for a remainder, since its bound helps: `i < w * h` and `i % w < w - 1` imply `i + 1 < w *
+    // h`.
     const polynomial whole = wants_remainder && divisor.size == 0 ? polynomial{} : quotient_of(value, divisor);
     const polynomial down = wants_remainder ? divide(value, divisor, true) : whole;
     if (is_positive && range(down).low < 0) assume(down);
@@ -285,7 +286,7 @@ struct normal_form : inequalities {
 
   constexpr polynomial bits_form(operation op, const polynomial& a, const polynomial& b) {
     if (op == operation::bit_and && b.size == 0) {
-      // One run of ones takes a field out: `x & 0b11100` is `x / 4 % 8 * 4`.
+      // A mask of contiguous ones extracts a bit field: `x & 0b11100` is `x / 4 % 8 * 4`.
       const integer lowest = b.constant & -b.constant;
       if (lowest == 0) return {};
       const integer values = b.constant / lowest + 1;
@@ -299,7 +300,7 @@ struct normal_form : inequalities {
     if (x.low >= 0 && (y.low < 0 || x.high < y.high)) return bits_form(op, b, a);
     const integer period = y.low < 0 ? infinity : power_of_two_above(y.high);
     if (period >= infinity) return opaque(op, a, b, any_integer);
-    // Only the bits below the smaller side's highest can change.
+    // Only the bits up to the smaller operand's highest bit can change.
     const polynomial low = divide(a, constant_polynomial(period), true);
     polynomial result = opaque(op, low, b, {0, op == operation::bit_and ? y.high : period - 1});
     if (op != operation::bit_and) result.add(divide(a, constant_polynomial(period), false), period);

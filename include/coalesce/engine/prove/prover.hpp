@@ -39,7 +39,7 @@ constexpr void prove_checks(normal_form& form, bool wants_figures, proof& result
     if (form.proves_condition(task.checks[i].holds)) {
       result.proved_checks |= 1U << i;
     } else if (task.checks_demands()) {
-      break;  // It is most likely false, and a probe shows that sooner.
+      break;  // The check is probably false, and a probe shows that sooner.
     }
   }
   if (wants_figures) {
@@ -62,12 +62,12 @@ struct cost_prover {
   integer fuel;
   const job& task = *form.task;
 
-  /// False if it paused for want of fuel.
+  /// Returns false if it paused because the fuel ran out.
   constexpr bool run() {
     const result_of_case result = bound_case(0);
     state.has_ceiling = state.bound_holds = result == result_of_case::holds;
     if (result != result_of_case::fails) return result == result_of_case::holds;
-    // Without the limits, the whole job still has a bound.
+    // The limits could not be proved. Drop them, and compute an upper bound for the whole job.
     case_split unused{};
     asked.allowed = {};
     asked.wants_figures = true;
@@ -103,7 +103,7 @@ struct cost_prover {
   constexpr bool try_case(case_split& how) {
     cases.is_empty_case = false;
     const bool wants_costs = task.costs && (asked.wants_figures || asked.allowed.limit_anything());
-    // Of all that a case restricts, only the range of a variable matters to the runs.
+    // The bound by runs depends only on the ranges of variables, so retry it only after a split on a variable.
     if (task.costs && (state.depth == 0 || form.symbols[last_split()].kind == symbol_kind::variable)) {
       run_bound runs{{form, cases, 0, 0, {}, {}, {}}, {}, 0};
       if (runs.find() && !cases.too_large && !cases.is_empty_case && asked.allowed.allow(runs.bound, runs.causes))
@@ -112,7 +112,7 @@ struct cost_prover {
     guard_masks guard{task.rule.lanes, 0, 0, {}};
     unsigned open_conjuncts = 0;
     for (int i = 0; i < form.conjunct_count && guard.may != 0; ++i) {
-      if (!form.guard[i].varies && state.depth == 0) continue;  // It lets all lanes through, or none.
+      if (!form.guard[i].varies && state.depth == 0) continue;  // A warp-uniform conjunct enables all lanes or none.
       const lane_form value = cases.form_of_condition(form.guard[i].value);
       if (cases.too_large || cases.is_empty_case) return !cases.too_large;
       cases.work += 4;
@@ -155,7 +155,7 @@ struct cost_prover {
   }
 };
 
-/// Goes on for about `fuel` loops over the lanes. False if there is more to do.
+/// Continues the proof for about `fuel` loops over the lanes. Returns false if it is unfinished.
 constexpr bool prove_costs(normal_form& form, const question& asked, proof& state, integer& fuel) {
   case_forms cases{};
   cases.of = &form;

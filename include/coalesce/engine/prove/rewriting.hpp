@@ -1,5 +1,5 @@
-// Rewrites an address or a guard by the equations of its divisions, so that it shows what its lanes have in common. The
-// meaning is the same, so a poor choice can only lose a proof.
+// Rewrites an address or a guard with the identity `a == b * (a / b) + a % b`, to expose its warp-uniform part. The
+// value is unchanged, so a poor choice can only lose a proof.
 #pragma once
 
 #include <coalesce/engine/prove/symbols.hpp>
@@ -12,7 +12,7 @@ constexpr bool is_of_lane_alone(const algebra& of, int which) {
   return true;
 }
 
-/// The quotients and remainders that may part a warp in ways that change from request to request.
+/// Counts the quotients and remainders whose cuts within a warp may change from request to request.
 constexpr int divisions_in(const algebra& of, const polynomial& value) {
   int count = 0;
   for (bit_set rest = value.counters(); rest != 0; rest &= rest - 1) {
@@ -40,7 +40,7 @@ constexpr polynomial shortened_by_divisions(const algebra& of, polynomial value)
 }
 
 constexpr polynomial simplest_address(const algebra& of, polynomial value) {
-  // `q * w + r` is `i` again, and a flat index that was split and joined has neighbouring lanes side by side.
+  // Recombine `q * w + r` into `i`, which shows that adjacent lanes access adjacent elements.
   polynomial joined = value;
   for (int i = of.size - 1; i >= 0; --i) {
     if (of.symbols[i].kind != symbol_kind::remainder || of.symbols[i].lanes == 0 || is_of_lane_alone(of, i)) continue;
@@ -73,7 +73,8 @@ constexpr polynomial simplest_address(const algebra& of, polynomial value) {
   return value;
 }
 
-/// The same inequality. `i / w < h` is `i < w * h`, which shows that it cuts a warp once, as `i < n` does.
+/// Removes quotients from an inequality. `i / w < h` becomes `i < w * h`, which enables a prefix of the warp, as `i <
+/// n` does.
 constexpr polynomial without_quotients(const algebra& of, polynomial value) {
   for (int i = of.size - 1; i >= 0; --i) {
     const symbol& it = of.symbols[i];

@@ -55,7 +55,7 @@ struct run_bound : lane_steps {
   }
 
  private:
-  /// Runs that hold the address of every active lane but the strays.
+  /// A set of runs that covers the address of every active lane, except for `strays` lanes.
   struct run_cover {
     integer runs, stride, strays;
     bool is_plain;  // they are the address's own runs
@@ -66,7 +66,7 @@ struct run_bound : lane_steps {
     }
   };
 
-  /// Each side of a choice may be simpler than the whole. A periodic neighbour is `i + 1`, but for one lane in each
+  /// Each side of a choice may be simpler than the whole: a periodic neighbour is `i + 1` except in one lane of each
   /// row.
   constexpr run_cover cover_of(const polynomial& address, int depth) {
     const integer stride = most(largest_magnitude(step_of(address)), form.task->rule.width);
@@ -100,8 +100,8 @@ struct run_bound : lane_steps {
     bit_set symbols;
   };
 
-  /// Follows `global_cause`. Addresses that change by one element at most, but for `runs - 1` jumps, have a stride or
-  /// no pattern only if there are fewer than `2 * runs` of them.
+  /// Must agree with `global_cause`. Addresses that step by at most one element, except for `runs - 1` jumps, are
+  /// classed as strided or scattered only if there are fewer than `2 * runs` of them.
   static constexpr unsigned causes_of_runs(integer runs, integer least_ideal, const guard_shape& guard) {
     unsigned all = cause_bit(cause::off_sector);
     if (runs > 1) all |= cause_bit(cause::short_rows) | (guard.keeps_first_lanes ? 0 : cause_bit(cause::idle_lanes));

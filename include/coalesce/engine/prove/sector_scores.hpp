@@ -9,7 +9,8 @@
 
 namespace coalescing::detail {
 
-/// So much for each sector that is touched, less so much for each active lane. The first is the larger.
+/// A request scores `for_a_sector` per sector touched, minus `for_a_lane` per active lane. The first weight is the
+/// larger.
 struct score_rate {
   integer sector_bytes;
   integer for_a_sector, for_a_lane;
@@ -66,9 +67,9 @@ struct sector_scores {
            ((a.keeps_first_lanes() && b.keeps_last_lanes()) || (b.keeps_first_lanes() && a.keeps_last_lanes()));
   }
 
-  /// `0 <= x && x < w` lets through any of 528 runs of lanes. Each is what a first part and a last part of the warp
-  /// have in common, and those two cover the warp. So it has no more sectors than the two have, less those of the whole
-  /// warp, and the same sum gives its lanes exactly. That takes 65 scores.
+  /// `0 <= x && x < w` enables any of 528 runs of lanes. Each is the intersection of a prefix and a suffix that
+  /// together cover the warp. By inclusion-exclusion, its sectors are at most those of the prefix and the suffix minus
+  /// those of the whole warp, and the same formula counts its lanes exactly. That needs only 65 scores.
   constexpr integer most_between_two_ends(const score_rate& rate, integer enough) const {
     const mask_list whole{1, {guard.may}};
     integer highest = -infinity;
@@ -85,7 +86,8 @@ struct sector_scores {
     return highest;
   }
 
-  /// A choice within one class is that class's own, and need not be combined with those of the others. Else -1.
+  /// The class that contains all of a choice's lanes, or -1. Such a choice need not be combined with those of other
+  /// classes.
   constexpr int class_holding(lane_mask scope) const {
     for (int i = 0; i < address.classes.size; ++i)
       if ((scope & guard.may & ~address.classes.classes[i]) == 0) return i;
@@ -94,7 +96,7 @@ struct sector_scores {
 
   struct placed_class {
     lane_mask lanes, optional;
-    integer shift, step;  // the class lies this far on, plus any multiple of the step
+    integer shift, step;  // the class's offset is `shift` plus any multiple of `step`
   };
 
   /// Adds the class's highest score to the total of each shared mask.
@@ -103,7 +105,7 @@ struct sector_scores {
     const bool is_one_lane = (it.lanes & (it.lanes - 1)) == 0;
     const int full = rate.only_partial_sectors && address.ascends(it.lanes, true) ? 32 / width : max_lanes + 1;
     const int unit_shift = log2_of(static_cast<int>(rate.sector_bytes));
-    integer best[mask_list::capacity] = {};  // one above the least score, so that 0 is none yet
+    integer best[mask_list::capacity] = {};  // biased to be positive, so that 0 means unset
     const integer least_score = -rate.for_a_lane * max_lanes - 1;
     for (integer shift = it.shift; shift < rate.sector_bytes; shift += is_one_lane ? rate.sector_bytes : it.step) {
       const lane_classes sectors = lanes_by_unit(it.lanes, address.constant + shift, unit_shift);

@@ -1,8 +1,8 @@
 // The algebra of one thread: every value is a polynomial in symbols, and what is known is a list of inequalities.
 //
-// A symbol is a variable, the lane, or what no polynomial can say: a quotient, a remainder, a choice between two
-// values, or an opaque result of which only the range is known. So `i / w * p + i % w` is `q * p + r`, together with
-// the facts `i == w * q + r` and `r < w`.
+// A symbol is a variable, the lane, or a non-polynomial value: a quotient, a remainder, a choice between two values, or
+// an opaque result of which only the range is known. So `i / w * p + i % w` is `q * p + r`, together with the facts `i
+// == w * q + r` and `r < w`.
 //
 // A polynomial keeps its symbols in the bits that a region uses for its counters, and has no atoms.
 #pragma once
@@ -25,7 +25,7 @@ struct symbol {
   elimination_rank rank;
   interval values;  // in every lane, whether or not it passes the guard
   bit_set uses;     // itself, and all the symbols that it is made of
-  int lanes;        // so many neighbouring lanes are sure to share its value; 0 if all do
+  int lanes;        // the size of the lane groups that share its value; 0 if warp-uniform
   int other;        // a variable's number, or a remainder's quotient
   operation op;     // of an opaque symbol
   /// `a / b` or `a % b`, rounded down; `a op b`; or, for a choice, `test >= 0 ? a : b`.
@@ -91,7 +91,7 @@ constexpr bit_set without_factors(bit_set symbols, bit_set factors) {
   return symbols ^ squared << max_symbols ^ (factors & ~squared);
 }
 
-/// Writes the value as `divisor * high + low`, with all terms in `high` that a divisor of one term goes into.
+/// Writes the value as `divisor * high + low`. If the divisor is a single term, `high` gets every term that it divides.
 constexpr division split_multiples(const polynomial& value, const polynomial& divisor) {
   if (divisor.overflowed) return {divisor, divisor};
   if (divisor.size == 0) return divide_terms(value, divisor.constant);
@@ -111,7 +111,7 @@ constexpr division split_multiples(const polynomial& value, const polynomial& di
 
 struct algebra {
   int size;
-  bool full;  // there were too many symbols or facts, so nothing holds
+  bool full;  // there were too many symbols or facts, so nothing can be proved
   symbol symbols[max_symbols];
   fact_list known;
 
@@ -201,7 +201,7 @@ struct algebra {
 
   /// `value / divisor` or `value % divisor`, rounded down. The divisor is positive wherever the result is used.
   ///
-  /// Terms that the divisor goes into stay outside: `(256 * b + t) / 16` is `16 * b + t / 16`.
+  /// Terms that are multiples of the divisor are divided directly: `(256 * b + t) / 16` is `16 * b + t / 16`.
   constexpr polynomial divide(const polynomial& value, const polynomial& divisor, bool wants_remainder) {
     // `4 * i % (4 * n)` is `4 * (i % n)`, which shows that it is a multiple of 4.
     integer factor = value.size == 0 ? 1 : divisor.content();
@@ -257,7 +257,8 @@ struct algebra {
   }
 
  private:
-  /// Nested quotients as one, since `i / w / h` is `i / (w * h)`: the value is `high`, and the divisor `low`.
+  /// Merges nested quotients, since `i / w / h` is `i / (w * h)`. Returns the dividend in `high` and the divisor in
+  /// `low`.
   constexpr division flattened(polynomial value, polynomial divisor) const {
     for (int inner = lone_symbol(value); inner >= 0 && symbols[inner].kind == symbol_kind::quotient;
          inner = lone_symbol(value)) {

@@ -12,7 +12,7 @@ inline constexpr int all_at_the_top = 9;
 inline constexpr int all_at_the_bottom = 10;
 inline constexpr int first_with_two_levels = 12;
 
-/// Spread lanes make many sectors, strides of a power of two meet in a bank, and two levels switch a guard by lane.
+/// Wide ramps touch many sectors, power-of-two strides cause bank conflicts, and two levels make a guard diverge.
 constexpr lane_values data_pattern(const variable& data, int pattern, int warp_size) {
   const progression& values = data.values;
   const int groups = warp_size / data.group;
@@ -33,8 +33,8 @@ constexpr lane_values data_pattern(const variable& data, int pattern, int warp_s
                           : lane_values{values.first, span, -every, data.group};
 }
 
-/// Puts the data of the address in one pattern, and sets data that only guards to its last value, which lets lanes
-/// through. If no data is in the address, all of it takes the pattern.
+/// Gives the pattern to the data in the address. Data that occurs only in the guard gets its last value, which enables
+/// lanes. If the address uses no data, all data gets the pattern.
 constexpr void set_data(interpreter& concrete, const job& task, int pattern) {
   const variable_set data = task.variables_with(role::data);
   const variable_set addressing = data & task.nodes[task.address].variables;

@@ -5,7 +5,7 @@
 
 namespace coalescing::detail {
 
-/// What needs looking at lane by lane, because the symbolic run could not tell.
+/// What must be checked lane by lane, because the symbolic run could not decide it.
 struct watch_list {
   unsigned checks;
   unsigned indices;
@@ -46,7 +46,8 @@ struct request_evaluator {
     return task.cost_of_request(asked);
   }
 
-  /// Looks for what no budget excuses; false if the arithmetic faults.
+  /// Checks for errors that no budget can allow: bounds, alignment and partial warps. Returns false if the arithmetic
+  /// faults.
   constexpr bool inspect(const watch_list& watched) {
     if ((watched.checks | watched.indices | watched.suspects) != 0) watch(watched);
     if (concrete.fault != fault::none) return false;

@@ -1,5 +1,5 @@
-// What has been learnt about an access: bounds that cover all its requests, and requests that were really seen.
-// A property is proved by the first and refuted by the second.
+// The results for an access: upper bounds that cover all its requests, and witnesses, which are requests that really
+// occur. Bounds prove a property, and witnesses refute it.
 #pragma once
 
 #include <coalesce/engine/ir/question.hpp>
@@ -8,7 +8,7 @@
 namespace coalescing::detail {
 
 inline constexpr int kept_causes = 3;
-/// A description that makes no sense, where only evaluating it can tell.
+/// Errors in a description that only evaluating it can detect.
 enum class flaw : unsigned char { none, arithmetic, partial_warp, too_much_work, too_many_operations, no_grid };
 
 /// What would let the analysis decide.
@@ -72,7 +72,7 @@ struct overrun_seen {
 
 struct findings {
   cost_bound bound;
-  cost_bound feared;  // for requests whose rule may be too low: one transaction for each lane
+  cost_bound feared;  // the bound if the rule underestimates: one transaction per lane
   unsigned causes;    // that some request may have
   int best;
   int width;
@@ -82,7 +82,7 @@ struct findings {
   averages average;
 
   bool may_be_misaligned, may_be_outside, may_be_torn, may_fault;
-  bool facts_are_met;  // by some sizes that were tried
+  bool facts_are_met;  // some sizes that were tried satisfy the facts
   bool upper_bound_unchecked, may_pass_32_bits, sign_matters;
   integer base_must_promise;  // bytes, if the base is not known to be aligned enough; else 0
   integer unaligned_base;     // then, a base that it may have
@@ -90,10 +90,10 @@ struct findings {
 
   detail::flaw flaw;
   detail::fault fault;
-  overrun_seen overrun;         // also, of a job that checks demands and is only in doubt, the kind
+  overrun_seen overrun;         // also holds the kind of an undecided demand
   witness misaligned, outside;  // `outside` is also where a flaw showed, which ends the analysis
   witness costliest, most_excess, most_ways, least_efficient;
-  witness by_cause[kept_causes];  // of the first causes seen; each witness makes every result slower to compile
+  witness by_cause[kept_causes];  // for the first causes seen; few, because each one slows compilation
 
   /// Where a request with this cause is or would be kept; -1 if there is no room.
   constexpr int slot_for(cause which) const {
@@ -133,7 +133,7 @@ struct findings {
             less_efficient(it.bytes_used, it.bytes_moved, least_efficient.bytes_used, least_efficient.bytes_moved));
   }
 
-  /// A cost that is only a bound refutes nothing, so it may be the costliest and no more.
+  /// An inexact cost refutes nothing, so such a request is kept only as the costliest.
   constexpr void keep(const witness& it) {
     if (!it.found) return;
     if (!costliest.found || it.transactions > costliest.transactions ||
@@ -166,7 +166,7 @@ struct findings {
   constexpr bool is_in_bounds() const { return !may_fault && !may_be_outside; }
   constexpr bool has_no_excess() const { return !may_fault && bound.excess == 0 && feared.excess == 0; }
 
-  /// Takes in the faults of another instruction, or of the other end of a copy.
+  /// Merges the faults of another instruction, or of the other end of a copy.
   constexpr void add_faults(const findings& other) {
     may_be_misaligned = may_be_misaligned || other.may_be_misaligned;
     may_be_outside = may_be_outside || other.may_be_outside;
@@ -190,7 +190,7 @@ struct findings {
     }
   }
 
-  /// Takes in another instruction that runs as well, or (`instead`) another GPU or block size that may be used.
+  /// Merges the findings of another instruction that also runs, or with `instead`, of an alternative GPU or block size.
   constexpr void merge(const findings& other, bool instead) {
     add_faults(other);
     // Only a job without costs has no width. One that has no request still has totals, of zero.

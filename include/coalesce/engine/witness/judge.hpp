@@ -46,7 +46,7 @@ constexpr judgement judge_cost(const findings& found, const cost_limits& allowed
   return {holds ? failure::none : failure::unproved_cost, &found.costliest};
 }
 
-/// A fault comes before a cost, and what is refuted before what is only not proved.
+/// Reports faults before costs, and refutations before properties that are only unproved.
 constexpr judgement judge(const findings& found, const question& asked) {
   if (found.flaw != flaw::none) return {failure::unproved_arithmetic, &found.outside};
   if (found.outside.found && (found.is_torn() ? asked.wants_alignment : asked.wants_bounds))

@@ -1,5 +1,5 @@
-// Chooses real requests to try: at sizes that people launch, at the edges that the guard and the bounds make, and only
-// then at odd and tiny sizes. The first counterexample is then one that its reader recognises.
+// Chooses real requests to try: first at typical launch sizes, then at the edges of the guard and the bounds, and last
+// at odd and tiny sizes. That order makes the first counterexample one that the user recognises.
 #pragma once
 
 #include <coalesce/engine/prove/case_terms.hpp>
@@ -31,7 +31,7 @@ struct launch_probe {
       const bool is_size = it.role == role::unknown && form.symbols[i].other != form.task->base;
       const integer wanted = is_size ? ceil_divide((small_sizes >> i & 1) != 0 ? 1 : size, magnitude(it.values.step))
                                      : form.symbols[i].values.low + ahead;
-      // A size that differs from its neighbour's shows a width that was taken for a height.
+      // Make the sizes differ, to expose a width that was mistaken for a height.
       point[i] = nearest(i, is_size && ahead > 1 ? wanted + wanted / 2 * (i % 3) : wanted);
     }
     derive();
@@ -120,7 +120,8 @@ struct launch_probe {
     }
   }
 
-  /// Bisects for the nearest value at which the margin has reached zero. Without one, takes the better end.
+  /// Bisects for the nearest value at which the margin reaches zero. If there is none, takes the endpoint closer to
+  /// that.
   constexpr void move_towards(const conjunct& fact, int which) {
     const integer sign = margin_of(fact) < 0 ? 1 : -1;
     integer near = point[which];
@@ -143,7 +144,8 @@ struct launch_probe {
     return least(most(rounds_down ? near.high : near.low, all.low), all.high);
   }
 
-  /// With all run-time values alike, no lane passes `row < rows`. This makes `rows` larger, by enough for a warp.
+  /// If all run-time values are equal, no lane passes `row < rows`. This raises `rows` by enough for a whole warp to
+  /// pass.
   constexpr void raise_a_size_for(const polynomial& condition) {
     const integer here = condition.at(point);
     const bit_set others = condition.counters() & ~counters();
@@ -157,7 +159,7 @@ struct launch_probe {
     }
   }
 
-  /// The steps that a counter can take before `value >= 0` fails, if the value falls in a straight line with it.
+  /// How many steps a counter can take before `value >= 0` fails, assuming that the value decreases linearly with it.
   constexpr integer room_in(const polynomial& value, int which) {
     if ((value.counters() >> which & 1) == 0) return infinity;
     const integer here = value.at(point);

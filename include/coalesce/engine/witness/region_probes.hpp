@@ -22,8 +22,8 @@ constexpr void move_to(interpreter& concrete, const job& task, const region& box
     if (task.variables[i].role != role::data) concrete.set(i, box.variables[i].at(point));
 }
 
-/// Probes come in three runs: scouts look for a point with many active lanes, then the data goes through its patterns
-/// at the best of those points, and the rest are at random.
+/// Probes run in three phases: scouts search for a point with many active lanes, then each data pattern is tried at the
+/// best point, and the remaining probes are random.
 inline constexpr int scouts = 8;
 
 /// Sets the interpreter's variables for one probe; false if there is none with this number.
@@ -59,7 +59,7 @@ constexpr bool set_probe(interpreter& concrete, const job& task, const region& b
     const progression& values = task.variables[i].values;
     lane_values chosen =
         data_pattern(task.variables[i], static_cast<int>(random(32 + i) % data_patterns), task.warp_size);
-    // A guard such as `key == 7` wants a number from the program.
+    // Try the program's own constants, so that a guard such as `key == 7` can pass.
     const node& any = task.nodes[(random(32 + i) >> 8) % task.size];
     const integer steps = any.op == operation::number ? (any.value - values.first) / values.step : -1;
     if (chosen.cycle <= 0 && 0 <= steps && steps < values.count)

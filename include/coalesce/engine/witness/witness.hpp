@@ -32,7 +32,8 @@ struct witness : cost {
   int value_count;
   detail::named_value values[detail::max_named];
 
-  /// A loop's or a run-time value's value. Only `data` differs by lane; a `range` has its value in `lane`.
+  /// The value of a loop variable or a run-time value. Only `data` differs by lane; a `range` gives its value in
+  /// `lane`.
   template <class Name>
   COALESCE_HOST_DEVICE constexpr long long value_of(Name name, int in_lane = 0) const {
     for (int i = 0; i < value_count; ++i)

@@ -1,5 +1,5 @@
-// Evaluates real requests, in search of one that refutes what was not proved. A proof needs one real request too,
-// since an access that no lane ever makes is a mistake.
+// Evaluates real requests in search of a counterexample to what was not proved. A proof also needs one real request,
+// because an access that no lane ever executes is reported as a mistake.
 #pragma once
 
 #include <coalesce/engine/prove/prover.hpp>
@@ -34,7 +34,7 @@ struct witness_search {
   findings& found;
   const job& task = *form.task;
 
-  /// False if it paused for want of fuel.
+  /// Returns false if it paused because the fuel ran out.
   constexpr bool run(integer fuel) {
     for (; state.rounds < probed_size_count + rounds_in_the_case && !is_finished(); ++state.rounds) {
       if (concrete.work >= fuel) return false;
@@ -122,7 +122,7 @@ struct witness_search {
   }
 };
 
-/// Goes on for about `fuel` loops over the lanes. False if there is more to do.
+/// Continues the search for about `fuel` loops over the lanes. Returns false if it is unfinished.
 constexpr bool find_witnesses(normal_form& form, const question& asked, const proof& proved, probing& state,
                               findings& found, integer& fuel) {
   interpreter concrete{};
