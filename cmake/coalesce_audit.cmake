@@ -24,7 +24,7 @@ function(coalesce_use_audit_tools target)
 endfunction()
 
 # As quick at run time as -O2, and a third less to compile. A build type's own level comes earlier, and so gives way.
-set(COALESCE_AUDIT_OPTIMISATION "$<IF:$<CXX_COMPILER_ID:GNU>,-O1;-ftree-vectorize,-O2>" CACHE INTERNAL "")
+set(COALESCE_AUDIT_OPTIMISATION "$<IF:$<CXX_COMPILER_ID:GNU>,-O1;-ftree-vectorize;-fpeel-loops,-O2>" CACHE INTERNAL "")
 
 include("${CMAKE_CURRENT_LIST_DIR}/audit_libraries.cmake")
 

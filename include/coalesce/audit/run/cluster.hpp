@@ -2,8 +2,7 @@
 // itself.
 #pragma once
 
-#include <coalesce/audit/run/arithmetic.hpp>
-#include <coalesce/audit/run/steering.hpp>
+#include <coalesce/audit/run/effects.hpp>
 
 namespace coalescing::detail::auditing {
 
@@ -21,7 +20,8 @@ class cluster_run {
         memory_(state_),
         mbarriers_(state_, memory_),
         engines_(state_, memory_, mbarriers_),
-        steering_(state_, memory_, engines_, barriers_) {
+        steering_(state_, memory_, engines_, barriers_),
+        effects_(state_, memory_, mbarriers_, engines_, steering_, warps_) {
     const dimensions size = context.around.launch.block;
     for (int rank = 0; rank < state_.blocks; ++rank) {
       barriers_.emplace_back(state_);
@@ -125,7 +125,6 @@ class cluster_run {
 
  private:
   static constexpr long long turn_length = 1 << 15;  // instructions, so that a warp that spins lets the others run
-  static constexpr int request_work = 8;             // steps that take as long as one request
 
   // In a round after one in which nothing happened, a wait on an mbarrier fails, since it may be only a probe. After a
   // few more, lanes leave those that spin behind, as on a GPU.
@@ -181,7 +180,7 @@ class cluster_run {
       if (runnable != it.paths.rend()) {
         std::swap(*runnable, it.paths.back());
         run_path(it);
-      } else if (steering_.resume_a_group(it, false)) {
+      } else if (steering_.warp_sync.resume_a_group(it, false)) {
         continue;
       } else if (it.lanes_that(path::waiting::for_the_others) != 0) {
         it.end_yield();
@@ -193,18 +192,19 @@ class cluster_run {
       } else if (it.is_done()) {
         barriers_[it.rank].live_warps &= ~lane_bit(it.number);
         return void(++state_.events);
-      } else if (!steering_.resume_a_group(it, true)) {
+      } else if (!steering_.warp_sync.resume_a_group(it, true)) {
         advance_fork(it);
       }
     }
     ++state_.events;
-    if (!steering_.resume_a_group(it, false) && it.has_yielded) it.resume_a_group(path::waiting::for_convergence, true);
+    if (!steering_.warp_sync.resume_a_group(it, false) && it.has_yielded)
+      it.resume_a_group(path::waiting::for_convergence, true);
     if (!it.paths.empty()) std::rotate(it.paths.begin(), it.paths.end() - 1, it.paths.end());
   }
 
   /// The warp counts as there once none of its lanes can move.
   void arrive_at_barriers(const warp& it) {
-    if (it.paths.size() > 1) steering_.check_split_at_barrier(it);
+    if (it.paths.size() > 1) steering_.warp_sync.check_split_at_barrier(it);
     for (const path& each : it.paths) {
       if (each.waits != path::waiting::for_barrier) continue;
       const step& wait = code_.last_step_before(each.next);
@@ -258,105 +258,14 @@ class cluster_run {
         owner.paths.back().next = it->instruction + 1;
         owner.paths.back().is_retrying = owner.paths.back().may_fail = false;
         return steering_.steer(*it, in, owner);
-      } else if (!run_effect(*it, in, owner, lanes)) {  // the instruction has written no register yet, and is repeated
+      } else if (!effects_.run(*it, in, owner,
+                               lanes)) {  // the instruction has written no register yet, and is repeated
         count(owner, start, it->instruction, it - first + 1);
         owner.paths.back().next = it->instruction;
         owner.paths.back().waits = path::waiting::for_memory;
         return;
       }
     }
-  }
-
-  /// A load that polls gives way to the other warps before each further try.
-  bool gives_way(const step& it, warp& owner) {
-    path& current = owner.paths.back();
-    if (std::exchange(current.is_retrying, false) || std::exchange(owner.last_poll, it.instruction) < it.instruction)
-      return false;
-    owner.last_poll = it.instruction;
-    owner.last_wait = {fault_kind::deadlock,
-                       state_.side(it.instruction, it.target, owner, first_lane(current.lanes)),
-                       {},
-                       circumstance::on_flag};
-    return true;
-  }
-
-  /// False if the path has to wait.
-  bool run_effect(const step& it, const row* const* in, warp& owner, lane_set lanes) {
-    if (it.does == action::access) {
-      const access& what = code_.accesses[it.target];
-      if (what.polls && what.needs_values && gives_way(it, owner)) return false;
-      results_.work += request_work;
-      memory_.run(it, in, owner, lanes);
-    } else if (it.does == action::unknown) {
-      compute_some_lanes(it, in, 0, lanes, owner.rows[it.out[0]]);
-    } else if (it.does == action::exchange) {
-      exchange_among_lanes(it, in, owner, lanes, owner.rows[it.out[0]]);
-    } else if (it.does == action::mbarrier) {
-      return run_mbarrier(it, in, owner, lanes);
-    } else if (const lane_set active = lanes & (true_lanes(*in[0]) | ~in[0]->known); active != 0) {
-      if (synchronize(it, in, owner, active)) return true;
-      owner.last_wait = {fault_kind::deadlock,
-                         state_.side(it.instruction, -1, owner, first_lane(active)),
-                         {},
-                         circumstance::on_others};
-      return false;
-    }
-    return true;
-  }
-
-  bool run_mbarrier(const step& it, const row* const* in, warp& owner, lane_set lanes) {
-    const bool polls = static_cast<mbarrier_operation>(it.setting) == mbarrier_operation::read_phase;
-    row result;
-    results_.work += request_work;
-    if ((polls && gives_way(it, owner)) ||
-        !mbarriers_.run(it, in, owner, lanes, std::exchange(owner.paths.back().may_fail, false), result)) {
-      if (polls) mbarriers_.run(it, in, owner, lanes, false, result);  // for the state of the barrier
-      owner.last_wait = mbarriers_.last_wait;
-      return false;
-    }
-    if (it.out[0] >= 0) assign(owner.rows[it.out[0]], result, lanes);
-    return true;
-  }
-
-  bool synchronize(const step& it, const row* const* in, warp& owner, lane_set lanes) {
-    switch (it.does) {
-      case action::open_question:
-        memory_.leave_open(static_cast<subject>(it.setting), it.instruction, it.origin());
-        break;
-      case action::warp_function: steering_.call_warp_function(it, *in[1], owner, lanes); break;
-      case action::watch_product:
-        if ((lanes & true_lanes(*in[1])) != 0 || owner.overflows.count(it.instruction) != 0)
-          assign(owner.overflows[it.instruction], *in[1], lanes);
-        break;
-      case action::commit_copies: memory_.groups.commit_copies(owner); break;
-      case action::await_copies: memory_.groups.await_copies(owner, it.setting, it.target == 1); break;
-      case action::fence: steering_.fence(it, owner, lanes); break;
-      case action::bulk_copy:
-        // st.async is a lane's own. All other copies are issued once for the warp.
-        if (static_cast<bulk_kind>(it.setting) != bulk_kind::registers) {
-          engines_.copy(it, in, owner, lanes);
-        } else {
-          for_each_lane(lanes, [&](int lane) { engines_.copy(it, in, owner, lane_bit(lane)); });
-        }
-        break;
-      case action::matrix_read: engines_.read_matrix(it, in, owner, lanes); break;
-      case action::tensor_memory_access: engines_.touch_tensor_memory(it, in, owner, lanes); break;
-      case action::commit_products: memory_.groups.commit_products(owner, lanes); break;
-      case action::await_products: return memory_.groups.await_products(warps_, owner, lanes, it.setting);
-      case action::cluster_arrive:
-        if (!owner.forks.empty()) state_.lose_order(it.instruction, owner.forks.back().origin);
-        memory_.peers.arrive(owner, lanes, it.setting != 0);
-        break;
-      case action::cluster_wait: return memory_.peers.wait(warps_, owner, lanes);
-      default: manage_tensor_memory(it, in[1]->lane[first_lane(lanes)], owner, lanes);
-    }
-    return true;
-  }
-
-  void manage_tensor_memory(const step& it, word operand, warp& owner, lane_set lanes) {
-    if (it.setting == 0) return engines_.keep_columns(owner, operand);
-    const word first = engines_.allocate_columns(owner, std::max(operand, 1U));
-    if (it.out[0] >= 0) assign(owner.rows[it.out[0]], filled_with(first), lanes);
   }
 
   cluster_state state_;
@@ -368,6 +277,7 @@ class cluster_run {
   std::vector<block_barriers> barriers_;  // of each block
   steering steering_;
   std::vector<warp> fresh_, warps_;
+  effects effects_;
   const row* inputs_[access::data + most_words_moved] = {};
   long long instructions_ = 0;
   bool has_hung_ = false;

@@ -2,6 +2,7 @@
 // races.
 #pragma once
 
+#include <coalesce/audit/run/flag_accesses.hpp>
 #include <coalesce/audit/run/groups.hpp>
 #include <coalesce/audit/run/peers.hpp>
 #include <coalesce/audit/run/requests.hpp>
@@ -25,7 +26,8 @@ class memory_unit {
         peers(cluster),
         cluster_(cluster),
         around_(cluster.context.around),
-        results_(cluster.results) {}
+        results_(cluster.results),
+        flags_(cluster) {}
 
   void start() {
     contents.start();
@@ -186,31 +188,13 @@ class memory_unit {
     const bool is_counted = what.is_counted && !(what.starts_spin && it.memory == memory_kind::shared);
     if (is_counted) counter.count(it, owner, nullptr, stack);
     const bool may_be_flag = cluster_.context.code.has_flags && it.memory <= memory_kind::shared;
-    if (may_be_flag && what.needs_values && what.scope != atomic_scope::none) acquire(it);
+    if (may_be_flag && what.needs_values && what.scope != atomic_scope::none) flags_.acquire(it);
     const written_values values = move_data(it, moved);
     if (is_counted && it.memory == memory_kind::local) check_stack(it);
     if (!is_counted || it.memory > memory_kind::shared) return;
-    const bool releases =
-        may_be_flag && what.writes() && (what.decides || (cluster_.fences.has_any() && is_strong_write(it)));
-    check_races(it, values, releases ? completion_by_flag(it) : -1);
-    if (releases) release(it);
-  }
-
-  /// In shared memory, the store of a volatile flag is a plain STS.
-  bool is_strong_write(const placement& it) const {
-    return it.what().scope != atomic_scope::none ||
-           (it.memory == memory_kind::shared && cluster_.context.code.has_shared_flags);
-  }
-
-  int completion_by_flag(const placement& it) {
-    completion done{cluster_.order.now()};
-    int words = 0;
-    for_each_flag(it, [&](long long flag, lane_set /*lanes*/) {
-      done.flag = flag;
-      ++words;
-    });
-    done.release = cluster_.kept.flags.next_release(done.flag);
-    return words == 1 ? cluster_.add_completion(done) : -1;
+    const bool releases = may_be_flag && flags_.releases(it);
+    check_races(it, values, releases ? flags_.completion_of(it) : -1);
+    if (releases) flags_.release(it);
   }
 
   written_values move_data(const placement& it, const transfer& moved) {
@@ -229,37 +213,6 @@ class memory_unit {
       results_.sites[site_of(it.index, it.memory)].weaken(certainty::unknown, false,
                                                           {doubt::reason::contention, what.instruction});
     return update_words(contents, it, moved);
-  }
-
-  /// Calls `action(flag, lanes)` for each word that some lanes address.
-  template <class Action>
-  void for_each_flag(const placement& it, Action action) const {
-    for (lane_set rest = it.known; rest != 0;) {
-      const long long address = it.address[first_lane(rest)] & -4;
-      const lane_set alike = rest & lanes_where([&](int lane) { return (it.address[lane] & -4) == address; });
-      rest &= ~alike;
-      action(
-          it.memory == memory_kind::global ? address : ~(cluster_.block_numbers[it.rank] << 20 ^ (address & 0xfffff)),
-          alike);
-    }
-  }
-
-  /// Any atomic read acquires, as if a fence followed it: much working code has none there.
-  void acquire(const placement& it) {
-    for_each_flag(it, [&](long long flag, lane_set lanes) {
-      cluster_.order.acquire(it.warp, lanes, cluster_.kept.flags.offered(flag, cluster_.number));
-    });
-  }
-
-  void release(const placement& it) {
-    if (cluster_.kept.flags.is_full())
-      return cluster_.lose_order(it.what().instruction, {doubt::reason::too_large, it.what().instruction});
-    const bool reaches_grid = it.memory == memory_kind::global && !cluster_.is_counting();
-    for_each_flag(it, [&](long long flag, lane_set lanes) {
-      cluster_.kept.flags.release(
-          flag, cluster_.number, cluster_.fences.released(cluster_.order, it.warp, lanes, false),
-          reaches_grid ? cluster_.fences.released(cluster_.order, it.warp, lanes, true) : nullptr);
-    });
   }
 
   /// The two ends have the same lanes, but for those that only write zeros.
@@ -356,6 +309,7 @@ class memory_unit {
   cluster_state& cluster_;
   const environment& around_;
   tallies& results_;
+  flag_accesses flags_;
   placement place_, source_;
   row loaded_[most_words_moved];
   std::vector<std::vector<lane_set>> written_stack_;  // of each warp and word, from the top
