@@ -6,6 +6,7 @@
 #include <cassert>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 
 #define KERNEL extern "C" __global__ void
 
@@ -47,6 +48,42 @@ KERNEL split_barrier(float* out, const float* in, int count) {
   }
   __syncthreads();
   out[threadIdx.x] = cells[63 - threadIdx.x];
+}
+
+// The lanes that skip the barrier go on to the code after it, and exit.
+KERNEL skipped_barrier(float* out, const float* in, int count) {
+  if (int(threadIdx.x) < count) {
+    for (int i = 0; i < count; ++i) out[64 + threadIdx.x] += in[i];
+    __syncthreads();
+    out[128 + threadIdx.x] = out[64 + (threadIdx.x ^ 1)];
+  }
+  out[threadIdx.x] = 1;
+}
+
+// Whichever threads find something raise one flag.
+KERNEL found_flag(int* flag, const float* in) {
+  if (in[blockIdx.x * blockDim.x + threadIdx.x] > 3) *flag = 1;
+}
+
+// cuda::pipeline keeps its stage in a byte, and the compiler leaves stale data in the rest of that register.
+KERNEL staged_pipeline(float* out, const float* in, int tiles, int waits) {
+  __shared__ float stages[2][64];
+#pragma nv_diag_suppress static_var_with_dynamic_init
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  const cg::thread_block block = cg::this_thread_block();
+  auto pipeline = cuda::make_pipeline(block, &state);
+  float sum = 0;
+  for (int tile = 0, fetched = 0; tile < tiles; ++tile) {
+    for (; fetched < tiles && fetched < tile + 2; ++fetched) {
+      pipeline.producer_acquire();
+      cuda::memcpy_async(block, stages[fetched % 2], in + fetched * 64, sizeof stages[0], pipeline);
+      pipeline.producer_commit();
+    }
+    if (waits) pipeline.consumer_wait();
+    sum += stages[tile % 2][63 - threadIdx.x];
+    pipeline.consumer_release();
+  }
+  out[threadIdx.x] = sum;
 }
 
 KERNEL masked_vote(int* out, const int* in, unsigned mask) {

@@ -46,7 +46,7 @@ class idiom_finder {
   /// that is unknown and never read, it must not make the whole register unknown.
   void clear_unused_upper_half(int at) {
     const int variable = text_.instructions[at].operands[0].variable;
-    if (uses_.bytes_used(at, variable, 0xc) != 0) return;
+    if (uses_.is_upper_half_used(at)) return;
     code_.constants.push_back(filled_with(0));
     for (step& it : code_.steps[at])
       if (it.shortcut != shortcut::selection)  // which keeps the register where the guard is false

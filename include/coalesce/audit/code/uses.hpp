@@ -48,13 +48,40 @@ class register_uses {
     }
   }
 
-  word bytes_used(int start, int variable, word bytes = all_bytes) const {
+  word bytes_used(int start, int variable) const {
     word used = 0;
-    for_each_reader(start, variable, bytes, [&](int /*at*/, word read) { return (used |= read) != bytes; });
+    for_each_reader(start, variable, all_bytes, [&](int /*at*/, word read) { return (used |= read) != all_bytes; });
     return used;
   }
 
+  /// Whether the upper half of an instruction's result can matter. In a sum, a product or a move it reaches only the
+  /// upper half of the next result.
+  bool is_upper_half_used(int start) const {
+    std::set<int> seen = {start};
+    bool is_used = false;
+    for (std::vector<int> waiting = {start}; !waiting.empty() && !is_used;) {
+      const int writer = waiting.back();
+      waiting.pop_back();
+      for_each_reader(writer, text_.instructions[writer].operands[0].variable, 0xc, [&](int at, word /*bytes*/) {
+        is_used = at < 0 || !only_carries_upwards(text_.instructions[at]);
+        if (!is_used && seen.insert(at).second) waiting.push_back(at);
+        return !is_used;
+      });
+    }
+    return is_used;
+  }
+
  private:
+  static bool only_carries_upwards(const instruction& it) {
+    const bool has_one_result =
+        it.operands.size() > 1 && it.operands[0].is == operand::kind::reg &&
+        (it.operands[1].is != operand::kind::predicate || it.operands[1].variable == variables::zero);
+    return has_one_result &&
+           is_one_of(
+               it.mnemonic(),
+               "MOV SEL VIADD IADD IADD3 LOP3.LUT LEA IMAD IMAD.MOV IMAD.MOV.U32 IMAD.IADD IMAD.SHL.U32 IMAD.U32");
+  }
+
   word bytes_read(int at, int variable) const {
     const instruction& it = text_.instructions[at];
     if (it.opcode == "CALL" && flow_.nodes[at].callees.empty()) return all_bytes;

@@ -204,7 +204,7 @@ class cluster_run {
 
   /// The warp counts as there once none of its lanes can move.
   void arrive_at_barriers(const warp& it) {
-    if (it.paths.size() > 1) steering_.warp_sync.check_split_at_barrier(it);
+    if (it.paths.size() > 1 || it.last_store_of_exited.first >= 0) steering_.warp_sync.check_split_at_barrier(it);
     for (const path& each : it.paths) {
       if (each.waits != path::waiting::for_barrier) continue;
       const step& wait = code_.last_step_before(each.next);

@@ -186,8 +186,10 @@ class conflict_judge {
         !is_atomic(first.operation) && !is_atomic(second.operation)) {
       // Threads that write one value do no harm, as in `if (done) flag = 1`.
       const bool is_one_request = &earlier == &now_;
-      if (!earlier.is_replaced &&
-          ((values_.unchanged & lane_bit(lane)) != 0 || (is_one_request && values_.is_uniform))) {
+      const std::vector<sole_value>& stored = cluster_.kept.stored;
+      if ((first.width == second.width && stored[earlier.access].equals(stored[now_.access])) ||
+          (!earlier.is_replaced &&
+           ((values_.unchanged & lane_bit(lane)) != 0 || (is_one_request && values_.is_uniform)))) {
         is_repeat_ = true;
         return false;
       }

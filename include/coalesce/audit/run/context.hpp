@@ -42,6 +42,22 @@ struct run_context {
   observers watching = {};
 };
 
+/// All that one store has written so far, if that is a single known word.
+struct sole_value {
+  enum class state : char { none_yet, one, several } is = state::none_yet;
+  word bits = 0;
+
+  void add(const row& data, lane_set lanes) {
+    const bool is_one = (lanes & ~data.known) == 0 && is_uniform(data, lanes);
+    const word next = data.lane[first_lane(lanes)];
+    is = is_one && (is == state::none_yet || (is == state::one && next == bits)) ? state::one : state::several;
+    bits = next;
+  }
+  bool equals(const sole_value& other) const {
+    return is == state::one && other.is == state::one && bits == other.bits;
+  }
+};
+
 /// What one thread keeps from cluster to cluster.
 struct workspace {
   tallies results;
@@ -51,9 +67,12 @@ struct workspace {
   line_table lasting_lines;  // of the buffers in which accesses of different clusters are compared
   flag_table flags;
   std::vector<completion> completions;
+  std::vector<sole_value> stored;  // by each access
 
   explicit workspace(const run_context& context)
-      : results(context.code.accesses.size()), costs(context.around.architecture) {}
+      : results(context.code.accesses.size()),
+        costs(context.around.architecture),
+        stored(context.code.accesses.size()) {}
 };
 
 class cluster_state {

@@ -75,6 +75,7 @@ class memory_unit {
   void run(const step& it, const row* const* in, warp& owner, lane_set lanes) {
     const access& what = cluster_.access_at(it.target);
     ++owner.turns[it.target];
+    if (what.writes()) owner.last_store = {it.instruction, lanes};
     cluster_.events += what.polls ? 0 : 1;
     if (what.needs_values || what.has_data) contents.start_request(it.target);
     transfer moved{what.has_data ? in + access::data : nullptr, loaded_, {}};
@@ -199,6 +200,8 @@ class memory_unit {
 
   written_values move_data(const placement& it, const transfer& moved) {
     const access& what = it.what();
+    if (what.operation == op::store && what.width <= 4 && moved.data != nullptr)
+      cluster_.kept.stored[it.index].add(*moved.data[0], it.lanes);
     if (what.writes() && it.known != it.lanes) lose(it.memory, it.address_doubt);
     if (!what.needs_values && !(what.writes() && contents.cares_about(it.memory))) return {};
     if (!what.needs_values && counter.last().is_sound && !contents.tracks(it.memory, counter.last().lowest))

@@ -158,6 +158,7 @@ class steering {
 
   void retire(warp& owner, lane_set lanes) {
     owner.alive &= ~lanes;
+    if (lanes != 0 && (owner.last_store.second & ~lanes) == 0) owner.last_store_of_exited = owner.last_store;
     if (lanes != 0) memory_.peers.note_exit(owner, lanes);
     if ((owner.paths.back().lanes &= ~lanes) == 0) owner.paths.pop_back();
   }

@@ -61,13 +61,15 @@ struct warp {
   std::vector<fork> forks;
   lane_set alive = 0;
   lane_doubts doubts;
-  doubt has_yielded;             // with other lanes waiting, since it was last all together
-  int open_ends = 0;             // how often lanes may have left for good on unknown data
-  std::vector<long long> turns;  // how often it has reached each access
-  std::map<int, row> overflows;  // the multiples of 2^32 that each watched product has lost, if any
-  int last_poll = -1;            // the instruction
-  fault last_wait{};             // as the deadlock that it would be
-  bool has_met_apart = false;    // lanes that came to different instructions passed its last WARPSYNC
+  doubt has_yielded;                           // with other lanes waiting, since it was last all together
+  int open_ends = 0;                           // how often lanes may have left for good on unknown data
+  std::vector<long long> turns;                // how often it has reached each access
+  std::map<int, row> overflows;                // the multiples of 2^32 that each watched product has lost, if any
+  std::pair<int, lane_set> last_store{-1, 0};  // its instruction and its lanes
+  std::pair<int, lane_set> last_store_of_exited{-1, 0};  // that lanes made on their own, before they exited
+  int last_poll = -1;                                    // the instruction
+  fault last_wait{};                                     // as the deadlock that it would be
+  bool has_met_apart = false;  // lanes that came to different instructions passed its last WARPSYNC
 
   bool is_done() const { return paths.empty() && forks.empty(); }
 

@@ -37,6 +37,12 @@ class warp_synchronization {
     const auto waits = std::find_if(owner.paths.begin(), owner.paths.end(),
                                     [](const path& it) { return it.waits == path::waiting::for_barrier; });
     const bool must_be_together = code_.last_step_before(waits->next).target == 0;
+    // Lanes may exit early. But those that ran the code after the barrier have skipped it.
+    const auto [store, exited] = owner.last_store_of_exited;
+    for (int at = waits->next - 1; must_be_together && store >= 0 && at >= 0; at = code_.flow.nodes[at].join) {
+      if (at == store) report_divergence(owner, circumstance::split_warp, waits->next - 1, waits->lanes, -1, exited);
+      if (code_.flow.nodes[at].join == at) break;
+    }
     for (const path& other : owner.paths) {
       const bool only_exits = code_.steps[code_.first_step[other.next]].does == action::exit;
       if (other.waits == path::waiting::for_lanes && (owner.doubts.loose & other.lanes) == 0) {
