@@ -71,7 +71,6 @@ __global__ void __launch_bounds__(128) reverse(int* data) {
 }
 
 __global__ void load_box(const __grid_constant__ CUtensorMap map, int* out) {
-#if __CUDA_ARCH__ >= 900
   __shared__ alignas(128) int box[32];
   __shared__ alignas(8) unsigned long long barrier;
   const auto to = static_cast<unsigned>(__cvta_generic_to_shared(box)),
@@ -88,7 +87,6 @@ __global__ void load_box(const __grid_constant__ CUtensorMap map, int* out) {
   asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra again; }" ::"r"(done)
                : "memory");
   out[threadIdx.x] = box[threadIdx.x];
-#endif
 }
 
 inline std::vector<int> counting(int count, int first = 0) {
