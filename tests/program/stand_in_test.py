@@ -121,7 +121,9 @@ class Thorough(ProgramTest):
         subprocess.run(build, check=True)
         self.assertIn("Link it with -cudart shared", self.command("--run", "--no-gpu", "--", "./built", status=2)[1])
         subprocess.run([*build, "-cudart=shared"], check=True)
-        self.assertRegex(self.command("--run", "--no-gpu", "--", "./built")[0], r"\Aspread\+0x[0-9a-f]+: warning: unc")
+        output, _ = self.command("--run", "--no-gpu", "--sarif", "a.sarif", "--", "./built")
+        self.assertRegex(output, r"\Aspread\+0x[0-9a-f]+: warning: uncoalesced")
+        self.assertIn('"uri":"built"', (self.folder / "a.sarif").read_text())
 
     def test_thrust_gets_its_results(self):
         output, errors = self.command(HERE / "library.cu", "--run", "--no-gpu", "--json")

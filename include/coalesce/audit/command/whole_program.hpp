@@ -35,8 +35,11 @@ inline bool ran_to_its_end(const program_state& state) {
 inline exit_status conclude_program(const options& given, std::optional<baseline> accepted, const program_state& state,
                                     std::ostream& out, std::ostream& errors) {
   audit_results results;
-  for (const distinct_launch& it : state.log.distinct)
-    if (it.is_picked) results.launches.push_back({it.found, {}, it.count});
+  for (const distinct_launch& it : state.log.distinct) {
+    if (!it.is_picked) continue;
+    source_line& definition = results.launches.emplace_back(audited_launch{it.found, {}, it.count}).found.definition;
+    if (definition.file.empty()) definition = {given.input, 0};  // SARIF needs a file for code without lines
+  }
   const auto doubt = [&results](const std::string& phrase, const std::string& message) {
     results.omitted.push_back(phrase);
     results.doubts.push_back({{}, message + ". To let that pass, --accept program", false, "program"});

@@ -135,6 +135,7 @@ class results_queue {
     launch.gpu.reset();
     launch.descriptions = false;
     given_to(launch).wants_results = true;
+    given_to(launch).may_race = !it.audited->found.faults.empty();
     page_reader reader(launch, request.buffers, true);
     findings found = examine(*request.code, request.module->listing_of(*request.code), launch, request.arguments);
     outcome made{std::move(reader.seen), std::exchange(found.written, {}), {}};
