@@ -16,7 +16,8 @@ constexpr lane_groups in_both_halves(lane_groups groups) {
   return groups;
 }
 
-/// Consecutive lanes that fill the banks once: published for reads, and assumed for writes.
+/// Each lane group is the consecutive lanes that fill the banks once. That is published for reads, and assumed for
+/// writes.
 constexpr architecture amd(const char* name, int lanes, int banks) {
   architecture gpu{};
   gpu.name = name;
@@ -28,7 +29,7 @@ constexpr architecture amd(const char* name, int lanes, int banks) {
   gpu.add(space::shared, op::load, 1 | 2, basis::assumed);
   gpu.add(space::shared, op::store, 1 | 2 | 4 | 8 | 16, basis::assumed);
 
-  // Each bank does an atomic itself, for floats too, and lanes at one address take turns.
+  // The banks execute atomics natively, for floats too. Lanes with the same address are serialized.
   gpu.shared.adds_by_swapping = false;
   gpu.shared_adds = {4, 4, 4, 8};
   const op atomics[] = {op::atomic, op::reduction, op::increment, op::float_atomic, op::float_reduction};
@@ -62,7 +63,7 @@ constexpr architecture cdna(int version) {
     gpu.add(space::global, op::load, 1 | 2 | 4 | 8 | 16, basis::assumed);
     const lane_mask outer = lanes_from(0, 3) | lanes_from(12, 15) | lanes_from(20, 27);
     gpu.shared.load[2].groups = in_both_halves({2, {outer, first_lanes(32) ^ outer}});
-    // The 8-byte write is reported to see only 32 banks; the other writes are taken to do the same.
+    // The 8-byte write is reported to use only 32 banks. The other writes are assumed to do the same.
     for (int size = 0; size < 3; ++size) gpu.shared.store[size] = {lane_groups::of(32 >> size, 64), 32};
   }
   return gpu;

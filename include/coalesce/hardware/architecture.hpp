@@ -28,7 +28,7 @@ struct global_rules {
   coalescer scheme = coalescer::sectors;
   int load_bytes = 32;   // the transaction of a load
   int store_bytes = 32;  // the transaction of a store or an atomic
-  int group_bytes = 0;   // wide lanes are served in groups that ask for this much; 0 serves the warp at once
+  int group_bytes = 0;   // the bytes that one lane group requests; 0 if the whole warp is one group
 };
 
 /// Banks and groups belong to the instruction: a GPU may read and write differently.
@@ -45,9 +45,9 @@ struct shared_rules {
   int words_at_once = 1;       // 3.x with 4-byte banks: words i and i + 32 of an aligned 64 come out together
   bool pairs_loads = false;    // wide loads merge neighbouring groups when lanes share addresses in pairs
   bool one_broadcast = false;  // 1.x: only one word in each step serves several lanes, and wide lanes split into words
-  bool merges_increments = false;        // from 8.0: lanes that add 1 to one word are counted, and add once
+  bool merges_increments = false;        // from 8.0: lanes that add 1 to the same word merge into one add
   bool adds_by_swapping = true;          // a floating-point add is a loop of a load and a compare-and-swap
-  bool reads_every_row_address = false;  // 7.5: ldmatrix needs a valid address even in the lanes that name no row
+  bool reads_every_row_address = false;  // 7.5: ldmatrix needs a valid address even in lanes that supply no row
 };
 
 /// The widths at which an atomic can add each floating-point format, as the OR of their bytes. A width above the
@@ -57,7 +57,7 @@ struct float_adds {
 };
 
 struct architecture {
-  /// The widths of one instruction, each set as the OR of its widths in bytes, by how their rule is known.
+  /// The widths of one instruction, grouped by the basis of their rule. Each set is the OR of its widths in bytes.
   struct widths {
     int measured = 0, published = 0, assumed = 0;
     constexpr int all() const { return measured | published | assumed; }
@@ -81,7 +81,7 @@ struct architecture {
     (source == basis::measured ? has.measured : source == basis::published ? has.published : has.assumed) |= bytes;
   }
 
-  /// A copy under a new name, to start another GPU from. Its rules are only assumed there.
+  /// A copy under a new name, as the starting point for another GPU. All its rules get the basis `assumed`.
   constexpr architecture assumed_for(const char* new_name) const {
     architecture copy = *this;
     copy.name = new_name;

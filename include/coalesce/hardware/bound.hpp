@@ -19,7 +19,7 @@ struct cost_bound {
   int transactions = 0;
   int excess = 0;
   int degree = 0;
-  int bytes_used = 0;  // over bytes_moved: no more than the lowest efficiency
+  int bytes_used = 0;  // divided by bytes_moved, a lower bound on the efficiency
   int bytes_moved = 0;
 };
 
@@ -39,7 +39,7 @@ constexpr long long highest_address(const uncertain_request& asked, int lane) {
   return asked.high[lane] - (asked.high[lane] - asked.low[lane]) % asked.step;
 }
 
-/// Lanes that can meet in a unit share a progression; with `only_equal`, only lanes whose reach is the same do.
+/// Lanes whose ranges overlap share a progression. With `only_equal`, only lanes with equal ranges do.
 constexpr reach reach_of(const uncertain_request& asked, lane_mask lanes, int shift, bool only_equal = false) {
   reach found{};
   if (asked.step != 0 && asked.step % (1LL << shift) == 0) found.step = asked.step >> shift;
@@ -93,7 +93,7 @@ constexpr void add_global_bound(const rule& under, const uncertain_request& aske
   const int sure_count = __builtin_popcountll(sure);
   const int of_sure =
       sure == lanes || under.scheme == scheme::ordered_segments ? most : most_global_transactions(under, asked, sure);
-  // Fewer lanes lower the ideal too, so every number of lanes is tried; each further lane adds at most a transaction.
+  // Fewer lanes lower the ideal too, so try every number of lanes. Each further lane adds at most one transaction.
   int excess = 0;
   for (int count = larger(sure_count, 1); count <= __builtin_popcountll(lanes); ++count)
     excess = larger(excess, smaller(most, of_sure + count - sure_count) - fewest_transactions(under, count));
@@ -102,7 +102,8 @@ constexpr void add_global_bound(const rule& under, const uncertain_request& aske
   total.degree = 1;
 }
 
-/// For each slot: the lanes that can hit it, or the words that it can hold if those are fewer.
+/// Bounds the conflict degree. For each slot, takes the smaller of the lanes that can hit it and the words that it can
+/// hold.
 constexpr int most_ways(const rule& under, const uncertain_request& asked, lane_mask lanes) {
   const bool every_lane_counts = under.atomic || under.scheme == scheme::broadcast_banks;
   reach found = reach_of(asked, lanes, under.unit_shift, every_lane_counts);
@@ -143,7 +144,7 @@ constexpr bool partners_may_agree(const rule& under, const uncertain_request& as
   return true;
 }
 
-/// Loads that pair up take no more wavefronts than they would apart, but against a lower ideal.
+/// Paired loads take no more wavefronts than unpaired ones, but their ideal is lower, so the excess can be higher.
 constexpr void allow_for_pairing(const rule& under, const uncertain_request& asked, cost_bound& total) {
   if (!partners_may_agree(under, asked, 1) && !partners_may_agree(under, asked, 2)) return;
   cost_bound paired{};
@@ -160,7 +161,8 @@ constexpr void allow_for_pairing(const rule& under, const uncertain_request& ask
   total.degree = larger(total.degree, paired.degree);
 }
 
-/// A bank of n lanes needs n rounds, with loads of n ways down to 1, unless another group takes its addresses first.
+/// A bank with n lanes needs n rounds, whose loads have conflict degrees from n down to 1. It needs more if another
+/// lane group wins the same addresses first.
 constexpr void add_retry_bound(const rule& under, const uncertain_request& asked, cost_bound& total) {
   const lane_mask active = asked.maybe & under.lanes;
   bool independent = active_groups(under, active) == 1 || never_share_an_address(under, asked, active);
@@ -179,7 +181,8 @@ constexpr void add_retry_bound(const rule& under, const uncertain_request& asked
   }
 }
 
-/// After the load, a swap costs at most its lanes, or twice those of its busiest bank, and each round has one fewer.
+/// After the load, a compare-and-swap costs at most one transaction per lane, or in shared memory two per lane of the
+/// busiest bank. Each round has at least one lane fewer.
 constexpr void add_half_bound(const rule& under, const uncertain_request& asked, cost_bound& total) {
   const lane_mask active = asked.maybe & under.lanes;
   if (active == 0) return;
@@ -221,7 +224,8 @@ constexpr cost_bound bound_under(const rule& under, const uncertain_request& ask
   if (sure != 0 && asked.step == 0) addresses = count_distinct(asked.low, sure, under.width_shift);
   if (sure != 0 && asked.step != 0 && never_share_an_address(under, asked, sure))
     addresses = __builtin_popcountll(sure);
-  // Without repeats, every sector of a warp that is served at once holds an address of its own.
+  // If the warp is one lane group and no sector is visited twice, each transaction carries at least one distinct
+  // address.
   const bool own_address = under.scheme == scheme::sectors && under.groups.count == 1 &&
                            (!under.atomic || never_share_an_address(under, asked, asked.maybe & under.lanes));
   total.bytes_used = under.width * (own_address ? larger(addresses, total.transactions) : addresses);

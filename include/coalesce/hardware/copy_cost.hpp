@@ -6,7 +6,7 @@
 
 namespace coalescing::detail {
 
-/// Those of `lanes` whose `address >> shift` is that of the first.
+/// The subset of `lanes` with the same `address >> shift` as the first of them.
 constexpr lane_mask alike_lanes(const long long* address, lane_mask lanes, int shift) {
   const long long first = address[__builtin_ctzll(lanes)];
   lane_mask alike = 0;
@@ -40,8 +40,8 @@ constexpr copy_queue queue_through_l1(const rule& under, const request& asked, l
   return queue;
 }
 
-/// Exact where each group reads one line. Whether two lines go together depends on a hash of their addresses, so
-/// otherwise this is the dearer way.
+/// Exact if each group reads one line. Otherwise a hash of the addresses decides whether two lines are served together,
+/// and this assumes the more expensive outcome.
 constexpr void add_copy_through_l1(const rule& under, const request& asked, lane_mask active, cost& total) {
   for (int group = 0; group < under.groups.count; ++group) {
     const lane_mask lanes = under.groups.lanes[group] & active;
@@ -61,7 +61,7 @@ constexpr void add_copy_through_l1(const rule& under, const request& asked, lane
     if (interleaved && lines > 2) wavefronts = smaller(lines + together.waiting, __builtin_popcountll(lanes));
     total.exact = total.exact && lines == 1;
     total.transactions += wavefronts;
-    // The profiler does not count lines that merely take turns as conflicts.
+    // The profiler does not count the serialization of different lines as a bank conflict.
     total.ideal += together.waiting == 0 ? wavefronts : 1;
     const int degree = together.waiting == 0 ? 1 : wavefronts;
     if (degree <= total.degree) continue;
@@ -71,8 +71,8 @@ constexpr void add_copy_through_l1(const rule& under, const request& asked, lane
   }
 }
 
-/// Past L1, L2 answers with pieces: what one sector of the source gives to one sector of shared memory, with its two
-/// halves either kept or swapped. Returns the lanes of the first lane's piece.
+/// When L1 is bypassed, L2 answers in pieces. A piece is the data that one source sector supplies to one sector of
+/// shared memory, with its two halves either in order or swapped. Returns the lanes of the first lane's piece.
 constexpr lane_mask first_piece(const long long* from, const long long* to, lane_mask lanes) {
   const int first = __builtin_ctzll(lanes);
   lane_mask piece = 0;
@@ -84,12 +84,14 @@ constexpr lane_mask first_piece(const long long* from, const long long* to, lane
   return piece;
 }
 
-/// The lanes that read the first lane's line and write its row. No piece and no wavefront reaches beyond them.
+/// A cell: the lanes with the same source line and shared-memory row as the first. No piece or wavefront spans two
+/// cells.
 constexpr lane_mask first_cell(const long long* from, const long long* to, lane_mask lanes) {
   return alike_lanes(to, alike_lanes(from, lanes, line_shift), line_shift);
 }
 
-/// Pieces of one shape share a wavefront if one XOR, or one rotation, takes all their sectors to their places.
+/// Pieces of the same shape share a wavefront if a single XOR or rotation maps all their source sectors to their
+/// destinations.
 constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& exact) {
   if (count_distinct(asked.source, lanes, 4) < __builtin_popcountll(lanes)) {
     exact = false;
@@ -127,8 +129,8 @@ constexpr void add_copy_past_l1(const rule& under, const request& asked, lane_ma
     total.transactions += race ? __builtin_popcountll(cell) : wavefronts_of_cell(asked, cell, total.exact);
     rest ^= cell;
   }
-  // Each line that is read needs a wavefront of its own, whatever the layout in shared memory. Two for each group,
-  // which rows of 64 bytes cannot avoid, were measured to be hidden by any loads that run beside the copy.
+  // Each source line needs its own wavefront, whatever the shared layout. The ideal also allows two wavefronts per
+  // group: 64-byte rows cannot avoid them, and measurement shows that concurrent loads hide them.
   const int lines = count_distinct(asked.source, active, line_shift);
   total.ideal = smaller(total.transactions, larger(2 * active_groups(under, active), lines));
   total.degree = (total.transactions + total.ideal - 1) / total.ideal;
@@ -151,12 +153,13 @@ constexpr void add_copy_cost(const rule& under, const request& asked, lane_mask 
   total.bytes_moved = total.transactions * under.bytes;
 }
 
-/// The global end of a copy past L1: with no cache between, a sector is fetched again for each of its pieces.
+/// The global end of a copy that bypasses L1. With no cache in between, a sector is fetched once for each of its
+/// pieces.
 constexpr void add_refetched_sectors(const rule& under, const request& asked, lane_mask active, cost& total) {
   const int sectors_once = total.transactions;
   int pieces = 0;
   for (lane_mask rest = active; rest != 0; ++pieces) {
-    // Lanes that agree in pairs are by far the commonest case, and need no search.
+    // Fast path: two adjacent lanes usually form one piece.
     const int lane = __builtin_ctzll(rest);
     const bool pair = (rest >> lane & 2) != 0 && (asked.address[lane] ^ asked.address[lane + 1]) >> 4 == 1 &&
                       (asked.source[lane] ^ asked.source[lane + 1]) >> 4 == 1;

@@ -30,8 +30,8 @@ constexpr void add_constant_cost(const rule& under, const long long* address, la
   total.bytes_moved = total.transactions * under.bytes;
 }
 
-/// Reads only the request's lanes and addresses; the rule says what the instruction is. No lane, no cost.
-/// Without `explain` it is quicker, and the cause, the lanes and the bank may be left out.
+/// Reads only the request's lanes and addresses; the rule defines the instruction. A request with no active lane costs
+/// nothing. Without `explain` it is faster, and may leave the cause, the lanes and the bank unset.
 constexpr cost cost_under(const rule& under, const request& asked, bool explain = true) {
   cost total{};
   total.basis = under.basis;
@@ -54,7 +54,7 @@ constexpr cost cost_under(const rule& under, const request& asked, bool explain 
   return total;
 }
 
-/// As `cost_under`, for a request that nobody has checked yet.
+/// As `cost_under`, but validates the request first.
 constexpr cost checked_cost(const architecture& gpu, const request& asked) {
   if (widest(gpu, asked.space, asked.op) == 0) target_lacks_this_instruction();
   if (is_matrix(asked.op) && !is_matrix_count(asked.matrices)) matrices_must_be_1_2_or_4();

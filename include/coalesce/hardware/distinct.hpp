@@ -10,7 +10,7 @@ namespace coalescing::detail {
 
 inline constexpr long long lowest_address = -0x7fffffffffffffff - 1;
 
-/// Numbers up to `max_lanes` distinct keys from 0, in order of first appearance.
+/// A hash set that numbers up to `max_lanes` distinct keys from 0, in order of first appearance.
 struct key_numbers {
   int size = 0;
   long long keys[max_lanes] = {};

@@ -69,7 +69,8 @@ constexpr group_traffic ordered_segments(const rule& under, const long long* add
   return {16 * under.width / under.bytes, addresses, 16 * under.width};
 }
 
-/// Atomics visit a sector as often as its most repeated address. Returns the visits after the first.
+/// An atomic visits a sector once per repeat of its most repeated address. Returns the number of visits after the
+/// first.
 constexpr int repeated_visits(const rule& under, const long long* address, lane_mask lanes) {
   key_numbers addresses{};
   key_numbers units{};
@@ -91,7 +92,7 @@ constexpr int repeated_visits(const rule& under, const long long* address, lane_
 /// is equal. That can split a sector, but only if the lanes leave a line and come back to it.
 constexpr bool lines_may_cross(const long long* address, lane_mask lanes, bool repeats) {
   key_numbers lines{};
-  unsigned char latest[128] = {};  // for each offset, the last line to appear that has used it, from 1
+  unsigned char latest[128] = {};  // for each offset, the highest line number (from 1) that has used it
   bool returns = false;
   bool shares_offset = false;
   for (; lanes != 0; lanes &= lanes - 1) {
@@ -140,8 +141,8 @@ constexpr void add_global_cost(const rule& under, const long long* address, lane
       under.width * (under.groups.count == 1 ? addresses : count_distinct(address, active, under.width_shift));
 }
 
-/// Adds the lines and the partly used sectors of a global request. They are apart from the rest of its cost because
-/// they take another pass over the lanes, which few questions need.
+/// Adds the lines and the partly used sectors of a global request. They are computed separately because they need
+/// another pass over the lanes, and few questions ask for them.
 constexpr void add_footprint(const rule& under, const request& asked, cost& total) {
   const lane_mask active = asked.active & under.lanes;
   if (active == 0 || under.scheme > scheme::refetched_sectors) return;

@@ -1,5 +1,6 @@
-// Atomics on 2 bytes. The hardware has none: the lanes load their 4-byte words once, and then try to swap them, in
-// rounds in which one lane succeeds at each word. Neighbouring halves share a word, so they wait for each other.
+// Atomics on 2 bytes, which the hardware lacks. The lanes load their 4-byte words once, and then loop on
+// compare-and-swap, with one lane succeeding per word in each round. Adjacent halves share a word, so they are
+// serialized.
 #pragma once
 
 #include <coalesce/hardware/global_cost.hpp>
@@ -27,7 +28,7 @@ constexpr swap_rounds rounds_of(const long long* address, lane_mask lanes) {
   return rounds;
 }
 
-/// A round costs twice the waiting lanes of its busiest bank. Going backwards, those only grow.
+/// A round costs two wavefronts per waiting lane of the busiest bank. Iterate backwards, so that the counts only grow.
 constexpr void add_shared_half_cost(const rule& under, const long long* address, lane_mask active, bool explain,
                                     cost& total) {
   add_shared_cost(under, address, active, explain, total);  // for the degree, the cause, the lanes and the bytes
@@ -53,7 +54,7 @@ constexpr void add_global_half_cost(const rule& under, const long long* address,
   long long words[max_lanes] = {};
   for (lane_mask rest = active; rest != 0; rest &= rest - 1)
     words[__builtin_ctzll(rest)] = address[__builtin_ctzll(rest)] & -4;
-  // Where lines cross, the cost depends on where the buffer lies. A visit for each lane bounds it.
+  // If lanes return to an earlier line, the cost depends on the buffer's address. One visit per lane is an upper bound.
   total.exact = !lines_may_cross(words, active, rounds.count > 1);
   total.basis = under.basis;
   total.transactions = count_distinct(address, active, sector_shift);

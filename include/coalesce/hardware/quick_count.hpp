@@ -1,7 +1,7 @@
-// The figures of the commonest rules at run time, in one pass over the lanes and with no branch to mispredict.
+// A fast run-time count for the most common rules: one pass over the lanes, with no branch to mispredict.
 //
-// Elements are told apart by their low bits, in tables that no request has to clear. Where that may have confused two
-// of them, there is no answer, and `cost_under` must give it.
+// Elements are hashed by their low bits into tables that need no clearing between requests. If two elements may have
+// collided, the count fails, and the caller falls back to `cost_under`.
 #pragma once
 
 #include <coalesce/hardware/global_cost.hpp>
@@ -63,7 +63,7 @@ class quick_counter {
     total.degree = in_banks ? found.transactions : 1;
     total.bytes_used = found.elements * under.width;
     total.bytes_moved = found.transactions * under.bytes;
-    // Where no table saw a repeat, none saw a false one.
+    // A hash collision looks like a repeat. So if no table saw a repeat, there was no collision.
     const bool all_apart = found.elements == size && (in_banks || found.transactions == size);
     return all_apart || lanes.are_closer_than(table_size / 2);
   }
@@ -109,7 +109,7 @@ class quick_counter {
     return found;
   }
 
-  /// Atomics visit a sector as often as its most repeated address.
+  /// An atomic visits a sector once per repeat of its most repeated address.
   counts visits(const rule& under, const lane_elements& lanes) {
     counts found{};
     lanes.visit([&, first = unsigned{mark()}, shift = under.unit_shift - under.width_shift,

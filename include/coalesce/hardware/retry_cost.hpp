@@ -7,7 +7,8 @@ namespace coalescing::detail {
 
 inline constexpr int swap_wavefronts = 2;  // for each lane group, whatever its conflicts
 
-/// The lanes that succeed in one round: in each group the first of each bank tries, and the first at an address wins.
+/// The lanes that succeed in one round. In each group, the first lane of each bank attempts the swap, and the first
+/// attempt at each address succeeds.
 constexpr lane_mask swap_winners(const rule& under, const long long* address, lane_mask waiting) {
   lane_mask winners = 0;
   for (int group = 0; group < under.groups.count; ++group) {
@@ -26,7 +27,7 @@ constexpr lane_mask swap_winners(const rule& under, const long long* address, la
   return winners;
 }
 
-/// The cost for a warp that has the addresses to itself; other warps that change them add rounds. The degree is rounds.
+/// The cost without contention from other warps, which would add rounds. The degree is the number of rounds.
 constexpr void add_retry_cost(const rule& under, const long long* address, lane_mask active, bool explain,
                               cost& total) {
   add_shared_cost(under, address, active, explain, total);  // for the cause, the lanes and the bytes

@@ -27,8 +27,8 @@ struct rule {
   coalescing::basis basis = coalescing::basis::assumed;
   bool exact = true;      // false if the figures are only upper bounds
   lane_mask lanes = 0;    // the lanes whose addresses the instruction uses
-  int shift_period = 1;   // moving all lanes by this changes nothing but the number of the bank
-  int far_period = 1;     // nor does moving lanes that stay further than this from the rest, by a multiple of it
+  int shift_period = 1;   // moving all lanes by this many bytes changes only the bank numbers
+  int far_period = 1;     // the same for moving a subset that stays more than this far from the rest
   int source_period = 1;  // both of these, for the other end of a copy
 
   detail::scheme scheme = detail::scheme::sectors;
@@ -49,7 +49,7 @@ struct rule {
   bool loads = false;
 };
 
-/// Whether every request costs the same under both, however each rule is known.
+/// Whether every request costs the same under both rules. Their bases are ignored.
 constexpr bool cost_alike(const rule& a, const rule& b) {
   for (int group = 0; group < a.groups.count; ++group)
     if (a.groups.lanes[group] != b.groups.lanes[group]) return false;

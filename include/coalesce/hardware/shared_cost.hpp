@@ -27,7 +27,7 @@ constexpr bank_load load_on_distant_rows(const rule& under, const long long* add
   return load;
 }
 
-/// Tells rows apart by their low six bits, which takes no call for each lane. That is exact in up to 8 KiB.
+/// Identifies rows by their low six bits, which avoids a call per lane. That is exact within a span of 8 KiB.
 constexpr bank_load load_on_crowded_banks(const rule& under, const long long* address, lane_mask lanes) {
   const long long first = address[__builtin_ctzll(lanes)];
   unsigned long long rows[max_lanes] = {};
@@ -45,7 +45,7 @@ constexpr bank_load load_on_crowded_banks(const rule& under, const long long* ad
   return certain ? load : load_on_distant_rows(under, address, lanes);
 }
 
-/// Lanes share a word for free; different words of one bank take turns.
+/// Lanes that access the same word are served by a broadcast. Different words of one bank are serialized.
 constexpr bank_load load_on_banks(const rule& under, const long long* address, lane_mask lanes) {
   const int unit_shift = under.unit_shift;
   const int slot_mask = under.slots - 1;
@@ -61,7 +61,7 @@ constexpr bank_load load_on_banks(const rule& under, const long long* address, l
   return {1, -1, __builtin_popcountll(taken)};
 }
 
-/// Atomics share nothing: every lane of a bank takes a turn.
+/// Atomics have no broadcast: all lanes of a bank are serialized.
 constexpr bank_load lanes_on_banks(const rule& under, const long long* address, lane_mask lanes) {
   unsigned char ways[max_lanes] = {};
   bank_load load{};
@@ -122,7 +122,8 @@ constexpr bool share_a_wavefront(const rule& under, long long address, long long
   return !under.atomic && (address ^ other) >> under.row_shift == 0;
 }
 
-/// Names the first lane in the slot and the next in another row; failing that, simply the next.
+/// Reports two colliding lanes: the first in the slot, and the next in a different row, or failing that the next in the
+/// slot.
 constexpr void name_collision(const rule& under, const long long* address, lane_mask lanes, int slot, cost& total) {
   lane_mask others = lanes_in_slot(under, address, lanes, slot);
   const int first = __builtin_ctzll(others);

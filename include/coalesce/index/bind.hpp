@@ -6,7 +6,7 @@
 namespace coalescing {
 namespace detail {
 
-/// What is bound: the value itself, or the one that a view has read.
+/// The type that gets bound: the value's own, or for the result of a view, the type that the view read.
 template <class Value, class = void>
 struct bindable {
   using type = Value;
@@ -21,7 +21,7 @@ using bind_mistake =
     first_mistake<unless<is_expression<Symbol> && !is_number<Symbol>, why::bind_takes_a_symbol<Symbol>>,
                   unless<is_plain_integer<Value>, why::bind_takes_an_integer<Value>>>;
 
-/// Views add a better match, which verifies the value in a kernel.
+/// A hook. Views add a more specialized overload, which verifies the value in a kernel.
 template <class... Anything>
 COALESCE_HOST_DEVICE constexpr void on_binding(const Anything&... /*bound*/) {}
 
@@ -53,7 +53,7 @@ struct bundle {
 template <class... Arguments>
 using unbundled = mp::mp_append<typename bundle<Arguments>::parts...>;
 
-/// Opens the first argument and moves its parts to the end, `Left` times, which brings all back into their order.
+/// Unpacks the first argument and rotates its parts to the end. After `Left` rotations, the original order is restored.
 template <std::size_t Left, class Then, class First, class... Rest>
 decltype(auto) open_in_turn(Then then, const First& first, const Rest&... rest) {
   return bundle<First>::open(first, [&](const auto&... parts) -> decltype(auto) {
@@ -77,8 +77,8 @@ decltype(auto) unbundle(Then then, const Arguments&... arguments) {
 
 }  // namespace detail
 
-/// `bind(param<'n'>, size)` is that param to the analysis, and `size` to a running program. It is an object, so that
-/// argument-dependent lookup never finds `std::bind` instead.
+/// `bind(param<'n'>, size)` is the symbol n to the analysis, and has the value `size` at run time. It is a function
+/// object, so that argument-dependent lookup never finds `std::bind` instead.
 COALESCE_FUNCTION_OBJECT detail::binder bind{};
 
 }  // namespace coalescing

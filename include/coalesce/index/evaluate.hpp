@@ -134,7 +134,7 @@ COALESCE_HOST_DEVICE constexpr integer evaluate_or(integer otherwise, Expression
   return is_defined ? value : otherwise;
 }
 
-/// A plain integer as an expression that only holds it.
+/// Wraps a plain integer in an expression that has its value at run time and means nothing to the analysis.
 template <class Type>
 COALESCE_HOST_DEVICE constexpr auto held(Type value) {
   if constexpr (is_plain_integer<Type>) {

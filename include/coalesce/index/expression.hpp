@@ -26,13 +26,13 @@ struct write_if_co_when_and_give_the_guard_to_the_views_when;
 
 namespace detail {
 
-/// `expr<holding<Value>, Symbol>` is a symbol to the analysis, and this value to a running program.
+/// `expr<holding<Value>, Symbol>` is `Symbol` to the analysis, and has this value at run time.
 template <class Value>
 struct holding {
   Value value;
 };
 
-/// Stands for a part of a description that is wrong, until an analysis reports it.
+/// A placeholder for an invalid part of a description. The first analysis reports the mistake.
 template <class Mistake>
 struct mistaken_tag {};
 
@@ -64,9 +64,9 @@ struct expr<Tag, First, Second, Third> {
 
 #undef COALESCE_DETAIL_NO_BARE_IF
 
-/// Compilers walk a type as a tree. An expression that uses a part twice in each of 40 rounds, as a hash does, would
-/// take them 2^40 steps. So a very large expression that holds no value becomes a leaf, `expr<seal<Expression>::tag>`.
-/// They do not look inside a nested class.
+/// Compilers traverse a type as a tree, not a DAG. An expression that uses a part twice in each of 40 rounds, as a hash
+/// does, would take 2^40 steps. So a very large expression with no bound values is sealed into a leaf,
+/// `expr<seal<Expression>::tag>`. Compilers do not traverse into a nested class.
 template <class Expression>
 struct seal {
   struct tag {
@@ -161,19 +161,20 @@ using operand_or = typename std::conditional_t<is_fine<typename operand_of<Type>
 template <class... Types>
 using operand_mistake = first_mistake<typename operand_of<Types>::mistake...>;
 
-/// Operations within operations. Each compiler's own limit on nested templates is a little higher.
+/// The limit on an expression's depth. Each compiler's own limit on nested templates is a little higher.
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 inline constexpr integer max_nesting = 180;
 #else
 inline constexpr integer max_nesting = 256;
 #endif
 
-/// Whatever is built on a chain that was too long is too long itself, so the chain does not start again.
+/// Give the placeholder the maximum depth, so that everything built on it is also too deep.
 using too_deep = mistaken_tag<why::too_many_operations<why::limit<max_nesting>>>;
 template <>
 inline constexpr tree_size size_of<expr<too_deep>>{1, max_nesting, false, false};
 
-/// Past so many nodes an expression is sealed. One that holds values cannot be, and is refused past the second limit.
+/// An expression with more nodes than the first limit is sealed. One with bound values cannot be sealed, and is refused
+/// above the second limit.
 inline constexpr integer max_open_nodes = 1 << 10;
 inline constexpr integer max_tree_nodes = 1 << 14;
 
@@ -250,8 +251,8 @@ struct fold<expr<operation_tag<Operation>, Left, Right>> : fold_operands<Operati
 template <class Type>
 struct operand_of_operator : operand_of<Type> {};
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
-// While nvcc reads a template, it takes `ty < c<Rows>` for a `bool`, and picks the overload of `&&` beside it once and
-// for all. So the operators take a `bool` as they take an expression, and a real one is reported by the analysis.
+// While parsing a template, nvcc treats the dependent `ty < c<Rows>` as a `bool`, and resolves an adjacent `&&` at that
+// point. So the operators accept a `bool` like an expression, and the analysis reports a real `bool`.
 template <>
 struct operand_of_operator<bool> : built_as<expr<mistaken_tag<operand_of<bool>::mistake>>> {
   using mistake = void;

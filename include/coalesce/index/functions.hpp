@@ -50,7 +50,7 @@ struct function_callee<Function, Result (*)(Parameters...)> {
   static constexpr integer size = -1;
   static constexpr int arity = sizeof...(Parameters);
 
-  // The function may be for the host or the device alone; only what a kernel really calls must be for the device.
+  // The function may be host-only or device-only. It needs a device version only if a kernel really calls it.
 #ifdef __NVCC__
 #pragma nv_exec_check_disable
 #endif
@@ -65,7 +65,7 @@ struct function_callee<Function, Result (*)(Parameters...) noexcept>
 
 inline constexpr integer max_table_entries = 1 << 18;
 
-/// A long table is read a part at a time, each in a constant evaluation of its own.
+/// A long table is scanned in chunks, each in its own constant evaluation, to stay within the compiler's limits.
 inline constexpr integer entries_at_once = 1 << 13;
 
 template <const auto& Table, integer First, integer End>
@@ -127,14 +127,14 @@ struct table_callee {
   }
 };
 
-/// A table with an entry for each value that is not negative, so that every prover looks for a negative one. That has
-/// no one count: -1 has 32 bits for `__popc` and 64 for `__popcll`, and an expression has no width to choose by.
+/// Modelled as an infinite table, so that the provers report a negative argument as out of range. Its count would be
+/// ambiguous: -1 has 32 bits for `__popc` and 64 for `__popcll`, and an expression has no width.
 struct popcount_callee {
   static constexpr interval values{0, 63};
   static constexpr integer size = infinity;
   static constexpr int arity = 1;
 
-  /// The sign of 64 bits is left out, so that the result is within `values` even in a view that is not checked.
+  /// Drops the sign bit of a 64-bit value, so that the result is within `values` even in an unchecked view.
   template <class Integer>
   COALESCE_HOST_DEVICE static constexpr integer call(Integer value) {
     if constexpr (sizeof(Integer) <= sizeof(unsigned))

@@ -22,7 +22,7 @@ struct lambda_takes_threadIdx_blockIdx_blockDim_gridDim_then_the_variables;
 
 namespace detail {
 
-/// Stands for `threadIdx` and its kin, and becomes a `uint3` or a `dim3` if a parameter is declared so.
+/// A stand-in for `threadIdx` and the other built-in variables. It converts to a `uint3` or `dim3` parameter.
 template <class Value>
 struct built_in {
   Value x, y, z;
@@ -174,7 +174,7 @@ constexpr auto find_lambda_mistake() {
   }
 }
 
-/// A mistake waits for the analysis: a refusing twin could not be left undefined for a local type such as a closure.
+/// Defer any mistake to the analysis. A refusing overload cannot be left undefined for a local type such as a closure.
 template <class Lambda, class... Variables>
 COALESCE_HOST_DEVICE constexpr auto from_lambda([[maybe_unused]] Variables... variables) {
   using mistake = typename decltype(find_lambda_mistake<Lambda, Variables...>())::type;
@@ -187,7 +187,8 @@ COALESCE_HOST_DEVICE constexpr auto from_lambda([[maybe_unused]] Variables... va
   }
 }
 
-/// No closure is a template's specialization. Trying to call one, such as a CuTe layout, could be an error of its own.
+/// A template specialization is never a closure. Exclude them, since probing a call of a CuTe layout can be a hard
+/// error.
 template <class Type>
 inline constexpr bool may_be_a_closure = std::is_class_v<Type>;
 template <template <class...> class Template, class... Arguments>

@@ -9,7 +9,7 @@
 
 namespace coalescing::detail {
 
-/// `expr<mention_tag, Loop>` is true. It brings in a loop that repeats an access without entering its index.
+/// `expr<mention_tag, Loop>` is always true. It adds a loop that repeats an access but does not occur in its index.
 struct mention_tag {};
 
 /// An expression without the values that its nodes hold.
@@ -32,8 +32,8 @@ struct symbols_in<expr<Tag>, std::void_t<typename Tag::sealed>> : symbols_in<typ
 template <class... Expressions>
 using symbols_in_all = mp::mp_append<typename symbols_in<Expressions>::type...>;
 
-/// An operation on two large operands is lowered once, like a variable, however often it is used. With one large
-/// operand, an operation adds to the work, but does not multiply it. `Tag` is the operation's seal.
+/// An operation on two large operands is lowered only once and then reused, like a variable. With one large operand the
+/// work grows only linearly, so that needs no caching. `Tag` is the operation's seal.
 template <class Tag>
 struct large_part_in {};
 template <class Expression>
@@ -248,7 +248,7 @@ struct is_run_time_value : std::false_type {};
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
 struct is_run_time_value<expr<value_tag<Name, Sharing, First, Step, Count>>> : std::true_type {};
 
-/// A witness knows a name by its number, so a character and an enumerator of one value are one name.
+/// A witness stores a name as a number, so a character and an enumerator with the same value are the same name.
 template <class Symbol, bool = is_named<Symbol>::value>
 inline constexpr integer number_of_name = infinity;
 template <class Symbol>

@@ -31,7 +31,7 @@ struct binary<Operation, Left, Right,
               std::void_t<typename operand_of_operator<Left>::type, typename operand_of_operator<Right>::type>>
     : combine<Operation, typename operand_of_operator<Left>::type, typename operand_of_operator<Right>::type> {};
 
-/// In the place of `enable_if`, whose failed condition clang writes out, with all of the expression in it.
+/// Replaces `enable_if`, because clang prints a failed condition in full, including the whole expression type.
 template <class Type>
 struct unless_expression : mp::mp_identity<int> {};
 template <class... Parts>

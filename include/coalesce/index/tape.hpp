@@ -1,4 +1,4 @@
-// The operations and branches that a function has made on traced integers.
+// A tape: the record of the operations and branches that a function executed on traced integers.
 #pragma once
 
 #include <coalesce/engine/ir/operation.hpp>
@@ -16,8 +16,8 @@ struct entry {
   integer value = 0;
 };
 
-/// A way through a function's branches: a 1, and then a bit for each branch. 0b110 is true at the first and false at
-/// the second. So the ways are the nodes of a binary heap, whose root is 1.
+/// A path through a function's branches: a leading 1, then a bit for each branch. 0b110 is true at the first branch and
+/// false at the second. So paths are the indices of a binary heap whose root is 1.
 using branch_path = unsigned short;
 
 struct tape {
@@ -59,7 +59,7 @@ struct tape {
     return -1;
   }
 
-  /// `&&` and `||` reach here as branches, and are put together again.
+  /// `&&` and `||` are traced as branches. Turn those back into logical operations.
   COALESCE_HOST_DEVICE constexpr int select(int condition, int then, int otherwise) {
     if (then == otherwise) return then;
     if (is_number(then, 1) && is_number(otherwise, 0)) return condition;

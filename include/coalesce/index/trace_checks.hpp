@@ -1,5 +1,5 @@
-// A function can tell a traced integer from a real one, by `sizeof` or by a type trait, and its trace is then wrong.
-// Two more runs find that out.
+// A function can distinguish a traced integer from a real one by `sizeof` or a type trait, which makes its trace wrong.
+// Two further runs detect that.
 #pragma once
 
 #if __cplusplus >= 202002L
@@ -12,8 +12,8 @@ namespace coalescing::detail::tracing {
 /// `std::min` and `std::max`, and the second run would call other functions than the first.
 template <class Function>
 struct finished {
-  /// Follows one path of the tape, and stops at any step that is not on it. It needs no pointer, so an integer that
-  /// holds it has the size and the alignment of the real one.
+  /// Replays one path of the tape, and fails at any step that differs. It holds no pointer, so a traced integer that
+  /// contains it has the size and alignment of the real integer.
   struct proofreader {
     branch_path path;
 
@@ -73,7 +73,7 @@ constexpr bool differs_from_a_call(std::integer_sequence<int, Inputs...> /*all*/
   return is_finite(called) && is_finite(values[on.result]) && called != values[on.result];
 }
 
-/// A call that is undefined, as by a division by zero, is no constant and shows nothing.
+/// An undefined call, such as a division by zero, is not a constant expression, and so refutes nothing.
 template <class Function, integer First>
 concept is_refuted_from = requires {
   typename std::enable_if_t<differs_from_a_call<Function, First>(std::make_integer_sequence<int, Function::arity>{})>;
@@ -94,8 +94,8 @@ COALESCE_HOST_DEVICE constexpr bool needs_its_trace() {
   }
 }
 
-/// Sizes are proved. Type traits show only with real integers, so they are tried at a few values, and not where the
-/// function would then not compile, or would draw a warning about signs.
+/// Independence of `sizeof` is proved. Dependence on type traits shows only with real integers, so it is tested at a
+/// few values, unless that call would not compile or would cause a signedness warning.
 template <class Function>
 COALESCE_HOST_DEVICE constexpr bool has_true_trace() {
   if constexpr (!is_traceable<Function>) {

@@ -1,6 +1,6 @@
-// Integers that write down what is done to them, so that running ordinary C++ once yields its expression.
+// Traced integers record their operations, so that running an ordinary C++ function yields its expression.
 //
-// A branch on such an integer is run both ways. Whatever cannot be written down calls `cannot_be_traced`.
+// Both sides of a branch on a traced integer are run. An operation that cannot be recorded calls `cannot_be_traced`.
 #pragma once
 
 #include <coalesce/index/expression.hpp>
@@ -13,10 +13,9 @@ COALESCE_HOST_DEVICE constexpr int with_number(Pen on, operation op, int a, inte
   return on.add({op, a, on.add({operation::number, 0, 0, 0, value})});
 }
 
-/// An integer of C++'s type `Type`, whose operations go through `Pen`. Unsigned arithmetic, left shifts and conversions
-/// wrap. Sums, products and bit operations give the same low bits either way, so wrapping waits until the value is
-/// looked at, and until then the entry is `unwrapped`. Signed arithmetic that overflows is undefined, and does not
-/// wrap.
+/// A traced integer of the C++ type `Type`, which records through `Pen`. Unsigned arithmetic, left shifts and
+/// conversions wrap. Sums, products and bitwise operations commute with wrapping, so it is deferred until the exact
+/// value is needed; until then the entry is `unwrapped`. Signed overflow is undefined, and does not wrap.
 template <class Type, class Pen>
 struct traced {
   alignas(Type) unsigned char at;
@@ -31,13 +30,14 @@ struct traced {
     if (!unwrapped) return at;
     if (sizeof(Type) == 4 && !std::is_signed_v<Type>) return on.add({operation::as_unsigned, at});
     if (sizeof(Type) == 4) {
-      // Takes off the nearest multiple of 2^32, by steps that all fit an int wherever the value does.
+      // Subtracts the nearest multiple of 2^32. Every step fits an int whenever the value does.
       const int halves = with_number(on, operation::add, with_number(on, operation::shift_right, at, 31), 1);
       const int wraps = with_number(on, operation::shift_right, halves, 1);
       return on.add({operation::subtract, at, with_number(on, operation::multiply, wraps, integer{1} << 32)});
     }
     if (std::is_signed_v<Type>) return at;
-    // Below zero, 64 unsigned bits are more than the analysis has, and it reports the overflow that this makes.
+    // A negative value wraps to more bits than the analysis has. Emit an overflow for that case, so that it is
+    // reported.
     const int huge = with_number(on, operation::multiply, with_number(on, operation::subtract, at, 8), 1LL << 59);
     return on.add({operation::select, with_number(on, operation::less, at, 0), huge, at});
   }
@@ -119,7 +119,7 @@ COALESCE_HOST_DEVICE constexpr auto pen_of([[maybe_unused]] Left left, [[maybe_u
   }
 }
 
-/// C++ does not define a shift of 32 bits by 32 or more. Such a count is made one that the analysis refuses too.
+/// Shifting a 32-bit value by 32 or more is undefined in C++. Map such a count to one that the analysis refuses too.
 template <class Shifted, class Count>
 COALESCE_HOST_DEVICE constexpr int shift_count(Count count) {
   const auto on = count.on;
@@ -152,7 +152,7 @@ COALESCE_HOST_DEVICE constexpr auto record(Left left, Right right) {
   } else if constexpr (Operation <= operation::multiply) {
     return result::of(on, on.add({Operation, a.at, b.at}), !std::is_signed_v<type> || a.unwrapped || b.unwrapped);
   } else if constexpr (Operation >= operation::bit_and && Operation <= operation::bit_xor) {
-    // A mask that is not negative leaves no bit to wrap.
+    // After `&` with a nonnegative mask, the value needs no wrapping.
     const auto is_mask = [](auto it) {
       const entry own = it.on.written().entries[it.at];
       return !it.unwrapped && (!std::is_signed_v<type> || (own.op == operation::number && own.value >= 0));

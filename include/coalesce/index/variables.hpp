@@ -19,8 +19,8 @@ struct same_in_warp {};
 /// Lanes 0 to `Lanes - 1` of a warp read one value, the next `Lanes` read one, and so on. `Lanes` is a power of two.
 template <long long Lanes>
 struct same_in_lanes {};
-/// Two threads of a block, or of the whole grid, have different values unless they are lanes that share one. Only the
-/// search for races uses this, and it takes it on trust.
+/// Declares that the threads of a block, or of the whole grid, have distinct values, except for lanes declared to share
+/// one. Only the race search uses this, and it assumes it without checking.
 struct distinct_in_block {};
 struct distinct_in_grid {};
 
@@ -192,7 +192,7 @@ inline constexpr typename detail::describe_value<Name, detail::sharing::none, Fa
 template <auto Name, long long Begin, long long End, long long Step = 1>
 inline constexpr detail::loop_expr<Name, Begin, End, Step> loop{};
 
-/// The same with expressions as bounds. They may differ by lane: the lanes of a warp take each turn together.
+/// The same with expressions as bounds. They may differ by lane; the lanes of a warp run each iteration in lockstep.
 template <auto Name, class Begin, class End, class Step = detail::number<1>>
 COALESCE_HOST_DEVICE constexpr detail::expr<detail::range_tag<Name>, detail::operand<Begin>, detail::operand<End>,
                                             detail::operand<Step>>

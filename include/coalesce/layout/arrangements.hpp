@@ -62,7 +62,7 @@ struct soa : detail::arrangement_base {
   }
 
  private:
-  // A parameter, so that the facts are gathered only on use.
+  // `Fact` is a template parameter so that the facts are instantiated only on use.
   template <class Element, class Count, class Fact = at_least<1>>
   COALESCE_HOST_DEVICE static constexpr auto granules([[maybe_unused]] Count count) {
     if constexpr (std::is_same_v<Count, detail::number<detail::unbounded>>) {

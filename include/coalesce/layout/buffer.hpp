@@ -29,7 +29,7 @@ struct is_alignment : std::false_type {};
 template <long long Bytes, long long Offset>
 struct is_alignment<aligned_to<Bytes, Offset>> : std::true_type {};
 
-/// What the arguments of a buffer say. Each specialization takes one argument in.
+/// Parses the arguments of a buffer. Each specialization consumes one.
 template <class Mistake, class Arrangement, class Alignment, class Extents, class... Rest>
 struct buffer_arguments {
   using mistake = Mistake;
@@ -62,7 +62,7 @@ using as_arrangement = std::conditional_t<std::is_base_of_v<arrangement_base, Ty
 template <class Type>
 using layout_in = typename as_arrangement<Type>::layout;
 
-/// The base of a buffer's facts that move no byte, such as its name. Those who care look among its arguments.
+/// The base class of facts that do not affect offsets, such as a name. Their users search the buffer's arguments.
 struct note_base {};
 
 template <class Arrangement, class Alignment, class Extents, class Next, class... Rest>
@@ -126,7 +126,7 @@ struct shaped_by<Type, Arrangement, linear> {
   using arrangement = typename Arrangement::template with_layout<typename array_shape<Type>::layout>;
 };
 
-/// The steps are parameters, not aliases: nvcc spells each alias out in full, at every use, for the host compiler.
+/// Intermediate types are default parameters, because nvcc expands every use of an alias in full for the host compiler.
 template <
     space Space, class Type, class Said,
     class Shaped =
@@ -206,7 +206,7 @@ inline constexpr bool is_an_element<
     Type, std::enable_if_t<std::is_object_v<Type>, std::void_t<decltype(sizeof(std::remove_all_extents_t<Type>))>>> =
     true;
 
-/// A type without a size is refused, and a `char` stands in for it until then.
+/// A type without a size is an error. `char` replaces it until that is reported.
 template <space Space, class Type, class... Arguments>
 struct buffer_traits
     : resolved_buffer<

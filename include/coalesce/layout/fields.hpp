@@ -94,7 +94,8 @@ struct numbered_fields<mp::mp_list<Members...>, std::index_sequence<Numbers...>>
   static mp::mp_size_t<sizeof...(Members)> find(...);
 };
 
-/// A member's place in the list, or the list's size. Deducing it from a base is far quicker than a search of 200.
+/// A member's index in the list, or the list's size. Deduction from a base class is far faster than searching 200
+/// members.
 template <class Record, class Field, class Fields = numbered_fields<member_list<Record>>>
 using member_number = decltype(Fields::template find<Field>(static_cast<Fields*>(nullptr)));
 
@@ -186,8 +187,8 @@ constexpr auto step_into_array() {
 template <class Type, class... Parts, class... Rest>
 struct path<Type, expr<Parts...>, Rest...> : decltype(step_into_array<Type, expr<Parts...>, Rest...>()) {};
 
-/// Names of the variables that the library adds to a description.
-/// They lie where no enumerator of a user's is likely to, and one that does is refused as a name used twice.
+/// Names of the variables that the library adds to a description. A user's enumerator is unlikely to have these values;
+/// if it does, it is refused as a duplicate name.
 enum class hidden : int { granules = -2000000000, vector_element = granules - 1, first_array_level = granules - 2 };
 
 /// Every path from a type down to a leaf, as an `mp_list` of `mp_list`s of steps. An array is a loop over its elements.

@@ -5,8 +5,8 @@
 
 namespace coalescing {
 
-/// Takes each `Length` elements for a record, and stores `Lanes` records member by member. So with 32 lanes, element
-/// `cell * Length + q` moves to `cell / 32 * 32 * Length + q * 32 + cell % 32`.
+/// Treats every `Length` elements as a record, and interleaves `Lanes` records member by member. So with 32 lanes,
+/// element `cell * Length + q` moves to `cell / 32 * 32 * Length + q * 32 + cell % 32`.
 template <long long Length, long long Lanes, class Layout = linear>
 struct flat_aosoa : detail::wrapping<Layout> {
  private:

@@ -12,8 +12,9 @@
 #define COALESCE_DETAIL_DECLARE_MORE(...) COALESCE_DETAIL_NEXT_DECLARATION COALESCE_DETAIL_NOTHING()()(__VA_ARGS__)
 #define COALESCE_DETAIL_NEXT_DECLARATION() COALESCE_DETAIL_DECLARE
 
-// To declare an implicit assignment, a compiler would try each member's, and so analyse accesses that nobody wrote.
-// It does so for a deleted one too, unless that is `volatile`. The copy constructor stays implicit, for an aggregate.
+// To declare an implicit assignment operator, a compiler tries each member's, which would analyse stores that the user
+// never wrote. It does so for a deleted operator too, unless that is `volatile`. The copy constructor stays implicit,
+// so that the struct is an aggregate.
 #if defined(__clang__) && !defined(__NVCC__)
 #define COALESCE_DETAIL_NO_ASSIGNMENT                                                                        \
   _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wdeprecated-copy\"") void operator=( \

@@ -1,16 +1,16 @@
-// Facts about a buffer that move no byte.
+// Facts about a buffer that do not affect its offsets.
 #pragma once
 
 #include <coalesce/layout/shared_variable.hpp>
 
 namespace coalescing {
 
-/// Tells buffers of one type apart, as in `shared<float[8][128], named<'A'>>`. Buffers of one name are the same memory,
-/// whatever their types. A name is a character or an enumerator.
+/// Distinguishes buffers of the same type, as in `shared<float[8][128], named<'A'>>`. Buffers with the same name alias
+/// each other, whatever their types. A name is a character or an enumerator.
 template <auto Name>
 struct named : detail::note_base {};
 
-/// Other code decides where this buffer's bytes lie, as for packed RGB or a caller's window. No fix moves them.
+/// Other code dictates this buffer's layout, as for packed RGB or a caller's window. No fix will change it.
 struct fixed_layout : detail::note_base {};
 
 /// The tensor copy engine reads or writes this buffer, so a fix may only choose among that engine's swizzles.
@@ -23,9 +23,9 @@ struct is_name : std::false_type {};
 template <auto Name>
 struct is_name<named<Name>> : std::true_type {};
 
-/// A type that two buffers have in common just if they are taken to be the same memory. A kernel's const input is not
-/// its output. But shared memory that is only read would be of no use, so there neither `const` nor a fact about the
-/// base tells two buffers apart.
+/// The alias class of a buffer: two buffers alias exactly if this type is the same. In global memory, a const input
+/// does not alias an output. Shared buffers that differ only in `const` or alignment alias each other, because shared
+/// memory that is only read would be useless.
 template <class Buffer>
 struct memory_of {
   using type = Buffer;

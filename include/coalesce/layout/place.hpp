@@ -42,8 +42,9 @@ constexpr int count_leading_indices() {
   return count;
 }
 
-/// `shared<float[32][32], swizzled<row_major<32, 32>, ...>>` says that each of 1,024 elements is a whole array. Arrays
-/// may be elements, but a large one that is moved whole, and that is as large as the layout, was meant as the shape.
+/// Detects a shape given twice: `shared<float[32][32], swizzled<row_major<32, 32>, ...>>` makes each of 1,024 elements
+/// a whole array. Arrays may be elements, but a large one that is accessed whole and has the layout's size is a
+/// mistake.
 template <class Traits, class... Extents>
 constexpr bool has_its_shape_twice(mp::mp_list<Extents...> /*extents*/) {
   using element = typename Traits::element;

@@ -1,4 +1,4 @@
-// Describing a user's own struct: a function that argument-dependent lookup finds, and that hands on its members.
+// Describes a user's struct through a function, found by argument-dependent lookup, that lists its members.
 #pragma once
 
 #include <coalesce/engine/arith/integer.hpp>
@@ -125,8 +125,9 @@ template <class Record>
 inline constexpr bool takes_one_more<
     Record, std::void_t<decltype(coalesce_takes_one_more(record_key<Record>{}, static_cast<Record*>(nullptr)))>> = true;
 
-/// Sizes alone miss a member that hides in padding, as `w` does in `alignas(16) {x, y, z, w}`, and mistake `alignas`
-/// on a member for a gap. So a plain aggregate is asked whether it takes one more initializer than was listed.
+/// Comparing sizes would miss a member that fits in padding, as `w` does in `alignas(16) {x, y, z, w}`, and would
+/// mistake a member's `alignas` for a gap. So test whether a plain aggregate accepts one more initializer than was
+/// listed.
 template <class Record>
 constexpr bool lists_every_member() {
   if constexpr (!is_record<Record>) {
@@ -151,8 +152,7 @@ constexpr bool lists_every_member() {
 
 /// Lists every member of a struct, once, in the struct's own namespace: `COALESCE_RECORD(Body, x, y, z);`
 ///
-/// The names are only ever looked up in a template's parameter, so a wrong one makes an assertion fail and nothing
-/// else.
+/// The names are looked up only as dependent names, so a wrong one fails an assertion and causes no other error.
 #define COALESCE_RECORD(Record, ...)                                                                              \
   template <class CoalesceRecord = Record>                                                                        \
   void coalesce_is_declared(::coalescing::detail::record_key<Record>);                                            \

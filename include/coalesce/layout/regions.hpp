@@ -5,7 +5,7 @@
 
 namespace coalescing::detail {
 
-/// What storage must be aligned to, for all that the buffer promises and its element and layout need.
+/// The alignment that storage needs: the largest of the buffer's, its layout's and its element's.
 template <class Buffer>
 inline constexpr integer alignment_to_give = most(most(Buffer::traits::base_alignment,
                                                        Buffer::traits::layout::base_alignment),

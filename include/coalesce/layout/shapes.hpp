@@ -12,20 +12,20 @@
 namespace coalescing {
 namespace detail {
 
-/// An extent or a size that is not known. No constant can come to it, since constants saturate at `-infinity`.
+/// Marks an unknown extent or size. No constant can equal it, since constants saturate at `-infinity`.
 inline constexpr integer unbounded = -infinity - 1;
 inline constexpr integer max_elements = integer{1} << 48;
 
-/// What a layout has unless it says otherwise. Each also has `extents`, an `mp_list` of numbers, and `offset`.
+/// The defaults for a layout's properties. Each layout also has `extents`, an `mp_list` of numbers, and `offset`.
 struct layout_defaults {
   using mistake = void;
-  static constexpr integer size = unbounded;    // elements of storage, padding included
-  static constexpr int fastest = -1;            // the dimension along which a vector lies; -1 is the last
-  static constexpr integer row = 0;             // elements after which padding goes; 0 if there is no such place
-  static constexpr integer intact = 0;          // aligned vectors stay whole if their length divides this (0: all do)
-  static constexpr bool in_bytes = false;       // the offset counts rows in bytes, so the element's size is an argument
-  static constexpr bool is_affine = false;      // the offset is the sum of the coordinates times `strides`
-  static constexpr bool may_leave = false;      // offsets are not known to stay within `size`
+  static constexpr integer size = unbounded;  // elements of storage, padding included
+  static constexpr int fastest = -1;          // the dimension along which a vector lies; -1 is the last
+  static constexpr integer row = 0;           // elements after which padding goes; 0 if there is no such place
+  static constexpr integer intact = 0;        // aligned vectors are contiguous if their length divides this (0: always)
+  static constexpr bool in_bytes = false;     // the offset counts rows in bytes, so the element's size is an argument
+  static constexpr bool is_affine = false;    // the offset is the sum of the coordinates times `strides`
+  static constexpr bool may_leave = false;    // offsets are not known to stay within `size`
   static constexpr bool grows_by_rows = false;  // with n as the first extent, storage ends where row n would start
   static constexpr integer base_alignment = 1;  // bytes that the layout needs of the base
 };

@@ -1,4 +1,4 @@
-// The buffer of a `__shared__` variable, and which such buffers may be one memory.
+// The buffer type of a `__shared__` variable, and which such buffers may alias.
 #pragma once
 
 #include <coalesce/layout/buffer.hpp>
@@ -10,7 +10,7 @@ struct COALESCE_SHARED_takes_the_array_and_not_a_pointer;
 
 namespace detail {
 
-/// Any variable of the buffer's type may be meant.
+/// The buffer may alias any variable of its type.
 inline constexpr integer any_variable = 0;
 /// All `extern __shared__` arrays start at one address, whatever their names and types.
 inline constexpr integer dynamic_variable = -1;
@@ -19,8 +19,9 @@ inline constexpr integer dynamic_variable = -1;
 template <integer Identity>
 struct in_variable : note_base {};
 
-/// nvcc takes no `__shared__` address as a template argument, so a variable is told by a hash of its name. Equal hashes
-/// only merge two variables. `any_variable` stands for what is no plain name, such as `both.first` of a union.
+/// nvcc does not accept a `__shared__` address as a template argument, so a variable is identified by a hash of its
+/// name. A collision only makes two variables alias. Anything but a plain name, such as a union's `both.first`, is
+/// `any_variable`.
 COALESCE_HOST_DEVICE constexpr integer identity_of_name(const char* name) {
   integer hash = 0;
   for (; *name != '\0'; ++name) {
@@ -31,7 +32,8 @@ COALESCE_HOST_DEVICE constexpr integer identity_of_name(const char* name) {
   return hash;
 }
 
-/// A call is a constant only for an address that is one: not for a member of `*this` or a structured binding.
+/// The call is a constant expression only for a constant address, so not for a member of `*this` or a structured
+/// binding.
 COALESCE_HOST_DEVICE constexpr bool is_an_address(const volatile void* address) { return address != nullptr; }
 
 template <class Declared, std::size_t Alignment, integer Identity, class Object = std::remove_reference_t<Declared>>

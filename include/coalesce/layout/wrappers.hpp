@@ -6,7 +6,7 @@
 namespace coalescing {
 namespace detail {
 
-/// The layout's coordinates, for a wrapper that changes only where they lie.
+/// A base class for wrappers that keep a layout's coordinates and change only its offsets.
 template <class Layout>
 struct wrapping : layout_defaults {
   using extents = typename Layout::extents;

@@ -1,4 +1,4 @@
-// What nvcc needs to hear before a constexpr function or object may be used in a kernel.
+// The annotations that nvcc requires on constexpr functions and objects that kernels use.
 #pragma once
 
 #ifdef __CUDACC__

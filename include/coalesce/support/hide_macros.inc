@@ -1,5 +1,5 @@
-// Kernel authors write `#define N 512` above their includes, and Boost uses such names for template parameters, so
-// they are set aside until restore_macros.inc. The library's own code avoids them.
+// Kernel authors write `#define N 512` above their includes, and Boost uses such names for template parameters. So save
+// and undefine them until restore_macros.inc. The library's own code avoids these names.
 #ifndef __CUDACC_RTC__  // NVRTC could not bring them back
 #pragma push_macro("A")
 #undef A

@@ -1,4 +1,4 @@
-// Brings back what hide_macros.inc set aside.
+// Restores the macros that hide_macros.inc saved.
 #ifndef __CUDACC_RTC__
 #pragma pop_macro("A")
 #pragma pop_macro("B")

@@ -184,12 +184,12 @@ template <long long> struct proved_with_max_excess;
 struct the_rule_of_this_gpu_is_only_a_bound;
 // clang-format on
 
-/// The result of a function that refuses, under nvcc. Ahead of an incomplete result it would print the function's
-/// arguments with every alias in them, which for CuTe's types fills pages. Any use of this class is one short error.
+/// The result of a refusing overload under nvcc. For an incomplete result type, nvcc would print the function's
+/// arguments with every alias in them, which fills pages for CuTe's types. Any use of this class gives one short error.
 template <class Because>
 class mistaken {
   COALESCE_HOST_DEVICE constexpr operator int() const { return 1; }
-  // nvcc goes on to evaluate the assertion, which must then hold, or it would be a second error.
+  // nvcc still evaluates the assertion, so it must hold to avoid a second error.
   COALESCE_HOST_DEVICE constexpr bool operator!() const { return true; }
   COALESCE_HOST_DEVICE constexpr bool operator==(int /*other*/) const { return true; }
 };
@@ -211,7 +211,7 @@ namespace detail {
 template <class Mistake>
 inline constexpr bool is_fine = std::is_void_v<Mistake>;
 
-// Here and below without `_t`: each level of alias is substituted again wherever one is named.
+// These aliases avoid `_t` forms, because the compiler substitutes each level of alias again at every use.
 template <bool Holds, class Mistake>
 using unless = typename std::conditional<Holds, void, Mistake>::type;
 
@@ -229,13 +229,13 @@ struct first_mistake_of<void, Rest...> : first_mistake_of<Rest...> {};
 template <class... Mistakes>
 using first_mistake = typename first_mistake_of<Mistakes...>::type;
 
-// These two choose between a function and its refusing twin, which is declared and never defined.
+// SFINAE helpers that choose between a function and its refusing overload, which is declared but never defined.
 template <class Mistake, class Result = int>
 using if_fine = typename std::enable_if<is_fine<Mistake>, Result>::type;
 template <class Mistake>
 using if_mistaken = typename std::enable_if<!is_fine<Mistake>, Mistake>::type;
 
-/// What the refusing twin of a host function returns.
+/// What the refusing overload of a host function returns.
 struct no_result {};
 #ifdef __NVCC__
 template <class Mistake, class Result = no_result>
@@ -248,7 +248,8 @@ using refusal_instead_of = Mistake;
 }  // namespace detail
 }  // namespace coalescing
 
-// Declares the refusing twin of a function whose result is only read: `COALESCE_DETAIL_REFUSES(Why, analyze(Access))`.
+// Declares the refusing overload of a function whose result is only read: `COALESCE_DETAIL_REFUSES(Why,
+// analyze(Access))`.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a declarator
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 #define COALESCE_DETAIL_REFUSES(Why, ...) \
