@@ -50,7 +50,7 @@ using without_columns =
     std::conditional_t<Padding == 0, Buffer,
                        typename rows_of<Buffer>::template cut_to<rows_of<Buffer>::columns - Padding>>;
 
-/// The best of some more buffers and `Best`, unless that is a cure already.
+/// The best of `Best` and some further buffers. Stops once `Best` is a cure.
 template <class Accesses, integer MostBytes, class Best>
 constexpr Best best_of(mp::mp_list<> /*buffers*/) {
   return {};
@@ -97,7 +97,7 @@ template <class Accesses, class Restriction, class Own = buffer_of<mp::mp_first<
 using advised_for =
     advised<Accesses, without_columns<Own, keeps_its_layout<Own> ? 0 : Restriction::padding_columns>, Restriction>;
 
-/// The same for every spelling of one buffer.
+/// A canonical key that is equal for all spellings of the same buffer.
 template <class Buffer, class Traits = typename Buffer::traits>
 using storage_key = mp::mp_list<typename Traits::element, typename Traits::arrangement, typename Traits::extents,
                                 numbers<static_cast<int>(Traits::space), Traits::base_alignment, Traits::base_offset>>;
@@ -160,8 +160,8 @@ inline constexpr detail::restriction<detail::every_family, detail::saturate(Byte
 template <unsigned Columns>
 inline constexpr detail::restriction<detail::every_family, detail::infinity, Columns> padding_columns{};
 
-/// The best buffer for all accesses to one, or the best of each in a sequence: least excess, then least memory, then
-/// the cheapest address arithmetic.
+/// The best buffer for a set of accesses to one buffer, or for each buffer of a sequence: least excess, then least
+/// memory, then the cheapest address arithmetic.
 template <class... Arguments, detail::if_fine<typename detail::advising_on<Arguments...>::mistake> = 0>
 [[nodiscard]] COALESCE_HOST_DEVICE constexpr auto advise(Arguments... /*accesses_and_restrictions*/) {
   constexpr auto answer = detail::advice_on<Arguments...>;

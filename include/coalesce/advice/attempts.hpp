@@ -1,4 +1,4 @@
-// The fixes that change a buffer. Those that need a search are only names, until their turn comes.
+// The fixes that change a buffer. A fix that needs a search is only a tag, and the search runs when the fix is tried.
 #pragma once
 
 #include <coalesce/advice/best_buffer.hpp>
@@ -34,11 +34,11 @@ struct buffer_change : layout_change<layout_as_written<Old>, layout_as_written<N
 template <class Buffer, class = void>
 inline constexpr bool prefers_swizzles = false;
 
-/// Stands for a search, which runs only if its turn comes.
+/// A tag for a layout search, which runs only if earlier fixes fail.
 template <family... Families>
 struct layout_search {};
 
-/// `float[16][17]` is sixteen columns, padded by hand. That padding may itself be the trouble.
+/// `float[16][17]` is sixteen columns, padded by hand. That padding may itself cause the conflict, so try removing it.
 template <class Access, class Layout = typename buffer_of<Access>::traits::arrangement>
 struct without_padding {
   using type = mp::mp_list<>;
@@ -51,18 +51,18 @@ struct without_padding<Access, aos<row_major<Rows, Columns>>> {
                                   mp::mp_list<rewrite<why::use_layout<narrower>, moved>>, mp::mp_list<>>;
 };
 
-/// Likewise, for the weakest facts about the sizes.
+/// A tag for the search for the weakest facts about the sizes.
 template <class... Budgets>
 struct facts_search {};
 
-/// Likewise, for those that end a misalignment, whatever excess is left.
+/// A tag for the search for facts that remove a misalignment, even if some excess remains.
 struct aligning_facts {};
 
-/// A search for a layout that cures all these ends too.
+/// A search for a layout that also cures the other accesses in `Ends`.
 template <class Search, class Ends>
 struct jointly {};
 
-/// The same, on rows without the columns that none of them uses.
+/// The same, after dropping the trailing columns that no access uses.
 template <class Search, class Ends>
 struct on_shorter_rows {};
 

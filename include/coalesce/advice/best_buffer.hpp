@@ -1,5 +1,5 @@
-// The best layout of the searched families, for all accesses to one buffer. The search proposes, and the analysis
-// decides.
+// Finds the best layout among the searched families for all accesses to one buffer. The search proposes a layout from
+// samples, and the analysis verifies it.
 #pragma once
 
 #include <coalesce/advice/constraints.hpp>
@@ -7,8 +7,8 @@
 
 namespace coalescing::detail {
 
-/// The best layout of one arrangement. If a proposed cure fails, the search runs again: with the counterexample among
-/// its samples or, where the analysis could only not prove it, without that family.
+/// The best layout of one arrangement, by counterexample-guided search. If the analysis refutes a proposal, the search
+/// runs again with the counterexample among its samples. If it only fails to prove it, that family is dropped.
 template <class Own, class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class... Accesses,
           class... Refuted>
 constexpr auto best_layout(mp::mp_list<Accesses...> accesses, mp::mp_list<Refuted...> /*refuted*/) {
@@ -79,7 +79,7 @@ constexpr auto best_buffer() {
     // Sectors are not spread over banks, so there is nothing to swizzle or skew in global memory.
     constexpr family_set families =
         Families & ~(traits::space == space::global ? family_bit(family::swizzle) | family_bit(family::skew) : 0);
-    // A stated width covers other fields under AoS, and other records under SoA.
+    // Do not rearrange under a vector access: it covers adjacent fields under AoS, but adjacent records under SoA.
     constexpr bool may_rearrange = (Families & family_bit(family::rearrange)) != 0 &&
                                    is_record<typename traits::element> && moves_single_values<First> &&
                                    (moves_single_values<Rest> && ...);

@@ -8,7 +8,7 @@ namespace coalescing::detail {
 /// With more dimensions than this, a layout keeps its order and can only be wrapped.
 inline constexpr int max_reordered_rank = 4;
 
-/// Those that take no memory come first. The last two combine with the others.
+/// Families that need no extra memory come first. The last two combine with the others.
 enum class family : unsigned char { plain, swizzle, padding, skew, reorder, rearrange };
 using family_set = unsigned;
 inline constexpr family_set every_family = 63;
@@ -46,7 +46,7 @@ struct spacing {
   integer strides[max_reordered_rank];
   integer row;   // without padding
   integer size;  // with padding, without skew
-  bool binary;   // every coordinate has bits of its own in the offset
+  bool binary;   // each coordinate occupies its own bit field of the offset
   integer varying;
 };
 
@@ -93,8 +93,8 @@ constexpr int arithmetic_of(const candidate& it) {
   return it.family == family::swizzle ? 2 : it.every == 0 ? 0 : is_power_of_two(it.every) ? 2 : 4;
 }
 
-/// A swizzle follows from the bits. It can only help by moving bits that differ between lanes onto those that choose
-/// the bank, above the vector; if its first or last source bit never differs, a narrower one does the same.
+/// Enumerates only useful swizzles. A swizzle must XOR bits that differ between lanes into the bank bits above the
+/// vector. If its first or last source bit never differs, a narrower swizzle is equivalent.
 constexpr bool next_swizzle(const tile_shape& shape, const spacing& spaced, candidate& it) {
   const int lowest = __builtin_ctzll(most(shape.granule, shape.word));
   if (it.bits == 0) it = {family::swizzle, it.order, 0, 0, 1, lowest, 0};
@@ -117,7 +117,7 @@ constexpr bool next_padding(const tile_shape& shape, const spacing& spaced, cand
   return it.gap < shape.cycle;
 }
 
-/// A gap follows a power of two of rows, or of rows of the banks.
+/// Enumerates skews: a gap after every 2^k rows of the buffer, or 2^k rows of the banks.
 constexpr bool next_skew(const tile_shape& shape, const spacing& spaced, candidate& it) {
   const integer step = most(shape.granule, shape.word);
   it.gap += step;
@@ -131,7 +131,7 @@ constexpr bool next_skew(const tile_shape& shape, const spacing& spaced, candida
   return true;
 }
 
-/// A vector keeps its dimension, and rows keep it aligned unless padding will.
+/// Vectors must stay along the fastest dimension, and the row length must keep them aligned, unless padding will.
 constexpr bool suits_vectors(const tile_shape& shape, const spacing& spaced, family kind) {
   if (shape.rank == 1) return true;
   if (shape.has_vectors && spaced.dimensions[shape.rank - 1] != (shape.reversed ? 0 : shape.rank - 1)) return false;

@@ -1,4 +1,4 @@
-// Carries the fix of one step through its whole sequence.
+// Propagates the fix of one step to the other steps of its sequence.
 #pragma once
 
 #include <coalesce/advice/facts.hpp>
@@ -13,8 +13,8 @@ struct together;
 
 namespace coalescing::detail {
 
-/// Among a check's budgets, this says that the access is a step of a sequence. It demands nothing. `Sequence` is `void`
-/// if no fix can be carried through it.
+/// A pseudo-budget that marks the access as a step of a sequence. It demands nothing. `Sequence` is `void` if no fix
+/// can be propagated through it.
 template <class Sequence, std::size_t Step>
 struct among : strictness<0, void> {};
 template <class Sequence, std::size_t Step>
@@ -32,8 +32,8 @@ constexpr std::size_t position_of_step(sequence_of<Items...> /*sequence*/, std::
 template <class Type, class Change>
 using replaced_once = replaced<Type, Change>;
 
-/// `End` is the end of step `Step` that a fix has turned into `Fixed`. Each `through` gives the whole sequence with
-/// that fix, or `void` if it cannot be had.
+/// `End` is the end of step `Step` that a fix has turned into `Fixed`. Each `through` returns the whole sequence with
+/// that fix, or `void` if the fix cannot be propagated.
 template <class Sequence, std::size_t Step, class End, class Fixed>
 struct carrier {
   using step = mp::mp_at_c<typename Sequence::steps, Step>;
@@ -84,13 +84,14 @@ struct carrier {
     return rest::through(static_cast<Layout*>(nullptr));
   }
 
-  /// A step that counts lanes or warps would then be done by other threads than those that hold its data.
+  /// Not if a step uses `lane`, `warp` or `thread_index`: it would then run in other threads than those that hold its
+  /// data.
   static constexpr auto through(why::swap_x_and_y* /*tag*/) {
     return only_if<!mentions<Sequence, builtin::lane, builtin::warp, builtin::thread_index>,
                    with_axes_swapped<Sequence, typename End::blocks>>{};
   }
 
-  /// The step changes alone, so it must not be a loop of the sequence that becomes shorter.
+  /// Only this step changes, so the loop that vectorizing shortens must not be a loop of the sequence.
   template <class... Parts>
   static constexpr auto through(why::use_vectors<Parts...>* /*tag*/) {
     using counters = mp::mp_copy_if<mp::mp_set_difference<named_symbols<End>, named_symbols<Fixed>>, is_counter>;
@@ -115,7 +116,8 @@ struct carrier {
 
   static constexpr auto through(why::stage_through_shared* /*tag*/) { return mp::mp_identity<with_step<Fixed>>{}; }
 
-  /// Any other step would still expect each thread to hold its own run. A copy leaves nothing with a thread.
+  /// Reassigning elements is valid only for a lone step or a copy, which leaves no data in registers. Other steps would
+  /// still expect each thread to hold its original elements.
   template <class Name>
   static constexpr auto through(why::put_a_block_apart<Name>* /*tag*/) {
     return only_if<(is_alone || has_two_ends<End>)&&(is_own_end ||
@@ -123,7 +125,7 @@ struct carrier {
                    with_step<std::conditional_t<is_own_end, Fixed, far_end_of<Fixed>>>>{};
   }
 
-  /// Steps in global memory that follow the same lanes must start as much later.
+  /// Global steps that are indexed by the same lanes must be shifted by the same peeled head.
   template <class Runner>
   struct peeling_all {
     template <class Access>
@@ -139,7 +141,7 @@ struct carrier {
   template <class Bytes>
   static constexpr auto through(why::peel_a_head_up_to<Bytes>* /*tag*/) {
     using all = peeling_all<mp::mp_first<runners_of<End>>>;
-    // A head that is known only from the pointer would leave any other buffer anywhere.
+    // A head computed from one pointer at run time leaves the alignment of other buffers unknown.
     constexpr bool is_known = End::site::place::traits::base_alignment >= 32;
     using followers =
         mp::mp_unique<mp::mp_transform<memory_at, mp::mp_copy_if<ends_in<Sequence>, all::template follows>>>;

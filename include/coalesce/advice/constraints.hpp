@@ -1,4 +1,4 @@
-// Buffers whose layout is not ours to choose, and the choices that the tensor copy engine leaves.
+// Buffers whose layout a fix may not change, and the layouts that the tensor copy engine allows.
 #pragma once
 
 #include <coalesce/advice/rebind.hpp>
@@ -19,8 +19,8 @@ constexpr integer engine_span(const swizzled<Layout, Bits, Base, Shift>* /*layou
   return Bits >= 1 && Bits <= 3 && Shift == 3 && element_bytes << Base == 16 && has_such_rows ? span : 0;
 }
 
-/// The engine swizzles absolute addresses, so its buffers lie on eight spans. `tma_swizzled` and CuTe's GMMA layouts
-/// demand that. A plain swizzle of the same bytes on such a base is taken to be the engine's too.
+/// The engine swizzles absolute addresses, so its buffers are aligned to eight spans, as `tma_swizzled` and CuTe's GMMA
+/// layouts require. An equivalent plain swizzle with that alignment is assumed to belong to the engine too.
 template <class Buffer, class Traits = typename Buffer::traits>
 constexpr bool is_engine_bound() {
   const integer span =

@@ -1,8 +1,8 @@
 // The weakest facts about an access's sizes under which its check passes.
 //
-// A refusal is often true only of sizes that nobody launches: odd ones, or tiny ones. So the strongest facts are tried
-// first, all at once. If they cure it, each is then made as weak as it can be: a vector of 4 floats ends up with
-// `multiple_of<4>` on its pitch, and nothing on the other sizes.
+// A check often fails only for sizes that are never launched: odd or tiny ones. So the strongest facts are tried first,
+// all at once. If they cure it, each is then weakened as far as possible: a vector of 4 floats ends up with
+// `multiple_of<4>` on its pitch, and no facts on the other sizes.
 #pragma once
 
 #include <coalesce/advice/substitution.hpp>
@@ -22,7 +22,7 @@ namespace detail {
 /// A size below this is tiny.
 inline constexpr integer ordinary_size = 64;
 
-/// The most by which constants divide a symbol on its way into an index.
+/// The largest constant by which a symbol is divided within an index.
 template <class Symbol, class Type>
 inline constexpr integer divisor_of = std::is_same_v<Symbol, Type>;
 template <class Symbol, template <class...> class Node, class First, class Second, class... Rest>
@@ -42,7 +42,7 @@ template <auto Name, integer First, integer Step, integer Count>
 struct is_size<expr<value_tag<Name, sharing::launch, First, Step, Count>>>
     : std::bool_constant<!std::is_same_v<decltype(Name), hidden>> {};
 
-/// What is supposed of one size. A `Multiple` of 1, or a `Least` that is no more than it was, supposes nothing.
+/// The facts assumed of one size. A `Multiple` of 1, or a `Least` at or below its old minimum, assumes nothing.
 template <class Symbol, integer Multiple, integer Least>
 struct supposing {
   static constexpr progression before = narrowed<Symbol>::values;
@@ -56,7 +56,7 @@ struct supposing {
   using raised = std::conditional_t<(Least <= before.first), mp::mp_list<>, mp::mp_list<name, at_least<Least>>>;
 };
 
-/// The most that might help and still leaves the size a choice of values. An odd divisor, as in `n / 3`, is a factor.
+/// The largest useful multiple that still allows the size several values. It includes an odd divisor, as in `n / 3`.
 constexpr integer strongest_multiple(progression values, integer divisor) {
   integer multiple = 1024 * (divisor / (divisor & -divisor));
   while (multiple > 1 &&
@@ -133,7 +133,7 @@ constexpr auto find_facts(mp::mp_list<Sizes...> /*sizes*/) {
   if constexpr (!passes<mp::mp_fold<all, Access, with_supposition>, Budgets...>()) {
     return rewrite<void, Access>{};
   } else {
-    // Tiny sizes are seldom the trouble, so one try may drop all that was supposed of them.
+    // Tiny sizes are rarely the cause, so first try dropping all the lower bounds at once.
     using rounded = mp::mp_list<typename strongest<Access, Sizes>::template instead<strongest<Access, Sizes>::multiple,
                                                                                     narrowed<Sizes>::values.first>...>;
     using start =

@@ -1,5 +1,5 @@
-// The smallest change that makes one access keep to its budgets, and harms no other step of its sequence. The analysis
-// verifies it.
+// Finds the smallest change that brings one access within its budgets and harms no other step of its sequence. The
+// analysis verifies every candidate.
 #pragma once
 
 #include <coalesce/advice/fix_kinds.hpp>
@@ -8,7 +8,7 @@
 
 namespace coalescing::detail {
 
-/// Where the layout is fixed, so are a global buffer's base and the sizes that place its elements.
+/// A fixed layout also fixes a global buffer's base, and the sizes that its offsets depend on.
 template <class Access, fix_kind Kind, class Fixed>
 constexpr bool respects_the_layout() {
   if (!keeps_its_layout<buffer_of<Access>>) return true;
@@ -18,7 +18,7 @@ constexpr bool respects_the_layout() {
   return (Kind != fix_kind::base && Kind != fix_kind::vectors) || std::is_same_v<buffer_of<Access>, buffer_of<Fixed>>;
 }
 
-/// The steps around an access, if its budgets say that there are any.
+/// The other steps of the access's sequence, if its budgets include an `among`.
 template <class Access, class... Budgets>
 struct neighbours {
   static constexpr bool are_known = false;
@@ -68,8 +68,8 @@ constexpr auto first_fix(mp::mp_list<Next, Rest...> /*attempts*/) {
   }
 }
 
-/// What is tried, in order. That which is least likely to harm anything unknown comes first. Vectors lead, since the
-/// compiler may have made them already. To give a thread other elements than its own comes last.
+/// The fixes to try, in order of increasing risk to code that the analysis cannot see. Vectorizing comes first, since
+/// the compiler may have done it already. Reassigning elements to other threads comes last.
 template <class Access, class Failed, class... Budgets>
 struct attempts_for {
   using traits = typename Access::site::place::traits;
@@ -77,7 +77,7 @@ struct attempts_for {
   using others = typename neighbours<Access, Budgets...>::ends;
   static constexpr bool has_a_fault = gravity_of(Failed::result) == gravity::fault;
 
-  /// A layout that cures all the buffer's accesses is better than one that only spares the others.
+  /// Prefer a layout that cures all the buffer's accesses to one that only leaves the others no worse.
   template <class... Searches>
   using searching = mp::mp_unique<mp::mp_list<jointly<Searches, others>..., jointly<Searches, mp::mp_list<>>...>>;
   using layouts = layout_search<family::plain, family::padding, family::rearrange>;
@@ -98,7 +98,8 @@ struct attempts_for {
       followed_by<Rewrite, jointly<layout_search<family::swizzle, family::padding, family::skew>, others>>;
 
   static constexpr auto in_global() {
-    // One row of plain elements has no other layout in global memory, and a search would ask for all its figures.
+    // Skip the search for a flat global array of scalars: it has no other layout, and a search would need a full
+    // analysis.
     constexpr bool has_other_layouts = traits::rank > 1 || is_record<typename traits::element> ||
                                        unwrapped<typename traits::arrangement::layout>::arithmetic != 0;
     using as_soa = typename buffer_parts<buffer>::template with<soa<typename traits::arrangement::layout>>;
@@ -117,7 +118,7 @@ struct attempts_for {
   }
 
   static constexpr auto on_chip() {
-    // Whoever has a swizzle or a skew already most likely has the wrong one.
+    // If the buffer already has a swizzle or a skew, its parameters are probably wrong, so try those families first.
     constexpr bool wraps_first =
         unwrapped<typename traits::arrangement::layout>::arithmetic != 0 || prefers_swizzles<buffer>;
     using searches = std::conditional_t<wraps_first, searching<wrapped, layouts>, searching<layouts, wrapped>>;
@@ -137,7 +138,7 @@ template <class Access, class... Budgets>
 constexpr auto find_fix() {
   using failed = verdict_on<Access, typename questions_for<Access, Budgets...>::main>;
   if constexpr (failed::result == failure::outside && !failed::found.is_torn()) {
-    // No layout or numbering brings an index back in bounds.
+    // No layout or renumbering fixes an index that is out of bounds.
     return first_fix<Access, Budgets...>(mp::mp_list<facts_search<Budgets...>>{});
   } else if constexpr (failed::result == failure::base) {
     // The error itself says to align the base, wherever that can be done.

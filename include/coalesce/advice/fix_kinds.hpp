@@ -22,7 +22,7 @@ enum class fix_kind {
   table
 };
 
-/// The tags are never defined, so they are told apart by pointer.
+/// The tags are incomplete types, so overloads dispatch on pointers to them.
 constexpr fix_kind kind_of_fix(const void*) { return fix_kind::none; }
 // clang-format off
 template <long long Padding> constexpr fix_kind kind_of_fix(why::pad_rows_by<Padding>*) { return fix_kind::padding; }
@@ -52,7 +52,7 @@ constexpr bool moves_elements(fix_kind it) {
   return it == fix_kind::padding || it == fix_kind::layout || it == fix_kind::alignment;
 }
 
-/// It leaves no fault, but may leave an excess.
+/// A partial fix removes the fault, but may leave excess.
 template <class Tag>
 inline constexpr bool is_partial = kind_of<Tag> == fix_kind::narrower || kind_of<Tag> == fix_kind::table;
 template <class... Facts>

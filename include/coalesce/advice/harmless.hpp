@@ -31,7 +31,7 @@ template <class Before, class After, bool Lenient>
 inline constexpr bool adds_no_race =
     race_in<After, Lenient>.verdict == verdict::proved || race_in<Before, Lenient>.verdict == verdict::refuted;
 
-/// Only a fix that renumbers threads can make a race, as when a `sync_warp` no longer joins the same ones.
+/// Only a fix that renumbers threads can introduce a race, as when a `sync_warp` no longer covers the same threads.
 template <class Before, class After, bool Renumbers>
 constexpr bool is_harmless() {
   if constexpr (std::is_void_v<After>) {

@@ -16,13 +16,15 @@ struct touches {
 template <class Sequence, class Memory>
 using ends_at = mp::mp_unique<mp::mp_copy_if_q<ends_in<Sequence>, touches<Memory>>>;
 
-/// False if a step takes the memory for another type, as `float4` over floats. Its layout cannot be changed then.
+/// False if a step reinterprets the memory as another type, such as `float4` over floats. The layout cannot change
+/// then.
 template <class First, class... Rest>
 constexpr bool see_one_layout(mp::mp_list<First, Rest...> /*ends*/) {
   return (are_laid_out_alike<buffer_of<First>, buffer_of<Rest>> && ...);
 }
 
-/// Does to each buffer of one memory what turned `Old` into `New`. Each keeps its own `const` and its other facts.
+/// Applies the change from `Old` to `New` to every buffer that aliases one memory. Each keeps its `const` and other
+/// facts.
 template <class Sequence, class Memory, class Old, class New>
 struct memory_change {
   using after = typename New::traits;
@@ -38,7 +40,7 @@ struct memory_change {
   template <class Buffer>
   using changed = mp::mp_assign<New, aligned<laid_out<Buffer>>>;
 
-  /// Another buffer of the kernel may already have the new type. A name then keeps the two apart.
+  /// Another buffer of the kernel may already have the new type. Add a name then, so that the two do not alias.
   using memories = mp::mp_unique<mp::mp_transform<memory_at, ends_in<Sequence>>>;
   template <class Buffer>
   using kept_apart =

@@ -21,8 +21,8 @@ using lane_symbols = mp::mp_append<
 
 inline constexpr integer longest_flat_record = 256;
 
-/// In `cell * 19 + q`, neighbouring lanes have records of 19. A stride alone is no sign of a record: something must
-/// walk through it, which is a loop or else the buffer's other accesses.
+/// In `cell * 19 + q`, adjacent lanes have records of 19 elements. A stride alone does not imply a record: a loop or
+/// the buffer's other accesses must also visit the elements in between.
 template <class Access, bool HasOthers, class... Coordinates, class... Symbols, class... Named>
 constexpr integer flat_record_length(mp::mp_list<Coordinates...> /*at*/, mp::mp_list<Symbols...> /*of_lanes*/,
                                      mp::mp_list<Named...> /*named*/) {
@@ -86,7 +86,7 @@ using no_cost_limit = budget<quantity::anything, 0>;
 template <class Access>
 inline constexpr bool has_no_fault = passes<Access, no_cost_limit>();
 
-/// The buffer with the roundest rows that still hold every access: for 136 columns it tries 128, and for 104, 64
+/// Cuts the rows to the roundest length that keeps every access in bounds: for 136 columns it tries 128; for 104, 64
 /// and 96.
 template <class Buffer, integer Multiple, class... Accesses>
 constexpr auto find_used_columns() {
@@ -103,7 +103,7 @@ constexpr auto find_used_columns() {
   }
 }
 
-/// Only in shared memory are a kernel's accesses all that there are.
+/// Only in shared memory: other kernels may use the remaining columns of a global buffer.
 template <class Buffer, class... Accesses>
 using without_unused_columns =
     typename decltype(find_used_columns < Buffer,

@@ -140,7 +140,7 @@ struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_
     (all.add(batch<Batches>, plan.weight), ...);
     return all;
   }
-  /// With all requests at hand, a counterexample is nothing new.
+  /// If the samples include every request, counterexamples add nothing.
   template <class Refuted>
   static constexpr sample_set set =
       gather(std::conditional_t<plan.complete, mp::mp_list<>, Refuted>{},
@@ -162,7 +162,7 @@ struct one_copy<copies_of<Job, Copies>> : mp::mp_identity<Job> {};
 template <class Job>
 using one_copy_of = typename one_copy<Job>::type;
 
-/// A cure for one leaf of a record is a cure for all that are like it.
+/// A cure for one leaf of a record also cures all equivalent leaves.
 template <class Access>
 using jobs_to_cure = mp::mp_remove_if<mp::mp_transform<one_copy_of, distinct_jobs<Access>>, only_checks>;
 

@@ -1,12 +1,12 @@
-// What would settle a check that is neither proved nor refuted. The engine says what stood in its way; a remedy for
-// that is named only once it has been tried.
+// Finds a remedy for a check that is neither proved nor refuted. The engine reports the obstacle, and a remedy is
+// suggested only after it has been verified.
 #pragma once
 
 #include <coalesce/advice/fix.hpp>
 
 namespace coalescing::detail {
 
-/// Whether a remainder or a mask is taken of the symbol. Such a kernel is written for sizes that are no multiple.
+/// Whether the symbol occurs under a `%` or a mask. Such a kernel is meant to handle sizes that are not multiples.
 template <class Symbol, class Type>
 inline constexpr bool is_under_a_remainder = false;
 template <class Symbol, template <class...> class Node, class... Parts>
@@ -83,7 +83,7 @@ constexpr auto find_remedy() {
   }
 }
 
-/// The last remedy for a cost is to accept its bound, unless that is as high as any request can be.
+/// The last resort for an unproved cost is to suggest its bound as a budget, unless the bound is trivial.
 template <class Verdict, class... Budgets>
 constexpr auto find_remedy_or_budget() {
   using remedy = decltype(find_remedy<Verdict, Budgets...>());

@@ -1,5 +1,5 @@
-// Changes to an access that leave its layout alone. Each keeps the set of elements that a block touches, or asks for
-// one more promise. None is verified here.
+// Rewrites of an access that keep its layout. Each preserves the set of elements that a block touches, or adds one
+// fact. None is verified here.
 #pragma once
 
 #include <coalesce/advice/rebind.hpp>
@@ -20,7 +20,7 @@ template <class> struct put_a_block_apart;
 
 namespace detail {
 
-/// What an expression gains when the symbol gains 1; infinite unless that is plainly a constant.
+/// The derivative of an expression with respect to a symbol; infinite unless it is evidently constant.
 template <class Symbol, class Expression>
 inline constexpr integer slope =
     std::is_same_v<Symbol, Expression>                                             ? 1
@@ -50,10 +50,10 @@ struct rewriting {
   /// Renumbering `tx` would not renumber these.
   static constexpr bool counts_threads = mentions<Access, builtin::lane, builtin::warp, builtin::thread_index>;
 
-  /// Of the index along which a vector would lie, among the coordinates and steps.
+  /// The position, among the coordinates and steps, of the index along which a vector would lie.
   static constexpr std::size_t position =
       how::within_element ? traits::rank + length_of<typename place::steps> - 1 : traits::fastest;
-  /// The slope of that index, if the symbol decides nothing else.
+  /// The slope of that index; infinite if another index or the guard also uses the symbol.
   template <class Symbol, class Rest = mp::mp_append<typename place::coordinates, typename place::steps>>
   static constexpr integer stride_of =
       slope<Symbol, mp::mp_append<mp::mp_take_c<Rest, position>, mp::mp_drop_c<Rest, position + 1>,
@@ -96,8 +96,8 @@ struct rewrites_with<Access, expr<loop_tag<Name, Begin, End, Step>>> : rewrites_
   }
   using vectors = mp::mp_append<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
 
-  /// Turn `t` of thread `x` takes what was turn `i % turns` of thread `i / turns`, where `i = t * block_dim_x + x`. If
-  /// the threads' runs lie end to end, that is simply the `i`th of them all.
+  /// Iteration `t` of thread `x` takes the element of the old iteration `i % turns` of thread `i / turns`, where `i = t
+  /// * block_dim_x + x`. If the threads' runs are contiguous, that is simply element `i`.
   using x = builtin_expr<builtin::tx>;
   using item = decltype((turn{} - number<Begin>{}) / number<Step>{} * block_dim_x + tx);
   static constexpr bool end_to_end = it::template stride_of<x> == times(turns, Step);
@@ -159,8 +159,8 @@ constexpr auto aligned_element() {
   }
 }
 
-/// In global memory, the base that starts the worst request's first lane on a sector. In shared memory, if the worst
-/// request owes something to where the base may lie, a base that lies in one place.
+/// In global memory, the base that aligns the first lane of the worst request to a sector. In shared memory, if the
+/// worst request depends on the base's unknown offset, a base with a fixed offset.
 template <class Access, class Verdict>
 constexpr auto moved_base() {
   using it = rewriting<Access>;

@@ -1,6 +1,6 @@
 // Real requests of an instruction, as coordinates, so that any candidate layout can be tried on them.
 //
-// Samples only propose: a layout that fails on one is no cure, and one that passes on all goes on to the analysis.
+// Samples are only a filter: a layout that fails on one is rejected, and one that passes on all is then analysed.
 #pragma once
 
 #include <coalesce/advice/candidates.hpp>
@@ -24,8 +24,8 @@ struct sampled_job : job {
   detail::rule far_rule;  // of a copy's other end
 };
 
-/// Requests cost the same under every stride if one is the other moved, and under every swizzle and binary skew if
-/// they differ only in bits that all lanes share.
+/// Equivalence of requests. Translated requests cost the same under every stride. Requests that differ only in
+/// warp-uniform bits cost the same under every swizzle and power-of-two skew.
 enum class likeness { none, moved, same_bits };
 
 struct sample {
@@ -163,7 +163,7 @@ constexpr sample_batch take_samples(const sampled_job& task, const sampling& pla
       const progression& values = task.variables[i].values;
       integer step = digits % plan.counts[i];
       digits /= plan.counts[i];
-      if (!plan.complete) {  // small values are the likeliest to pass a guard, and large ones to be a guard's bound
+      if (!plan.complete) {  // small values most often pass a guard; large ones are best as its bound
         integer random = scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(32 * number + i + 1));
         const int reach = task.variables[i].role == role::unknown ? 20 : 4 + static_cast<int>(random % 8);
         step = (random >> 8) % least(plan.counts[i], integer{1} << reach);
@@ -190,7 +190,7 @@ constexpr sample sample_at(const sampled_job& task, const witness& seen) {
   return out;
 }
 
-/// The samples of one instruction. For each likeness, one stands for all that are alike.
+/// The samples of one instruction, with one representative of each equivalence class for each `likeness`.
 struct sample_set {
   static constexpr int capacity = max_samples + 8;
   struct entry {

@@ -1,4 +1,4 @@
-// How a buffer does with some accesses, as the analysis has it, and which of two does better.
+// Scores a buffer for some accesses, using the analysis, and compares two buffers.
 #pragma once
 
 #include <coalesce/advice/proposal.hpp>
@@ -17,7 +17,7 @@ struct advice_cost {
 
 namespace detail {
 
-/// The doubts that stand for an access that cannot be analysed on a buffer.
+/// The number of doubts given to an access that cannot be analysed on a buffer.
 inline constexpr int senseless = 1000;
 
 /// What the analysis says of all accesses on one buffer.

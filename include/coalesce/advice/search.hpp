@@ -1,7 +1,8 @@
 // Finds the best candidate for some samples: least excess, then least memory, then the cheapest arithmetic.
 //
-// The first pass looks only for a cure, so most candidates end at the first sample with any excess. If there is none,
-// the second weighs each until it is as bad as the best. Like the analysis, it can stop anywhere and go on later.
+// The first pass looks only for a cure, so it rejects most candidates at the first sample with any excess. If there is
+// no cure, the second pass sums each candidate's excess until it reaches the best so far. Like the analysis, the search
+// can pause and resume anywhere.
 #pragma once
 
 #include <coalesce/advice/samples.hpp>
@@ -57,8 +58,8 @@ struct search_state {
   bool under_way = false;
   int set = 0, position = 0;  // the sample that `current` meets next
   integer excess = 0;
-  const sample* last_spoiler = nullptr;  // what spoils one candidate tends to spoil the next
-  int spoiler_set = -1;                  // says if there is one: with sanitizers, g++ cannot compare the pointer
+  const sample* last_spoiler = nullptr;  // tried first: it tends to reject the next candidate too
+  int spoiler_set = -1;                  // -1 if none; with sanitizers, g++ cannot compare the pointer at compile time
 };
 
 /// One candidate, tried on one sample at a time.
@@ -97,7 +98,7 @@ struct trial {
   }
 };
 
-/// False if it stopped for want of fuel.
+/// Returns false if it paused because the fuel ran out.
 constexpr bool try_candidate(const search_task& task, search_state& state, integer until) {
   const candidate& it = state.current;
   const spacing spaced = it.family == family::padding ? spacing_of(task.shape, it) : state.unpadded;
@@ -133,7 +134,7 @@ constexpr bool try_candidate(const search_task& task, search_state& state, integ
   return true;
 }
 
-/// Goes on for about `fuel` loops over the lanes.
+/// Continues the search for about `fuel` loops over the lanes.
 constexpr search_state search_on(const search_task& task, search_state state, integer fuel) {
   const integer until = least(state.work + fuel, max_search_work);
   for (; !state.done && state.work < until; ++state.work) {

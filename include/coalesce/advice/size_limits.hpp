@@ -1,7 +1,7 @@
 // The weakest limits on sizes under which an access meets its demands: the facts that cure an overflow.
 //
-// All sizes are limited first, and tightly. If that cures it, each limit is dropped if it can be, and those that remain
-// are raised by bisection. So `by * n + x` in a matrix ends with `m * n <= 2147483647`, and nothing on m or n alone.
+// All sizes first get tight limits. If that cures the overflow, each unnecessary limit is dropped, and the rest are
+// raised by bisection. So `by * n + x` in a matrix ends with `m * n <= 2147483647`, and no limit on m or n alone.
 #pragma once
 
 #include <coalesce/advice/constraints.hpp>

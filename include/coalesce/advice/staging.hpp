@@ -1,5 +1,5 @@
-// To stage is to let other threads of the block move a thread's elements, and to exchange them in shared memory. So
-// these rewrites are renumberings that assume nothing of the kernel. None is verified here.
+// Staging lets other threads of the block move a thread's elements, and exchanges them through shared memory. So these
+// rewrites renumber threads without any assumption about the kernel. None is verified here.
 #pragma once
 
 #include <coalesce/advice/workarounds.hpp>
@@ -13,7 +13,7 @@ namespace coalescing::detail {
 template <class Rewrite>
 using as_staging = rewrite<why::stage_through_shared, typename Rewrite::access>;
 
-/// A whole struct for each thread, such as a pixel of three bytes, as a loop over its pieces.
+/// Rewrites an access to a whole struct per thread, such as a three-byte pixel, as a loop over its pieces.
 template <class Access, class... Coordinates>
 constexpr auto in_pieces(mp::mp_list<Coordinates...> /*at*/) {
   using it = rewriting<Access>;
@@ -39,8 +39,8 @@ constexpr auto staged_runs() {
   }
 }
 
-/// The same for a record whose fields are steps of their own, as `rgb[3 * i]`, `rgb[3 * i + 1]` and `rgb[3 * i + 2]`
-/// are. The first then moves the whole record, so a store needs the others to cover it.
+/// The same for a record whose fields are separate steps, such as `rgb[3 * i]`, `rgb[3 * i + 1]` and `rgb[3 * i + 2]`.
+/// The first step then moves the whole record, so for a store, the steps together must cover every field.
 template <class Access, class... Others, class It = rewriting<Access>>
 constexpr auto staged_fields(mp::mp_list<Others...> /*others*/) {
   constexpr integer length = slope<builtin_expr<builtin::tx>, fastest_index<Access>>;

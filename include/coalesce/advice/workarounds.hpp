@@ -1,5 +1,4 @@
-// For a buffer that starts in the wrong place and may not move: narrower instructions, or a peeled head. None is
-// verified here.
+// Fixes for a misaligned buffer that may not move: narrower instructions, or a peeled head. None is verified here.
 #pragma once
 
 #include <coalesce/advice/other_buffers.hpp>
@@ -53,8 +52,8 @@ struct is_reached : mp::mp_identity<always> {};
 template <auto Name, class Begin, class End, class Step, class Next>
 struct is_reached<expr<range_tag<Name>, Begin, End, Step>, Next> : mp::mp_identity<decltype(Next{} < End{})> {};
 
-/// Lanes that take neighbouring elements start a few elements later, on a sector. The elements before it are the head,
-/// and lanes that would now fail a guard or pass the row's end leave a tail. Other code must move both.
+/// Loop peeling: shifts a contiguous access by a few elements, so that it starts on a sector. The skipped elements are
+/// the head. Lanes that now fail a guard or pass the row's end leave a tail. The kernel must handle both separately.
 template <class Access, class Runner,
           class First = replaced<typename Access::site::place::coordinates, becomes<Runner, number<0>>>>
 struct peeling;
@@ -71,7 +70,7 @@ struct peeling<Access, Runner, mp::mp_list<First...>> {
             class Extent = mp::mp_at_c<typename Traits::extents, Traits::fastest>>
   using within_its_row = std::conditional_t<std::is_same_v<Extent, number<unbounded>>, always,
                                             decltype(fastest_index<Other>{} + head{} + length{} <= Extent{})>;
-  /// Any access of the kernel that moves with the same lanes must start as much later.
+  /// Every access of the kernel that is indexed by the same lanes must be shifted by the same head.
   template <class Other>
   using of = typename moved_along<Other, head>::template with<
       mp::mp_fold<mp::mp_remove<mp::mp_list<replaced<typename Other::guard, becomes<Runner, next>>,
@@ -80,7 +79,7 @@ struct peeling<Access, Runner, mp::mp_list<First...>> {
                   typename Other::guard, both_guards>,
       typename Other::blocks, typename Other::grid>;
 
-  /// Where the base may lie anywhere, the head takes that up too, and the base is then that of what follows it.
+  /// If the base's alignment is unknown, the head absorbs that too, and the new base is the address after the head.
   using buffer = std::conditional_t<
       (it::traits::base_alignment >= 32), typename buffer_at<typename it::place>::type,
       typename buffer_parts<typename it::buffer>::template aligned<aligned_to<32, it::traits::base_offset>>>;
@@ -93,7 +92,7 @@ struct runs_along {
   using fn = mp::mp_bool<slope<Symbol, fastest_index<Access>> == rewriting<Access>::how::length>;
 };
 
-/// The symbols by which each lane takes the elements after those of the lane before it.
+/// The symbols along which consecutive lanes access consecutive elements.
 template <class Access>
 using runners_of = mp::mp_copy_if_q<lane_symbols<Access>, runs_along<Access>>;
 

@@ -31,13 +31,13 @@ template <class Site, integer Width = 0, class Guard = always, class Blocks = bl
           class Targets = default_targets>
 struct access;
 
-/// An access that carries a mistake in its guard, for the first question about it to report. Refusing at once, in the
-/// middle of a chain of calls, would give a second error at the next.
+/// An access that carries a mistake in its guard, which the first query reports. Failing at once, in the middle of a
+/// chain of calls, would cause a second error at the next call.
 template <class Access, class Mistake>
 using spoiled = typename Access::template with<both_guards<typename Access::guard, expr<mistaken_tag<Mistake>>>,
                                                typename Access::blocks, typename Access::grid>;
 
-/// Takes in a block, a grid, or expressions whose loops repeat the access, one by one.
+/// Applies the arguments of `over` one by one: a block, a grid, or an expression whose loops repeat the access.
 template <class Access, class... Parts>
 struct launched {
   using type = Access;
@@ -119,7 +119,7 @@ struct access {
     }
   }
 
-  /// A block, a grid, and any loops that repeat the access without entering its index.
+  /// Sets the block, the grid, and any loops that repeat the access but do not occur in its index.
   template <class... Parts>
   COALESCE_HOST_DEVICE constexpr typename launched_or_spoiled<access, Parts...>::type over(Parts... /*parts*/) const {
     return {};
@@ -138,7 +138,7 @@ struct access {
 };
 
 /// After an error in an argument, nvcc would add that no overload matches. So each function that takes a description
-/// has one more, which matches anything. None is defined, so none can pass for an answer.
+/// has a catch-all overload. It is never defined, so it cannot produce a false answer.
 struct after_an_error {
   COALESCE_HOST_DEVICE after_an_error width(...) const;
   COALESCE_HOST_DEVICE after_an_error when(...) const;
@@ -186,7 +186,7 @@ struct described_or {
 template <class Description>
 struct described_or<void, Description> : Description {};
 
-/// An access to a record whose COALESCE_RECORD was refused. The build has its one error, so this takes anything.
+/// An access to a record whose COALESCE_RECORD failed. That error is already reported, so this accepts every call.
 struct refused_already {
   template <class... Parts>
   COALESCE_HOST_DEVICE constexpr refused_already width(Parts... /*parts*/) const {

@@ -15,8 +15,9 @@ template <class> struct number_format_is_unknown_so_specialize_adds_as_for;
 
 namespace detail {
 
-/// Floating-point adds have rules of their own. In shared memory, so has a 64-bit reduction: both compile to a loop.
-/// An atomic on a class of unknown format may be such an add, so it is given that cost, which is the highest.
+/// Floating-point adds have their own rules. A 64-bit reduction in shared memory follows them too, since both compile
+/// to a compare-and-swap loop. An atomic on a class of unknown format may be such an add, so it gets that cost, the
+/// highest.
 constexpr op atomic_for(op stated, number_format format, space memory, integer width) {
   const bool returns = stated == op::atomic || stated == op::float_atomic;
   if (format >= number_format::half || (format == number_format::unknown && width <= 8))
@@ -47,8 +48,8 @@ using add_mistake = first_mistake<format_mistake<Value>,
                                   unless<can_add(Target::rules, Space, format_of<Value>, Width),
                                          why::gpu_has_no_atomic_add_of_this_type_in_this_memory<why::width<Width>>>>;
 
-/// A view knows the operation and the type that it moves, which need not be the buffer's. It wraps its targets in this,
-/// so that its instruction is taken as it is.
+/// A view knows its exact operation and value type, which may differ from the buffer's element. It wraps its targets in
+/// this, so that the instruction is not inferred again.
 template <class Target>
 struct as_stated : Target {};
 

@@ -19,7 +19,7 @@ integer read_array(const void* context, const lane_source* arguments, lane_mask 
   constexpr progression facts = run_time_value<Symbol>::facts;
   const auto* elements = static_cast<const Element*>(context);
   const lane_source index = *arguments;
-  // The usual case: a whole warp reads neighbours, and their bits alone show that they keep to the facts.
+  // Fast path: a whole warp reads consecutive elements, and the OR of their values shows that they satisfy the facts.
   if (lanes == first_lanes(32) && facts.step == 1 && facts.first <= 0 && is_ramp(index)) {
     const Element* const run = elements + index.offset;
     decltype(+Element{}) bits = 0;

@@ -156,7 +156,7 @@ constexpr auto find_values_mistake(mp::mp_list<Bindings...> /*bindings*/) {
   }
 }
 
-/// `void` if the description makes sense, and the arguments give each of its run-time values once.
+/// `void` if the description is valid, and the arguments bind each of its run-time values exactly once.
 template <class Access, class... Arguments>
 using values_mistake = typename decltype(find_values_mistake<Access>(unbundled<Arguments...>{}))::type;
 

@@ -1,5 +1,5 @@
-// Budgets and demands, and the questions for the engine that they come to. Each budget bounds every single
-// request, and all that are given must hold.
+// Budgets and demands, and their translation into questions for the engine. Each budget bounds every single request,
+// and all given budgets must hold.
 #pragma once
 
 #include <coalesce/engine/ir/demands.hpp>
@@ -15,7 +15,7 @@ enum class quantity { anything, degree, excess, transactions, efficiency, cause,
 template <quantity What, integer Limit>
 struct budget {};
 
-// A demand is made unless it is waived, and always if it is wanted by name.
+// A demand applies unless it is waived. An explicit request overrides a waiver.
 inline constexpr unsigned wants_extents = 1;
 inline constexpr unsigned wants_layout = 2;   // rows that fit their pitch, and a stated alignment under a vector
 inline constexpr unsigned waives_buffer = 4;  // both of those
@@ -34,14 +34,14 @@ struct is_strictness<strictness<Flags, Integer>> : std::true_type {};
 template <class Budget>
 using is_lenient = std::is_same<Budget, strictness<waives_buffer | waives_steps, void>>;
 
-/// The budgets of one access, in place of those of its view or its sequence. Allowing it a cost changes no demand, so
-/// the old ones stay unless new ones are named.
+/// The budgets of one access replace those of its view or sequence. The old demands stay unless new ones are named, so
+/// that allowing a cost does not change the demands.
 template <class Old, class New>
 using budgets_after =
     mp::mp_append<New, std::conditional_t<mp::mp_any_of<New, is_strictness>::value, mp::mp_copy_if<Old, is_lenient>,
                                           mp::mp_copy_if<Old, is_strictness>>>;
 
-/// Among budgets: the answer is wanted only if it comes quickly, as for a remedy that is being tried.
+/// A pseudo-budget that lowers the limits of work, as when a remedy is being tried.
 struct little_work {};
 
 template <class Integer>

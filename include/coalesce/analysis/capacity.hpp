@@ -1,4 +1,5 @@
-// Buffers that no kernel could have: larger than the GPU's memory of their kind, or in rows that its copy engine lacks.
+// Detects impossible buffers: larger than the GPU's memory of that kind, or with rows that the copy engine cannot
+// swizzle.
 #pragma once
 
 #include <coalesce/hardware/architecture.hpp>

@@ -129,7 +129,8 @@ struct verdict_on_demands : last_stage<Job, asks<true, false>> {
   static constexpr const witness& seen = verdict_on_demands::found.outside;
 };
 
-/// The first group that is refuted, or else the first in doubt, or else `void`. Later groups are not analysed.
+/// The first refuted group, or else the first undecided one, or else `void`. Groups after a refutation are not
+/// analysed.
 template <class Access, class Question, class Doubt = void>
 constexpr mp::mp_identity<Doubt> first_unmet(mp::mp_list<> /*groups*/) {
   return {};
@@ -186,7 +187,7 @@ template <class Access, class... Budgets>
 using unmet_of = first_mistake<typename decltype(demands_on<Access, Budgets...>::find())::type,
                                typename decltype(demands_on<far_end_of<Access>, Budgets...>::find())::type>;
 
-/// How `check` fails. A fault or a cost comes before a demand, so that a first error is about the layout.
+/// How `check` fails. Faults and costs are reported before demands, so that the first error is about the layout.
 template <class Access, class... Budgets>
 constexpr gravity gravity_of_check() {
   if constexpr (!is_fine<check_mistake<Access, Budgets...>>) {

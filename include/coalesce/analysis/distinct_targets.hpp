@@ -5,8 +5,8 @@
 
 namespace coalescing::detail {
 
-/// Whether a proof on one target is a proof on the other, and gives a basis that is no stronger. A global atomic's
-/// bound depends on its basis, so there the two must be equal.
+/// Whether a proof on one target also holds on the other, with a basis that is no stronger. A global atomic's bound
+/// depends on its basis, so for those the bases must be equal.
 template <class Access, class Target, class Other, class... Places>
 constexpr bool stands_for(mp::mp_list<Places...> /*parts*/) {
   return Target::rules.lanes == Other::rules.lanes &&

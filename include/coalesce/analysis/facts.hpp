@@ -31,7 +31,8 @@ inline constexpr bool is_of_sizes<expr<call_tag<Callee>, Arguments>, Last> = is_
 template <class Value, class Symbol, builtin Last>
 inline constexpr bool is_of_sizes<expr<holding<Value>, Symbol>, Last> = is_of_sizes<Symbol, Last>;
 
-/// In a guard, `expr<given_tag<Condition>>` is true. It brings in a fact, which a job takes as one of its symbols.
+/// In a guard, `expr<given_tag<Condition>>` is always true. It carries a fact, which a job collects as one of its
+/// symbols.
 template <class Condition>
 struct given_tag : mention_tag {};
 

@@ -52,12 +52,12 @@ struct instruction {
   static constexpr integer pieces = most(1, bytes / most(width, 1));
   static constexpr integer length = most(1, width / bytes);
 
-  /// Under AoS a vector that starts at a field takes the bytes after it; otherwise, the same place in the next
-  /// elements.
+  /// Under AoS, a vector that starts at a field covers the following bytes of the record. Otherwise it covers the same
+  /// field of the following elements.
   static constexpr bool within_element = !traits::arrangement::splits && length_of<typename Place::steps> != 0 &&
                                          bytes != sizeof(typename traits::element);
 
-  /// Whether alignment alone shows that the layout keeps a vector whole.
+  /// Whether alignment alone proves that a vector is contiguous in this layout.
   static constexpr integer intact = gcd(traits::layout::intact, traits::arrangement::intact);
   static constexpr bool may_tear = length > 1 && !within_element && intact != 0 &&
                                    (intact % length != 0 || traits::base_offset % most(width, 1) != 0);

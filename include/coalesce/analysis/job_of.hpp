@@ -1,4 +1,4 @@
-// From one instruction of an access to its job.
+// Builds the job for one instruction of an access.
 #pragma once
 
 #include <coalesce/analysis/instructions.hpp>
@@ -109,8 +109,8 @@ enum class duty {
   costs,
   lines,
   partial_sectors,
-  tears,     // only checks that each vector stays whole
-  presence,  // only checks that the lanes which name no row of a matrix take part, on 7.5 with a valid address
+  tears,     // only checks that each vector is contiguous
+  presence,  // only checks that lanes with no matrix row are active (on 7.5, with a valid address)
 };
 
 /// One job of an access.
@@ -134,7 +134,7 @@ struct job_of {
   using mistake = first_mistake<typename symbol_table<symbols>::mistake, typename how::mistake,
                                 unless<(index_count <= max_indices), why::too_many_indices<why::limit<max_indices>>>>;
 
-  /// A base that promises less than is needed is refused; the figures are those that it would have if it kept to it.
+  /// An insufficiently aligned base is refused. The figures are then computed as if it had the needed alignment.
   static constexpr integer needed_alignment = most(how::width, traits::layout::base_alignment);
   static constexpr bool base_suffices =
       traits::base_alignment >= needed_alignment && traits::base_offset % traits::layout::base_alignment == 0;

@@ -6,8 +6,8 @@
 
 namespace coalescing::detail {
 
-/// Under AoSoA an aligned vector starts a run of lanes only if every leaf's array is whole vectors long. After four
-/// chars, the floats of record 3 are aligned to 16 bytes, and end their array.
+/// Under AoSoA, an aligned vector stays within a leaf's array only if every leaf's array is a whole number of vectors.
+/// After four chars, the float of record 3 is aligned to 16 bytes, but is the last of its array.
 template <class How, class Traits = typename How::traits>
 inline constexpr bool needs_a_check_for_tears =
     How::may_tear ||
@@ -33,7 +33,7 @@ struct jobs_of<Access, Target, Block, mp::mp_list<Places...>> {
   using type = mp::mp_append<jobs_of_part<Access, Places, Target, Block>...>;
 };
 
-/// A job that stands for several. A counter that nothing uses multiplies its totals.
+/// A job that represents several identical ones. An unused counter multiplies its totals.
 template <class Job, integer Copies>
 struct copies_of : Job {
   template <duty Other>
@@ -44,8 +44,8 @@ struct copies_of : Job {
   }
 };
 
-/// Two leaves of a split record cost the same if they have one type, and their arrays lie alike within the longest
-/// period of any rule. So of 200 floats, only a few are analysed. A leaf within an array is like no other.
+/// Two leaves of a split record cost the same if they have the same type, and their arrays have equal offsets modulo
+/// the longest period of any rule. So only a few of 200 floats are analysed. A leaf inside an array is never merged.
 template <class Place, class Steps = typename Place::steps, bool = Place::traits::arrangement::splits>
 struct likeness_of_leaf {
   using type = Place;

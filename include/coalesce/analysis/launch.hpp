@@ -42,7 +42,8 @@ struct grid_shape {
 using no_grid = grid_shape<grid_kind::unstated>;
 using every_grid = grid_shape<grid_kind::any>;
 
-/// A grid whose sizes are expressions. A view's hold values. It is the first symbol of a job, after its own params.
+/// A grid whose sizes are expressions, which in a view also hold values. It is a job's first symbol after its own
+/// params.
 template <class SizeX, class SizeY, class SizeZ>
 struct sized_grid {
   static constexpr grid_kind kind = grid_kind::any;

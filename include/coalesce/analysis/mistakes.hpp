@@ -1,4 +1,4 @@
-// What is wrong with a description that makes no sense, as a `why::` type.
+// Finds the mistake in an invalid description, as a `why::` type.
 #pragma once
 
 #include <coalesce/analysis/stages.hpp>
@@ -76,13 +76,14 @@ template <class... Near, class... Far>
 first_mistake_of<mistake_for<flaw_in(compiled<Near>)>..., mistake_for<flaw_in(compiled<Far>)>...> flaw_of_jobs(
     mp::mp_list<Near...>, mp::mp_list<Far...>);
 
-/// What the types alone show.
+/// The mistakes that can be found from the types alone.
 template <class Access>
 constexpr auto find_static_mistake() {
   if constexpr (!is_access<Access>) {
     return first_mistake_of<why::not_an_access<Access>>{};
   } else if constexpr (!is_fine<first_mistake<typename Access::blocks::mistake, typename Access::grid::mistake>>) {
-    // A block that was given wrongly is missing too, but the guard knows the real cause.
+    // An invalid block argument also leaves the block missing. Report the guard's mistake first, since it has the real
+    // cause.
     return first_mistake_of<typename symbol_table<symbols_of<typename Access::guard>>::mistake,
                             typename Access::blocks::mistake, typename Access::grid::mistake>{};
   } else {
@@ -111,8 +112,8 @@ constexpr auto find_mistake() {
 template <class Access>
 using description_mistake = typename decltype(find_mistake<Access, void>())::type;
 
-/// `void` if the description makes sense. Some mistakes, such as a division by zero, show only in a request, so this
-/// asks the engine its question.
+/// `void` if the description is valid. Some mistakes, such as a division by zero, appear only in a request, so this
+/// runs the engine on the question.
 template <class Access, class Question = asks_everything>
 using mistake_after_analysis = typename decltype(find_mistake<Access, Question>())::type;
 

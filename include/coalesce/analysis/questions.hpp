@@ -1,4 +1,4 @@
-// `analyze` and the predicates. They fail the build only for a description that makes no sense, and a predicate is true
+// `analyze` and the predicates. They fail the build only for a description that is invalid, and a predicate is true
 // only if it is proved for every warp, iteration and permitted value.
 #pragma once
 
@@ -8,7 +8,7 @@
 namespace coalescing {
 namespace detail {
 
-/// The figures are one end's, but a copy is only as good as both.
+/// The figures are those of one end of a copy, but the verdict and the flags cover both ends.
 constexpr report with_other_end(report own, const report& other) {
   own.aligned = own.aligned && other.aligned;
   own.in_bounds = own.in_bounds && other.in_bounds;

@@ -10,7 +10,7 @@
 
 namespace coalescing::detail {
 
-/// Loops over the lanes in one stage. clang's limit is the nearest; this leaves room for a user's slow function.
+/// The loops over the lanes in one stage. clang has the tightest limit; this leaves room for a user's slow function.
 inline constexpr integer stage_fuel = 1600;
 
 // A question is a type with a `value`, and with `jobs_among`, which turns a list of an access's jobs into those that it
@@ -62,8 +62,8 @@ inline constexpr analysis after_stage = next_stage(&Job::build, Question::value,
 template <class Job, class Question>
 inline constexpr analysis after_stage<Job, Question, 0> = first_stage(&Job::build, Question::value, Job::demand);
 
-/// Takes longer strides as it goes, to stay within the compilers' depth of instantiation. A stage that does not
-/// compile, as when a user's function overflows, ends the chain too.
+/// The stride between stages grows, to stay within the compilers' instantiation depth. A stage that fails to compile,
+/// as when a user's function overflows, also ends the chain.
 template <class Job, class Question, int Stage = 0, bool Done = after_stage<Job, Question, Stage>.done>
 struct last_stage {
   static constexpr const findings& found = after_stage<Job, Question, Stage>.walk.found;
@@ -117,7 +117,7 @@ inline constexpr ruling ruling_on_job = find_ruling<Job, Question>(0);
 template <class Question, class... Jobs>
 inline constexpr ruling ruling_on_job<Question, mp::mp_list<Jobs...>> = (0U | ... | ruling_on_job<Question, Jobs>);
 
-/// Of one end, for a copy.
+/// For a copy, covers one end.
 template <class Access, class Question>
 inline constexpr ruling ruling_on =
     ruling_on_job<Question, typename Question::template jobs_among<distinct_jobs<Access>>>;
@@ -145,7 +145,7 @@ template <class Question, class... Lists>
 struct answer_for_all<Question, mp::mp_list<Lists...>>
     : merged<true, answer_for_list<Question, typename Question::template jobs_among<Lists>>...> {};
 
-/// Of one end, for a copy.
+/// For a copy, covers one end.
 template <class Access, class Question = asks_everything>
 inline constexpr const findings& findings_of = answer_for_all<Question, distinct_alternatives_of<Access>>::found;
 

@@ -12,7 +12,7 @@
 namespace coalescing {
 namespace detail {
 
-/// Several targets that stand where one may.
+/// A set of targets that can be used wherever one target can.
 template <class... Targets>
 struct target_set {};
 
@@ -25,7 +25,7 @@ template <class Target>
 struct target_mistake<Target, std::enable_if_t<std::is_same_v<decltype(Target::rules), const architecture>>>
     : first_mistake_of<> {};
 
-/// What the arguments of `.on` come to.
+/// Flattens the arguments of `.on` into a list without duplicates.
 template <class... Targets>
 struct target_list {
   using type = mp::mp_unique<mp::mp_append<mp::mp_list<>, typename target_list<Targets>::type...>>;

@@ -1,4 +1,4 @@
-// Whether an access keeps to its budgets: the questions that they come to, and their answers.
+// Decides whether an access meets its budgets, by translating them into questions for the engine.
 #pragma once
 
 #include <coalesce/analysis/budgets.hpp>
@@ -26,7 +26,7 @@ struct verdict_on : answer_for_all<Question, distinct_alternatives_of<Access>> {
   static constexpr const witness& seen = *judge(verdict_on::found, Question::value).seen;
 };
 
-/// The questions that some budgets come to in one memory.
+/// The questions that a set of budgets implies in one memory space.
 template <space Space, class... Budgets>
 struct questions_in {
   static constexpr demands all = demands_of<Space, Budgets...>;
@@ -50,7 +50,7 @@ constexpr auto find_check_mistake() {
   }
 }
 
-/// `void` if the access and the budgets make sense; only then is there a verdict.
+/// `void` if the access and the budgets are valid; only then is there a verdict.
 template <class Access, class... Budgets>
 using check_mistake = typename decltype(find_check_mistake<Access, Budgets...>())::type;
 
@@ -87,13 +87,13 @@ constexpr ruling ruling_on_each(mp::mp_list<Questions...> /*questions*/) {
   return (ruling_on<Access, Questions> | ...);
 }
 
-/// The gravest failure of all questions and both ends, for a description that makes sense.
+/// The gravest failure of all questions and both ends, for a description that is valid.
 template <class Access, class... Budgets>
 inline constexpr failure failure_under = failure_in_ruling(
     ruling_on_each<Access>(typename questions_for<Access, Budgets...>::list{}) |
     ruling_on_each<far_end_of<Access>>(typename questions_for<far_end_of<Access>, Budgets...>::list{}));
 
-/// A description that makes no sense counts as not proved.
+/// An invalid description counts as not proved.
 template <class Access, class... Budgets>
 constexpr failure failure_of() {
   if constexpr (is_fine<check_mistake<Access, Budgets...>>) {

@@ -1,4 +1,5 @@
-// `check`, in the form that makes each compiler give one short error, with as many words as it can print.
+// Defines `check` for each compiler, so that a failure gives one short error with as much text as that compiler can
+// print.
 #pragma once
 
 #include <coalesce/analysis/questions.hpp>
@@ -23,8 +24,8 @@ COALESCE_HOST_DEVICE constexpr bool check(Access /*access*/, Budgets... /*budget
 }
 
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
-// nvcc prints the whole signature, and every alias on the way, ahead of an incomplete result. So there the call fails
-// one step later, on a private member, where the reason is all that there is to print.
+// For an incomplete result type, nvcc prints the whole signature and every alias in it. So under nvcc the call fails
+// one step later, on a private member, and the error shows only the reason.
 namespace why {
 template <class Because>
 class refused;

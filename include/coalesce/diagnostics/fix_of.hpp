@@ -18,7 +18,7 @@ struct proposed_fix {
 
 namespace detail {
 
-/// Whether `check` passes. Unlike `refusal`, this looks for no further fix.
+/// Whether `check` passes. Unlike `refusal`, this does not search for a fix.
 template <class Subject, class... Budgets>
 constexpr bool is_accepted() {
   using sequence = with_budgets<sequence_from<Subject>, Budgets...>;

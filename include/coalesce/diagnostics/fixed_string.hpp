@@ -8,7 +8,7 @@
 
 namespace coalescing::detail {
 
-/// What does not fit is left off. It has the shape that C++26 asks of a `static_assert`'s message.
+/// Text beyond the capacity is truncated. The interface is the one that C++26 requires of a `static_assert` message.
 class fixed_string {
  public:
   COALESCE_HOST_DEVICE constexpr const char* data() const { return text_; }

@@ -103,7 +103,7 @@ constexpr void say(fixed_string& out, why::no_race_between<First, Second>*) {
   fill_in<First, Second>(out, "steps % and % do not race");
 }
 
-// Sizes, as source code. A param is called by its name, which is what most variables that hold one are called.
+// Prints sizes as source code. A param prints as its bare name, which usually matches the user's variable.
 
 template <auto Name>
 constexpr void say_size(fixed_string& out, why::name<Name>*, int /*precedence*/) {
@@ -148,7 +148,7 @@ constexpr void say(fixed_string& out, why::limit_the_sizes<Limits...>*) {
   (say(out, tag_of<Limits>), ...);
 }
 
-// What is wrong. A mistake in a description has no sentence, since its name is one.
+// Describes the failure. A mistake in a description gets no sentence, because its type name already reads as one.
 
 constexpr void say_cause(fixed_string&, const void*) {}
 template <long long Ways, class Lanes, class Bank, class... Rest>
@@ -210,7 +210,7 @@ template <class Index, class Width, class At>
 constexpr void say_cause(fixed_string& out, why::vector_torn_by_the_layout<Index, Width, At>*) {
   fill_in<Width, Index>(out, "The layout parts the elements of the vector of % bytes that starts at index %.");
 }
-/// A demand may have two cures, so they are part of its sentence.
+/// A failed demand may have two cures, so they are printed as part of its sentence.
 constexpr void say_cure(fixed_string&, const void*, bool /*is_second*/) {}
 constexpr void say_cure(fixed_string& out, why::compute_the_index_in_64_bits*, bool /*is_second*/) {
   out << " Compute it in 64 bits, and check it with co::strict_for<long long>.";
@@ -287,7 +287,7 @@ constexpr void say_cause(fixed_string& out, why::in_step<Step, Why>*) {
   out << cause;
 }
 
-// The fix. Any other tag is none.
+// Describes the fix. Any other tag prints nothing.
 
 constexpr void say_fix(fixed_string&, const void*) {}
 template <long long Padding>
@@ -419,7 +419,7 @@ constexpr void say_fix(fixed_string& out, why::together<First, Second>*) {
 
 template <class Why>
 struct fix_in : mp::mp_identity<void> {};
-/// It stands just before the place.
+/// The fix is the second-to-last argument, just before the place.
 template <template <class...> class Failure, class First, class Second, class Third, class... Rest>
 struct fix_in<Failure<First, Second, Third, Rest...>>
     : mp::mp_identity<mp::mp_at_c<mp::mp_list<First, Second, Third, Rest...>, sizeof...(Rest) + 1>> {};
@@ -463,7 +463,7 @@ constexpr fixed_string fix_sentence() {
   return out;
 }
 
-/// The figures come first, as they do where the type is all that can be printed.
+/// The figures come first, to match the compilers that can print only the type.
 template <class Why>
 constexpr fixed_string message_for() {
   fixed_string out = type_name<Why>();

@@ -5,8 +5,8 @@
 
 #include <coalesce/diagnostics/message.hpp>
 
-// nvcc's front end takes a call of this function, in a constant evaluation, as a request to print the text. That is not
-// documented, so every error also stands without it.
+// nvcc's front end prints the text when it meets a call of this function in a constant evaluation. That is
+// undocumented, so every error must also make sense without it.
 namespace std {
 COALESCE_HOST_DEVICE constexpr void __report_constexpr_value(const char* /*text*/) noexcept {}
 }  // namespace std

@@ -133,7 +133,7 @@ constexpr auto describe_cost() {
   }
 }
 
-/// Why a `verdict_on` a sound description is a failure.
+/// The reason for a failed `verdict_on` of a valid description.
 template <class Verdict, class... Budgets>
 constexpr auto describe_failure() {
   if constexpr (Verdict::result == failure::none) {
@@ -147,7 +147,7 @@ constexpr auto describe_failure() {
   }
 }
 
-/// All the figures, held against no excess: what `explain` shows, so that its sentence is about its picture.
+/// The question that `explain` asks: all figures, with no excess allowed, so that its sentence matches its picture.
 struct asks_explanation : about_every_job {
   static constexpr question value{true, true, true, {infinity, 0}, {}};
 };

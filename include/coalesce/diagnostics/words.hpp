@@ -1,7 +1,7 @@
 // The kind of a fault, and of its fix, in words that g++ and clang will print.
 //
-// Before C++26 neither prints computed text. Both do print a string literal that stands in a type as it was written,
-// so `why::refused<Because, says("...")>` is declared once for each pair of fault and fix. Its destructor cannot be
+// Before C++26 neither prints computed text. Both do print a string literal that appears in a type's spelling, so
+// `why::refused<Because, says("...")>` is declared once for each pair of fault and fix. Its destructor cannot be
 // called. That gives one error at the caller's line, in an assertion or a bare statement, and none under SFINAE.
 #pragma once
 
@@ -12,7 +12,7 @@
 namespace coalescing {
 
 // clang-format off
-// Beside each fault that has many fixes is what to add to those that move elements.
+// The faults that have many fixes. The third column is appended to any fix that moves elements.
 #define COALESCE_DETAIL_FAULTS_WITH_A_FIX(each) \
   each(bank_conflict, "a bank conflict", "") \
   each(uncoalesced, "an uncoalesced access", " (and so the stored format)") \
@@ -100,7 +100,7 @@ constexpr int wording_for(worded_fault fault, fix_kind fix) {
   return wording_for(fault, fix_kind::none);
 }
 
-/// Which words go with a refusal; 0 for a mistake in a description, whose name is its words.
+/// The index of the wording for a refusal; 0 for a mistake in a description, whose type name is its message.
 template <class Why>
 inline constexpr int wording_of = 0;
 template <class Step, class Why>

@@ -50,7 +50,7 @@ class canvas {
     text(margin, y - 4, shortened(for_terminal(words), static_cast<std::size_t>((width_ - 2 * margin) / letter)), kind);
   }
 
-  /// As many lines as it takes, broken at blanks: a fix is of no use if it is cut.
+  /// Wraps the text at spaces, because a truncated fix would be useless.
   void paragraph(std::string words, const std::string& kind) {
     const auto room = static_cast<std::size_t>((width_ - 2 * margin) / 8);
     for (std::size_t end = 0; words.size() > room && (end = words.rfind(' ', room)) != std::string::npos;) {
@@ -72,7 +72,7 @@ class canvas {
     y += 14;
   }
 
-  /// The title is for those who cannot see the picture.
+  /// The title serves as the accessible name, for screen readers.
   std::string finish(const std::string& title) const {
     const integer height = y + 16;
     return "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"co\" role=\"img\"" + attribute("width", width_) +

@@ -1,4 +1,4 @@
-// All that is said of one access, as plain data. Each format is written from this alone.
+// The explanation of one access, as plain data. Every output format is rendered from this alone.
 #pragma once
 
 #include <coalesce/analysis/report.hpp>

@@ -1,4 +1,5 @@
-// From an access's type to its account. The request that the analysis reported is run again, to get every lane.
+// Builds the explanation of an access. It re-evaluates the request that the analysis reported, to get every lane's
+// address.
 #pragma once
 
 #include <coalesce/analysis/questions.hpp>
@@ -13,7 +14,7 @@
 
 namespace coalescing::detail {
 
-/// False if the witness is of another job. Else the scene gets its request, and `lanes` each lane's coordinates.
+/// Fills in the scene's request and each lane's coordinates. Returns false if the witness belongs to another job.
 inline bool replay(const job& task, const std::vector<int>& coordinates, scene& shown,
                    std::vector<std::vector<integer>>& lanes) {
   const witness& seen = shown.seen;
@@ -29,7 +30,7 @@ inline bool replay(const job& task, const std::vector<int>& coordinates, scene& 
   run->values(task.address, asked.active, asked.address);
   if (asked.address[seen.lane] != seen.address) return false;
   if (task.other_end >= 0) {
-    // A witness leaves out where the other end's base lay.
+    // A witness does not record the base of the copy's other end, so search for one that reproduces its cost.
     run->values(task.other_end, asked.active, asked.source);
     for (int shift = 0;
          shift < task.rule.source_period && cost_under(task.rule, asked).transactions != seen.transactions;
@@ -146,7 +147,7 @@ using failure_in = typename decltype(describe_failure<verdict_on<Access, asks_ex
 template <class Access, class... Among>
 inline constexpr bool has_a_fix = kind_of<typename fix_in<failure_in<Access, Among...>>::type> != fix_kind::none;
 
-/// Of one end, for a copy.
+/// For a copy, explains one end.
 template <class Access, class... Among>
 end_explanation explain_end(std::string_view name) {
   using site = typename Access::site;

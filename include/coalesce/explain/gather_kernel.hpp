@@ -1,4 +1,4 @@
-// From a sequence's type to its account, and with bound values, to the time that each excess and each fix is worth.
+// Builds the explanation of a sequence. With bound values, it adds the time that each excess costs and each fix saves.
 #pragma once
 
 #include <coalesce/explain/gather.hpp>
@@ -43,7 +43,8 @@ kernel_account account_of_kernel(std::string_view name) {
   return out;
 }
 
-/// Nothing where the values do not suit the fix, as when it rounds a size up or turns a block whose sizes are bound.
+/// Empty if the values are incompatible with the fix, as when it rounds a size up or transposes a block with bound
+/// sizes.
 template <class Sequence, std::size_t Step, class End, class... Values>
 std::optional<double> time_with_the_fix([[maybe_unused]] const gpu_rates& gpu,
                                         [[maybe_unused]] const Values&... values) {

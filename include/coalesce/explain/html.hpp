@@ -1,4 +1,4 @@
-// Many accounts as one page that needs no other file and runs no script.
+// Renders many explanations as one self-contained page with no scripts.
 #pragma once
 
 #include <coalesce/explain/buffer_pictures.hpp>
@@ -19,8 +19,8 @@ inline std::string element(const std::string& tag, const std::string& text, cons
   return "<" + tag + attributes + ">" + for_markup(text) + "</" + tag + ">";
 }
 
-/// An access that may fault comes first, then the most time at stake, if that is known, then the most excess. One with
-/// excess and no totals has no end to it.
+/// Sorts by possible faults, then by the time at stake if known, then by excess. Excess without totals counts as
+/// infinite.
 inline auto rank_of(const end_explanation& it) {
   const report& all = it.now.figures;
   const integer excess = has_totals(all) ? all.excess() : all.most_excess > 0 ? infinity : 0;

@@ -1,4 +1,4 @@
-// An account as JSON. docs/explaining.md lists the keys.
+// An explanation as JSON. docs/explaining.md lists the keys.
 #pragma once
 
 #include <coalesce/explain/escape.hpp>

@@ -1,4 +1,4 @@
-// The account of a whole kernel: its races, its time, and its steps with the gravest first.
+// The explanation of a whole kernel: its races, its time, and its steps with the most serious first.
 #pragma once
 
 #include <coalesce/explain/html.hpp>

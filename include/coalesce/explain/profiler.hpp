@@ -45,7 +45,7 @@ struct metric {
   integer value;
 };
 
-/// The counters that hold this access's totals. Where one instruction is spread over several, there are none.
+/// The counters that hold this access's totals. Empty if no fixed set of counters isolates the instruction.
 inline std::vector<metric> metrics_of(const end_explanation& it) {
   const report& all = it.now.figures;
   if (sm_version(it.now) < 70) return {};

@@ -1,4 +1,4 @@
-// An account for a terminal.
+// Renders an explanation for a terminal.
 #pragma once
 
 #include <coalesce/explain/escape.hpp>
@@ -15,7 +15,7 @@ inline std::string to_the_right(const std::string& text, std::size_t columns) {
   return std::string(columns - std::min(columns, text.size()), ' ') + text;
 }
 
-/// A label, and text that goes on under itself. Code is broken only where it has line breaks.
+/// A label and its text, with a hanging indent. Code is broken only at its own line breaks.
 inline std::string entry(const std::string& label, std::string text, bool is_code = false) {
   std::string out = "  " + label + std::string(label_columns - 2 - label.size(), ' ');
   for (;;) {

@@ -58,7 +58,7 @@ inline std::string traffic_sentence(const estimate& it) {
          rounded_figure(it.shared_cycles / 1e6) + " million in shared memory.";
 }
 
-/// Of an instruction that has excess, and the time that it and its like cost.
+/// Describes what an instruction's excess costs in time.
 inline std::string stake_sentence(const estimate& all, double at_stake) {
   const double together = all.microseconds - all.microseconds_without_excess;
   if (together < free_share * all.microseconds)

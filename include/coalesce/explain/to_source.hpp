@@ -71,7 +71,7 @@ struct tidy<expr<operation_tag<Op>, Left, Right>> {
                                             expr<operation_tag<Op>, left, right>>>;
 };
 
-/// Around bit and logical operators, brackets are kept that C++ could do without and compilers warn about.
+/// Keeps the redundant brackets around bitwise and logical operators that compilers would otherwise warn about.
 template <class Operand>
 std::string spell_operand(int outer, bool is_right) {
   constexpr int inner = precedence_of<Operand>;
