@@ -5,8 +5,8 @@
 #include <coalesce/interop/hopper/wgmma_operand.hpp>
 #include <coalesce/view.hpp>
 
-// ptxas runs the wgmma instructions of a kernel one after another if the kernel has any call, even one that is never
-// made. So where wgmma exists, only the second level of verification prints why it traps.
+// ptxas serializes a kernel's wgmma instructions if the kernel contains any call, even one that never runs. So where
+// wgmma exists, only COALESCE_VERIFY=2 prints the reason for a trap.
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) && COALESCE_VERIFY == 1
 template <class First, class... Rest>
 struct coalescing::detail::views::breaks_in_silence<First, Rest...> : std::true_type {};

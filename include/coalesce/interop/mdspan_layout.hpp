@@ -88,7 +88,7 @@ struct ends_at_its_last : mp::mp_or<decltype(detail::has_strides(static_cast<con
 template <class Extents>
 struct library_of {};
 
-/// `submdspan` takes a mapping that derives from `layout_stride`'s. CUDA's looks for no function of a user's.
+/// `submdspan` accepts a mapping derived from `layout_stride`'s. CUDA's version has no customization point.
 template <class Layout, class Extents, class = mp::make_integer_sequence<int, Extents::rank()>, class = void>
 struct sliceable {};
 template <class Layout, class Extents, int... Dimensions>

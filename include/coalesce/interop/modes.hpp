@@ -60,8 +60,8 @@ COALESCE_HOST_DEVICE constexpr auto offset_along(mp::mp_list<First, Rest...> /*m
 
 /// What the constants of one coordinate's digits say.
 struct mode_facts {
-  integer span = 0;     // the largest offset; infinite if it depends on the run
-  integer run = 1;      // neighbours at the start of the coordinate; infinite if it is one run of unknown length
+  integer span = 0;     // the largest offset; infinite if known only at run time
+  integer run = 1;      // the leading contiguous elements; infinite for one run of unknown length
   integer jumps = 0;    // divides the strides of the digits after that run
   bool broken = false;  // there are such digits
   bool valid = true;
@@ -102,7 +102,8 @@ constexpr int mode_of_neighbours() {
   return unit_dimension<(mode_traits<Modes>::facts.run > 1 ? 1 : 0)...>();
 }
 
-/// A vector's address is aligned. Its coordinate is too, and so it stays within a run, if all other strides are.
+/// The longest aligned vector that is always contiguous. If all other strides are multiples of its length, an aligned
+/// address implies an aligned coordinate, so the vector stays within a run.
 template <class... Modes>
 constexpr integer whole_vector_length() {
   constexpr int fastest = mode_of_neighbours<Modes...>();
@@ -172,7 +173,7 @@ struct simplest<modal<plain_mode<number<Extents>, number<Strides>>...>, std::ena
   using type = mp::mp_cond<fits<rows>, rows, fits<columns>, columns, mp::mp_true, strided<dim<Extents, Strides>...>>;
 };
 
-/// Stands for a layout that could not be taken in, until an access reports why.
+/// A placeholder for a layout that could not be converted. The first access reports why.
 template <class Mistake>
 struct mistaken_layout : linear {
   using mistake = Mistake;

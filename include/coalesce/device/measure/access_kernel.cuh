@@ -12,8 +12,8 @@ using ptx_of =
     ptx_instruction<has_two_ends<typename Launch::access> ? space::shared : Launch::traits::space, Part::how::operation,
                     static_cast<int>(Part::how::width), Launch::access::site::matrices>;
 
-/// One thread's share of a warp. Under the counters, each request is issued `repeats` times by a warp held together;
-/// when `Timed`, once, with the loops unrolled as in a kernel that someone would write.
+/// One thread's part of a warp. Under the counters, a converged warp issues each request `repeats` times. With `Timed`,
+/// it issues each once, with the loops unrolled as in a hand-written kernel.
 template <class Launch, bool Timed>
 struct device_warp {
   using launch = Launch;
@@ -50,7 +50,7 @@ struct device_warp {
     lane_offsets at{};
     if (active) at = offsets<Part>();
     if (active && !Timed) sum += fingerprint(at, own.thread);
-    // The vote also brings together lanes that took different ways to their addresses.
+    // The ballot also reconverges lanes that diverged while computing their addresses.
     unsigned together = present;
     if constexpr (!Timed || ptx::matrices != 0) together = __ballot_sync(present, active);
     if constexpr (ptx::matrices != 0) active = together != 0;
@@ -62,7 +62,7 @@ struct device_warp {
       for (int left = Timed ? 1 : repeats; left > 0; --left) {
         loaded ^= ptx::issue(base + (reversed ? at.other : at.own) + piece * ptx::width, from, zero);
         base += zero;
-        // ptxas drops a barrier whose mask it can see through, and lets lanes leave a retry loop apart.
+        // Hide the mask from ptxas, which would otherwise drop the barrier and let lanes leave a retry loop diverged.
         if constexpr (ptx::retries && !Timed) __syncwarp(together ^ zero);
       }
     }
@@ -72,8 +72,9 @@ struct device_warp {
 template <class Launch>
 using first_ptx = ptx_of<Launch, mp::mp_first<typename Launch::parts>>;
 
-/// Each block is one warp, which plays warps of the launch in turn. Alone on its multiprocessor it meets no other
-/// traffic, which the shared-memory counters would count as conflicts. With no repeats it only sums the fingerprint.
+/// Each block is one warp, which emulates the launch's warps one after another. It runs alone on its multiprocessor,
+/// because the shared-memory counters would count other traffic as conflicts. With no repeats it only sums the
+/// fingerprint.
 template <class Launch>
 __global__ void __launch_bounds__(32)
     counted_kernel(const launch_inputs inputs, const arena memory, int repeats, unsigned long long* fingerprint_sum) {

@@ -1,4 +1,4 @@
-// Holding a prediction against a measurement.
+// Compares a prediction with a measurement.
 #pragma once
 
 #include <coalesce/device/measure/metrics.hpp>

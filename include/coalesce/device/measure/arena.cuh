@@ -19,7 +19,7 @@ inline constexpr int shared_boundary = 1024;
 struct arena {
   device_address global = 0;  // where global offset 0 lies
   int shared_bytes = 0;
-  unsigned zero = 0;  // the compiler cannot know that it is, so it can neither hoist nor merge the requests
+  unsigned zero = 0;  // a zero that is opaque to the compiler, so that it cannot hoist or merge requests
   unsigned* sink = nullptr;
 
   template <space Space>
@@ -35,7 +35,8 @@ struct arena {
     }
   }
 
-  /// A compare-and-swap loop retries only if a float add changes the value, which it may not do to leftover bits.
+  /// Zeroes shared memory. A compare-and-swap loop retries only if the float add changes the value, which is not
+  /// guaranteed for uninitialized bits.
   template <class Instruction>
   __device__ __forceinline__ void prepare(int thread, int threads) const {
     if constexpr (Instruction::retries) {
@@ -45,7 +46,7 @@ struct arena {
     }
   }
 
-  /// Pretends to need what was loaded.
+  /// Keeps the loaded value live, so that the compiler cannot remove the load.
   __device__ __forceinline__ void keep(unsigned loaded) const {
     if ((loaded & zero) != 0) *sink = loaded;
   }

@@ -1,4 +1,4 @@
-// What a clock can tell where counters are forbidden: a saturated shared memory serves one wavefront in a fixed time.
+// Measurement by timing, for when counters are forbidden: saturated shared memory serves one wavefront in a fixed time.
 #pragma once
 
 #include <cmath>
@@ -6,13 +6,14 @@
 
 namespace coalescing::detail {
 
-/// Caches hide sectors from a clock, and atomics and copies wait on more than their wavefronts.
+/// Timing cannot count sectors, because of caches, nor atomics and copies, whose time includes more than their
+/// wavefronts.
 constexpr bool clock_can_see(space memory, op operation) {
   return memory == space::shared && (operation == op::load || operation == op::store || is_matrix(operation));
 }
 
-/// Lanes wider than a word pass to and from registers 128 bytes at a time, and an idle part of the warp still takes its
-/// turn. Then time no longer follows wavefronts.
+/// Accesses wider than a word move to and from registers 128 bytes at a time, and an inactive part of the warp still
+/// takes its time slot. Time is then no longer proportional to wavefronts.
 constexpr bool clock_can_see(const request& asked) {
   if (!clock_can_see(asked.space, asked.op)) return false;
   if (asked.width <= 4 || is_matrix(asked.op)) return true;
@@ -22,7 +23,7 @@ constexpr bool clock_can_see(const request& asked) {
   return true;
 }
 
-/// `time` is that of one request, in units of one wavefront. A time between two whole numbers tells nothing.
+/// `time` is that of one request, in units of one wavefront. A time far from a whole number is inconclusive.
 inline reading read_clock(const request& asked, double time) {
   constexpr double tolerance = 0.4;
   const long long nearest = std::llround(time);

@@ -1,5 +1,4 @@
-// Summed over all lanes of all requests, a fingerprint shows that the device computed the addresses that the host
-// checked.
+// A checksum over all lanes of all requests, which shows that the device computed the addresses that the host checked.
 #pragma once
 
 #include <coalesce/engine/arith/integer.hpp>

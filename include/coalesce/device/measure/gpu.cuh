@@ -18,7 +18,8 @@ inline void expect_success(cudaError_t status, const char* doing) {
   throw measure_error(measure_error::reason::cuda, std::string(doing) + " failed: " + cudaGetErrorString(status));
 }
 
-/// Unlike `<<<...>>>`, this call has a status of its own. `cudaGetLastError` may hold that of a user's earlier call.
+/// Unlike `<<<...>>>`, this call returns its own status. `cudaGetLastError` may hold the error of a user's earlier
+/// call.
 template <class... Parameters>
 void start_kernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes,
                   std::common_type_t<Parameters>... arguments) {

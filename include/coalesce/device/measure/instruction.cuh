@@ -5,8 +5,8 @@
 
 namespace coalescing::detail {
 
-// An address is a 64-bit offset within its memory space. `value` is a number that the compiler cannot know, and
-// whatever is read comes back folded into one word, since ptxas shortens a vector load whose parts go unused.
+// An address is a 64-bit offset within its memory space. `value` is opaque to the compiler. All loaded words are folded
+// into the result, because ptxas narrows a vector load whose parts are unused.
 using device_address = unsigned long long;
 
 #define COALESCE_DETAIL_LOAD(prefix)                                                                     \
@@ -87,7 +87,7 @@ __device__ __forceinline__ unsigned issue_integer_atomic(device_address at, unsi
 }
 #undef COALESCE_DETAIL_ATOMIC
 
-// Adds 1, which changes what is there, as a compare-and-swap loop needs in order to behave as it does in real use.
+// Adds 1, so that the value changes and a compare-and-swap loop retries as it does in real use.
 #define COALESCE_DETAIL_FLOAT_ATOMIC(prefix)                                                                          \
   if constexpr (Width == 2 && has_halves) asm volatile(prefix ".add.noftz.f16 %0, [%1], %0;" : "+h"(half) : "l"(at)); \
   if constexpr (Width == 4) asm volatile(prefix ".add.f32 %0, [%1], 1.0;" : "=f"(a) : "l"(at));                       \
@@ -104,7 +104,8 @@ __device__ __forceinline__ unsigned issue_float_atomic(device_address at) {
   constexpr bool has_halves = false;
 #endif
   if constexpr (Space == space::global) {
-    // Adding 1 stops changing a half at 2,048, and no counter that is read for an atomic sees this store.
+    // Reset the value, because adding 1 stops changing a half at 2,048. The counters for atomics do not count this
+    // store.
     if constexpr (Width == 2) issue_store<Space, 2>(at, 0);
     COALESCE_DETAIL_FLOAT_ATOMIC("atom.global");
 #if __CUDA_ARCH__ >= 900

@@ -1,4 +1,4 @@
-// Holds the profiler's totals for a real kernel against those of its description.
+// Compares the profiler's totals for a real kernel with those of its description.
 #pragma once
 
 #include <coalesce/device/measure/sequence_measurement.hpp>
@@ -15,13 +15,13 @@ struct counted_kind {
   expectation expected{};
 };
 
-/// What a sequence predicts for each kind. The profiler derives these metrics from each instruction's addresses, so
-/// unlike the hardware's own counters of wavefronts, they do not count the waits that other warps cause. Global
-/// atomics are the exception: only the hardware's counter sees that lanes which share an address take turns.
+/// A sequence's prediction for each kind. The profiler derives these metrics from each instruction's addresses, so
+/// unlike the hardware wavefront counters, they exclude stalls caused by other warps. Global atomics are the exception:
+/// only the hardware counter sees the serialization of lanes that share an address.
 class kernel_expectation {
  public:
   void add(space memory, op operation, long long width, expectation more) {
-    // Some atomics are a loop of loads and swaps, which repeats whenever another warp comes between.
+    // Some atomics are a compare-and-swap loop, which retries whenever another warp intervenes.
     const bool adds_floats = operation == op::float_atomic || operation == op::float_reduction;
     const bool is_loop = (is_atomic(operation) && width == 2) || (memory == space::shared && adds_floats);
     for (counted_kind& kind : kinds_) {

@@ -11,7 +11,7 @@
 namespace coalescing {
 
 enum class method {
-  automatic,  // counters, or clocks where they cannot be had
+  automatic,  // counters if available, else clocks
   counters,
   clocks,
 };
@@ -25,13 +25,13 @@ struct measurement {
   std::optional<long long> measured;         // empty if inconclusive
   std::optional<long long> measured_excess;  // the bank-conflict counter, where there is one
   coalescing::method method = coalescing::method::counters;
-  std::string note;  // why clocks were used, and why they could not tell
+  std::string note;  // why clocks were used, and why they were inconclusive
   std::string gpu;
   std::string target;  // whose rules made the prediction
   coalescing::basis basis = coalescing::basis::measured;
   coalescing::space space = coalescing::space::global;
 
-  /// False also where nothing could be told.
+  /// Also false if the measurement was inconclusive.
   bool agrees() const { return agreement == agreement::exact || agreement == agreement::within_bound; }
 };
 

@@ -15,8 +15,8 @@ struct reading {
   long long conflicts = not_counted;  // counted only where the counter means the model's excess
 };
 
-/// The cost is a sum of counters, in the difference between two launches: one issues each request once more than the
-/// other. Whatever else the kernel does, such as reading an index array, cancels.
+/// A differential measurement: the cost is the difference in a sum of counters between two launches, one of which
+/// issues each request once more. Everything else that the kernel does, such as reading an index array, cancels.
 struct metric_plan {
   std::vector<const char*> names;
   std::vector<int> signs;  // of the leading names, which make up the transactions; a further name is the conflicts

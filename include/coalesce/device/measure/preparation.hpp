@@ -73,7 +73,8 @@ void run_dry(preparation& prepared, const Arguments&... arguments) {
         blocks);
 }
 
-/// Where `analyze` knows the totals of this very launch, they are the prediction, so that it is what gets tested.
+/// If `analyze` has exact totals for this launch, use them as the prediction, so that the measurement tests the
+/// analysis.
 template <class Launch>
 void prefer_the_analysis([[maybe_unused]] preparation& prepared) {
   using access = typename Launch::access;
@@ -98,7 +99,7 @@ preparation prepare_step(const Arguments&... arguments) {
     prepared.inputs.grid = grid_to_launch<Launch>(arguments...);
     run_dry<Launch>(prepared, arguments...);
     if constexpr (Launch::sizes_an_soa) {
-      // A granule is at least a sector of every array, so with this many no array runs into the next.
+      // A granule holds at least a sector of every array, so this many granules keep the arrays from overlapping.
       prepared.inputs.granules = most(1, ceil_divide(most(prepared.seen.reach, prepared.seen.other_reach), 32));
       run_dry<Launch>(prepared, arguments...);
     }

@@ -31,7 +31,7 @@ __global__ void replay_kernel(arena memory, const replayed_request* asked, int r
 #pragma unroll 1
   for (int left = offset < 0 ? 0 : repeats; left > 0; --left, at += zero) loaded ^= Instruction::issue(at, from, zero);
   Instruction::finish();
-  memory.keep(loaded ^ static_cast<unsigned>(from));  // so that the table is read alike with no repeats
+  memory.keep(loaded ^ static_cast<unsigned>(from));  // so that the table is read even with no repeats
 }
 
 /// Each block times one request.
@@ -67,7 +67,7 @@ inline replay_plan plan_replay(const std::vector<request>& requests) {
       const bool active = (asked.active >> lane & 1) != 0;
       const long long at = reversed ? asked.source[lane] : asked.address[lane];
       const long long from = reversed ? asked.address[lane] : asked.source[lane];
-      // A lane that names no row must still join a matrix instruction, or the rest wait for it for ever.
+      // A lane that supplies no row must still execute a matrix instruction, or the warp hangs.
       plan.requests[i].at[lane] = active ? static_cast<int>(at) : is_matrix(asked.op) ? 0 : -1;
       plan.requests[i].from[lane] = active ? static_cast<int>(from) : 0;
       if (active) plan.reach = std::max({plan.reach, at + asked.width, from + asked.width});
@@ -89,7 +89,7 @@ std::vector<reading> count_requests(const gpu_facts& gpu, const std::vector<requ
   const std::size_t asked_bytes = reserve_shared(gpu, kernel, shared_bytes);
   const arena memory{reinterpret_cast<device_address>(global.data()), static_cast<int>(shared_bytes)};
 
-  // Range 0 issues nothing, and so counts what the kernel costs by itself.
+  // Range 0 issues no request, and so measures the kernel's own overhead.
   constexpr std::size_t batch = 512;
   const metric_plan metrics = metrics_for(requests.front().space, Instruction::operation);
   counter_reader reader(gpu, metrics.names, batch + 1);
@@ -106,7 +106,7 @@ std::vector<reading> count_requests(const gpu_facts& gpu, const std::vector<requ
   return readings;
 }
 
-/// The cycles of one request, each the least of a few tries, since interruptions only add.
+/// The cycles of each request. Takes the minimum of a few tries, since interruptions only add time.
 template <class Instruction>
 std::vector<double> cycles_of(const gpu_facts& gpu, const std::vector<request>& requests) {
   const auto kernel = clock_kernel<Instruction>;

@@ -31,7 +31,8 @@ class staged_launch {
   }
 
   void start_counted(int repeats) const {
-    // Half of a multiprocessor's shared memory keeps a second block off it. Other counters need no such care.
+    // Reserve half of a multiprocessor's shared memory to keep a second block off it. Only shared-memory counters need
+    // that.
     constexpr bool alone = Launch::traits::space == space::shared;
     const std::size_t bytes =
         reserve_shared(gpu_, counted_kernel<Launch>, most(memory_.shared_bytes, alone ? gpu_.shared_bytes / 2 : 0));

@@ -86,7 +86,7 @@ struct thread_state {
   }
 };
 
-/// A `Warp` has its `own` thread, and says whether `any` lane holds, and how to `visit` each part of the access.
+/// A `Warp` provides `own`, this thread's state; `any`, a warp vote; and `visit`, which issues each part of the access.
 template <class Loops>
 struct walker;
 
@@ -112,7 +112,7 @@ struct walker<mp::mp_list<expr<loop_tag<Name, Begin, End, Step>>, Inner...>> {
   }
 };
 
-/// The lanes take each turn together, and one that has left the range waits for the rest.
+/// The lanes run each iteration in lockstep. A lane that has finished the range idles until the others have.
 template <auto Name, class Begin, class End, class Step, class... Inner>
 struct walker<mp::mp_list<expr<range_tag<Name>, Begin, End, Step>, Inner...>> {
   template <class Warp>

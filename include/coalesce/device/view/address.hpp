@@ -1,5 +1,5 @@
-// Adds a byte offset to a pointer in the form that hand-written code has: array subscripts, which the compiler widens
-// as it multiplies, and constants that it moves into the instruction.
+// Adds a byte offset to a pointer the way hand-written code does: with array subscripts, which compile to a widening
+// multiply-add, and constants, which become the instruction's immediate offset.
 #pragma once
 
 #include <coalesce/device/view/terms.hpp>
@@ -58,7 +58,7 @@ inline constexpr integer unit_of =
 template <class Offset>
 using count_of = typename scaled_sum<Offset>::template in<unit_of<Offset>>;
 
-/// Several varying terms are added in 32 bits if they fit: apart, each would keep a 64-bit pointer in registers.
+/// Add several varying terms in 32 bits if they fit. Added separately, each would keep a 64-bit pointer in registers.
 template <class Known, class Given, class Offset,
           bool Together = (scaled_sum<Offset>::varying >= 2 && fits_int<count_of<Offset>, Known>)>
 struct subscripts_of {
@@ -78,8 +78,8 @@ struct subscripts_by_group<Known, Given, mp::mp_list<Groups...>> {
   using type = mp::mp_list<subscript<1, plan<Known, Given, Groups>, 0>...>;
 };
 
-/// The compiler sorts a plain 32-bit sum well by itself. It needs help through a swizzle, and where it would keep a
-/// 64-bit pointer for each turn of an unrolled loop.
+/// The compiler reassociates a plain 32-bit sum well. It needs help with a swizzle, and where it would keep a 64-bit
+/// pointer for each iteration of an unrolled loop.
 template <class Known, class Given, class Offset>
 constexpr auto find_subscripts() {
   constexpr bool is_wide_in_a_loop = (dependence_of<Offset> & on_loop) != 0 && !fits_int<count_of<Offset>, Known>;

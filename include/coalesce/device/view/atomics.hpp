@@ -38,8 +38,8 @@ constexpr auto find_operand_mistake() {
   }
 }
 
-/// `Stated` is `atomic`, `reduction` or `increment`. In shared memory, all 64-bit atomics but the swaps are loops, as a
-/// floating-point add is. A swap of 2 bytes is the loop of an add of halves.
+/// `Stated` is `atomic`, `reduction` or `increment`. In shared memory, all 64-bit atomics except the swaps compile to
+/// the same loop as a floating-point add. A 2-byte swap compiles to the same loop as an add of halves.
 template <atomic_kind Kind, op Stated, class Value, space Space>
 inline constexpr op instruction_for = swaps(Kind) ? (sizeof(Value) == 2 ? op::float_atomic : op::atomic)
                                       : Stated == op::atomic&& Space == space::shared && sizeof(Value) == 8
@@ -75,7 +75,7 @@ using float_word =
                        std::conditional_t<format_of<Value> == number_format::wide, double,
                                           mp::mp_at_c<mp::mp_list<float, float2, float4>, sizeof(Value) / 8>>>;
 
-/// CUDA has its 64-bit atomics for `unsigned long long` alone, but for `min` and `max`, where the sign matters.
+/// CUDA's 64-bit integer atomics take only `unsigned long long`, except for `min` and `max`, where the sign matters.
 template <atomic_kind Kind, class Value>
 using atomic_word = std::conditional_t<
     swaps(Kind) || (format_of<Value> == number_format::integer &&
@@ -133,7 +133,7 @@ template <atomic_kind Kind, space Space, class Value, class... Expected>
 COALESCE_DETAIL_INLINE Value apply_atomic([[maybe_unused]] Value* place, [[maybe_unused]] Value operand,
                                           [[maybe_unused]] Expected... expected) {
 #ifdef __CUDA_ARCH__
-  // Before 9.0, CUDA's function for bfloats is a loop of its own, and no instruction.
+  // Before 9.0, CUDA implements the bfloat16 add as a loop, not as an instruction.
   if constexpr (Kind == atomic_kind::add && is_half<Value> &&
                 (format_of<Value> == number_format::half || __CUDA_ARCH__ >= 900)) {
     return add_halves<Space>(place, operand);

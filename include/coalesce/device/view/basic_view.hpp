@@ -1,4 +1,4 @@
-// The view itself. Each member that can be refused has a twin, so that the error stands at the kernel's line.
+// The view itself. Each member that can fail has a refusing overload, so that the error points at the kernel's line.
 #pragma once
 
 #include <coalesce/device/view/locator.hpp>
@@ -53,10 +53,10 @@ class basic_view {
   }
   template <class... Indices>
   COALESCE_HOST_DEVICE rejection<reference_mistake<checks, Indices...>> operator()(Indices...) const;
-  /// After an error in an index, nvcc would add that no overload matches. It is never defined.
+  /// A catch-all, never defined. Without it, nvcc would follow an error in an index with "no overload matches".
   COALESCE_HOST_DEVICE float& operator()(...) const;
 
-  /// The way out for one access: nothing is proved, and plain integers will do as indices.
+  /// An escape hatch for one access: nothing is proved, and plain integers are accepted as indices.
   template <class... Indices, if_fine<reference_mistake<false, Indices...>> = 0>
   COALESCE_DETAIL_INLINE auto unchecked(Indices... indices) const {
     return refer(locator_for<false, Indices...>::locate(frame, start, indices...));

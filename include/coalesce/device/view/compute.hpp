@@ -1,4 +1,4 @@
-// From an expression to the steps that compute it. Each step takes 32 bits if its range allows, and else 64.
+// Compiles an expression into the steps that compute it. Each step uses 32 bits if its range allows, and else 64.
 #pragma once
 
 #include <coalesce/device/view/given.hpp>
@@ -17,11 +17,11 @@ inline constexpr bool holds_values<expr<Tag, Operands...>> = (holds_values<Opera
 template <class Value, class Symbol>
 inline constexpr bool holds_values<expr<holding<Value>, Symbol>> = true;
 
-/// What holds no value is the same wherever it lies, and a field is no expression.
+/// Records where an expression's values are stored. A field, or an expression without values, needs no location.
 template <class Expression, int Object, std::size_t Offset = 0>
 using stored = std::conditional_t<holds_values<Expression>, expr<stored_tag<Object, Offset>, Expression>, Expression>;
 
-/// An operation whose operands say where they are stored, in place of the whole.
+/// Pushes the storage location of an operation down to its operands.
 template <class Expression>
 struct opened : mp::mp_identity<Expression> {};
 template <int Object, std::size_t Offset, class Tag, class First>
@@ -43,7 +43,7 @@ struct opened<expr<stored_tag<Object, Offset>, expr<Tag, First, Second, Third>>>
                     stored<Third, Object, Offset + offsetof(node, third)>>;
 };
 
-/// Whether computing an expression from the wrong values could do worse than give a wrong result.
+/// Whether evaluating an expression on invalid values could fault, rather than only give a wrong result.
 template <class Expression>
 inline constexpr bool may_fault = false;
 template <class Tag, class... Operands>
@@ -107,11 +107,11 @@ struct planned<Known, Given, Expression, expr<operation_tag<Operation>, First, S
   static constexpr interval right = range_of<Second, Known>;
   static constexpr bool shifts_far =
       (Operation == operation::shift_left || Operation == operation::shift_right) && right.high > 31;
-  // The least int modulo -1 fits an int, but the quotient on the way does not.
+  // INT_MIN % -1 fits an int, but its intermediate quotient overflows.
   static constexpr bool divides_far = Operation == operation::remainder && left.low == -int_max - 1 && right.low < 0;
   using wide = std::conditional_t<shifts_far || divides_far, integer, integer_for<Known, Expression, First, Second>>;
 
-  // What is never negative needs no correction for the sign.
+  // Nonnegative operands need no sign correction.
   static constexpr bool is_plain_division =
       (Operation == operation::divide || Operation == operation::remainder) && left.low >= 0 && right.low >= 0;
   using type =

@@ -1,6 +1,6 @@
 // Loops and conditions that the analysis sees: `each`, `when` and `value_of`.
 //
-// Each takes a block and a grid after its expression. They are optional, and let it prove that 32 bits are enough.
+// Each optionally takes a block and a grid after its expression, which help it to prove that 32 bits are enough.
 #pragma once
 
 #include <coalesce/device/view/ledger.hpp>
@@ -30,7 +30,7 @@ COALESCE_DETAIL_INLINE auto verified_value(Expression expression, Arguments... a
   return value_in<launch>(expression, given);
 }
 
-/// Both the range of a `for` and its iterator. `Direction` is the step's sign, or 0 if only the run will tell.
+/// Both the range of a `for` and its iterator. `Direction` is the step's sign, or 0 if that is known only at run time.
 template <class Symbol, class Counter, int Direction>
 struct turns {
   struct past_the_last {};

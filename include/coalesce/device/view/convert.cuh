@@ -72,7 +72,8 @@ __global__ void __launch_bounds__(conversion_threads) convert_through_shared(Pla
   }
 }
 
-/// Gives this launch's own status. After `<<<...>>>`, `cudaGetLastError` would give, and clear, any earlier call's.
+/// Returns this launch's own status. After `<<<...>>>`, `cudaGetLastError` would return and clear an earlier call's
+/// error.
 template <class Plan>
 cudaError_t launch_with(void (*kernel)(Plan), Plan plan, integer blocks, cudaStream_t stream) {
   void* arguments[] = {&plan};

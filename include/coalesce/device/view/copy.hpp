@@ -21,7 +21,8 @@ using described_copy =
 template <op Op, class To, class From>
 constexpr auto find_copy_refusal() {
   using source = typename From::frame_type;
-  // The costs of a copy depend on where its lines start, which the analysis knows of no separate array.
+  // A copy's cost depends on its offset within a line, which the analysis does not know for separately allocated
+  // arrays.
   constexpr bool is_placed =
       std::is_same_v<typename To::frame_type::memory_type, one_base> &&
       (std::is_same_v<typename source::memory_type, one_base> || !has_static_size<typename From::buffer>);
@@ -45,7 +46,7 @@ constexpr auto find_copy_refusal() {
 template <op Op, class To, class From>
 using copy_refusal = typename decltype(find_copy_refusal<Op, To, From>())::type;
 
-/// The proof takes one name at both ends for one value.
+/// The proof assumes that a name used at both ends has the same value, so verify that.
 template <class To, class From, std::size_t... Near, std::size_t... Given, std::size_t... Far>
 COALESCE_DETAIL_INLINE void verify_both_ends(const To& to, const From& from, mp::index_sequence<Near...> /*near*/,
                                              mp::index_sequence<Given...> /*given*/,

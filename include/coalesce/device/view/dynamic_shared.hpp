@@ -53,8 +53,8 @@ struct region_mistake<dynamic_shared<Buffers...>, Which, Values...>
 inline thread_local char* simulated_shared_memory = nullptr;
 #endif
 
-/// Every kernel of a file pads its static shared memory to the alignment of every such declaration, so none asks for
-/// more than it needs. A name can have only one alignment.
+/// Every kernel in a file pads its static shared memory to the largest alignment of these declarations, so each asks
+/// only for what it needs. Each alignment needs its own name.
 #define COALESCE_DETAIL_REGIONS(bytes)                                             \
   if constexpr (Alignment == (bytes)) {                                            \
     extern __shared__ __align__(bytes) char coalesce_regions_aligned_to_##bytes[]; \

@@ -1,8 +1,8 @@
 // Verifies, in a debug build, that bound values keep to their facts and agree with one another.
 //
-// A kernel verifies a value once, as it is bound, and one that `each` gives needs nothing. Only `data` waits for its
-// use, since it may be anything in a thread that a guard keeps out. What concerns several values of one access is left
-// to the second level.
+// A kernel verifies a value once, when it is bound; values from `each` need no check. `data` is verified on use, since
+// it may be garbage in a thread that fails the guard. Checks that relate several values of one access need
+// COALESCE_VERIFY=2.
 #pragma once
 
 #include <coalesce/device/view/promises.hpp>
@@ -171,7 +171,7 @@ struct ledger {
 template <class... Expressions>
 using keys_in = mp::mp_transform<key_of, symbols_of<Expressions...>>;
 
-/// A call of its own, so that an unrolled loop does not compile it again for each turn.
+/// Out of line, so that an unrolled loop does not repeat this code in every iteration.
 template <class Launch, class... Given, class... Expressions>
 COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void verify_everything(pack<Given...> given, Expressions... expressions) {
   ledger<Launch, pack<Given...>, keys_in<Given..., Expressions...>, scope::everything> book{given};
@@ -179,7 +179,7 @@ COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void verify_everything(pack<Given...> 
   (book.visit(expressions), ...);
 }
 
-/// That the values held by these expressions keep to their facts, and agree with each other and with `given`.
+/// Verifies that the values in these expressions satisfy their facts, and agree with each other and with `given`.
 template <class Launch, class Given, class... Expressions>
 COALESCE_DETAIL_INLINE void verify_values([[maybe_unused]] const Given& given,
                                           [[maybe_unused]] const Expressions&... expressions) {
@@ -191,7 +191,8 @@ COALESCE_DETAIL_INLINE void verify_values([[maybe_unused]] const Given& given,
   }
 }
 
-/// The values that a view is made with. They may have been bound on the host, which verifies nothing as it binds.
+/// Verifies the values that a view is constructed with. They may have been bound on the host, where `bind` checks
+/// nothing.
 template <class Launch, class... Given>
 COALESCE_DETAIL_INLINE void verify_given([[maybe_unused]] const pack<Given...>& given) {
   if constexpr (verifies_each_use) {

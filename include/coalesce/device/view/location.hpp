@@ -8,7 +8,7 @@
 
 namespace coalescing::detail::views {
 
-/// All of a view but where its indices start. `Vector` is the type that one access moves; `void` is the element's own.
+/// A view's state, except for its origin. `Vector` is the type that one access moves, or `void` for the element type.
 template <class Buffer, class Memory, class Given, class Budgets, class Condition = always, class Vector = void>
 struct frame {
   using buffer = Buffer;
@@ -66,8 +66,8 @@ struct addressing<location<Frame, Checked, Arguments...>, mp::index_sequence<Axe
   using bytes = typename memory::template bytes_to<traits, decltype(traits::offset(kept<Axes>{}...)),
                                                    kept<traits::rank + Steps>...>;
 
-  // A thread that uses the address has passed the guard and is in bounds. Both often keep an index within 32 bits.
-  // Accesses that need neither share their facts, and so most of the compiler's work.
+  // A thread that uses the address has passed the guard and is in bounds, which often keeps an index within 32 bits.
+  // Accesses that need neither fact omit them, so that they share template instantiations.
   using stated = typename known_given<typename Frame::launch, given>::type;
   using facts = std::conditional_t<
       is_simple<bytes, stated>, stated,
@@ -111,8 +111,8 @@ struct location {
   /// Only for a thread that passes the guard: for others, the arithmetic need not even be defined.
   COALESCE_DETAIL_INLINE char* address() const { return address(positions{}); }
 
-  /// For any thread. One that fails the guard gets an address that it must not use. A kernel computes that without a
-  /// branch if it can, which lets the compiler move the thread's part out of a loop.
+  /// Safe in any thread. One that fails the guard gets an address that it must not use. Device code avoids the branch
+  /// if it can, so that the compiler can hoist the thread's part out of a loop.
   COALESCE_DETAIL_INLINE char* any_address() const {
 #ifdef __CUDA_ARCH__
     if constexpr (!may_fault<typename addressing<location>::bytes> && is_number<typename addressing<location>::which>)

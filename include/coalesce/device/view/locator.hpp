@@ -6,7 +6,7 @@
 
 namespace coalescing::detail::views {
 
-/// Where a view's indices start: the first `Fixed` coordinates are set, and the rest of `Start` is added to.
+/// A view's origin: the first `Fixed` coordinates are fixed, and the rest of `Start` are offsets added to the indices.
 template <std::size_t Fixed = 0, class Start = pack<>>
 struct origin {
   static constexpr std::size_t fixed = Fixed;
@@ -37,8 +37,8 @@ struct origin {
   }
 };
 
-/// The arguments of `slice` or `window`, for the coordinates from `First` on. A plain integer's type names its
-/// coordinate, so that what one extent says of its index is never taken for another.
+/// The arguments of `slice` or `window`, for the coordinates from `First` on. Each plain integer gets a type that names
+/// its coordinate, so that the bound from one extent is never applied to another index.
 template <bool Checked, std::size_t First, class Positions, class... Indices>
 struct origin_steps;
 template <bool Checked, std::size_t First, std::size_t... Positions, class... Indices>

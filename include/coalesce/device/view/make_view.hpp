@@ -12,7 +12,7 @@ namespace detail::views {
 template <class... Values>
 inline constexpr bool has_bundle = !std::is_same_v<unbundled<Values...>, mp::mp_list<Values...>>;
 
-// Only host code has such a map, so a function that is for kernels too may open one.
+// Only host code has such a map, so a `__host__ __device__` function may safely unpack one.
 #ifdef __NVCC__
 #define COALESCE_DETAIL_MAY_UNBUNDLE _Pragma("nv_exec_check_disable")
 #else
@@ -116,7 +116,8 @@ struct own_buffer<const storage<Buffer>*> {
   using type = Buffer;
 };
 
-/// Deduction drops a `__restrict__` from the type, which `std::decay` keeps. The promise stays with the parameter.
+/// Template deduction drops `__restrict__` from the type, whereas `std::decay` keeps it. The parameter stays
+/// restricted.
 template <class Pointee>
 COALESCE_HOST_DEVICE Pointee* passed_by_value(Pointee*);
 template <class Other>

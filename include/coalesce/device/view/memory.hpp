@@ -68,7 +68,7 @@ struct one_base {
                                                    missing_values<Given, decltype(Traits::count())>>,
                                      void>;
 
-  /// Which of the memory's pointers a place lies behind, and how many bytes.
+  /// Which of the memory's pointers a place is relative to, and its byte offset from that pointer.
   template <class Traits, class... Steps>
   using pointer_for = number<0>;
   template <class Traits, class Offset, class... Steps>

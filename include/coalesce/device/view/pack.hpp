@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-// A view must leave no call behind, however long its index is.
+// Views must be inlined completely, however long the index is.
 #if defined(__CUDA_ARCH__) && !defined(__CUDACC_DEBUG__)
 #define COALESCE_DETAIL_INLINE COALESCE_HOST_DEVICE __forceinline__
 #else

@@ -1,4 +1,4 @@
-// Verifies, in a debug build, what a proof took on trust about the launch and the memory. ledger.hpp does so for
+// Verifies, in a debug build, the assumptions that a proof made about the launch and the memory. ledger.hpp verifies
 // values. With NDEBUG, none of this is instantiated.
 #pragma once
 
@@ -31,7 +31,7 @@ namespace coalescing::detail::views {
 
 inline constexpr bool verifies = COALESCE_VERIFY != 0;
 
-/// A kernel that verified every access would run many times slower, so there it takes the second level.
+/// Verifying every access makes a kernel many times slower, so device code does it only with COALESCE_VERIFY=2.
 #ifdef __CUDA_ARCH__
 inline constexpr bool verifies_each_use = COALESCE_VERIFY >= 2;
 #else
@@ -54,7 +54,8 @@ COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void report_broken(const char* format,
 #endif
 }
 
-/// Printing is a call, which not every kernel can afford. interop/hopper.hpp specializes this.
+/// Whether to trap without printing, for kernels that cannot afford a function call. interop/hopper.hpp specializes
+/// this.
 template <class... Figures>
 struct breaks_in_silence : std::false_type {};
 
@@ -83,7 +84,7 @@ COALESCE_DETAIL_INLINE void verify_block(block_shapes<Shapes...> /*stated*/) {
     broken("coalesce: the block is %lld x %lld x %lld, which is not the stated shape\n", size[0], size[1], size[2]);
 }
 
-/// A proof for a grid covers every smaller one, unless the grid's size enters it: `ledger` sees to that.
+/// A proof for a grid covers every smaller grid, unless an expression uses the grid's size. `ledger` checks that case.
 template <class Launch>
 COALESCE_DETAIL_INLINE void verify_launch() {
   if constexpr (verifies) {
@@ -143,7 +144,7 @@ COALESCE_DETAIL_INLINE void verify_alignment(const void* base) {
            offset, Traits::base_alignment, Traits::base_offset);
 }
 
-/// That a pointer is where its buffer says.
+/// Verifies that a pointer has the memory space and the alignment that its buffer declares.
 template <class Traits>
 COALESCE_DETAIL_INLINE void verify_base(const void* base) {
 #ifdef __CUDA_ARCH__
@@ -161,7 +162,7 @@ inline constexpr bool is_pitched = Layout::in_bytes;
 template <class Pitch>
 inline constexpr bool is_pitched<pitched_by<Pitch>> = true;
 
-/// Rows that are longer than the pitch overlap, and the last leaves the allocation. A reader may want them to overlap.
+/// Rows longer than the pitch overlap, and the last overruns the allocation. A const buffer may overlap on purpose.
 template <class Traits, class Launch, class Given>
 COALESCE_DETAIL_INLINE void verify_pitch([[maybe_unused]] const Given& given) {
   using columns = mp::mp_back<typename Traits::extents>;

@@ -14,8 +14,8 @@ namespace coalescing::detail::views {
 template <std::size_t Position>
 struct plain_tag {};
 
-/// `expr<stored_tag<Object, Offset>, Expression>` is that expression, whose nodes are kept `Offset` bytes into one of
-/// the objects of a computation. A layout can then build on it, and it can be taken apart, as a type alone.
+/// `expr<stored_tag<Object, Offset>, Expression>` is that expression, with its nodes stored `Offset` bytes into one of
+/// a computation's objects. Layouts can then compose and decompose it purely as a type.
 template <int Object, std::size_t Offset>
 struct stored_tag {};
 
@@ -66,8 +66,8 @@ struct own_range<expr<range_tag<Name>, Begin, End, Step>, Known> {
                                         ? interval{range_of<Begin, Known>.low, sum(range_of<End, Known>, {-1, -1}).high}
                                         : hull(range_of<Begin, Known>, range_of<End, Known>);
 };
-/// Without `at_most`, the analysis takes a value for an `int`. Here the type that is bound to it decides, so that a
-/// wider value is never cut short.
+/// Without `at_most`, the analysis assumes that a value fits an `int`. Here the bound value's type decides instead, so
+/// that a wider value is never truncated.
 template <auto Name, sharing Sharing, integer First, integer Step, integer Count, class Known>
 struct own_range<expr<value_tag<Name, Sharing, First, Step, Count>>, Known> {
   static constexpr integer last = First + (Count - 1) * Step;
@@ -116,7 +116,7 @@ template <class Expression, class Known>
 inline constexpr bool fits_int =
     range_of<Expression, Known>.low >= -int_max - 1 && range_of<Expression, Known>.high <= int_max;
 
-/// Whether every step is an `int` that is not negative, so that knowing more could not make it cheaper.
+/// Whether every step is a nonnegative `int`, so that further facts could not make the code cheaper.
 template <class Expression, class Known>
 inline constexpr bool is_simple = range_of<Expression, Known>.low >= 0 && range_of<Expression, Known>.high <= int_max;
 template <int Object, std::size_t Offset, class Expression, class Known>

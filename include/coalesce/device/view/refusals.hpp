@@ -7,7 +7,7 @@
 
 namespace coalescing::detail::views {
 
-/// What keeps any access from a location: a value that is missing, or a vector that cannot lie there.
+/// The mistakes that rule out any access to a location: a missing value, or a vector that does not fit there.
 template <class Location>
 struct location_mistake;
 template <class Frame, bool Checked, class... Arguments>
@@ -24,8 +24,9 @@ struct location_mistake<location<Frame, Checked, Arguments...>> {
       unless<moved % unit == 0, why::vector_is_no_whole_number_of_elements<why::width<moved>, why::bytes<unit>>>>;
 };
 
-/// The analysis takes an SoA for one allocation, but each of `arrays` lies anywhere that the buffer's alignment allows.
-/// So each is checked as a buffer of its own too. In shared memory, lanes that pick different ones may collide.
+/// The analysis models an SoA as one allocation, but each pointer of `arrays` may have any address that the buffer's
+/// alignment allows. So each is also checked as a separate buffer. In shared memory, lanes that pick different arrays
+/// may conflict.
 template <class Access, class Budgets, class Place = typename Access::site::place>
 struct separate_arrays;
 template <class Access, class... Budgets, class Buffer, class Coordinates, class... Steps>
@@ -40,7 +41,7 @@ struct separate_arrays<Access, mp::mp_list<Budgets...>, place<Buffer, Coordinate
           site<Access::site::operation, place<own_buffer<Leaf>, Coordinates, mp::mp_list<>>, Access::site::matrices>>,
       Budgets...>;
 
-  /// Constant memory has no excess just where all lanes name one address.
+  /// Test for warp-uniformity with a constant load, which has no excess exactly if all lanes use one address.
   using which = place_of<constant<char>, decltype(leaf_number<typename traits::element>(Steps{}...))>;
   using choice =
       access<site<op::load, which>, 0, typename Access::guard, typename Access::blocks, typename Access::grid>;
@@ -57,7 +58,7 @@ struct separate_arrays<Access, mp::mp_list<Budgets...>, place<Buffer, Coordinate
     }
   }
 
-  /// With a size that is no constant, the analysis has tried every distance between the arrays already.
+  /// If the size is not a constant, the analysis has already covered every distance between the arrays.
   static constexpr auto find_refusal_alone() {
     if constexpr (has_static_size<Buffer>) {
       using leaves = mp::mp_unique<typename leaf_types<typename Access::site::place::path::type>::type>;

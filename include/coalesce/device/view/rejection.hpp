@@ -44,13 +44,13 @@ template <class Because>
 struct rejected;
 
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
-/// nvcc prints a function's whole signature ahead of an incomplete result. Failing on this destructor is shorter.
+/// For an incomplete result type, nvcc prints the function's whole signature. Failing on this destructor is shorter.
 template <class Because>
 struct rejected {
   ~rejected() = delete;
   static_assert(detail::print_message<Because>());
 
-  // What follows an access must not raise errors of its own.
+  // Accepts any use, so that the code after a refused access raises no further errors.
   struct anything {
     template <class... Values>
     COALESCE_HOST_DEVICE anything(const Values&...);
@@ -89,8 +89,8 @@ struct rejected_pointer {
 
 namespace detail {
 
-// The result of an access's refusing twin, which is declared and never defined. It has the words that `check` has.
-// Other twins give the mistake itself, which stops every later error about their result.
+// The result of an access's refusing overload, which is never defined. It prints the same text as `check`. Other
+// refusing overloads return the mistake itself, which suppresses all later errors about their result.
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 template <class Mistake>
 using rejection = why::rejected<if_mistaken<Mistake>>;
@@ -98,7 +98,7 @@ template <class Mistake, class Element>
 using pointer_rejection = why::rejected_pointer<if_mistaken<Mistake>, Element>;
 #else
 #if defined(__clang__) || defined(COALESCE_DETAIL_SENTENCES)
-// clang has words only for a complete type, and would then go on to report what the statement does with it.
+// clang prints the text only for a complete type, and would then also report errors in the rest of the statement.
 template <class Mistake>
 using rejection = if_mistaken<Mistake>;
 #else

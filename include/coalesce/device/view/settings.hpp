@@ -51,8 +51,8 @@ inline constexpr setting setting_of<expr<holding<Value>, Symbol>> = setting::val
 template <setting Kind, class... Arguments>
 using all_that_are = mp::mp_append<kept_unless<setting_of<Arguments> != Kind, Arguments>...>;
 
-/// Among the budgets of each access: a view computes in 64 bits where it must, so no type is demanded unless it is
-/// named.
+/// Added to each access's budgets. A view widens to 64 bits where needed, so by default the arithmetic need not fit any
+/// type.
 using widens = strictness<waives_steps, void>;
 
 template <class... Sizes, class Given>

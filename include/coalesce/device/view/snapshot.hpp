@@ -1,7 +1,7 @@
-// What a view gives: the value that was there, and the right to write there until the end of the statement.
+// The result of indexing a view: the value that was read, and a reference that can be written until the statement ends.
 //
-// The value is read at once, so `auto v = tile(i)` never turns into a later read; the compiler drops a read whose value
-// goes unused. A record's fields are all read that way, but only those that are used are checked.
+// The value is read eagerly, so `auto v = tile(i)` is never a deferred read; the compiler removes an unused read. All
+// fields of a record are read that way, but only the used ones are checked.
 #pragma once
 
 #include <coalesce/device/view/refusals.hpp>
@@ -38,7 +38,7 @@ COALESCE_DETAIL_INLINE typename plain_value<Type>::type unwrapped(const Type& va
 
 using only_a_copy = why::a_copy_cannot_reach_memory_name_its_type_or_use_the_view;
 
-/// Its names start with `coalesce_`, since a record's own names stand beside them.
+/// Member names start with `coalesce_`, so that they cannot collide with a record's field names.
 template <class Location>
 struct snapshot {
   using coalesce_location = Location;
@@ -53,7 +53,7 @@ struct snapshot {
       : coalesce_at(at), coalesce_value(value) {}
   snapshot(const snapshot&) = default;
 
-  /// `volatile` only makes this a worse match than its twin, which exists where the read is refused.
+  /// `volatile` only makes this a worse match than the refusing overload, which exists if the read is refused.
   COALESCE_DETAIL_INLINE operator coalesce_value_type() const volatile {
     using mistake = typename access_refusal<Location, op::load>::type;
     if constexpr (!is_fine<mistake>) some<rejection<mistake>>();
@@ -81,8 +81,8 @@ struct snapshot {
   COALESCE_HOST_DEVICE rejection<coalesce_store_mistake<Value>> operator=(const Value&) &&;
   template <class Value = coalesce_value_type>
   COALESCE_HOST_DEVICE rejection<first_mistake<only_a_copy, Value>> operator=(const Value&) const&;
-  /// Takes the place of the implicit assignment, which would write nothing. In any other form, nvcc would try the
-  /// templates above on each field of a record, and so analyse accesses that nobody wrote.
+  /// Suppresses the implicit assignment, which would not write to memory. With any other signature, nvcc would try the
+  /// templates above on each field of a record, and analyse stores that the user never wrote.
   void operator=(const snapshot&) & = delete;
 
  protected:
@@ -90,7 +90,7 @@ struct snapshot {
   coalesce_value_type coalesce_value;
 };
 
-// A refused read inside arithmetic would only be an ambiguous conversion. These twins give the reason.
+// A refused read inside arithmetic would only be an ambiguous conversion. These overloads give the reason.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
 #define COALESCE_DETAIL_REFUSE(sign) \
   template <class Left, class Right> \

@@ -1,7 +1,7 @@
 // The steps that compute an expression in the running thread, each at a width that has been chosen already.
 //
-// A step is a type with one function, `of(objects)`. Only the bound values exist as the program runs, and they are read
-// where they lie, so no node of an expression is ever copied.
+// A step is a type with one function, `of(objects)`. Only the bound values exist at run time, and they are read in
+// place, so no expression node is ever copied.
 #pragma once
 
 #include <coalesce/device/view/pack.hpp>

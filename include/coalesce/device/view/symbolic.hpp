@@ -5,7 +5,7 @@
 
 namespace coalescing::detail::views {
 
-/// An access is all in its type. An expression is too, once its values are left out; a view then refuses to use it.
+/// An access is fully described by its type. So is an expression without its values, though a view cannot then use it.
 template <class Type>
 struct symbolic : mp::mp_identity<Type> {};
 template <class... Parts>

@@ -83,8 +83,8 @@ struct sum_of_terms<mp::mp_list<First, Rest...>, Sum> : sum_of_terms<mp::mp_list
 template <class Terms>
 using sum_of = typename sum_of_terms<Terms>::type;
 
-/// The order in which terms are added: what is the thread's own; what a loop multiplies by a run-time size, which all
-/// threads share; what changes with a `range`; and what is a constant once the loops are unrolled.
+/// The order in which terms are added: per-thread terms; warp-uniform products of a loop variable and a run-time size;
+/// terms that depend on a `range`; and terms that are constant once the loops are unrolled.
 constexpr int rank_of(unsigned depends) {
   if (depends == on_nothing || depends == on_loop) return 3;
   if ((depends & on_range) != 0) return 2;
@@ -107,7 +107,7 @@ struct sorted_terms<mp::mp_list<Term, Rest...>, Own, Sized, Ranged, Fixed> {
                                      with_term<3, Fixed>>::type;
 };
 
-/// The terms that add up to an expression, as an `mp_list`. One that only the thread decides stays whole.
+/// The terms of a sum, as an `mp_list`. A subexpression that depends on no loop is not split.
 template <class Known, class Expression, class Node = typename opened<Expression>::type,
           bool Splits = (dependence_of<Expression> & (on_loop | on_range)) != 0>
 struct split : mp::mp_identity<mp::mp_list<Expression>> {};
@@ -120,7 +120,7 @@ template <operation Operation, class... Terms, class Right>
 struct each_by<Operation, mp::mp_list<Terms...>, Right>
     : mp::mp_identity<mp::mp_list<joined<Operation, Terms, Right>...>> {};
 
-/// Parts the terms into the loops' multiples of `Period`, and the sum of the rest.
+/// Partitions the terms into thread-independent multiples of `Period`, and the sum of the rest.
 template <class Terms, integer Period>
 struct parted;
 template <class... Terms, integer Period>
@@ -158,7 +158,7 @@ constexpr auto split_operation() {
     return mp::mp_push_back<typename each_by<Operation, typename left::whole, Right>::type,
                             joined<Operation, typename left::rest, Right>>{};
   } else if constexpr ((Operation == operation::divide || Operation == operation::remainder) && by > 0) {
-    // These round towards zero, so a multiple can leave only if nothing is negative.
+    // Division rounds towards zero, so a multiple can be factored out only if nothing is negative.
     using left = parted<terms_of<Known, Left>, by>;
     using rest = joined<Operation, typename left::rest, Right>;
     if constexpr (range_of<Left, Known>.low < 0 || range_of<typename left::rest, Known>.low < 0)

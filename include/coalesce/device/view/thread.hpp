@@ -35,7 +35,7 @@ inline constexpr int axis_of = static_cast<int>(Which) - static_cast<int>(First)
 template <builtin Which, builtin First>
 inline constexpr bool is_among = axis_of<Which, First> >= 0 && axis_of<Which, First> < 3;
 
-/// Without shapes, a block may be any that CUDA allows. A fixed grid is the largest one.
+/// Without shapes, the block may be any that CUDA allows. A fixed grid is an upper bound on the real one.
 template <class Blocks = block_shapes<>, class Grid = every_grid>
 struct launch;
 template <class... Shapes, class Grid>

@@ -24,7 +24,7 @@ struct copy_instruction {
   static constexpr bool picks_its_width = false;
   static constexpr bool fills_with_zeros = false;
   static constexpr integer width = Width;
-  static constexpr integer vector_bytes = 0;  // that must be neighbours, where one vector takes several instructions
+  static constexpr integer vector_bytes = 0;  // contiguous bytes required, if one vector takes several instructions
   static constexpr op reads = Reads;
   static constexpr op writes = Writes;
   static constexpr int matrices = Matrices;

@@ -44,7 +44,7 @@ struct copy_options<Width, void, Thread, tile_region<Extents, Origin>, Rest...>
 template <class Width, class Tile, class Thread, class... Rest>
 struct copy_options<Width, Tile, void, thread_slice<Thread>, Rest...> : copy_options<Width, Tile, Thread, Rest...> {};
 
-/// An argument's mistake waits for the analysis, as a variable's does.
+/// An argument's mistake is deferred to the analysis, like a variable's.
 template <class Type>
 using operand_or_mistake = operand_or<Type, expr<mistaken_tag<typename with_short_names<operand_mistake<Type>>::type>>>;
 
@@ -135,8 +135,8 @@ struct partitioned
     : decltype(describe_partition<typename as_buffer<To>::type, typename as_buffer<From>::type, Arguments...>()) {};
 
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
-// Ahead of an incomplete result, nvcc prints the whole signature with CuTe's types in it. So there the result is a
-// small copy that carries the mistake, for the first question about it to report.
+// For an incomplete result type, nvcc prints the whole signature with CuTe's types in it. So under nvcc the result is a
+// small dummy copy that carries the mistake, which the first query reports.
 template <class Mistake>
 using mistaken_copy =
     access<site<op::copy_async, place_of<shared<int>, number<0>>, 0, place_of<global<int>, number<0>>>, 0,
