@@ -1,4 +1,4 @@
-// Runs an access on the GPU, and sets what it cost beside what was predicted.
+// Runs an access on the GPU, and compares its measured cost with the prediction.
 #pragma once
 
 #include <coalesce/device/measure/kernel_expectation.hpp>
@@ -138,7 +138,7 @@ kernel_measurement measure_kernel(const std::function<void()>& start, const Argu
   const gpu_facts gpu = current_gpu();
   // With room for a second kernel, a launch that starts several is noticed.
   kernel_measurement result = expected.compare_with(counter_reader(gpu, expected.metrics(), 2).read(1, [&] {
-    cudaGetLastError();  // `<<<...>>>` has no other way to report, and an earlier call's error is not its own
+    cudaGetLastError();  // clears any earlier error, since `<<<...>>>` reports only through this call
     start();
     expect_success(cudaGetLastError(), "launching the kernel");
   })[0]);
@@ -165,7 +165,7 @@ template <class Described, class... Arguments, std::enable_if_t<!detail::starts_
           class Why = detail::if_mistaken<detail::launch_mistake<Described, Arguments...>>>
 detail::refusal_instead_of<Why, measurement> measure(Described, Arguments...);
 
-/// Holds a real kernel against its description. `launch()` starts it once, and is called again for each pass that the
+/// Compares a real kernel with its description. `launch()` starts it once, and is called again for each pass that the
 /// profiler needs. There must be counters.
 template <class Described, class Launch, class... Values,
           std::enable_if_t<detail::starts_with_a_launch<Launch>, int> = 0,

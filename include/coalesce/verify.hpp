@@ -1,4 +1,4 @@
-// A proof holds for the values that a description's facts allow. `verify` holds real arguments to those facts.
+// A proof holds for the values that a description's facts allow. `verify` checks real arguments against those facts.
 #pragma once
 
 #include <coalesce/analysis/bound_launch.hpp>
@@ -116,14 +116,14 @@ using verify_mistake = typename decltype(find_verify_mistake<Described>(unbundle
 
 }  // namespace detail
 
-/// Where a buffer starts, for `verify`. The pointer is never followed, so it may be the device's.
+/// Where a buffer starts, for `verify`. The pointer is never dereferenced, so it may be the device's.
 template <class Buffer>
 detail::base_binding<Buffer> base_of(const void* pointer) {
   return {reinterpret_cast<std::uintptr_t>(pointer)};
 }
 
-/// Throws `std::invalid_argument` unless the values keep to the facts of an access or a sequence. It visits no request,
-/// so it can stand before every launch.
+/// Throws `std::invalid_argument` unless the values satisfy the facts of an access or a sequence. It visits no request,
+/// so it is cheap enough to call before every launch.
 template <class Access, class... Values, detail::if_fine<detail::verify_mistake<Access, Values...>> = 0>
 void verify(Access /*access*/, const Values&... values) {
   const auto verify_all = [](const auto&... bindings) {

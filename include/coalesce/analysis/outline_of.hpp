@@ -1,4 +1,4 @@
-// From a sequence to the outline that the searches for races and for unwritten memory read.
+// Builds the outline of a sequence, which is the input of the searches for races and for uninitialized reads.
 #pragma once
 
 #include <coalesce/analysis/mistakes.hpp>
@@ -49,7 +49,8 @@ template <class Sequence>
 using symbols_of_sequence =
     mp::mp_unique<mp::mp_apply<mp::mp_append, mp::mp_transform<named_symbols, accesses_of<Sequence>>>>;
 
-/// What each item becomes. A `part` has the `symbols` of its job, and makes its mark given those of all parts.
+/// Converts items to parts of the outline. A `part` has the `symbols` of its job, and builds its mark from those of all
+/// parts.
 template <class Target, class Block, class Grid>
 struct outline_parts {
   template <races::mark_kind Kind, integer Pending = 0>
@@ -174,7 +175,7 @@ struct whole_outline {
     (build_part<Parts>(jobs, *marks++), ...);
   }
 
-  /// Takes them from constants.
+  /// Points the marks at jobs that are stored as constants.
   static constexpr void refer([[maybe_unused]] races::mark* marks) {
     ((*marks++ = Parts::template make<whole_outline>(stored_job<typename Parts::code>())), ...);
   }

@@ -80,7 +80,7 @@ struct finding_in_block : Finding {
   triple block_size;
 };
 
-/// A fault under any of the launches, or else a doubt.
+/// The first fault under any of the launches, or else the first undecided result.
 template <class State, bool Lenient, class... Outlines>
 constexpr auto gravest_finding(mp::mp_list<Outlines...> /*outlines*/) {
   using finding = finding_in_block<decltype(State::found)>;
@@ -165,8 +165,8 @@ template <class Sequence, class... Lenient, class Why = detail::if_mistaken<deta
 COALESCE_DETAIL_REFUSES(Why, race_of(Sequence, Lenient...))
 COALESCE_HOST_DEVICE race race_of(detail::after_an_error, ...);
 
-/// True only if it is proved, for every block, turn and permitted value, that no two accesses touch one byte with
-/// nothing to order them, one of them writing and not both atomically.
+/// True only if it is proved, for every block, iteration and permitted value, that no two unordered accesses touch the
+/// same byte, unless both only read or both are atomic.
 template <class Sequence, class... Lenient, detail::if_fine<detail::race_mistake<Sequence, Lenient...>> = 0>
 [[nodiscard]] COALESCE_HOST_DEVICE constexpr bool race_free(Sequence /*sequence*/, Lenient... /*lenient*/) {
   constexpr verdict found = detail::race_in<detail::sequence_from<Sequence>, sizeof...(Lenient) != 0>.verdict;

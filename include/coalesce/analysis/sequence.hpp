@@ -1,5 +1,6 @@
-// A kernel's accesses in order, with its barriers, waits and loops. Like an access, it is all in the type: one flat
-// list, in which a loop is a pair of marks. Each access carries the launch, and the counters of the loops around it.
+// A kernel's accesses in order, with its barriers, waits and loops. Like an access, it is fully described by its type:
+// one flat list, in which a loop is a pair of marks. Each access carries the launch, and the counters of the loops
+// around it.
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
@@ -53,7 +54,7 @@ struct step_item {
   using with = step_item<Other, Budgets...>;
 };
 
-/// Carries a mistake to the first question about the sequence, as `spoiled` does for an access.
+/// Carries a mistake, which the first query about the sequence reports, as `spoiled` does for an access.
 template <class Mistake>
 struct mistaken_item {};
 
@@ -156,7 +157,8 @@ struct sequence_of {
     return {};
   }
 
-  /// A guard for every step, barrier and wait. All threads that a barrier joins must be proved to agree on it.
+  /// A guard for every step, barrier and wait. It must be provably uniform across all threads that a barrier
+  /// synchronizes.
   template <class Condition>
   COALESCE_HOST_DEVICE constexpr auto when(Condition /*condition*/) const {
     if constexpr (!is_fine<operand_mistake<Condition>>) {

@@ -47,7 +47,7 @@ template <integer Pending>
 struct item_mistake<wait_item<Pending>>
     : first_mistake_of<unless<(Pending >= 0 && Pending <= int_max), why::wait_copies_takes_a_count_from_0_up>> {};
 
-/// Goes through the items with the counters of the loops that are open, innermost first. A guard has `void` there.
+/// Checks the items against the counters of the enclosing loops, innermost first. An enclosing guard appears as `void`.
 template <class Open, class... Items>
 struct loop_mistake : first_mistake_of<> {};
 template <class Open, class Item, class... Rest>
@@ -86,7 +86,7 @@ struct loop_mistake<Open, branch_begin<Condition>, Rest...>
           typename symbol_table<symbols_of<Condition>>::mistake,
           typename loop_mistake<Open, loop_begin<void>, Rest...>::type> {};
 
-/// The mistake if a loop or a guard holds a barrier that some threads miss; `void` for an item that cannot.
+/// The mistake to report if a loop or a guard has a divergent barrier; `void` for an item that cannot diverge.
 template <class Item>
 struct divergence : first_mistake_of<> {};
 template <auto Name, class... Bounds>
@@ -127,7 +127,7 @@ struct condition_symbols<Begin<expr<Parts...>>>
 template <class Access>
 using launch_in = mp::mp_list<typename Access::blocks, typename Access::grid, typename Access::targets>;
 
-/// A run-time value has one set of facts in the whole sequence. Each step may have its own loop of a name.
+/// A run-time value has the same facts throughout the sequence. Different steps may reuse a name for different loops.
 template <class... Symbols>
 struct facts_mistake {
   using keys = mp::mp_list<typename symbol_traits<Symbols>::key...>;

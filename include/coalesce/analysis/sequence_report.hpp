@@ -90,7 +90,7 @@ inline constexpr auto sequence_report_for = make_sequence_report<Sequence>();
 template <class Access>
 using mistake_in_any_request = mistake_after_analysis<Access>;
 
-/// `void` if the sequence and each of its steps make sense.
+/// `void` if the sequence and each of its steps are valid.
 template <class Sequence>
 constexpr auto find_mistake_in_sequence() {
   if constexpr (!is_fine<sequence_mistake<Sequence>>) {

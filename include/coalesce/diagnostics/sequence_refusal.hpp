@@ -7,7 +7,7 @@
 
 namespace coalescing::detail {
 
-/// A step with budgets of its own takes only the demands among the others.
+/// A step that has its own budgets inherits only the demands from the sequence's budgets.
 template <class Step, class... Budgets>
 struct budgeted_step {
   using type = Step;
@@ -155,7 +155,7 @@ struct failing_step {
   detail::gravity gravity;
 };
 
-/// The first of the gravest.
+/// The first step with the most serious failure.
 template <class... Steps>
 constexpr failing_step gravest_step(mp::mp_list<Steps...> /*steps*/) {
   const gravity each[] = {gravity_of_step(Steps{})...};
@@ -165,8 +165,8 @@ constexpr failing_step gravest_step(mp::mp_list<Steps...> /*steps*/) {
   return found;
 }
 
-/// A fault comes first, since an index out of bounds can look like a race. Then a race or a read of unwritten memory,
-/// which is a wrong result, before a cost, which is only a slow one.
+/// Faults are reported first, since an index out of bounds can look like a race. Races and uninitialized reads come
+/// next, because they give wrong results. Costs come last.
 template <class Sequence, bool Lenient>
 constexpr auto find_sequence_refusal() {
   if constexpr (!is_fine<sequence_mistake<Sequence, static_mistake>>) {

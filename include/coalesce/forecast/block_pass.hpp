@@ -1,7 +1,7 @@
-// Takes one block's requests through L1: its cycles there, what it asks of L2, and how often its warps must wait.
+// Models L1 for one block's requests: its cycles there, its requests to L2, and how often its warps must wait.
 //
-// L1 keeps what was read, so a sector that a block reads again is free while there is room. It keeps no store: each
-// goes on to L2, unless the next store of its warp merges with it.
+// L1 caches reads, so a sector that a block reads again is free if it has not been evicted. L1 is write-through: each
+// store goes on to L2, unless the next store of its warp merges with it.
 #pragma once
 
 #include <coalesce/forecast/traffic.hpp>
@@ -22,7 +22,7 @@ struct line_use {
   unsigned left_open = 0;  // the sectors that its first write to them does not fill
   int opening_writes = 0;  // that leave any open
   bool is_reread = false;
-  double last_used = 0;  // on the clock of lines that have entered L1
+  double last_used = 0;  // time is counted in lines that have entered L1
   int last_round = -1, last_written_round = -1;
 };
 
@@ -69,8 +69,9 @@ class block_pass {
  private:
   const site& site_of(const traced_request& it) const { return on_.launch.sites[static_cast<std::size_t>(it.site)]; }
 
-  /// A warp that writes the three floats of a struct one after another sends L2 whole sectors. With wider lanes or
-  /// larger structs, other warps push its lines out of L1's small buffer before the next store comes.
+  /// When a warp writes the three floats of a struct one after another, L1 merges them and sends L2 whole sectors. With
+  /// wider lanes or larger structs, other warps evict its lines from L1's small write buffer before the next store
+  /// arrives.
   void merge_stores() {
     const auto may_merge = [this](const traced_request& it) {
       return site_of(it).op == op::store && it.when.is_unrolled && it.ideal_cycles == 1 &&
@@ -128,7 +129,8 @@ class block_pass {
   /// True if L1 lacks some of the bytes.
   bool read(const traced_request& it, const line_bytes_mask& bytes, line_use& use, double* load) {
     const double weight = it.when.weight;
-    // The other blocks on the multiprocessor bring in as many lines as this one. A next turn comes too soon for that.
+    // Assume that the other blocks on the multiprocessor load as many lines as this one. Reuse in the next round always
+    // hits.
     const double between =
         it.when.round <= use.last_round + 1 ? 0 : (clock_ - use.last_used) * line_bytes * lines_for_a_read_;
     const bool is_evicted = use.last_round < 0 || site_of(it).bypasses_l1 || between * on_.blocks_on_one > on_.l1_bytes;
@@ -193,9 +195,9 @@ class block_pass {
   block_summary out_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<integer, std::size_t> numbers_{trace_.lines.size(), &arena_};
-  std::map<int, std::pair<int, double>> waits_;  // of each warp: the last round in which it waited, and all such
+  std::map<int, std::pair<int, double>> waits_;  // per warp: the last round in which it waited, and its total of waits
   double clock_ = 0;
-  double lines_for_a_read_ = 1;  // that pass through the caches, with the written ones
+  double lines_for_a_read_ = 1;  // lines that pass through the caches per line read, counting the written ones
   int last_written_round_ = -1, rounds_with_writes_ = 0, last_fetch_round_ = -1, rounds_with_fetches_ = 0;
 };
 

@@ -14,11 +14,11 @@ struct demand {
   bool fits_l2 = false;
   bool crowds_l1 = false;             // it has no room for the lines that are in flight or are needed again
   std::vector<double> excess{};       // of each site, in the blocks that were traced
-  std::vector<bool> is_ideal{};       // of each stream: it has lost its excess
+  std::vector<bool> is_ideal{};       // per stream: its excess has been removed
   std::map<int, region> footprint{};  // of each global memory
 };
 
-/// Shared and constant memory are a block's own, so a few blocks far apart tell their cycles.
+/// Shared and constant accesses do not depend on other blocks, so a few widely spaced blocks suffice to estimate them.
 struct on_chip_demand {
   traffic load;
   std::valarray<double> excess;
@@ -56,8 +56,8 @@ inline void scale(double* figures, std::initializer_list<figure> which, double f
   for (const figure it : which) figures[it] *= factor;
 }
 
-/// A buffer cannot miss more than it holds. If the blocks seem to, they meet again in some way that no box showed, as
-/// in a gather; a line is then found as often as the cache can hold it.
+/// If the sampled blocks imply more misses than the buffer has bytes, they reuse lines in a way that no box showed, as
+/// in a gather. The hit rate is then the fraction of the buffer that fits the cache.
 inline double share_that_misses(double bytes, double buffer_bytes, double copies, double cache_bytes) {
   if (bytes <= buffer_bytes * copies) return 1;
   return std::max(buffer_bytes * copies / bytes, 1 - cache_bytes / buffer_bytes);
@@ -73,7 +73,7 @@ inline region region_of(const traced_launch& launch, int memory, interval sample
           std::min(moved, static_cast<double>(seen.high - seen.low + 1))};
 }
 
-/// The share of a region that the launch finds in L2, if all its data takes so much room there.
+/// The fraction of a region that hits in L2, if the launch's whole working set takes `room` bytes there.
 inline double share_found(const setting& on, const region& it, double room) {
   if (!on.launch.in_l2) return on.l2_hit_share(room);
   double found = 0;
@@ -89,7 +89,8 @@ inline double limit_to_buffers(const setting& on, const block_sampler& sampler, 
     const integer lines = seen.high / line_bytes - seen.low / line_bytes + 1;
     const double bytes = static_cast<double>(lines) * line_bytes;
     all_buffers += bytes;
-    // Reuse that was seen to come too late is a cycle, which keeps nothing of a buffer that does not fit.
+    // Reuse at a distance beyond L2's capacity indicates a cyclic pattern, which gets no hits in a buffer that does not
+    // fit.
     const double kept_in_l2 = sampler.saw_late_reuse ? bytes * on.l2_hit_share(bytes) : on.l2_bytes_kept_surely();
     double* const reads = load[stream_of(memory, false)];
     double* const writes = load[stream_of(memory, true)];
@@ -118,8 +119,8 @@ inline double common_atomics(const block_summary& first, const block_summary& ot
   return hottest;
 }
 
-/// The atomics that take turns. If blocks far apart update one place, that is all of theirs. If only a run of
-/// neighbours does, the runs that are resident together go side by side.
+/// The number of serialized atomics. If distant blocks update the same address, all their atomics are serialized. If
+/// only runs of adjacent blocks do, the runs that are resident together proceed in parallel.
 inline double hot_atomics(const setting& on, block_sampler& sampler) {
   const integer blocks = on.launch.blocks(), middle = spot(on.launch.grid, 0);
   const block_summary& own = sampler.block(middle);
@@ -193,7 +194,7 @@ inline demand demand_of(const traced_launch& launch, const gpu_rates& gpu) {
     scale(it,
           {dram_read_bytes, dram_read_ps, dram_write_bytes, dram_write_ps, filled_bytes, early_fills, ideal_dram_bytes},
           misses[stream]);
-    // Sectors that are never filled have paid for their last write already.
+    // Sectors that are never completely written have already been charged for their last write.
     if (stream % 2 == 1 && it[dram_write_bytes] > 0)
       it[early_fills] *=
           std::max(0.0, 1 - it[dram_read_bytes] / std::max(it[dram_write_bytes], it[l2_write_sectors] * sector_bytes));

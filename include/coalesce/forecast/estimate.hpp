@@ -1,4 +1,4 @@
-// From traffic to time: each level works at its own rate, and the slowest sets the pace.
+// Converts traffic to time. Each level works at its own rate, and the slowest is the bottleneck.
 #pragma once
 
 #include <coalesce/forecast/demand.hpp>
@@ -8,7 +8,7 @@
 
 namespace coalescing {
 
-/// What sets a kernel's pace.
+/// What limits a kernel's speed.
 enum class bottleneck { dram, l2, l1, shared_memory, constant_memory, atomics, latency, launch, arithmetic, occupancy };
 
 /// What L2 is taken to hold at the start of a launch.
@@ -43,14 +43,14 @@ struct estimate {
 
 namespace detail::forecasting {
 
-// How well two times hide behind each other. Levels of memory nearly do. Waiting hides less well, since a level idles
-// whenever the few requests in flight are all at other levels.
+// The exponents of the p-norm that combines two times. Memory levels overlap almost perfectly. Latency overlaps less
+// well, since a level is idle whenever the few requests in flight are all at other levels.
 inline constexpr double overlap_of_levels = 10;
 inline constexpr double overlap_of_waiting = 3;
 // L2 and DRAM overlap least while requests wait for room in L1.
 inline constexpr double overlap_when_crowded = 2;
 
-/// The p-norm of two times. It is near the larger unless they are alike, as the time of a queue is.
+/// The p-norm of two times: a soft maximum that exceeds the larger mainly when they are similar, as queueing does.
 inline double overlapped(double a, double b, double power) {
   return std::pow(std::pow(a, power) + std::pow(b, power), 1 / power);
 }
@@ -68,7 +68,7 @@ inline double turning_share(const traffic& load) {
   return reading + writing == 0 ? 0 : 2 * std::min(reading, writing) / (reading + writing);
 }
 
-/// The microseconds for a cycle of every block. The multiprocessor with the most blocks finishes last.
+/// The microseconds that one cycle in every block adds. The multiprocessor with the most blocks finishes last.
 inline double cycle_microseconds(const demand& asked, const gpu_rates& gpu) {
   return std::ceil(asked.blocks / gpu.multiprocessors) / asked.blocks / (1000 * gpu.gigahertz);
 }
@@ -81,7 +81,7 @@ inline level_times times_of_stream(const demand& asked, std::size_t stream, cons
   const double* const it = asked.load[stream];
   const double turning = 1 + turning_share(asked.load) * (gpu.dram_gb_per_s / gpu.copy_gb_per_s - 1);
   const double refilling = 2 * it[early_fills] * sector_bytes * 1000 / gpu.copy_gb_per_s;
-  // The rest of a partly written sector comes from DRAM as one more partial write.
+  // Reading the rest of a partly written sector from DRAM costs L2 one more partial write.
   const double filling = it[filled_bytes] / sector_bytes * gpu.partial_sector_ps + it[early_fills] * gpu.early_fill_ps;
   const figure writing = asked.load.total(l2_sector_ps) > asked.load.total(l2_line_ps) ? l2_sector_ps : l2_line_ps;
   // L2 sends each multiprocessor a sector a cycle, and two if others are idle.

@@ -27,7 +27,7 @@ struct described_kernel {
 /// In place of a named variable's number: the pieces in which an element is moved.
 inline constexpr int pieces_of_an_element = -1;
 
-// A loop's counter is known by its number among the symbols of its sequence. These stand in place of one.
+// A loop counter is identified by its index among the symbols of its sequence. These are special values of that index.
 inline constexpr int no_counter = -1;
 inline constexpr int own_counter = -2;  // of one instruction, such as that over an array in a record
 

@@ -1,7 +1,7 @@
 // Traces the blocks of a sequence whose values are bound.
 //
-// A long loop is cut to two stretches of turns, a quarter and three quarters of the way through, which then stand for
-// all. Its first and last turns are also run, to see how far it reaches.
+// A long loop is sampled by two windows of iterations, a quarter and three quarters of the way through. Its first and
+// last iterations are also run, to find its range of addresses.
 #pragma once
 
 #include <coalesce/engine/count/request_cursor.hpp>
@@ -36,8 +36,8 @@ class kernel_tracer {
   }
 
  private:
-  // The compiler unrolls a loop of run-time length by 8, and its last few turns then wait one by one. Of a fixed loop,
-  // as many loads are in flight as there are registers to spare.
+  // The compiler unrolls a loop of run-time length by 8, and the remainder iterations wait for their loads one by one.
+  // In a loop of fixed length, as many loads are in flight as there are spare registers.
   static constexpr integer unrolled_turns = 8;
   static constexpr integer loads_in_flight = 16;
 
@@ -69,7 +69,7 @@ class kernel_tracer {
     return counter.second != pieces_of_an_element && cursor(counter.first).task.named[counter.second].running >= 0;
   }
 
-  /// The most turns that any lane of this warp takes, found by doubling and then halving the step.
+  /// The largest trip count of any lane of this warp, found by exponential search and then bisection.
   integer count_turns(const kernel_part& loop) {
     integer count = 0;
     for (const std::pair<int, int>& counter : loop.counters) {

@@ -13,7 +13,7 @@ struct region {
   double bytes;
 };
 
-/// A stack of regions in the order of their last use, which gives each its reuse distance.
+/// An LRU stack of regions, which gives each region its reuse distance.
 class l2_contents {
  public:
   struct reuse {

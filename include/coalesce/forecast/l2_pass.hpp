@@ -1,8 +1,8 @@
-// Takes several blocks through L2, and counts what each adds to the traffic at DRAM.
+// Models L2 for several blocks, and counts what each adds to the DRAM traffic.
 //
-// A read brings in 64 aligned bytes. A written sector goes back once, and if it is still not whole by then, the rest of
-// it is read first. A block pays only for what the blocks before it have not paid for: one that completes a neighbour's
-// half-written sector even gets the cost of reading it back.
+// A read fetches 64 aligned bytes. A written sector is written back once, and if it is still partial by then, the rest
+// of it is read first. Each block is charged only its marginal cost. That is negative for a block that completes a
+// neighbour's half-written sector, since the read is no longer needed.
 #pragma once
 
 #include <coalesce/forecast/block_pass.hpp>
@@ -16,7 +16,7 @@ class l2_pass {
 
   explicit l2_pass(const setting& on) : load(on.streams), on_(on) {}
 
-  /// A block that is not counted only leaves its lines for those that are.
+  /// An uncounted block only warms the cache for the counted ones.
   void add(const block_summary& block, bool is_counted) {
     if (is_counted) load.all += block.load.all;
     for (const line_use& use : block.lines) {
@@ -75,8 +75,8 @@ class l2_pass {
     return more;
   }
 
-  /// L2 writes a line back at some random moment. The more lines the running blocks have open, the likelier that comes
-  /// between the write that opens a sector and the one that fills it.
+  /// L2 writes a line back at an unpredictable time. The more lines the running blocks have partly written, the more
+  /// likely a write-back falls between a sector's first write and the one that completes it.
   static void count_open_sectors(const line_use& use, const line_state& old, double* writes) {
     const unsigned opened = use.left_open & ~old.written.touched() & ~old.fetched;
     if (opened != 0)

@@ -1,4 +1,4 @@
-// What lies behind one multiprocessor's load-store pipe, in a simulation: L1, and its share of L2 and of DRAM.
+// The simulated memory system behind one multiprocessor's load-store pipe: L1, and its share of L2 and of DRAM.
 //
 // `demand` has found how long the launch keeps L2 and DRAM busy. This only spreads those times over the requests that
 // leave L1, and queues them.
@@ -18,13 +18,13 @@ struct sector_price {
   double from_dram = 0;  // the chance that a read waits for DRAM
 };
 
-/// How a queue grows with the share of the time that its level is busy. It is 1 at two thirds.
+/// The relative queueing delay at a given utilization. It is 1 at two thirds.
 inline double queue_growth(double use) { return use / (1 - use / 2); }
 
 /// In cycles.
 struct level_latency {
   double latency;
-  double queue;  // what a request waits besides, when the level is two-thirds busy
+  double queue;  // the extra wait at a utilization of two thirds
 };
 
 struct memory_setting {
@@ -35,8 +35,9 @@ struct memory_setting {
   level_latency l2, dram;
 };
 
-/// One multiprocessor's share of a level that all use. It may run ahead of that share for a moment, since the others do
-/// not all ask at once. Their requests are in the way as often as it keeps its own share busy.
+/// One multiprocessor's share of a level that all of them use. It may briefly exceed that share, since the others do
+/// not all make requests at once. Their contention is modelled by assuming that they have the same utilization as this
+/// one.
 class level_share {
  public:
   double free = 0;
@@ -55,7 +56,7 @@ class level_share {
   double use_ = 0;  // a moving average
 };
 
-/// Four ways, and the line that was used longest ago leaves.
+/// A four-way set-associative cache with LRU replacement.
 class l1_cache {
  public:
   struct line {
@@ -87,7 +88,8 @@ class memory_queues {
   explicit memory_queues(const memory_setting& on)
       : sectors(on.prices.size()), on_(on), l1_(on.l1_bytes), l2_(on.l2), dram_(on.dram) {}
 
-  /// When the data of a request that leaves the pipe `now` is back. `block` tells the blocks' own lines apart.
+  /// When the data arrives for a request that leaves the pipe at `now`. `block` distinguishes lines private to each
+  /// block.
   double serve(const block_trace& trace, const traced_request& it, const site& from, std::uint64_t block, double now) {
     const bool uses_l1 = !from.writes() && !from.bypasses_l1;
     filled_.clear();
@@ -135,7 +137,7 @@ class memory_queues {
 
   const memory_setting& on_;
   l1_cache l1_;
-  std::vector<l1_cache::line*> filled_;  // by the request in hand
+  std::vector<l1_cache::line*> filled_;  // by the current request
   level_share l2_, dram_;
   double link_free_ = 0;
   std::uint64_t draws_ = 0;

@@ -20,7 +20,7 @@ struct simulation {
   std::size_t resident_blocks;
   double dispatch_cycles, block_latency;
   std::vector<bool> is_ideal;  // by stream: its requests take the cycles that they would without excess
-  bool has_limits = true;      // if not, no warp is ever in another's way, and only latencies remain
+  bool has_limits = true;      // if false, warps never contend, and only latencies remain
 };
 
 class multiprocessor {
@@ -137,7 +137,7 @@ class multiprocessor {
     it.now = soonest;
   }
 
-  /// The cycles of work that may wait before a pipe. One of fixed latency has no queue, and this only rounds.
+  /// The depth of a pipe's queue, in cycles. A fixed-latency pipe has no queue, and its value only absorbs rounding.
   double queue_before(pipe it) const {
     if (it == pipe::wgmma) return never;
     return it >= pipe::special && it != pipe::mma ? 2 * on_.core.shared_latency : 0.9;
@@ -185,7 +185,7 @@ class multiprocessor {
       const double served = begin + std::max(cycles - 1, 0.0);
       done = std::max(done, from.space == space::global ? memory.serve(trace, asked, from, it.owner->number, served)
                                                         : served + on_.core.shared_latency);
-      // Stores hold up nobody until the queues before L2 and DRAM are full.
+      // Stores stall the pipe only when the queues before L2 and DRAM are full.
       if (from.space == space::global && from.writes())
         busy = std::max(busy, memory.drained() - begin - 3 * on_.memory.dram.latency);
     }

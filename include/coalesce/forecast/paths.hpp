@@ -1,4 +1,4 @@
-// A launch's machine code as far as time goes, and the paths that the warps of a few blocks take through it.
+// The timing properties of a launch's machine code, and the paths that the warps of a few blocks take through it.
 #pragma once
 
 #include <coalesce/forecast/rates.hpp>
@@ -25,8 +25,8 @@ enum class pipe : unsigned char {
 };
 inline constexpr std::size_t pipe_count = 11;
 
-/// The compiler schedules fixed latencies itself, as stalls. An instruction of variable latency counts on a scoreboard
-/// until it is done, and later ones name the scoreboards that they wait for.
+/// The compiler encodes fixed latencies as stall counts. A variable-latency instruction increments a scoreboard until
+/// it completes, and later instructions name the scoreboards that they wait for.
 struct timed_instruction {
   static constexpr unsigned char scoreboards = 8, wgmma_scoreboard = 6, no_scoreboard = 7;
 
@@ -45,7 +45,7 @@ struct timed_instruction {
   unsigned char result = no_scoreboard;                   // counts until the result is written
   unsigned char sources = no_scoreboard;                  // counts until the operands are read
   unsigned char waits = 0;                                // a bit for each scoreboard
-  unsigned char awaited = no_scoreboard, may_remain = 0;  // DEPBAR waits until a scoreboard counts so few
+  unsigned char awaited = no_scoreboard, may_remain = 0;  // DEPBAR waits until at most `may_remain` are pending
   float work = 1;  // in the pipe's usual instructions; for a tensor core, in multiply-adds
 };
 
@@ -104,8 +104,8 @@ struct launch_paths {
   double kept = 1;                  // the share of their instructions that is left, if long paths were thinned
 };
 
-/// Which stretches to keep of a block that is too long to simulate: those in evenly spaced windows of its progress.
-/// All warps are equally far at a barrier, so each barrier stays in all paths or in none.
+/// Thins a block that is too long to simulate, by keeping the stretches in evenly spaced windows of its progress. All
+/// warps have equal progress at a barrier, so each barrier is kept in all paths or in none.
 inline std::vector<std::vector<bool>> thinned(const block_paths& block, const std::vector<timed_instruction>& code,
                                               double share) {
   constexpr double windows = 32;

@@ -1,5 +1,5 @@
-// A GPU, as far as time goes. Each rate is that of one small kernel of
-// bench/forecast/measure_rates.cu, which prints this table for the card that it runs on.
+// The timing model of a GPU. Each rate comes from one microbenchmark in bench/forecast/measure_rates.cu, which prints
+// this table for the card that it runs on.
 #pragma once
 
 namespace coalescing {
@@ -47,7 +47,7 @@ struct gpu_rates {
   int merged_store_lines;  // L1 merges a warp's back-to-back stores of words if each covers at most so many lines
 
   // L2.
-  double l2_megabytes;       // the data that it really keeps: half of a larger loop misses
+  double l2_megabytes;       // effective capacity: a cyclic read of this size misses half the time
   double write_sector_ps;    // a written sector
   double partial_sector_ps;  // a sector of a line in which some are written only in part
   double write_line_ps;      // the least for a line, as when a request writes one sector of it
@@ -55,7 +55,7 @@ struct gpu_rates {
 
   // DRAM.
   double dram_gb_per_s;  // only reading, or only writing
-  double copy_gb_per_s;  // half of each, since turning the bus round takes time
+  double copy_gb_per_s;  // half reads and half writes; bus turnaround takes time
   double dram_line_ps;   // the least for a line, however little of it moves
   double dram_page_ps;   // the least for 256 aligned bytes, as for a scattered sector
   double early_fill_ps;  // a line that is written back before its sectors are whole, and so is read and written again

@@ -1,8 +1,8 @@
 // The traffic of an average block, from a few small boxes of blocks, so that the work does not grow with the grid.
 //
 // Blocks share lines with their neighbours along some directions: the next block, the next row of the grid, the next
-// plane. A box is a few blocks deep in each, and only its later layers are counted, since the earlier ones have then
-// brought in what they share. A direction helps only as far as L2 holds all that the blocks in between bring in.
+// plane. A box is a few blocks deep in each. Its first layers only warm the cache, and its later layers are counted.
+// Reuse along a direction counts only as far as L2 can hold the data of the blocks in between.
 #pragma once
 
 #include <coalesce/forecast/l2_pass.hpp>
@@ -15,7 +15,7 @@ namespace coalescing::detail::forecasting {
 inline constexpr integer requests_of_a_block = 2048;
 inline constexpr integer work_of_a_forecast = 240'000;  // in the units of `block_trace::size`
 
-/// Places that lie evenly over the grid, however many of them are taken: the middle, then the quarters, and so on.
+/// A low-discrepancy sequence of blocks: any prefix covers the grid evenly, starting from the middle.
 inline integer spot(triple grid, int number) {
   const auto along_axis = [number](integer size, double step) {
     return static_cast<integer>(std::fmod(0.5 + number * step, 1) * static_cast<double>(size));
@@ -53,7 +53,7 @@ class block_sampler {
     work_ += trace.size() + 200;
     const block_summary& added = blocks_.emplace(number, block_pass(on_, std::move(trace)).run()).first->second;
     excess += added.excess;
-    // A gather meets a few lines again by chance, and a second pass meets most.
+    // Ignore a little late reuse: a gather rereads a few lines by chance, whereas a second pass rereads most of them.
     saw_late_reuse |= 4 * added.late_bytes > added.load.total(l2_read_sectors) * sector_bytes;
     return added;
   }
@@ -122,7 +122,7 @@ class block_sampler {
       const bool shares = std::any_of(other.lines.begin(), other.lines.end(), [&](const line_use& it) {
         return std::binary_search(lines.begin(), lines.end(), it.line);
       });
-      // Blocks that move on by 4 bytes take 64 turns to cross a page, and 8 to fill a sector.
+      // With a shift of 4 bytes per block, it takes 64 blocks to cross a page, and 8 to fill a sector.
       if (stride == 1 || shares || shift < 2 * line_bytes)
         found.push_back({stride, length, least(64, power_of_two_above((2 * line_bytes - 1) / shift)),
                          least(8, ceil_divide(sector_bytes, shift))});
@@ -173,7 +173,7 @@ class block_sampler {
     l2_pass cache(on_);
     average_block sum{traffic(on_.streams)};
     int counted = 0;
-    // All earlier layers go first, so that a counted block finds its neighbours' lines on every side that has any.
+    // Run all the uncounted layers first, so that a counted block finds its neighbours' lines in every direction.
     for (const bool counts : {false, true})
       for (const auto& [number, is_counted] : members) {
         if (is_counted != counts) continue;
@@ -193,7 +193,7 @@ class block_sampler {
     return mean;
   }
 
-  /// Takes in one direction after another, nearest first.
+  /// Extends the box by one direction after another, nearest first.
   average_block around(integer centre) {
     const std::vector<direction> all = directions_at(centre);
     std::vector<direction> box;

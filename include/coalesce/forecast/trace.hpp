@@ -89,7 +89,7 @@ struct block_trace {
   double barriers = 0;
   integer steps = 0;  // that tracing took, with the requests in which no lane is active
 
-  /// What it costs to work through.
+  /// An estimate of the work to process this trace.
   integer size() const { return static_cast<integer>(lines.size() + 4 * requests.size()) + 2 * steps; }
 
   void add(int number, const site& from, const moment& when, const request& asked, const cost& it) {
@@ -127,8 +127,9 @@ struct block_trace {
     return (integer{from.memory} << line_number_bits) + (address >> 7 & ((integer{1} << line_number_bits) - 1));
   }
 
-  /// L1 keeps a line across the same 32 banks as shared memory, looks up four lines in a cycle if they differ in their
-  /// last two bits, and hands 128 bytes a cycle to the registers. The slowest of the three counts.
+  /// L1 spreads a line over the same 32 banks as shared memory, looks up four lines per cycle if their numbers differ
+  /// in the low two bits, and delivers 128 bytes per cycle to the registers. The slowest of the three determines the
+  /// cycles.
   void add_lines(const site& from, const request& asked, traced_request& added) {
     const int width = std::min(asked.width, sector_bytes);
     const std::uint32_t lane_bytes = ~0U >> (sector_bytes - width);

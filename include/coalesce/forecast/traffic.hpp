@@ -22,7 +22,7 @@ enum figure : std::size_t {
   dram_write_bytes,
   dram_write_ps,
   filled_bytes,  // read only to complete sectors that are written in part
-  early_fills,   // the same, in lines, where the rest would have come
+  early_fills,   // the same, in lines, for sectors that a later write would have completed
   // The same, if every request had no excess: only the bytes that are wanted would move.
   ideal_cycles,
   ideal_l2_bytes,
@@ -56,14 +56,15 @@ struct setting {
   const traced_launch& launch;
   const gpu_rates& gpu;
   std::size_t streams;
-  double blocks_on_one;  // multiprocessor, at a time
+  double blocks_on_one;  // resident blocks per multiprocessor
   double blocks_at_once;
   double l1_bytes;  // that shared memory leaves
 
   double l2_bytes() const { return gpu.l2_megabytes * (1 << 20); }
   double l2_bytes_kept_surely() const { return 0.75 * l2_bytes(); }  // where `l2_hit_share` begins to fall
 
-  /// Whether L2 still has a line after so many bytes of others. It evicts somewhat at random, so the edge is soft.
+  /// The probability that L2 still has a line after this many other bytes. Eviction is partly random, so it falls
+  /// gradually.
   double l2_hit_share(double bytes_between) const { return std::clamp(2.5 - 2 * bytes_between / l2_bytes(), 0.0, 1.0); }
 };
 

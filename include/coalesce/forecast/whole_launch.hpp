@@ -8,7 +8,7 @@ namespace coalescing::detail::forecasting {
 
 /// The warp instructions of one simulation. It takes about 50 ns for each.
 inline constexpr double work_of_a_simulation = 1e6;
-/// The first wave starts on an idle multiprocessor and the last leaves one, so a steady pace needs three.
+/// The first wave ramps up and the last ramps down, so a steady state needs at least three.
 inline constexpr double fewest_waves = 3, most_waves = 16;
 
 inline double fewest_simulated(const demand& asked, const gpu_rates& gpu) {
@@ -35,7 +35,7 @@ class launch_timer {
     sectors_ = multiprocessor(first, static_cast<std::size_t>(simulated_)).memory.sectors;
   }
 
-  /// The time of the launch if it made this demand, which is its own but for streams that have lost their excess.
+  /// The time of the launch under this demand, which is its own except for streams whose excess has been removed.
   double microseconds(const demand& asked) const {
     const estimate levels = time_for(asked, gpu_);
     const double hot_atomics = levels.microseconds_at(bottleneck::atomics);
@@ -48,7 +48,7 @@ class launch_timer {
   estimate whole_estimate() const {
     estimate out = time_for(asked_, gpu_);
     out.is_whole = true;
-    // More warps would hide the waiting, where there is room for them.
+    // At low occupancy, more warps would hide the latency, so report occupancy as the bottleneck.
     at(out, bottleneck::latency) = 0;
     at(out, out.occupancy <= 0.5 ? bottleneck::occupancy : bottleneck::latency) = waiting_microseconds();
     at(out, bottleneck::arithmetic) = arithmetic_microseconds();
@@ -75,7 +75,7 @@ class launch_timer {
                            turns_);
   }
 
-  /// The time if no warp were ever in another's way.
+  /// The time if warps never contended for any resource.
   double waiting_microseconds() const {
     simulation alone = simulation_of(asked_);
     alone.has_limits = false;
@@ -132,7 +132,7 @@ class launch_timer {
             asked.is_ideal};
   }
 
-  /// The blocks that were not simulated go at the pace of those in the middle.
+  /// Extrapolates to the blocks that were not simulated, at the rate of the middle waves.
   double scaled_up(const simulation& on) const {
     const multiprocessor done(on, static_cast<std::size_t>(simulated_));
     if (simulated_ == turns_) return in_microseconds(done.end);

@@ -1,5 +1,5 @@
-// What an instruction touches, found by running it for every thread and turn. This serves the indices that cannot be
-// inverted: XOR swizzles written by hand, skews, tables and functions.
+// The set of bytes that an instruction touches, found by running it for every thread and iteration. This is the
+// fallback for indices that cannot be inverted: hand-written XOR swizzles, skews, tables and functions.
 #pragma once
 
 #include <coalesce/engine/race/confirm.hpp>

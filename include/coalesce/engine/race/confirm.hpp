@@ -60,7 +60,7 @@ constexpr triple block_of(const meeting& pair, int side, const integer* unknowns
   return {index(0), index(1), index(2)};
 }
 
-/// Whether the two threads, their turns and their data are related as the meeting says.
+/// Whether the two threads, their iterations and their data satisfy the meeting's constraints.
 constexpr bool keeps_relations(const meeting& pair, const integer* unknowns, const finding& race) {
   const int warp_size = pair.views[0].task->warp_size;
   const auto are_in_one = [&](integer lanes) {

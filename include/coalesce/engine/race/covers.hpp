@@ -1,5 +1,5 @@
-// The two questions behind the search for reads of unwritten memory: which read is left by the stores known so far, and
-// whether a given store writes one given byte in time.
+// The two queries behind the search for uninitialized reads: find a read that the known stores do not cover, and decide
+// whether a given store writes a given byte before the read.
 #pragma once
 
 #include <coalesce/engine/race/access_image.hpp>
@@ -18,7 +18,7 @@ struct cover {
   byte_runs runs;
 };
 
-/// A read, in numbers.
+/// A concrete instance of a read.
 struct gap {
   assignment values;
   racer reader;
@@ -31,7 +31,8 @@ constexpr bool compare_coordinates(const mark& a, const mark& b) {
   return a.elements.layout != 0 && a.elements.layout == b.elements.layout;
 }
 
-/// The data of a store that is a permutation of the threads: each of its values occurs, so a proof may choose it.
+/// The data variable of a store, if it is a permutation of the threads. Each of its values occurs, so a proof may
+/// choose one.
 constexpr variable_set permutation_in(const named_job& code) {
   const job& task = *code.task;
   variable_set found = 0;
@@ -167,8 +168,8 @@ struct cover_solver : block_encoder {
     return all;
   }
 
-  /// The clause that a store comes before the read in program order, or its negation. If no barrier stands between the
-  /// two, that is a race. Of a loop without a counter, the first turn has the least before it.
+  /// The clause that a store precedes the read in program order, or its negation. A missing barrier between them is
+  /// reported as a race instead. In a loop without a counter, the first iteration is the worst case.
   constexpr int is_in_time(int writer, instance& thread, bool wanted) {
     const loop_nest loops = common_loops(*kernel, writer, reader);
     int clause = (writer < reader) == wanted ? anything : nothing;
@@ -227,7 +228,7 @@ struct cover_solver : block_encoder {
     return either(outside, at_most(constant_form(runs.length), in_period.form));
   }
 
-  /// One thread has one value of its data in one turn, as in both branches of an `if`.
+  /// Requires that a thread's data has a single value within one iteration, as in both branches of an `if`.
   constexpr void require_same_data(int writer, const instance& thread, int position, const instance& other) {
     const named_job& code = kernel->marks[writer].code;
     if (code.variables_of(symbol_kind::data) == 0 || !kernel->read_data_together(writer, position) ||

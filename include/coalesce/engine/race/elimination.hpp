@@ -14,7 +14,7 @@ namespace coalescing::detail::races {
 
 enum class answer { no, yes, unknown };
 
-/// The choices that a constraint rests on, one bit for each.
+/// The choices that a constraint depends on, one bit for each.
 using choice_set = unsigned long long;
 
 struct linear_system {
@@ -65,7 +65,7 @@ struct linear_system {
     bound_reasons[only.factor > 0 ? 0 : 1][only.column] |= reasons;
   }
 
-  /// `yes` comes with a `model`. Elimination is exact over the reals only, so the search for one has the last word.
+  /// `yes` comes with a `model`. Elimination is exact only over the reals, so the search for an integer model decides.
   constexpr answer solve(integer most_work, bool wants_model) {
     while (!contradiction && live_count != 0) {
       if (work > most_work) return answer::unknown;
@@ -90,7 +90,7 @@ struct linear_system {
     return all;
   }
 
-  /// Of two parallel inequalities the weaker goes, and two opposite ones may meet in an equation.
+  /// Adds a row. Drops the weaker of two parallel inequalities, and merges two opposite ones that imply an equation.
   constexpr void keep(const linear_form& form, bool is_equation, choice_set reasons) {
     const column_set columns = form.columns();
     for (int i = 0; i < live_count && !is_equation; ++i) {

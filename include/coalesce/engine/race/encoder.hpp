@@ -9,7 +9,7 @@ namespace coalescing::detail::races {
 /// Stands for the lane where a variable's number is expected.
 inline constexpr int lane_variable = max_variables;
 
-/// A job under one assignment of its variables. Each entry is 0 until it is made.
+/// The cached translation of a job's nodes under one binding of its variables. Each entry is 0 until it is built.
 struct translation {
   const job* task;
   short variables[max_variables + 1];  // one more than the number of an amount

@@ -1,7 +1,7 @@
 // Looks for a race by running both instructions for every warp and every sampled value, a batch of each at a time.
 //
-// The parts of a guard that depend on values which are not all tried are left out, so more lanes are active than can
-// be. Two lanes that touch one byte are therefore only suspects, and the solver is asked about those two alone.
+// Conjuncts of a guard that depend on values which are only sampled are dropped, which over-approximates the active
+// lanes. Two lanes that touch the same byte are therefore only a candidate race, which the solver then checks.
 #pragma once
 
 #include <coalesce/engine/race/samples.hpp>
@@ -53,7 +53,7 @@ class batch_search {
   constexpr answer run(integer task, integer most_work, finding& found) {
     most_work_ = most_work;
     found_ = &found;
-    // The side that is stored is a writer. Its lanes seldom share a byte, while a reader's often do.
+    // Put the writer's side in the hash table: its lanes rarely share a byte, whereas a reader's often do.
     stored_ = pair_.sides[0]->writes ? 0 : 1;
     const integer numbers[] = {task % plan_.of_side(0), task / plan_.of_side(0) % plan_.of_side(1)};
     if (pair_.is_symmetric() && numbers[0] > numbers[1]) return answer::no;
@@ -92,8 +92,8 @@ class batch_search {
     return may_pass(concrete, it.b, may_pass(concrete, it.a, lanes, periodic), periodic);
   }
 
-  /// A user's function must not be called with what its guard keeps from it. So the whole guard is tested, with each
-  /// size as large as it may be. That mostly lets all lanes pass; if not, some may be missed.
+  /// A user's function must not be called with arguments that its guard excludes. So test the whole guard, with each
+  /// size at its maximum. That usually lets all lanes pass; if not, some may be missed.
   constexpr lane_mask surely_pass(interpreter& concrete, int side, variable_set periodic) {
     const job& task = *pair_.views[side].task;
     for (variable_set rest = periodic; rest != 0; rest &= rest - 1) {
@@ -148,7 +148,7 @@ class batch_search {
     work += lane_loop_work * concrete.work;
   }
 
-  /// Two aligned lanes overlap just if they lie in one unit of the wider's width.
+  /// Two aligned accesses overlap exactly if they lie in the same unit of the larger width.
   constexpr void visit(int side, const touch& it, integer width) {
     work += 4;
     if (it.offset < 0 || (it.offset & (width - 1)) != 0) return doubt();

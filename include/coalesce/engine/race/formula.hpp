@@ -1,16 +1,16 @@
 // Linear constraints joined by "and" and "or", and the search for values that satisfy them.
 //
-// An "or" is left out until a model breaks it, and only then are its two sides tried. So two accesses that never touch
-// the same byte are told apart in one step, however involved their guards are. Each contradiction says which choices
-// it rests on, so the search backjumps over the others.
+// An "or" is ignored until a model violates it, and only then are its two sides tried. So two accesses that never touch
+// the same byte are proved disjoint in one step, however complex their guards are. Each contradiction records the
+// choices that it depends on, so the search backjumps over the others.
 #pragma once
 
 #include <coalesce/engine/race/elimination.hpp>
 
 namespace coalescing::detail::races {
 
-/// Methods that build return a clause's number. Whatever passes a limit becomes `anything`, which admits more models
-/// and never fewer: `no` stays a proof, and the caller checks a model against the real program.
+/// Methods that build a clause return its number. A clause that exceeds a limit becomes `anything`, which only admits
+/// more models. So `no` is still a proof, and the caller checks any model against the real program.
 struct formula {
   static constexpr int max_clauses = 384;
   static constexpr int max_choices = 40;
@@ -50,7 +50,7 @@ struct formula {
   integer model[max_columns];
   integer work;
 
-  /// A lost form if there is no room.
+  /// Returns a form marked `lost` if there is no room.
   constexpr linear_form new_column(interval range) {
     if (range.low == range.high) return constant_form(range.low);
     if (column_count == max_columns) return {0, 0, true, {}};
@@ -194,7 +194,8 @@ struct formula {
     system.prefer_one = prefer_one;
     system.work = work + column_count;
     for (int column = 0; column < column_count; ++column) system.bounds[column] = bounds[column];
-    // A lemma seldom rests on how large a size or a product can be, and each such bound multiplies the rows.
+    // A lemma rarely depends on the upper bound of a size or a product, and each such bound multiplies the rows, so
+    // drop them.
     for (int column = 0; column < column_count && !wants_model; ++column)
       if (bounds[column].high > 1 << 16 || (loose_columns >> column & 1) != 0) system.bounds[column].high = infinity;
     choices left{};

@@ -1,5 +1,5 @@
-// Several threads of one block in one formula, with their variables keyed by id; and the first use of that, the check
-// that all threads reach a barrier.
+// Encodes several threads of one block in one formula, with their variables keyed by id. Also uses that to check that
+// all threads reach each barrier.
 #pragma once
 
 #include <coalesce/engine/race/encoder.hpp>
@@ -85,7 +85,7 @@ struct block_encoder : encoder {
     amount_count = amounts_before;
   }
 
-  /// A model may have its products wrong.
+  /// Products are only approximated, so refine until a model has them right, up to three models.
   constexpr answer solve() {
     int models = 0;
     probing progress{};

@@ -12,7 +12,7 @@ namespace coalescing::detail::races {
 
 class inverter {
  public:
-  int is_outside = formula::nothing;  // the clause that a guess is outside its variable's range, which it claims
+  int is_outside = formula::nothing;  // the clause that a guess is outside its variable's assumed range
 
   /// `anchor` has the `free` variables and the lane at the anchor's values.
   constexpr inverter(block_encoder& in, const named_job& code, variable_set free, translation& anchor, instance& guess)

@@ -43,7 +43,7 @@ struct linearizer : formula {
   bool is_assuming;
   int results_before;
 
-  /// From here on, ranges hold only unless `outside` does.
+  /// From here on, the amounts' ranges are assumed only where the clause `outside` is false.
   constexpr void begin_assuming(int outside) {
     excuse = outside;
     is_assuming = outside != nothing;
@@ -263,8 +263,8 @@ struct linearizer : formula {
   ///     mask     .......mmm000
   ///     x ^ mask ....rrrsss...      s = f ^ m is a new column
   ///
-  /// Under one mask it is one-to-one: two results differ, or their masks do, or else their fields are equal. And
-  /// it is its own inverse, which pairs the threads of a butterfly.
+  /// For a fixed mask, XOR is injective: equal results and equal masks imply equal fields. It is also its own inverse,
+  /// which pairs the threads of a butterfly.
   constexpr amount swizzled(const amount& x, const amount& mask) {
     const integer modulus = power_of_two_above(mask.range.high);
     const integer factors = mask.form.lost ? 1 : gcd(mask.form.content(), mask.form.constant) | modulus;

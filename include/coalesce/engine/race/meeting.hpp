@@ -1,4 +1,4 @@
-// Two threads at the ends of a route: the unknowns that a search chooses, and which of them the two have in common.
+// A meeting is two threads at the ends of a route, described by the unknowns of each and the unknowns that they share.
 #pragma once
 
 #include <coalesce/engine/race/route.hpp>
@@ -59,15 +59,15 @@ struct meeting {
   /// Whether each thread has a block index of its own.
   constexpr bool is_across_blocks() const { return way.key.scope <= scope::blocks; }
 
-  /// A matrix row's bytes belong to other lanes than the one that names it, and a copy in flight races with its own
-  /// thread.
+  /// Whether a thread can race with itself. A matrix row's bytes go to other lanes than the one that supplies its
+  /// address, and a copy in flight is unordered with its own thread.
   constexpr bool one_thread_can_race() const {
     return way.key.scope == scope::threads &&
            (way.copy.in_flight ||
             (way.key.first != way.key.second && (sides[0]->by_whole_warp || sides[1]->by_whole_warp)));
   }
 
-  /// The two threads can change places, so the first may be taken to be the lower.
+  /// Whether the two threads are interchangeable, so that the first may be assumed to be the lower.
   constexpr bool is_symmetric() const {
     return way.key.first == way.key.second && !way.key.across_turns && !is_across_blocks();
   }
@@ -77,7 +77,7 @@ struct meeting {
     return {turn.unknown, turn.plus + (turn.unknown == no_unknown ? 0 : way.turns[turn.unknown].low)};
   }
 
-  /// Calls `action` with the two unknowns of each symbol of a kind that each side has for itself, and with its use.
+  /// For each symbol of this kind that is private to each side, calls `action` with its two unknowns and its use.
   template <class Action>
   constexpr void for_each_twin(symbol_kind kind, Action action) const {
     for (variable_set rest = sides[0]->code.variables_of(kind); rest != 0; rest &= rest - 1) {

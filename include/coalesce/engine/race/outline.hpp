@@ -132,8 +132,8 @@ struct outline {
     return kept;
   }
 
-  /// Whether two instructions are in the same loops, and have none of their own. Data may be read anew in each turn of
-  /// each loop, so only then does one name of data have one value in both.
+  /// Whether two instructions have the same enclosing loops, and no loops of their own. Data may be reloaded in every
+  /// iteration, so only then does a data name have the same value in both.
   constexpr bool read_data_together(int first, int second) const {
     const loop_nest a = loops_around(first, true);
     const loop_nest b = loops_around(second, true);
@@ -191,8 +191,8 @@ struct copy_progress {
   integer groups_at_wait;  // `groups` at that wait; 0 if there was none
 };
 
-// A unit of work is about one turn of an inner loop, or 10 microseconds of a compiler's time. A search stops after a
-// stage and can resume, so that a compiler can spread it over many constant evaluations.
+// A unit of work is about one iteration of an inner loop, or 10 microseconds of a compiler's time. A search pauses
+// after each stage, so that it can be spread over many constant evaluations.
 inline constexpr integer work_of_a_question = 40'000;
 inline constexpr integer work_of_a_stage = 20'000;  // or one question more
 inline constexpr integer work_of_a_kernel = 700'000;

@@ -93,8 +93,8 @@ constexpr void relate_nested_products(linearizer& in) {
   }
 }
 
-/// Incremental linearization: where the model has a product wrong, and its rows at some number, requires each product
-/// of that pitch to be on the same side of so many pitches as its rows are. Returns whether any product was wrong.
+/// Incremental linearization. If the model gets `rows * pitch` wrong with `rows == c`, adds for each product with that
+/// pitch the lemma that it compares with `c * pitch` as its rows compare with c. Returns whether any product was wrong.
 constexpr bool refine_products(linearizer& in) {
   bool is_wrong = false;
   for (int i = 0; i < 2 * in.result_count; ++i) {
@@ -149,8 +149,8 @@ constexpr void bound_quotients(linearizer& in) {
   }
 }
 
-/// Solves, with more lemmas for as long as `is_real` rejects the model and some product is to blame. If probing is
-/// paused, the answer is `unknown`, and a call with the same `progress` goes on.
+/// Solves, and adds lemmas for as long as `is_real` rejects the model because of a wrong product. If probing pauses,
+/// the answer is `unknown`, and a call with the same `progress` resumes it.
 template <class IsReal>
 constexpr answer solve_with_products(linearizer& in, integer most_work, formula::probing& progress, IsReal is_real) {
   bool has_products = false;

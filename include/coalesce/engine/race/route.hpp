@@ -9,7 +9,8 @@
 //     A  loop k { sync }  B      the loop has no turn
 //     loop k { B  sync  A }      B is in the very next turn
 //
-// The state only advances, so routes are finite: turns that leave it unchanged are passed in one jump of any length.
+// The state only advances, so routes are finite: iterations that leave it unchanged are skipped in one jump of any
+// length.
 #pragma once
 
 #include <coalesce/engine/race/outline.hpp>
@@ -26,7 +27,7 @@ struct step_number {
 
 /// Which two threads are meant.
 enum class scope {
-  grid,     // any two, whatever orders them; if even they never conflict, the rest need not be asked
+  grid,     // any two, ignoring all ordering; if these never conflict, the other scopes can be skipped
   blocks,   // of different blocks, which nothing orders
   threads,  // of one block
   warps,    // of different warps of one block, which `sync_warp` does not order

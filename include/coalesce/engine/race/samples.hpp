@@ -1,11 +1,12 @@
-// Which values of a meeting's unknowns to try, where the solver could not tell: XOR swizzles, tables, products.
+// Chooses the values of a meeting's unknowns to enumerate when the solver cannot decide: XOR swizzles, tables,
+// products.
 #pragma once
 
 #include <coalesce/engine/race/solve_meeting.hpp>
 
 namespace coalescing::detail::races {
 
-/// The variables of a view that stand on an unknown.
+/// The variables of a view that depend on an unknown.
 constexpr variable_set variables_on(const thread_view& view, int unknown) {
   variable_set found = 0;
   for (int i = 0; i < view.task->variable_count; ++i) found |= view.variables[i].unknown == unknown ? 1U << i : 0;
@@ -47,7 +48,7 @@ constexpr integer address_growth(const job& task, variable_set moved, integer pe
 enum class coverage : unsigned char {
   all,       // there are no more, or with more no lane is active
   periodic,  // the distance between the two addresses repeats, though the guards may not
-  sample,    // it does not: a race among them is real, but none proves nothing
+  sample,    // it does not repeat: finding a race refutes, but finding none proves nothing
 };
 
 struct samples {

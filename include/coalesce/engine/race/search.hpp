@@ -1,5 +1,4 @@
-// Goes through every route between two instructions that could race: first with the solver, and where that cannot
-// tell, by enumeration.
+// Checks every route between two instructions that could race: first with the solver, then if necessary by enumeration.
 #pragma once
 
 #include <coalesce/engine/race/enumerate_meeting.hpp>
@@ -27,7 +26,7 @@ struct search_state {
   bool is_in_doubt;
 };
 
-/// One value gives the same bytes only in one type, and at one width.
+/// Equal values give equal bytes only if the types and the widths are equal too.
 constexpr bool store_equal_bytes(const mark& a, const mark& b) {
   return a.stored_value != 0 && a.stored_value == b.stored_value && a.stored_type == b.stored_type &&
          a.code.task->rule.width == b.code.task->rule.width;
@@ -60,7 +59,8 @@ constexpr bool are_alike(const mark& first, const mark& second) {
   return alike;
 }
 
-/// Whether a load stands beside a store of the same bytes. That store races with whatever the load does.
+/// Whether a load is followed by a store to the same bytes. The load can then be skipped: anything that races with it
+/// also races with the store.
 constexpr bool is_beside_its_store(const outline& kernel, int at) {
   const mark& load = kernel.marks[at];
   if (load.writes || load.is_async || load.by_whole_warp || load.code.variables_of(symbol_kind::data) != 0)
@@ -74,7 +74,8 @@ constexpr bool is_beside_its_store(const outline& kernel, int at) {
   return false;
 }
 
-/// Where it is noted that no two threads conflict in a pair of global instructions. `bit` is 0 if it cannot be.
+/// The bit that records that no two threads conflict in a pair of global instructions. `bit` is 0 if it cannot be
+/// recorded.
 struct pair_note {
   int word;
   unsigned long long bit;
@@ -117,9 +118,9 @@ constexpr void move_to_next_pair(const outline& kernel, search_state& state) {
   if (at.scope == scope::grid) at.scope = scope::threads;
 }
 
-/// A pair is asked about all threads of a block, and again about threads of different warps if a `sync_warp` was in the
-/// way. After a race within a warp the search goes on for one across warps, since only without any is `sync_warp` a
-/// cure.
+/// A pair is checked for all threads of a block, and again for threads of different warps if a `sync_warp` lies
+/// between. After a race within a warp, the search continues for one across warps, since `sync_warp` is a cure only if
+/// there is none.
 constexpr void conclude(const outline& kernel, const route& way, answer result, search_state& state) {
   finding& found = state.found;
   state.is_enumerating = false;
@@ -149,7 +150,8 @@ constexpr bool is_paused(const meeting_solver& solver, search_state& state) {
   return goes_on;
 }
 
-/// Products of run-time values are only approximated. With numbers for the params they are exact, so a race may show.
+/// Products of run-time values are only approximated. Fixing the params to numbers makes them exact, which may expose a
+/// race.
 template <class Choose>
 constexpr bool races_with_numbers(const meeting& pair, search_state& state, Choose step_of_param) {
   domains allowed = whole_domains(pair);
@@ -201,7 +203,7 @@ constexpr void enumerate_a_batch(const outline& kernel, const meeting& pair, sea
   state.is_in_doubt = state.is_in_doubt || result == answer::unknown;
   state.cleared = search.is_unfinished ? search.cleared : 0;
   if (!search.is_unfinished) ++state.task;
-  // Once no proof is possible, only a short search for a race is worth the user's wait.
+  // Once a proof is impossible, allow only a short search for a race.
   const integer spent = state.work - state.meeting_began;
   const bool is_hopeless = state.is_in_doubt || spent / (state.task + 1) > work_of_a_meeting / state.plan.tasks();
   if (result == answer::yes || state.task == state.plan.tasks())

@@ -53,8 +53,8 @@ struct meeting_solver : encoder {
   }
 
  private:
-  /// Divisions by a single size go first, so that those by a product of sizes can build on them. An active thread
-  /// divides by none that is 0.
+  /// Translates divisions by a single size first, so that those by a product of sizes can reuse them. Divisors are
+  /// nonzero in an active thread.
   constexpr linear_form offset_of(translation& view, int thread) {
     const job& task = *view.task;
     bool always_runs[max_nodes] = {};

@@ -32,7 +32,8 @@ struct unwritten_state {
   access_image image;
 };
 
-/// An atomic reads too. A buffer that the sequence only reads was filled by another part of the kernel.
+/// Whether an instruction is a read that needs an earlier store. An atomic reads too. A buffer that the sequence never
+/// writes is assumed to be filled elsewhere in the kernel.
 constexpr bool needs_a_store(const outline& kernel, int at) {
   const mark& read = kernel.marks[at];
   if (read.kind != mark_kind::instruction || read.is_global || (read.writes && !read.is_atomic)) return false;
@@ -41,7 +42,7 @@ constexpr bool needs_a_store(const outline& kernel, int at) {
   return false;
 }
 
-/// A loop without a counter may have no turn, so a store in one serves only the reads in that loop.
+/// A loop without a counter may run zero times, so a store in it covers only the reads in the same loop.
 constexpr bool can_serve(const outline& kernel, int writer, int reader) {
   const mark& store = kernel.marks[writer];
   if (!store.writes || store.is_atomic || !may_alias(store, kernel.marks[reader])) return false;
@@ -127,7 +128,7 @@ constexpr bool are_equal(const assignment& a, const assignment& b) {
   return true;
 }
 
-/// Each store gets each rule once for one anchor.
+/// Adds a cover. Each rule is tried at most once for each store and anchor.
 constexpr void add_cover(const outline& kernel, unwritten_state& state, cover added) {
   bool is_repeated = false;
   bool has_tried_same_thread = false;

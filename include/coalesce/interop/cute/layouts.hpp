@@ -46,7 +46,7 @@ using is_dynamic = mp::mp_bool<!std::is_empty_v<Type>>;
 template <class Type>
 using count_dynamic = mp::mp_count_if<typename flat<Type>::type, is_dynamic>;
 
-/// Adds a digit to a mode. One that only goes on where the last ended is merged with it.
+/// Adds a digit to a mode, and merges it with the previous digit if the two are contiguous.
 template <class Mode, class Digit, class Last = mp::mp_back<mp::mp_push_front<Mode, void>>, class = void>
 struct with_digit : mp::mp_identity<mp::mp_push_back<Mode, Digit>> {};
 template <class Mode, integer Extent, integer Stride, integer LastExtent, integer LastStride>
@@ -99,7 +99,7 @@ struct starting_at : wrapping<Layout> {
   }
 };
 
-/// The swizzle of CuTe's GMMA layouts acts on the bytes of absolute addresses, so the base must not disturb it.
+/// CuTe's GMMA swizzles act on absolute byte addresses, so the base must be aligned to the swizzle's period.
 template <class Layout, int Bits, int Base, int Shift, int ElementBits>
 struct address_swizzle : swizzled<Layout, Bits, Base + 3 - __builtin_ctz(ElementBits), Shift> {
   static constexpr integer base_alignment = Bits == 0 ? 1 : integer{1} << (Base + magnitude(Shift) + Bits);

@@ -1,4 +1,4 @@
-// Where the threads of a tiled copy point.
+// The addresses of each thread of a tiled copy.
 //
 // CuTe partitions a tensor of coordinates, and the result becomes one index expression for each dimension. So the
 // access names logical elements, as any other does, and can be tried on another layout.

@@ -1,20 +1,20 @@
-// What `load_by` and its kin give in nvcc's host pass for an atom that only stands in for the real one.
+// The result of `load_by` and related functions in nvcc's host pass, when the copy atom is only a placeholder.
 //
-// Traits that choose their atoms by `__CUDA_ARCH__` give nvcc's host pass a default copy, of which no instruction is
-// known. The device pass checks the real atom, so the host pass takes each assertion about the stand-in to hold.
+// Traits that choose their atoms by `__CUDA_ARCH__` give nvcc's host pass a default copy with no known instruction. The
+// device pass checks the real atom, so the host pass accepts every assertion about the placeholder.
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
 
 namespace coalescing {
 namespace why {
-/// Never defined, so that a program which would use such an answer as it runs does not link.
+/// Never defined, so that a program that uses such an answer at run time fails to link.
 COALESCE_HOST_DEVICE void the_host_pass_has_no_answer_for_a_stand_in_atom();
 }  // namespace why
 
 namespace detail {
 
-/// Holds in a `static_assert`, whatever is asked of it. It cannot be stored as a number or printed.
+/// Satisfies any comparison in a `static_assert`. It cannot be stored as a number or printed.
 struct assumed_answer {
   COALESCE_HOST_DEVICE constexpr explicit operator bool() const {
     if (!__builtin_is_constant_evaluated()) why::the_host_pass_has_no_answer_for_a_stand_in_atom();

@@ -40,7 +40,8 @@ struct buffer_of_tensor<cute::Tensor<Engine, Layout>, Facts...> {
   using layout =
       mp::mp_apply<layout_with_strides, mp::mp_push_front<mp::mp_copy_if<facts, is_stride_fact>, whole_layout>>;
 
-  /// No pointer's type has its alignment. This is the one that CUTLASS gives its tiles, `alignment_for_swizzle`.
+  /// A pointer's type does not carry its alignment. Assume the one that CUTLASS gives its tiles,
+  /// `alignment_for_swizzle`.
   static constexpr integer usual_alignment = integer{1}
                                              << (swizzle::num_bits + swizzle::num_base + magnitude(swizzle::num_shft));
   using alignment = std::conditional_t<is_shared && !mp::mp_any_of<facts, is_alignment_fact>::value,

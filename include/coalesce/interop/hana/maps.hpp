@@ -13,7 +13,7 @@
 #include <coalesce/support/restore_macros.inc>
 // clang-format on
 
-// A symbol is all in its type, so it is a key as a `hana::type` is.
+// A symbol is fully described by its type, so it works as a key like a `hana::type`.
 namespace boost::hana {
 
 template <class... Parts>

@@ -54,8 +54,8 @@ auto takes_values(std::index_sequence<Positions...>) -> decltype(Record{any_valu
 template <class Record>
 mp::mp_false takes_values(...);
 
-/// Sizes alone miss a member that hides in padding, as `w` does in `alignas(16) {x, y, z, w}`. So an aggregate is asked
-/// whether it takes one more value than its listed members do, an array taking one for each element.
+/// Comparing sizes would miss a member that fits in padding, as `w` does in `alignas(16) {x, y, z, w}`. So test whether
+/// an aggregate accepts one more initializer than its listed members need, counting one for each array element.
 template <class Record, class... Members>
 constexpr bool has_more_members(Members... /*listed*/) {
   constexpr std::size_t values =

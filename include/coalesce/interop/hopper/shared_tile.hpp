@@ -79,7 +79,8 @@ struct shared_tile<Traits, modal<Modes...>> {
       unless<swizzle::bits == 0 || (swizzle::bits <= 3 && swizzle::shift == 3 && element_bytes << swizzle::base == 16),
              why::hardware_has_no_such_swizzle<swizzle::bits, swizzle::base, swizzle::shift>>;
 
-  /// A layout's swizzle counts from its base and an engine's from address 0, so the base must be a whole pattern in.
+  /// A layout swizzles offsets from its base, but an engine swizzles addresses. So the base must be aligned to the
+  /// pattern.
   template <integer Unswizzled, integer Bytes = span == 0 ? Unswizzled : 8 * span>
   using base_mistake = unless<Traits::base_alignment >= Bytes && Traits::base_offset % Bytes == 0,
                               why::base_must_promise<aligned_to<Bytes>>>;

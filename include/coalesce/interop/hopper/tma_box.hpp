@@ -52,8 +52,8 @@ struct global_strides<pitched_bytes<Name, Facts...>, Bytes>
 template <class Traits>
 using strides_in = typename global_strides<typename Traits::layout, sizeof(typename Traits::element)>::type;
 
-/// A tensor map lists the dimension of neighbours first. The others go backwards if that is the last, and else
-/// forwards.
+/// A tensor map lists the contiguous dimension first. The others follow in reverse order if that is the last, else in
+/// order.
 constexpr int dimension_in_map(int place, int fastest, int rank) {
   if (fastest == rank - 1) return rank - 1 - place;
   return place == 0 ? fastest : place <= fastest ? place - 1 : place;

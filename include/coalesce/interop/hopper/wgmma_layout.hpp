@@ -1,6 +1,6 @@
 // The layouts that a wgmma descriptor can express, from "Shared Memory Matrix Layout" in the PTX ISA.
 //
-// An operand is `Rows` by 32 bytes of depth. One of those two axes has neighbours in memory. With S the swizzle's span,
+// An operand is `Rows` by 32 bytes of depth. One of those two axes is contiguous in memory. With S the swizzle's span,
 // or 16 bytes without one:
 //
 //     along the neighbours     runs of S bytes, each `along` bytes after the last
@@ -32,7 +32,7 @@ struct operand_axis {
   integer run;
   integer step;
   integer jump = 0;     // the tile's own distance between runs
-  integer granule = 0;  // every operand that starts at a multiple of this lies alike; 0 if not even the first is right
+  integer granule = 0;  // operands that start at multiples of this have the same layout; 0 if even the first is wrong
 
   /// `pattern` is the period of the swizzle. An operand starts less than `slack` bytes into one.
   constexpr operand_axis in(const tile_axis& axis, integer least_granule, integer pattern, integer slack) const {
@@ -50,7 +50,7 @@ struct operand_axis {
   }
 };
 
-/// Any other dimension moves a whole operand, which must stay on the pattern.
+/// Any other dimension moves the whole operand, so its strides must be multiples of the swizzle's period.
 constexpr bool keeps_to(const tile_axis& axis, integer pattern) {
   for (int i = 0; i < axis.digits; ++i)
     if (axis.radix[i] > 1 && axis.stride[i] % pattern != 0) return false;

@@ -15,7 +15,7 @@ struct wgmma_operand_must_start_at_one_place_in_all_lanes;
 
 namespace detail {
 
-/// Puts questions about where an operand starts to the prover, as loads from buffers that are shaped to ask them.
+/// Proves properties of an operand's start by encoding each as a load from a specially shaped dummy buffer.
 template <class Start, class Layout, class Place = typename Start::site::place,
           class = mp::make_integer_sequence<int, Place::traits::rank>>
 struct operand_starts;
@@ -29,8 +29,8 @@ struct operand_starts<Start, wgmma_layout<Traits, Rows, RowAxis, DepthAxis>,
       refusal_of<typename Start::template at<site<op::load, place_of<Probe, Indices...>>>,
                  std::remove_const_t<decltype(max_transactions<Sectors>)>, std::remove_const_t<decltype(lenient)>>;
 
-  /// One sector for each start from which the whole operand is in the tile, so one sector a request is one start a
-  /// warp.
+  /// A dummy buffer with one sector for each start that keeps the operand inside the tile. A load of one sector per
+  /// request then proves that the start is warp-uniform.
   template <int Axis>
   static constexpr integer room = layout::tile::axes[Axis].extent + 1 -
                                   (Axis == RowAxis     ? Rows
@@ -38,7 +38,7 @@ struct operand_starts<Start, wgmma_layout<Traits, Rows, RowAxis, DepthAxis>,
                                                        : 1);
   using starts = global<char, skewed<row_major<room<Axes>...>, 1, 31>>;
 
-  /// A remainder is within an extent of 1 just where it is 0.
+  /// A remainder is within an extent of 1 exactly if it is 0, so a bounds proof shows divisibility.
   template <int Axis, integer Granule>
   using off_granule =
       asked<global<char[1]>, 32, decltype(mp::mp_at_c<mp::mp_list<Coordinates...>, Axis>{} % number<Granule>{})>;
@@ -104,7 +104,7 @@ struct wgmma_fields {
   long long leading_offset;  // in bytes; 0 where the instruction does not use it
   long long stride_offset;
   long long swizzle_bytes;
-  bool transposed;  // the instruction's own flag: neighbours in memory lie along M or N
+  bool transposed;  // the instruction's own flag: the contiguous axis is M or N
 };
 
 /// `Rows` of M or N by 32 bytes of K, from this element of a tile on. Those two are the tile's last dimensions, unless
