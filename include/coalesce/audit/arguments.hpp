@@ -214,7 +214,7 @@ class argument_reader {
     return exactly(number(text, format_for(wanted, text)).bytes, text, wanted.size);
   }
 
-  /// A member that was left out must not pass for padding, which would make it zero.
+  /// Rejects a struct with a missing member, which would otherwise be mistaken for padding and become zero.
   std::string whole_struct(std::string_view text, const kernel& owner, std::size_t position) {
     const parameter& wanted = owner.parameters[position];
     if (wants_pointer(wanted)) return argument(text, wanted);    // which refuses it

@@ -9,8 +9,8 @@
 
 namespace coalescing::detail::auditing {
 
-/// As a sequence of one step, since then the index of an array repeats only the accesses that read that array. A
-/// description that states no grid, or any, gets the launch's.
+/// Tallies the access as a one-step sequence, so that an array's index repeats only the accesses that read that array.
+/// A description with no grid, or with `any_grid`, gets the launch's grid.
 template <class Access, class... Values>
 sequence_report<1> tally_over(const findings& launch, Access it, const Values&... values) {
   const auto with_block = [&](const auto&... more) {

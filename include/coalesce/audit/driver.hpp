@@ -17,7 +17,7 @@ inline int gpu_architecture(const kernel& it, const audit_launch& launch) {
   return std::max(architecture_in(launch.architecture), it.file->architecture());
 }
 
-/// Both limits take it that the host has opted in, through cudaFuncSetAttribute.
+/// Both limits assume that the host has opted in, through cudaFuncSetAttribute.
 inline bool is_data_centre_gpu(int architecture) { return architecture >= 90 && architecture < 120; }
 inline int most_blocks_of_a_cluster(int architecture) {
   return is_data_centre_gpu(architecture) ? 16 : architecture >= 90 ? 8 : 1;
@@ -28,7 +28,7 @@ inline std::size_t most_shared_bytes(int architecture) {
                                                                          : 99);
 }
 
-/// As cuda_occupancy.h has it: a thread's registers come in eights, and a block's warps count in fours.
+/// As in cuda_occupancy.h: a thread's registers are rounded up to a multiple of 8, and warps are allocated in fours.
 inline int most_threads_for(unsigned registers) {
   constexpr long long registers_of_a_block = 65536;
   const long long of_a_warp = (std::max(registers, 1U) + 7LL) / 8 * 8 * warp_size;

@@ -50,9 +50,9 @@ struct audited_request : request {
   unsigned offset = 0;                       // of the instruction
   dimensions block{0, 0, 0};
   int warp = 0;
-  long long turn = 0;         // how often this warp has reached the instruction before
-  bool exact = true;          // false if the lanes or their addresses stand in for unknown ones
-  bool has_addresses = true;  // false if its addresses do
+  long long turn = 0;         // how many times this warp has already reached the instruction
+  bool exact = true;          // false if the lanes or their addresses are placeholders for unknown ones
+  bool has_addresses = true;  // false if the addresses are placeholders
   bool is_sure = true;        // some lane is sure to take part
 };
 
@@ -156,8 +156,7 @@ struct findings {
 
   std::vector<audited_instruction> instructions;  // worst first
   std::vector<audited_fault> faults;
-  std::vector<audited_fault>
-      warnings;  // wrong by the letter of the PTX ISA, but common in working code: they never fail
+  std::vector<audited_fault> warnings;  // violations of the PTX ISA that are common in working code; never failures
   std::vector<open_question> not_checked;
   std::vector<std::string> unsized;  // buffers that were accessed, and whose ends are not known
   std::vector<std::string> assumptions;

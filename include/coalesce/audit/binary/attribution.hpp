@@ -57,8 +57,8 @@ class inlined_calls {
   std::vector<int> children_{0};
 };
 
-/// A lambda or a functor that is passed to a generic kernel is the author's real code, however small it is. Unlike a
-/// helper, it stands below its call, or in a source file while its call is in a header.
+/// Whether an inlined function is a lambda or functor passed to a generic kernel, and so the author's real code however
+/// small it is. Unlike a helper, it is defined below its call, or in a source file while its call is in a header.
 inline bool is_callback(const source_line& inner, const source_line& call) {
   return inner.file == call.file ? inner.line > call.line : ends_with(inner.file, ".cu");
 }

@@ -27,7 +27,7 @@ struct device_code {
   std::vector<std::string> cubins, kernels_in_ptx;
 };
 
-/// cuobjdump passes over the part of an archive that is cut off.
+/// cuobjdump silently skips the truncated part of an archive, so check the members' sizes.
 inline void check_archive(std::string_view bytes) {
   for (std::size_t at = SARMAG; at < bytes.size(); at += at % 2) {
     const auto member = record_at<ar_hdr>(bytes, at);
@@ -96,8 +96,8 @@ inline device_code extracted(const fs::path& path, std::string_view bytes, const
   device_code found{extract(folder.path(), best), {}};
   if (found.cubins.size() >= std::max(present.count(best), fatbins.size())) return found;
 
-  // Some source file has no code for that target. Or else the cubins of a/kernels.cu and b/kernels.cu got one name, and
-  // one overwrote the other. So each goes by itself.
+  // Either some source file has no code for that target, or the cubins of a/kernels.cu and b/kernels.cu got the same
+  // name and one overwrote the other. So extract each fatbin separately.
   found.cubins.clear();
   for (const std::string_view fatbin : fatbins) add_fatbin(fatbin, wanted, found);
   if (found.cubins.size() < present.count(best)) throw damaged_file();

@@ -50,7 +50,7 @@ class disassembler {
     return functions;
   }
 
-  /// A function without line information, linked after one that has it, would seem to stay on that one's last line.
+  /// A function without line information that is linked after one with it would inherit that function's last line.
   static void drop_inherited_lines(const elf_file& elf, std::map<std::string, listing>& functions) {
     std::set<std::string_view> with_lines;
     for (const auto& it : elf.relocations(".debug_line")) with_lines.insert(elf.symbols[it.symbol].name);

@@ -8,7 +8,7 @@
 
 namespace coalescing::detail::auditing {
 
-/// nvcc hands its arguments to a shell, so it gets a file of ours that includes the user's.
+/// nvcc passes its arguments through a shell, so compile a wrapper file that includes the user's file.
 inline std::string compiled(const fs::path& source, const std::string& architecture,
                             const std::vector<std::string>& flags) {
   const std::string path = fs::absolute(source).lexically_normal().string();

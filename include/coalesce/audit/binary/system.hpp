@@ -1,4 +1,4 @@
-// Files, and NVIDIA's tools as child processes. No shell takes part, so a path is only ever a path.
+// Files, and NVIDIA's tools as child processes. No shell is involved, so paths need no quoting.
 #pragma once
 
 #include <coalesce/audit/error.hpp>
@@ -35,7 +35,7 @@ inline void write_file(const fs::path& path, std::string_view bytes) {
     throw audit_error("cannot write " + in_quotes(path.string()) + ": " + std::strerror(errno));
 }
 
-/// Leaves either the old file or all of the new one, whatever happens. A device or a pipe is simply written.
+/// Replaces a file atomically. A device or a pipe is written directly.
 inline void replace_file(const fs::path& path, std::string_view bytes) {
   std::error_code ignored;
   const fs::file_status old = fs::status(path, ignored);
@@ -56,7 +56,7 @@ inline void replace_file(const fs::path& path, std::string_view bytes) {
   throw audit_error("cannot write " + in_quotes(path.string()) + ": " + problem);
 }
 
-/// A private folder that goes with this object.
+/// A private temporary folder, which the destructor removes.
 class temporary_folder {
  public:
   temporary_folder() {

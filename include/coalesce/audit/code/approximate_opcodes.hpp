@@ -1,7 +1,7 @@
 // The special function unit, whose last bits only the hardware knows.
 //
-// Division and square roots start from its result and then correct it, so the host's own result serves as well there.
-// Anywhere else, as in `__expf(x)` or `rsqrtf(x)`, a result is known only where it is exact: at 0, 1, 4 and the like.
+// Division and square roots refine its result, so the host's approximation gives the same final value. Anywhere else,
+// as in `__expf(x)` or `rsqrtf(x)`, a result is known only where it is exact: at 0, 1, 4 and the like.
 #pragma once
 
 #include <coalesce/audit/code/real.hpp>

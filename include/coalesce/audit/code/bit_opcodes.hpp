@@ -31,9 +31,9 @@ inline void translate_select(decoder& in) {
   in.write(to, select(in.predicate(), a, b));
 }
 
-/// The function of `count` inputs whose truth table is `table`, with the first input as the highest bit of the index.
-/// It splits on that input: 0xc0 is `a ? 0b1100 : 0b0000` of b and c, which is `a & b`. So an input that the table
-/// ignores, or that another input overrules, may be unknown.
+/// Evaluates the function of `count` inputs whose truth table is `table`, with the first input as the highest index
+/// bit. It uses Shannon expansion on that input: 0xc0 is `a ? 0b1100 : 0b0000` of b and c, which is `a & b`. So an
+/// input that the table ignores, or that another input masks, may be unknown.
 inline value by_truth_table(word table, const value* inputs, int count) {
   if (count == 0) return truth((table & 1) != 0);
   const word half = 1U << (count - 1), all = (1U << half) - 1;

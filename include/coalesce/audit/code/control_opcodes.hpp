@@ -15,7 +15,8 @@ inline int next_label(decoder& in) {
 inline void translate_branch(decoder& in) {
   in.ignore("U");
   in.guard = in.guard & in.predicate_or(yes);
-  if (in.take("ANY")) in.guard = folded(in, folding::bit_or, std::exchange(in.guard, yes));  // one lane takes all along
+  // if any lane branches, all do
+  if (in.take("ANY")) in.guard = folded(in, folding::bit_or, std::exchange(in.guard, yes));
   const std::string test = in.take_any("DIV CONV");
   const value mask = test.empty() || in.next_is(operand::kind::symbol) ? yes : in.integer();
   const int target = next_label(in);
@@ -129,7 +130,7 @@ inline std::optional<value> listed_mask(decoder& in) {
   return holder < 255 ? in.read(variables::general + static_cast<int>(holder)) : yes;
 }
 
-/// With .EXCLUSIVE, lanes that have different masks part.
+/// With .EXCLUSIVE, lanes that have different masks continue separately.
 inline void translate_warp_sync(decoder& in) {
   const value mask = in.take("ALL") ? yes : in.integer();
   if (in.take("COLLECTIVE")) in.next();

@@ -42,7 +42,7 @@ class decoder {
     guard = current().guard.is == operand::kind::predicate ? bits(current().guard) : unknown(doubt::reason::opcode);
   }
 
-  /// Makes the writes. All inputs have been read by now, so `IADD3 R0, P0, R0, R1` carries from the old R0.
+  /// Commits the writes. All inputs have been read by now, so `IADD3 R0, P0, R0, R1` carries from the old R0.
   void finish() {
     for (auto& [variable, result] : writes_) {
       if (!result.is_constant() && result.variable < variables::count) result = code.result_of(copying(), {result});
@@ -219,8 +219,8 @@ class decoder {
   }
 
  private:
-  /// A register's last value, where that says more than the register does. A constant can be folded. And after
-  /// `@P0 IMAD R2, ...` with P0 unknown, R2 is unknown too, but for a later `@P0 LDG [R2]` it is not.
+  /// A register's last written value, for forwarding within a basic block. A constant can be folded. And after `@P0
+  /// IMAD R2, ...` with P0 unknown, R2 is unknown in general, but known to a later `@P0 LDG [R2]`.
   struct recent_write {
     value result;
     int guard;

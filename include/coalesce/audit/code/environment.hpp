@@ -60,7 +60,7 @@ class environment {
   std::vector<buffer> buffers;  // those of the launch, the `__device__` variables, and then the driver's
   std::map<int, std::shared_ptr<const std::string>> initial_values;  // of those variables, by their buffers
   std::vector<std::string> external_functions;
-  std::vector<std::string> initialised_constants;  // whose first values are taken to hold still
+  std::vector<std::string> initialised_constants;  // assumed to keep their initial values
 
   /// `arguments` has the bytes of each parameter.
   environment(const kernel& it, const audit_launch& given, const std::vector<std::string>& arguments)

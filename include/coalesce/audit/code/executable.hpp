@@ -1,4 +1,4 @@
-// A sliced program laid out for running: its steps in one array, and its variables in as few rows as will do.
+// A sliced program in executable form: its steps in one array, and its variables allocated to as few rows as possible.
 #pragma once
 
 #include <coalesce/audit/code/slice.hpp>
@@ -15,12 +15,13 @@ class executable {
   std::vector<int> row_of;  // each variable; -1 if it is not used
   int row_count = 0;
 
-  // What the kernel has, so that a run can skip the work for what it has not.
+  // Features of the kernel, so that a run can skip the work for those that it lacks.
   bool touches_shared = false, uses_asynchronous_proxy = false;
-  bool has_flags = false, has_shared_flags = false;  // an atomic read that decides something
+  bool has_flags = false, has_shared_flags = false;  // an atomic read can reach an address or a branch
   bool hides_wmma = false;  // its loads and stores are for the whole warp, which only line information shows
 
-  /// With `leaner`, a slice for fewer stores, a volatile load decides only if it does there.
+  /// If `leaner`, a slice for fewer stores, is given, a volatile load counts as deciding only if it does so in that
+  /// slice.
   executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores,
              const executable* leaner, bool keeps_detours)
       : flow(its_flow) {
@@ -72,7 +73,7 @@ class executable {
   }
 
  private:
-  /// `t = a + b; R2 = t` becomes `R2 = a + b`, unless something else reads t, or R2 between the two.
+  /// Copy coalescing: `t = a + b; R2 = t` becomes `R2 = a + b`, unless something else reads t, or reads R2 in between.
   static void drop_copies(std::vector<step>& all, const std::vector<int>& readers) {
     const auto uses = [](const std::vector<int>& list, int variable) {
       return std::count(list.begin(), list.end(), variable) != 0;

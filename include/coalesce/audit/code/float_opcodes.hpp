@@ -14,7 +14,7 @@ inline format format_of_opcode(decoder& in) {
   return letter == 'D' ? format::f64 : letter == 'F' ? format::f32 : in.take("BF16_V2") ? format::bf16 : format::f16;
 }
 
-/// A sum or a product as a fused operation. The zero that is added to a product must leave either sign of zero alone.
+/// Expresses a sum or a product as a fused multiply-add. The zero added to a product must preserve the sign of a zero.
 inline real arithmetic(const std::string& opcode, const std::vector<real>& operands, int rounding) {
   expect(operands.size() == (has(opcode, "FMA") ? 3 : 2));
   const real a = operands[0], b = operands[1];

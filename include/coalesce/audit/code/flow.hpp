@@ -1,4 +1,4 @@
-// A program's control flow, instruction by instruction, and where the two sides of each branch meet again.
+// A program's control-flow graph, with one node per instruction, and the reconvergence point of each branch.
 #pragma once
 
 #include <coalesce/audit/binary/listing.hpp>
@@ -101,7 +101,7 @@ class control_flow {
     }
   }
 
-  /// The instructions that can reach `end` without passing a claimed one, each after those that it leads to.
+  /// The instructions that can reach `end` without passing a claimed one, in reverse postorder of the reversed graph.
   std::vector<int> reaching(int end, const std::vector<std::vector<int>>& previous, std::vector<bool> claimed) const {
     std::vector<int> order;
     std::vector<std::pair<int, std::size_t>> stack = {{end, 0}};
@@ -120,9 +120,9 @@ class control_flow {
     return order;
   }
 
-  /// A join is an immediate post-dominator. With all exits counted, `if (a) { if (b) return; } rest` would have none,
-  /// though the lanes that remain do meet at `rest`. So the exit that most of the code reaches takes that code as its
-  /// own graph, and the ways to other exits are left out of it. The next exit then takes what is left.
+  /// A join is an immediate post-dominator. If all exits counted, `if (a) { if (b) return; } rest` would have none,
+  /// though the remaining lanes do reconverge at `rest`. So the exit that most instructions reach claims them as its
+  /// own graph, without the edges to other exits. The next exit then claims what is left.
   void find_joins() {
     std::vector<std::vector<int>> previous(nodes.size());
     for (int at = 0; at < size(); ++at)

@@ -1,5 +1,5 @@
-// What an access means, where only the code around it shows that: a load that the compiler widened, the plain load of
-// an atomic that became a compare-and-swap loop, and a load that waits for a flag.
+// Recognizes idioms that only the surrounding code reveals: a load that the compiler widened, the plain load of an
+// atomic that became a compare-and-swap loop, and a load that polls a flag.
 #pragma once
 
 #include <coalesce/audit/code/uses.hpp>
@@ -80,8 +80,8 @@ class idiom_finder {
     }
   }
 
-  /// The variables that may differ from turn to turn of a loop, at one of its instructions. The compiler may compute
-  /// the same address anew in each turn.
+  /// The variables that are not loop-invariant at one instruction of a loop. The compiler may recompute an invariant
+  /// address in every iteration.
   std::set<int> varying_before(int instruction, int first, int last) const {
     std::set<int> varying;
     for (int at = first; at <= last; ++at)

@@ -1,4 +1,4 @@
-// Integer arithmetic and comparisons. An opcode's uniform twin, such as UIADD3, is translated as it is.
+// Integer arithmetic and comparisons. A uniform variant, such as UIADD3, has the same translation as its base opcode.
 #pragma once
 
 #include <coalesce/audit/code/decoder.hpp>
@@ -76,7 +76,7 @@ inline void translate_add(decoder& in) {
 /// The high word of a * b + c.
 inline value high_product(value a, value b, wide c, bool is_signed) {
   const auto high = [](word sign_bit, word x, word y, word low_addend, word high_addend) {
-    // A negative factor is 2^32 less than its bits say, which takes the other factor from the high word.
+    // A negative factor is 2^32 less than its unsigned value, so subtract the other factor from the high word.
     const word correction = (truth((x & sign_bit) != 0) & y) + (truth((y & sign_bit) != 0) & x);
     return word((std::uint64_t{x} * y + low_addend) >> 32) + high_addend - correction;
   };

@@ -174,8 +174,9 @@ inline void take_atomic_kind(decoder& in, access& it) {
                                                                   : (returns ? op::float_atomic : op::float_reduction);
 }
 
-/// ATOMG [done,] d, [address], operand [, new value]. A generic atomic that its memory lacks is not done, and the
-/// compiler then takes another way. The swap of a spin loop always succeeds here, since its cost has the retries.
+/// ATOMG [done,] d, [address], operand [, new value]. A generic atomic that its memory space lacks clears `done`, and
+/// the compiled code then takes a fallback path. The swap of a spin loop always succeeds here, since its cost includes
+/// the retries.
 inline void translate_atomic(decoder& in) {
   if (translate_as_mbarrier(in)) return;
   access it = access_for(in, op::atomic);

@@ -75,7 +75,7 @@ inline long double decode(format it, std::uint64_t bits) {
   return static_cast<long double>(bits << unused >> unused);
 }
 
-/// The GPU's arithmetic has one NaN.
+/// The GPU's arithmetic produces one canonical NaN.
 inline std::uint32_t float_bits(float number) {
   return number != number ? 0x7fffffff : same_bits<std::uint32_t>(number);
 }

@@ -1,11 +1,11 @@
-// Instructions that are not modelled. What they write becomes unknown, and what they hide is reported.
+// Instructions that are not modelled. Their results become unknown, and any effects that they may hide are reported.
 #pragma once
 
 #include <coalesce/audit/code/decoder.hpp>
 
 namespace coalescing::detail::auditing {
 
-/// How many registers from `first` an instruction may write. Several lie on a multiple of their number.
+/// How many registers from `first` an instruction may write. A group of registers is aligned to its size.
 inline int most_registers_written(const instruction& it, int first) {
   for (const std::string& modifier : it.modifiers) {
     // HGMMA.64x128x16 spreads 64 x 128 results over 128 threads, and LDTM.x32 loads 32 words, or 4 times as many.

@@ -1,5 +1,5 @@
-// Watches the 32-bit products that become indices. One that passes 2^32 may wrap back into its buffer, where no check
-// of bounds would notice it. That takes a buffer of more than 4 GiB, so other launches pay nothing.
+// Detects overflow in the 32-bit products that become indices. A product above 2^32 may wrap back into its buffer,
+// where no bounds check notices it. That needs a buffer of more than 4 GiB, so other launches skip this.
 #pragma once
 
 #include <coalesce/audit/code/decoder.hpp>
@@ -12,8 +12,8 @@ inline bool may_wrap_inside(const environment& around) {
                      [](const buffer& it) { return it.size.value_or(0) > 1ULL << 32; });
 }
 
-/// If the instruction is `a * b + c` or `(a << b) + c` in 32 bits, adds a step that has the multiples of 2^32 that it
-/// loses.
+/// If the instruction is `a * b + c` or `(a << b) + c` in 32 bits, adds a step that computes the lost multiples of
+/// 2^32.
 inline void watch_product(decoder& in) {
   const instruction& it = in.current();
   const std::string name = starts_with(it.opcode, "U") ? it.mnemonic().substr(1) : it.mnemonic();
@@ -76,7 +76,7 @@ inline std::set<int> accesses_indexed_by(int product, const listing& text, const
   return is_hashed ? std::set<int>{} : found;
 }
 
-/// Tells each access its products, and drops the steps of the others.
+/// Links each access to the products that its address uses, and removes the watch steps of all other products.
 inline void link_products(const listing& text, const register_uses& uses, program& code) {
   for (int at = 0; at < static_cast<int>(code.steps.size()); ++at) {
     std::vector<step>& steps = code.steps[at];

@@ -41,7 +41,7 @@ enum class action : char {
   await_convergence,  // BSYNC
   yield,
   await_lanes,  // WARPSYNC; `target` is the `warp_function_kind` that it leads to
-  barrier,      // BAR; `setting` is a `barrier_kind`. With a `target` of 1, lanes may come to it apart
+  barrier,      // BAR; `setting` is a `barrier_kind`. With a `target` of 1, lanes may arrive diverged
 };
 
 /// What an open question leaves open.
@@ -98,7 +98,7 @@ struct matrix_input {
 /// The `setting` of that step: who reads which rows.
 enum class matrix_reader : word { each_warp_a_quarter, each_warp, block, pair_of_blocks };
 
-/// When a result is known although an input is not. One that `approximates` is plausible at best.
+/// When a result is known although an input is not. A step that `approximates` gives at best a plausible value.
 enum class shortcut : char { none, zero_decides, ones_decide, selection, approximates };
 
 using lane_function = void (*)(const row* const* in, word setting, word* out);
@@ -165,13 +165,13 @@ struct access {
   bool is_read_only = false;     // LDG.CONSTANT, whose data no thread may change
   bool is_partial_copy = false;  // the low bits of the address count bytes that are not read
   bool starts_spin = false;      // the load of a compare-and-swap loop, which is costed with the swap
-  bool may_part_lanes = false;   // a spin loop that no reconvergence follows
+  bool may_part_lanes = false;   // a spin loop with no reconvergence after it
   bool is_counted = true;
   bool may_use_reserved = false;  // the toolkit's own code may touch the system's part of shared memory
   auditing::agent agent = auditing::agent::thread;
   atomic_scope scope = atomic_scope::none;
   bool is_in_tensor_memory = false;  // although its `memory` is shared
-  bool is_volatile = false;          // atomic only with a read that decides something, as that of a flag does
+  bool is_volatile = false;          // counts as atomic only against a deciding read, such as that of a flag
   bool polls = false;                // it is repeated until another thread changes the word
   bool may_be_narrower = false;  // part of a compare-and-swap loop, which may stand for an atomic on half of its word
   word unused_bytes = 0;         // a bit for each byte of a load that the compiler widened, and that nothing reads
@@ -179,9 +179,9 @@ struct access {
       products;  // watched instructions that its address depends on, and whether they shift
   // Set by slicing.
   bool needs_values = false;      // what it reads can reach an address or a branch
-  bool decides = false;           // it is an atomic read, and does so
+  bool decides = false;           // it is an atomic read that can reach an address or a branch
   bool has_data = false;          // what it writes is computed
-  bool is_only_for_time = false;  // what it reads decides only branches that compute
+  bool is_only_for_time = false;  // its value decides only branches that have no memory effects
 
   bool may_touch(memory_kind kind) const {
     if (is_generic) return kind != memory_kind::constant;

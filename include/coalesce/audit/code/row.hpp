@@ -50,8 +50,8 @@ struct doubt {
   explicit operator bool() const { return why != reason::none; }
 };
 
-/// An unknown lane may be plausible: it holds what it would in one possible run, such as on one choice of the unknown
-/// data. That never decides an address or a branch, but it shows whether two unknown values can differ.
+/// An unknown lane may be plausible: it holds its value in one possible run, such as for one choice of the unknown
+/// data. A plausible value never decides an address or a branch, but it can show that two unknown values may differ.
 struct alignas(16) row {
   std::array<word, warp_size> lane{};
   lane_set known = every_lane;

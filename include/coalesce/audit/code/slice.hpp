@@ -14,7 +14,8 @@ namespace coalescing::detail::auditing {
 
 class slicer {
  public:
-  /// `wanted_stores` are the instructions whose data are needed. Only a forecast `keeps_detours`, for their time.
+  /// `wanted_stores` are the instructions whose data are needed. Only a forecast sets `keeps_detours`, to count their
+  /// time.
   slicer(const listing& text, const control_flow& flow, program& code, const std::set<int>& wanted_stores,
          bool keeps_detours)
       : wanted_stores_(wanted_stores),
@@ -38,8 +39,8 @@ class slicer {
  private:
   using variable_set = std::bitset<variables::count>;
 
-  /// A branch whose sides only compute and then reconverge, like the slow path of a division. Unless something that it
-  /// computes is needed, all lanes can go straight to the join, and the condition may be unknown.
+  /// A detour is a branch whose sides only compute and then reconverge, like the slow path of a division. Unless one of
+  /// its results is needed, all lanes can go straight to the join, and the condition may be unknown.
   bool is_detour(const listing& text, int at) const {
     const control_flow::node& branch = flow_.nodes[at];
     if (text.instructions[at].opcode != "BRA" || branch.next.size() != 2 || branch.join <= at ||

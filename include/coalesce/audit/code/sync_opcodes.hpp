@@ -125,7 +125,7 @@ inline void translate_fence(decoder& in) {
   in.ignore_the_rest();
 }
 
-/// An arrival that releases is a fence and then a relaxed one.
+/// A releasing arrival compiles to a fence followed by a relaxed arrival.
 inline void translate_cluster_arrive(decoder& in) {
   const auto is_fence_or_access = [](const instruction& it) {
     return is_one_of(it.opcode, "MEMBAR STS ST STG LDS LD ATOMS ATOM STSM LDSM UCGABAR_WAIT");

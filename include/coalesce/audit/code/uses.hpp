@@ -1,4 +1,4 @@
-// Who reads what an instruction leaves in a register, and which of its bytes.
+// Def-use chains: which instructions read a register that another wrote, and which of its bytes.
 #pragma once
 
 #include <coalesce/audit/code/flow.hpp>

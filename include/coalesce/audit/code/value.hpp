@@ -38,7 +38,7 @@ class builder {
     return built.steps[instruction].emplace_back(std::move(it));
   }
 
-  /// What the same instruction has computed already is not computed again.
+  /// Reuses a result that the same instruction has already computed (local value numbering).
   value result_of(step it, const std::vector<value>& in) {
     const step& added = add(std::move(it), in, {temporary()});
     std::vector<step>& all = built.steps[instruction];
@@ -52,7 +52,7 @@ class builder {
     return {*this, added.out[0]};
   }
 
-  /// If it is a function of some `inputs`, then lanes that agree in those agree in it.
+  /// An unknown value. If it is a function of some `inputs`, lanes with equal inputs get equal values.
   value unknown(doubt::reason why, const std::vector<value>& inputs = {}) {
     return result_of(step_that(action::unknown, why), inputs);
   }
@@ -203,7 +203,7 @@ inline value less(value a, value b, bool is_signed) {
       {flip}, [](word bit, word x, word y) { return truth(int(x ^ bit) < int(y ^ bit)); }, a, b);
 }
 
-/// Unlike the value itself, a copy keeps when its register is written.
+/// A copy into a temporary, which preserves a register's value when the register is overwritten.
 inline step copying() {
   return lanewise(
       0, [](word, word x) { return x; }, std::index_sequence<0>{});

@@ -14,7 +14,7 @@ inline value special_register(decoder& in, std::string_view name) {
   if (name == "SR_LEMASK" || name == "SR_GTMASK") return (own + own - 1) ^ truth(name == "SR_GTMASK");
   if (name == "SR_SWINHI") return shared_window;
   if (name == "SR_CgaCtaId") return in.read(variables::cluster_rank);
-  if (name == "SR_CgaSize") return 0;  // picks the preferred or the fallback cluster, which are one here
+  if (name == "SR_CgaSize") return 0;  // selects the preferred or the fallback cluster size, which are equal here
   if (name == "SR_SMEMSZ") return word(in.around.shared_size() + 127) / 128 * 128 + in.around.reserved_shared;
   if (is_one_of(name, "SR_TID.X SR_TID.Y SR_TID.Z")) return in.read(variables::thread_id + name.back() - 'X');
   if (is_one_of(name, "SR_CTAID.X SR_CTAID.Y SR_CTAID.Z")) return in.read(variables::block_id + name.back() - 'X');

@@ -1,7 +1,7 @@
 // A baseline records what a team has accepted, so that a gate fails only on what got worse.
 //
-// The costs of lines whose text is new are held together against those whose text is gone. So rewording a line is no
-// regression, and making it dearer is. A fault is accepted only as itself.
+// The total cost of new source lines is compared with that of removed lines. So rewording a line is no regression, but
+// making it more expensive is. A fault is accepted only if it matches exactly.
 #pragma once
 
 #include <coalesce/audit/command/launch_key.hpp>
@@ -90,7 +90,8 @@ class baseline {
            joined(launches, ",") + "]}\n";
   }
 
-  /// A launch that the baseline lacks has nothing accepted. One that it has was accepted with its buffers' sizes.
+  /// A launch that is not in the baseline has nothing accepted. For one that is, buffers without a size were accepted
+  /// too.
   std::vector<failure> regressions(const audited_launch& launch) {
     const record* known = find(launch.found);
     const std::map<ledger_key, long long> before = known ? known->accepted : std::map<ledger_key, long long>{};
@@ -128,7 +129,7 @@ class baseline {
   struct record {
     launch_key key;
     std::string file;             // tells apart the `static` kernels of one name in several source files
-    std::string as_in_version_1;  // such a launch keeps its form and its meaning until it is written anew
+    std::string as_in_version_1;  // a launch from version 1 keeps that form and meaning until it is rewritten
     std::map<ledger_key, long long> accepted;
 
     int version() const { return as_in_version_1.empty() ? baseline::version : 1; }

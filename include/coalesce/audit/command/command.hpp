@@ -112,7 +112,7 @@ inline audited_launch examine_for(const options& given, const kernel& code, cons
   launch.gpu.reset();
   try {
     it.on_zeros = examine(code, text, launch, arguments);
-  } catch (const audit_error&) {  // zeros may make a loop endless, and then the lines must keep their text
+  } catch (const audit_error&) {  // zeros may make a loop endless; the lines then cannot be reworded
     it.on_zeros.reset();
   }
   return it;

@@ -112,7 +112,7 @@ inline std::string not_checked_sentence(const audit_results& results) {
   return for_terminal(not_checked_sentence(phrases));
 }
 
-/// `accepted` is the baseline to judge by, if there is one. A failed gate writes no new baseline.
+/// `accepted` is the baseline to compare with, if there is one. A failed gate writes no new baseline.
 inline exit_status conclude(const options& given, std::optional<baseline> accepted, const audit_results& results,
                             std::ostream& out, std::ostream& errors) {
   check_outputs(given, results);

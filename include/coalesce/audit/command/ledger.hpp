@@ -1,4 +1,5 @@
-// A launch's findings as a baseline counts them. Line numbers shift with every edit, so a line is known by its text.
+// A launch's findings as a baseline records them. Line numbers shift with every edit, so a line is identified by its
+// text.
 #pragma once
 
 #include <coalesce/audit/findings/sources.hpp>
@@ -6,8 +7,8 @@
 
 namespace coalescing::detail::auditing {
 
-/// A launch as a gate sees it. A bound on unknown data is as high with a stride as without one, so a baseline also
-/// keeps what such a line costs when the data are zeros.
+/// A launch as a gate sees it. With unknown data, adding a stride does not raise a line's upper bound. So a baseline
+/// also keeps the cost of such a line when the data are zeros.
 struct audited_launch {
   findings found;
   std::optional<findings> on_zeros = {};
@@ -21,7 +22,7 @@ inline bool has_bounds(const findings& launch) {
 
 struct ledger_key {
   std::string kind, source;
-  std::string detail;  // what tells a fault from another of its kind on that line
+  std::string detail;  // distinguishes faults of the same kind on one line
 
   bool operator<(const ledger_key& other) const {
     return std::tie(kind, source, detail) < std::tie(other.kind, other.source, other.detail);
@@ -42,8 +43,8 @@ class ledger {
   std::map<ledger_key, entry> entries;  // clean lines too, with no amount
   std::optional<source_line> unread;    // a line with a finding whose source is missing
 
-  /// Version 1 took a helper's line for its caller's, and had nothing but the text, with its comment, to tell faults
-  /// apart, or bounds from exact figures.
+  /// Version 1 attributed a finding to a helper's line instead of its caller's. It distinguished faults only by the
+  /// line's text, comment included, and did not distinguish bounds from exact figures.
   ledger(const audited_launch& launch, int version, source_files& sources) : is_old_(version == 1), sources_(sources) {
     for (const audited_fault& it : launch.found.faults) {
       const bool has_address = is_one_of(it.kind, "out_of_bounds misaligned");
@@ -80,7 +81,7 @@ class ledger {
     sum.amount = amount;
   }
 
-  /// Without a witness on zeros, nothing would show that a bounded line with a new text has not become dearer.
+  /// A bounded line may be reworded only if it has a witness on zeros, since nothing else would show a higher cost.
   void add_line(const audited_instruction& it, const audited_instruction* witness) {
     const source_line& at = it.lines.front();
     const std::string what = std::string(name_of(it.memory)) + " " + verb_of(it.op) + "s";

@@ -42,7 +42,7 @@ class block_tracer {
     }
   }
 
-  /// Each instruction keeps its first few turns in each warp, which then stand for all.
+  /// Keeps the first few executions of each instruction in each warp, as a sample of all of them.
   forecasting::block_trace trace(integer block, bool global, integer most_requests) const {
     const integer turns = most(8, most_requests / static_cast<integer>(warps() * (sites.size() + sites.empty())));
     std::vector<position> positions(warps());
@@ -121,7 +121,7 @@ class block_tracer {
 
   bool has_guessed() const { return guesser_.was_asked; }
 
-  /// Whether blocks are too long to be run again to their ends.
+  /// Whether blocks are too long to be replayed in full.
   bool is_cut_short() const { return work_of_average_block() > work_of_a_block; }
 
  private:

@@ -1,4 +1,4 @@
-// Each fault in English: what happens, on both sides, and what cures it.
+// Describes each fault in English: what happens, in which two accesses, and how to fix it.
 #pragma once
 
 #include <coalesce/audit/findings/reasons.hpp>
@@ -12,7 +12,7 @@ struct located {
   std::string memory, extent;
 };
 
-/// An index that overflowed has lost 2^32 elements. Their size is the least with which the index was a negative int.
+/// An index that overflowed is short by 2^32 elements. Assume the smallest element size that makes it a negative int.
 inline std::string overflow_note(long long offset, std::uint64_t size) {
   for (long long element = 1; element <= 1 << 14 && offset < -(1LL << 24); element *= 2) {
     const long long meant = offset + (element << 32);
@@ -251,7 +251,7 @@ class fault_wording {
 };
 
 /// A load that is out of bounds, or that races with the store that should precede it, may also have read unwritten
-/// memory here. That is one fault.
+/// memory in this run. Report only the original fault.
 inline bool follows_from_another(const fault& it, const std::vector<fault>& all) {
   return it.kind == fault_kind::uninitialized && std::any_of(all.begin(), all.end(), [&](const fault& cause) {
            return cause.kind <= fault_kind::race &&
@@ -259,7 +259,8 @@ inline bool follows_from_another(const fault& it, const std::vector<fault>& all)
          });
 }
 
-/// An unrolled loop repeats its fault in many instructions, so each line keeps the one of its first block and thread.
+/// An unrolled loop repeats a fault in many instructions, so each line keeps only the one in the first block and
+/// thread.
 inline void add_faults(const launch_run& run, findings& found) {
   std::vector<fault> seen;
   for (const auto& [key, it] : run.totals->faults) seen.push_back(it);

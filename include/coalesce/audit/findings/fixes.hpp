@@ -44,7 +44,8 @@ class fix_finder {
     double was = 0, is = 0, ideal = 0;
   };
 
-  /// A later proposal is a larger edit, so it must halve what the best so far leaves, and gain a tenth.
+  /// Later proposals are larger edits, so one must halve the excess that the best so far leaves, and gain a tenth
+  /// overall.
   choice best_of(const std::vector<proposal>& all, int site, const audited_instruction& it,
                  const audited_array& whole) {
     choice best;
@@ -101,7 +102,8 @@ class fix_finder {
            static_cast<double>(trials_.before[site].requests);
   }
 
-  /// Empty if a change cannot be tried on all that reach the array, or if the hardware fixes its layout.
+  /// The array that a site accesses. Empty if a change cannot be tried on all its accesses, or the hardware fixes its
+  /// layout.
   std::optional<audited_array> array_of(int site, const audited_instruction& it) const {
     const std::vector<tally>& all = run_.totals->sites;
     audited_array found{it.buffer.empty() ? "the buffer" : it.buffer, {site}, all[site].lowest, 0, false, 32, 1};

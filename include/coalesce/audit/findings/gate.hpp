@@ -1,4 +1,4 @@
-// Holds findings against budgets. What is not known does not pass, unless the gate says that it may.
+// Checks findings against budgets. Anything unknown fails, unless the gate accepts that kind of doubt.
 #pragma once
 
 #include <coalesce/audit/error.hpp>

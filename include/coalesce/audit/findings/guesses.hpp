@@ -1,4 +1,4 @@
-// What a forecast takes for the addresses and the branches that depend on unknown data.
+// What a forecast assumes for the addresses and the branches that depend on unknown data.
 #pragma once
 
 #include <coalesce/audit/findings/collect.hpp>
@@ -27,7 +27,7 @@ class guesser {
     return is_sure || guessed_ == guess::dearest || (guessed_ == guess::likely && instruction < slow_paths_);
   }
 
-  /// Its stand-ins are the dearest addresses on chip, or else one for all lanes.
+  /// Guesses a request's unknown addresses. Its placeholders are the worst case on chip, or one address for all lanes.
   audited_request with_addresses(int site, audited_request asked) const {
     was_asked = true;
     const bool is_global = asked.memory == memory_kind::global;
@@ -64,7 +64,7 @@ class guesser {
 
   guess guessed_;
   int slow_paths_;  // where the compiler's subroutines start, such as that for a division of denormal numbers
-  std::uint64_t largest_ = 0;  // of the buffers: which one an unknown address is in, is unknown too
+  std::uint64_t largest_ = 0;  // the size of the largest buffer, since an unknown address may be in any of them
 };
 
 }  // namespace coalescing::detail::auditing

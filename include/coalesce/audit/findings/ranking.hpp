@@ -16,7 +16,7 @@ inline long long at_stake(const audited_instruction& it) {
   return it.memory == memory_kind::local ? it.transactions : it.excess();
 }
 
-/// Whether the waste was seen, and is not just what a bound allows for.
+/// Whether the excess was observed in a request, and is not only an upper bound.
 inline bool is_seen_to_waste(const audited_instruction& it) {
   return it.memory == memory_kind::local || it.worst_cost.excess() > 0;
 }
@@ -31,9 +31,9 @@ inline auto line_key(const audited_instruction& it) {
   return std::tie(it.lines.front().file, it.lines.front().line, it.memory, it.op);
 }
 
-/// Puts the lines worst first, and likewise the instructions of each line. Waste that was seen comes before what is
-/// unknown, that before mere bounds, and clean lines last, in the order of the source. Within each of those, time
-/// at stake decides, and then the count.
+/// Sorts the lines worst first, and likewise the instructions of each line: observed excess, then unknown costs, then
+/// upper bounds, and last clean lines in source order. Within each class, sorts by the time at stake and then by the
+/// count.
 inline void rank(std::vector<audited_instruction>& all) {
   const auto weight = [](const audited_instruction& it) {
     return std::tuple(is_seen_to_waste(it)                 ? 2

@@ -79,7 +79,7 @@ inline forecasting::timed_instruction timed(const instruction& it, std::uint64_t
   out.result = has(it.text, "gsb0") && it.opcode != "WARPGROUP" ? timed_instruction::wgmma_scoreboard : field(46, 3);
   out.sources = field(49, 3);
   out.waits = field(52, 6);
-  // A barrier with a count of threads joins only some warps.
+  // A barrier with a thread count synchronizes only some warps.
   if (it.opcode == "BAR" && !it.has("ARV") && (it.operands.size() < 2 || it.operands[1].is == operand::kind::predicate))
     out.does = role::block_barrier;
   if (it.opcode == "LDGSTS") out.does = role::copy;

@@ -10,7 +10,7 @@ struct shared_array {
   long long start, end;
   bool is_declared;  // if not, it is only as large as its accesses reach
   std::vector<int> sites{};
-  bool has_fixed_layout = false;  // the copy engine or a tensor core reaches it, and knows no other
+  bool has_fixed_layout = false;  // the copy engine or a tensor core accesses it, and needs this layout
 };
 
 /// `_ZZ6kernelPfE4tile` is `tile`.
@@ -54,7 +54,7 @@ inline std::vector<shared_array> declared_arrays(const environment& around) {
   return {};
 }
 
-/// Instructions reach one array if they meet a declared one, or else if their ranges of addresses overlap.
+/// Instructions access the same array if they overlap the same declared array, or if their address ranges overlap.
 inline std::vector<shared_array> shared_arrays_of(const launch_run& run) {
   std::vector<shared_array> parts = declared_arrays(run.around);
   for (int site = 0; site < static_cast<int>(run.totals->sites.size()); ++site) {

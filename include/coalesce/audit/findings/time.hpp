@@ -69,7 +69,7 @@ inline forecasting::traced_launch launch_to_trace(const launch_run& run, const b
   return launch;
 }
 
-/// Leaves the findings without a time where the audit has lost count.
+/// Adds no time if the audit could not count all the traffic.
 inline void add_time(const launch_run& run, const std::vector<int>& sites, const gpu_rates& gpu, findings& found) {
   const auto is_unknown = [](const audited_instruction& it) { return it.certainty == certainty::unknown; };
   const auto hides_traffic = [](const open_question& it) {

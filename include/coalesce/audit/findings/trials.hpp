@@ -83,7 +83,8 @@ class trials {
       after[twin].add(cost_of_lanes(twin, it.lanes, it.address, moved(*other_end_of(it), it.lanes, whole, change)));
   }
 
-  /// The sites must take every field of the same records, which must be aligned. The first field's site pays for all.
+  /// The sites must together access every field of the same aligned records. The first field's site gets the whole
+  /// cost.
   void try_vector(int site, const audited_array& whole, long long record, figures& after) {
     const access& what = access_of_site(run_, site);
     const auto records_of = [&](int each) {
@@ -110,7 +111,8 @@ class trials {
     if (static_cast<long long>(fields.size()) * what.width != record || saved <= 0) after.clear();
   }
 
-  /// Deals the addresses of each turn of a block out again: with x and y swapped, or else in ascending order.
+  /// Reassigns the addresses of each iteration to the block's threads: with x and y swapped, or else in ascending
+  /// order.
   void try_renumbering(int site, bool swaps, figures& after) {
     const access& what = access_of_site(run_, site);
     const dimensions size = run_.around.launch.block;

@@ -1,7 +1,7 @@
 // Fits a formula to an instruction's addresses.
 //
-// It starts as a linear function of thread, block and turn. Where that first fails, as at tx = 16 for the index
-// `tx / 16 * 100 + tx % 16`, it adds the quotient that steps there and then holds longest: tx / 16.
+// The fit starts as a linear function of thread, block and iteration. Where that first fails, as at tx = 16 for the
+// index `tx / 16 * 100 + tx % 16`, it greedily adds the quotient that steps there and then fits longest: tx / 16.
 #pragma once
 
 #include <coalesce/audit/fit/formula.hpp>
@@ -91,7 +91,7 @@ inline std::optional<formula> fit_quotients(std::vector<term> terms, const std::
   constexpr int most_quotients = 5;
   attempt best = solve(terms, samples);
   for (int added = 0; !best.whole && added < most_quotients; ++added) {
-    // Each try sees the failure and a good stretch past it, and only the winner sees all.
+    // Try each candidate only on the samples up to some way past the failure. Only the winner is fitted to all of them.
     const std::size_t failure = best.reach;
     const std::vector<sample> nearby(
         samples.begin(), samples.begin() + static_cast<std::ptrdiff_t>(std::min(samples.size(), 2 * failure + 1024)));

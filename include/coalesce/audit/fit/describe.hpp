@@ -1,5 +1,5 @@
-// Gives each instruction whose addresses fit a description. The fit sees a thinned trace, so the launch is then run
-// again, and a description is kept only if it gives every request, lane for lane, and no other.
+// Fits a description to each instruction's addresses. The fit uses a thinned trace, so the launch is then run again,
+// and a description is kept only if it reproduces exactly the same requests, lane for lane.
 #pragma once
 
 #include <coalesce/audit/findings/trace.hpp>

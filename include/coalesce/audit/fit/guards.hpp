@@ -1,7 +1,7 @@
 // Fits a guard to the lanes that take part in an instruction.
 //
-// Each likely quantity, such as `128 * bx + tx`, gets the tightest limits that all active lanes keep to. Of those
-// conditions, the one that shuts out the most idle lanes is taken, until none is left.
+// Each likely quantity, such as `128 * bx + tx`, gets the tightest limits that all active lanes satisfy. A greedy set
+// cover then picks the condition that excludes the most inactive lanes, until all are excluded.
 #pragma once
 
 #include <coalesce/audit/code/row.hpp>
@@ -22,8 +22,8 @@ struct warp_turn {
   lane_set active, idle;
 };
 
-/// A thread's coordinate alone or modulo a little; or with its block's at some distance, and the turn at another.
-/// `hints` are distances that the addresses show.
+/// The candidates: a thread coordinate, alone or modulo a small number, or plus multiples of the block index and the
+/// iteration. `hints` are multipliers that the addresses suggest.
 inline std::vector<term> likely_quantities(dimensions block, dimensions grid, bool has_turns,
                                            const std::set<long long>& hints) {
   std::vector<term> all = {term::of(turn), term::of(block_x), term::of(block_y), term::of(block_z)};
@@ -33,7 +33,7 @@ inline std::vector<term> likely_quantities(dimensions block, dimensions grid, bo
     if (sizes[own] == 1 || (own == thread && block.count() == block.x)) continue;
     const term base = term::of(own);
     const long long size = sizes[own], whole = size * counts[own % 3];
-    std::vector<long long> distances = {size, whole};  // the likeliest first, since the first of equals is taken
+    std::vector<long long> distances = {size, whole};  // the likeliest first, since the first wins a tie
     distances.insert(distances.end(), hints.begin(), hints.end());
     for (const long long factor : {4, 2, 8, 16, 1})
       for (const long long distance : {factor * size, factor * whole, factor * 8})
@@ -109,7 +109,7 @@ class guard_fitter {
     all.insert(all.end(), {upper, lower});
   }
 
-  /// How many idle lanes fail a condition. With `settles`, they are then done with.
+  /// How many inactive lanes fail a condition. With `settles`, also removes them from those still to be explained.
   long long shut_out(const condition& test, bool settles) {
     const std::vector<long long> parts = thread_parts(test.of);
     long long count = 0;

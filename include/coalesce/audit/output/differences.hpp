@@ -1,5 +1,5 @@
-// Holds descriptions' totals against a kernel's instructions. One description may stand for several instructions, as
-// after a loop is unrolled, so each is matched with a set of them whose figures add up to its own.
+// Compares the totals of descriptions with a kernel's instructions. One description may cover several instructions, as
+// after loop unrolling, so each is matched with a set of them whose figures add up to its own.
 #pragma once
 
 #include <coalesce/audit/output/text.hpp>
@@ -77,7 +77,7 @@ class description_matcher {
     return all;
   }
 
-  /// A subset sum, depth first. Leaving an instruction out also leaves out its equals, which unrolling makes many of.
+  /// Subset sum by depth-first search. Skipping an instruction also skips its duplicates, which unrolling makes common.
   static bool choose(const group& from, std::size_t next, const figures& wanted, group& chosen, long long& tries_left) {
     const figures sum = sum_of(chosen);
     if (sum == wanted) return true;

@@ -161,7 +161,7 @@ inline std::string stake_of(const audited_instruction& it, const findings& launc
 
 inline std::string time_of(const findings& launch) { return launch.time ? time_sentence(*launch.time) : ""; }
 
-/// What the figures are, and are not.
+/// A summary of how exact the figures are, and what was not checked.
 inline std::string standing_of(const findings& it) {
   if (it.counters.empty()) return "The launch was not audited.";
   certainty weakest = certainty::exact;

@@ -18,7 +18,7 @@ Type& the() {
   return it;
 }
 
-/// Guards all state of the library, and makes the program's threads take turns.
+/// Locks all state of the library, which serializes the program's threads.
 inline std::unique_lock<std::recursive_mutex> take_turn() { return std::unique_lock(the<std::recursive_mutex>()); }
 
 class client {

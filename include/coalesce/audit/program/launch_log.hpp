@@ -11,7 +11,7 @@ namespace coalescing::detail::auditing::programs {
 struct distinct_launch {
   launch_request request;  // without the buffers' contents
   std::size_t argument_buffers = 0;
-  pages_read evidence;  // all that its findings rest on, beside the request
+  pages_read evidence;  // the memory contents that its findings depend on
 
   findings found;
   std::string problem;  // why it could not be audited

@@ -69,7 +69,8 @@ inline std::size_t hash_of(page_view it) {
   return it.bytes == nullptr ? 0 : hash(it.bytes) + (it.known != nullptr ? 31 * hash(it.known) : 0);
 }
 
-/// The pages that one run of a kernel read. Another launch with the same arguments does the same if they are unchanged.
+/// The pages that one run of a kernel read. If they are unchanged, a launch with the same arguments behaves
+/// identically.
 class pages_read {
  public:
   struct of_buffer {
@@ -78,7 +79,7 @@ class pages_read {
   };
   std::map<std::size_t, of_buffer> buffers;  // by the buffer's position in the launch
 
-  /// A run that reads or writes a pointer to one of its buffers is not the same with that buffer elsewhere.
+  /// A run that reads or writes a pointer to one of its buffers depends on that buffer's address.
   void note_pointers(std::string_view bytes, const std::vector<allocation>& all) {
     address least = ~address{0}, most = 0;
     for (const allocation& it : all) {

@@ -68,8 +68,8 @@ class loaded_module {
     return kernels_.emplace(symbol, read_kernel(file, entries_.at(symbol))).first->second;
   }
 
-  /// One call of nvdisasm serves a whole module. But a library's module may hold hundreds of kernels of which the
-  /// program uses one, and one kernel that cannot be read fails the call, so then each goes by itself.
+  /// One call of nvdisasm disassembles a whole module. But a library's module may have hundreds of unused kernels, and
+  /// one unreadable kernel fails the call. In those cases each kernel is disassembled separately.
   const listing& listing_of(const kernel& it) {
     if (const auto found = listings_.find(&it); found != listings_.end()) return found->second;
     std::optional<listing> text;

@@ -1,7 +1,7 @@
 // Computes what kernels write to the stand-in's memory.
 //
-// That takes a second run of every block with all of its arithmetic, so it is put off until somebody needs the bytes,
-// and it has a budget. Whatever a launch past the budget writes becomes unknown.
+// That needs a second run of every block with all its arithmetic, so it is done lazily, when the bytes are needed, and
+// within a budget. Whatever a launch writes after the budget is spent becomes unknown.
 #pragma once
 
 #include <coalesce/audit/program/launch_log.hpp>
@@ -52,7 +52,7 @@ class results_queue {
     for (const pending& it : all)
       for (const allocation& each : it.request.buffers)
         if (each.data) simulated(each).pending_uses = simulated(each).pending_writes = 0;
-    // Repeats that could not all be computed, if each finds other data, are not begun.
+    // Skip the repeated launches if the budget could not cover all of them on different data.
     const bool may_repeat = std::exchange(waiting_repeats_, 0) <= budget_.repeats;
     for (; !all.empty(); all.pop_front()) run(all.front(), may_repeat);
     waiting_buffers_ = 0;
@@ -177,7 +177,7 @@ class results_queue {
     note_loss(it, position);
   }
 
-  /// The loss began with the first launch that lost any of this one's inputs.
+  /// Blames the unknown contents on the earliest launch that made any of this launch's inputs unknown.
   void note_loss(const pending& it, std::size_t position) const {
     long long first = it.number;
     for (const allocation& each : it.request.buffers)

@@ -61,7 +61,7 @@ inline environment_variables environment_for(bool has_gpu) {
   return all;
 }
 
-/// nvcc hands its arguments to a shell, so it gets a file of ours that includes the user's.
+/// nvcc passes its arguments through a shell, so compile a wrapper file that includes the user's file.
 inline fs::path compile_program(const fs::path& source, const std::string& architecture,
                                 const std::vector<std::string>& flags, const fs::path& folder) {
   const std::string path = fs::absolute(source).lexically_normal().string();

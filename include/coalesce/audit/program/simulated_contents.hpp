@@ -109,8 +109,8 @@ class simulated_contents : public contents {
   char *bytes_ = nullptr, *known_ = nullptr;
 };
 
-/// Pinned or managed memory, which lies in the program and which the host may write unseen. This is a mirror of it: a
-/// word that differs from the mirror was written by the host, and so is known again.
+/// A mirror of pinned or managed memory, which lives in the program and which the host may write at any time. A word
+/// that differs from the mirror was written by the host, and so becomes known again.
 class mirrored_contents : public simulated_contents {
  public:
   /// `turn` changes whenever the program has been running.

@@ -5,7 +5,7 @@
 
 namespace coalescing::detail::auditing::programs {
 
-/// The host has seen zeros in the place of results. Launches count from 1.
+/// Records that the host read zeros instead of results that were not computed. Launches count from 1.
 struct misleading {
   long long lost_by;      // the launch whose results they were; -1 for an allocation that is too large to keep
   long long from_launch;  // the first that came afterwards
@@ -28,7 +28,7 @@ struct program_state {
 
   std::string current_kernel;  // for progress
   std::optional<misleading> misled;
-  long long blind_turns = 0;  // times that the host has seen such zeros since the last launch that was no repeat
+  long long blind_turns = 0;  // times that the host has read such zeros since the last new, distinct launch
   std::map<std::pair<std::string, std::string>, long long> skipped;  // launches, by symbol and reason
   std::string failure;                                               // why a process could not go on
   std::optional<program_end> end;                                    // empty for a recording

@@ -8,7 +8,7 @@
 
 namespace coalescing::detail::auditing {
 
-/// Lanes that an operation decides in spite of an unknown input: `0 & x`, `true || x`, `true ? 4 : x`, `x ? 4 : 4`.
+/// Lanes whose result is known despite an unknown input: `0 & x`, `true || x`, `true ? 4 : x`, `x ? 4 : 4`.
 inline lane_set decided_lanes(shortcut kind, const row* const* in) {
   if (kind == shortcut::none || kind == shortcut::approximates) return 0;
   const auto holds = [&](int input, word value) { return in[input]->known & lanes_equal_to(*in[input], value); };
@@ -18,7 +18,7 @@ inline lane_set decided_lanes(shortcut kind, const row* const* in) {
          (in[1]->known & in[2]->known & agreeing_lanes(*in[1], *in[2]));
 }
 
-/// The inputs that have a say in some lanes. A selection that is known throughout has only one.
+/// The range of inputs that affect these lanes. A selection with a known, uniform condition has only one.
 inline std::pair<std::size_t, std::size_t> inputs_that_matter(const step& it, const row* const* in, lane_set lanes) {
   if (it.shortcut == shortcut::selection && (lanes & ~in[0]->known) == 0) {
     if ((lanes & ~lanes_equal_to(*in[0], yes)) == 0) return {1, 2};
@@ -43,7 +43,7 @@ inline std::pair<lane_set, lane_set> qualities_of(const step& it, const row* con
   return {plausible, undefined};
 }
 
-/// For a step with an unknown input, or in a warp that has parted.
+/// The slow path, for a step with an unknown input or in a diverged warp.
 inline void compute_some_lanes(const step& it, const row* const* in, lane_set known, lane_set lanes, row& out) {
   row result;
   result.known = known == lanes || it.does == action::unknown ? known : known | decided_lanes(it.shortcut, in);
@@ -77,7 +77,7 @@ inline void exchange_among_lanes(const step& it, const row* const* in, const war
   const bool is_ragged = undecided != 0 && !is_uniform(guard, lanes);
   if (it.counts_lanes && (is_ragged || (lanes & (doubts.ragged | doubts.loose)) != 0))
     result = unknown_row(is_ragged ? guard.origin : doubts.origin);
-  // A lane that is elsewhere may be taking part all the same.
+  // A diverged lane may still take part on a GPU, so the result is not certainly undefined.
   if (undecided != 0 || (doubts.maybe | doubts.loose) != 0 || (owner.has_met_apart && lanes != owner.alive))
     result.undefined = 0;
   result.known |= ~active;

@@ -1,4 +1,4 @@
-// A run starts from the quickest assumptions about memory. One that proves wrong is revised, and the run starts again:
+// A run starts with optimistic assumptions about memory. If one proves wrong, it is revised and the run restarts:
 //
 //   1. A buffer is taken to be used in one way only, so its reads and its atomics cannot race and are not logged.
 //   2. A buffer that decides addresses is taken to be read-only, so blocks can run in parallel and keep nothing.
@@ -6,7 +6,7 @@
 //   4. What stores write is not computed, until a load needs it.
 //   5. If a load reads a word that another warp changes, with no order between them, its results are unknown.
 //
-// Each revision gives something up for good, so the runs come to an end.
+// Each revision permanently drops an assumption, so the restarts terminate.
 #pragma once
 
 #include <coalesce/audit/code/row.hpp>
@@ -72,8 +72,8 @@ class revisions {
  private:
   enum class kind { tracking, distrust, loss };
 
-  /// A run goes on a little after its first revision. What else it then loses track of may be only for want of that
-  /// one. `change` says whether it changed anything.
+  /// A run continues briefly after its first revision. Ignore revisions of other kinds, which may only be consequences
+  /// of the first. `change` returns whether it changed anything.
   template <class Change>
   void revise(kind what, Change change) {
     const std::lock_guard lock(mutex_);

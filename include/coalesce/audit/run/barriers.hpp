@@ -11,7 +11,7 @@ struct block_barrier {
   word threads = 0;                         // that it waits for; 0 for all that have not exited
   std::unique_ptr<vector_clock> published;  // by bar.arrive
 
-  // For __syncthreads_count and its kin.
+  // For __syncthreads_count, __syncthreads_and and __syncthreads_or.
   barrier_kind kind = barrier_kind::sync;
   int result_row = -1;
   word voters = 0, ayes = 0;
@@ -39,7 +39,7 @@ struct block_barrier {
     return arrivals >= threads || (waiting == live_warps && threads <= static_cast<word>(warps * warp_size));
   }
 
-  /// Lets its warps go on, and starts anew. `warps` is the block's first.
+  /// Releases the waiting warps and resets the barrier. `warps` points to the block's first warp.
   void release(warp* warps) {
     const word result = kind == barrier_kind::count ? ayes : kind == barrier_kind::all ? ayes == voters : ayes != 0;
     for_each_lane(waiting, [&](int number) {

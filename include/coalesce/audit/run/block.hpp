@@ -1,4 +1,4 @@
-// Runs clusters on one thread: one at a time, or several together while they wait for each other.
+// Runs clusters on one host thread: one at a time, or several together while they wait for each other.
 #pragma once
 
 #include <coalesce/audit/run/cluster.hpp>

@@ -52,8 +52,8 @@ class checking_run {
   static constexpr double work_for_all = 5e6, work_if_all_are_needed = 100e6, work_for_a_part = 10e6;
   static constexpr long long most_work = 1'000'000'000;
 
-  /// All if that is affordable. Else the suspects, and the first and the last few, since a look-back needs those before
-  /// it.
+  /// Chooses all clusters if that is affordable. Otherwise the suspects and the first and last few, since a decoupled
+  /// look-back needs the preceding clusters.
   void choose_clusters() {
     const long long all = around_.clusters.count();
     const double each = static_cast<double>(totals_.work + 1) /

@@ -1,9 +1,10 @@
 // Happens-before among the threads of one cluster, as vector clocks. Every kind of synchronisation is built from the
 // four operations here: publish, acquire, sync_lanes and sync_block.
 //
-// One counter gives the time, and advances at each synchronisation. A clock has a slot for each thread, and one for
-// each other thing that makes progress: an mbarrier's phases, the cluster barrier's, a tensor core's products. Lanes
-// that know the same share one immutable clock. __syncwarp and __syncthreads, by far the commonest, only raise a floor.
+// A single counter gives the time, and advances at each synchronisation. A clock has a slot for each thread, and one
+// for each other source of progress: an mbarrier's phases, the cluster barrier's phases, a tensor core's products.
+// Lanes with equal clocks share one immutable object. __syncwarp and __syncthreads, by far the most common, only raise
+// a lower bound called the floor.
 #pragma once
 
 #include <coalesce/audit/code/row.hpp>
@@ -55,7 +56,7 @@ struct vector_clock {
   }
 };
 
-/// Null knows nothing.
+/// A null clock has seen no events.
 using shared_clock = std::shared_ptr<const vector_clock>;
 
 inline shared_clock joined(const shared_clock& a, const shared_clock& b) {
@@ -66,15 +67,15 @@ inline shared_clock joined(const shared_clock& a, const shared_clock& b) {
   return equals(b) ? b : equals(a) ? a : both;
 }
 
-/// When an access is complete. An asynchronous one is so either once its own thread has waited for it, or for whoever
-/// knows that a slot has reached a value.
+/// When an access completes. An asynchronous one is complete once its own thread has waited for it, or for any thread
+/// whose clock has `slot_value` in `slot`.
 struct completion {
   instant time = never;
   int slot = -1;
   instant slot_value = 0;
   bool is_only_for_copies = false;  // the slot orders it only before the copy engine's accesses
 
-  // An atomic write is also complete for whoever has read it, or a later value of its word.
+  // An atomic write is also complete for any thread that has read it, or a later value of its word.
   long long flag = 0;
   word release = 0;
 };
@@ -136,10 +137,10 @@ class clocks {
     return nullptr;
   }
 
-  /// The time of an event that is not itself an access, and that later accesses must be told from.
+  /// Advances the time for an event that is not an access, so that later accesses can be ordered after it.
   instant tick() { return now_++; }
 
-  /// Adds all that some lanes have done, and all that they know, to a clock.
+  /// Release: joins the history of some lanes, and everything that happens before it, into a clock.
   void publish(int warp, lane_set lanes, vector_clock& into) {
     const warp_clocks& it = warps_[warp];
     for (const lane_group& group : it.groups)

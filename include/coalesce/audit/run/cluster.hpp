@@ -1,5 +1,5 @@
-// Runs the warps of one cluster, each until it waits or has had its turn. A block that is in no cluster is one by
-// itself.
+// Runs the warps of one cluster, each until it waits or its time slice ends. A block without a cluster is a cluster of
+// one.
 #pragma once
 
 #include <coalesce/audit/run/effects.hpp>
@@ -87,7 +87,8 @@ class cluster_run {
     });
   }
 
-  /// For when no thread can move. `is_alone` unless clusters that were not run might have released them.
+  /// Called when no thread can make progress. `is_alone` is false if clusters that were not run might have released
+  /// them.
   void resolve_standstill(bool is_alone) {
     std::vector<fault> waits;
     doubt unless = state_.disorder;
@@ -126,8 +127,8 @@ class cluster_run {
  private:
   static constexpr long long turn_length = 1 << 15;  // instructions, so that a warp that spins lets the others run
 
-  // In a round after one in which nothing happened, a wait on an mbarrier fails, since it may be only a probe. After a
-  // few more, lanes leave those that spin behind, as on a GPU.
+  // After a round without progress, a wait on an mbarrier returns false, since it may be only a probe. After this many
+  // such rounds, waiting lanes continue without the spinning ones, as on a GPU.
   static constexpr int rounds_before_yielding = 3;
 
   warp* block_at(int rank) { return &warps_[static_cast<std::size_t>(rank) * state_.warps_per_block]; }
@@ -202,7 +203,7 @@ class cluster_run {
     if (!it.paths.empty()) std::rotate(it.paths.begin(), it.paths.end() - 1, it.paths.end());
   }
 
-  /// The warp counts as there once none of its lanes can move.
+  /// A warp arrives at a barrier once none of its lanes can make progress.
   void arrive_at_barriers(const warp& it) {
     if (it.paths.size() > 1 || it.last_store_of_exited.first >= 0) steering_.warp_sync.check_split_at_barrier(it);
     for (const path& each : it.paths) {

@@ -22,7 +22,8 @@ inline touch_kind kind_of_touch(const access& it, memory_kind memory) {
                              : plain_read;
 }
 
-/// The part of `race_detector` that judges. That class sets the current access, and finds the earlier ones.
+/// The part of `race_detector` that decides whether two accesses race. That class sets the current access and finds
+/// earlier ones.
 class conflict_judge {
  protected:
   conflict_judge(cluster_state& cluster, memory_contents& contents)
@@ -38,7 +39,8 @@ class conflict_judge {
     return done;
   }
 
-  /// The lanes of an earlier access that do not precede what threads with a clock do now. That may include themselves.
+  /// The lanes of an earlier access that do not happen before threads with this clock. They may include those same
+  /// threads.
   lane_set unordered(const touch& earlier, const completion& done, const vector_clock* clock) const {
     if (earlier.cluster != now_.cluster)
       return cluster_.kept.flags.unordered(clock, earlier.cluster, earlier.warp, earlier.lanes, done);
@@ -54,8 +56,8 @@ class conflict_judge {
            });
   }
 
-  /// A plain write takes the place of what it overwrites: whatever races with that later also races with the write.
-  /// But a store of the new value does not, so the last store of another value is kept too.
+  /// A plain write replaces the accesses that it overwrites, since whatever races with them later also races with it.
+  /// The exception is a later store of the same value, so the last store of a different value is kept too.
   void compare_with(std::vector<touch>& list, bool is_whole) {
     const bool replaces = now_.kind == plain_write && !what().is_atomic_by_itself() &&
                           !(what().is_volatile && is_flag_) && request_->sure == request_->lanes;
@@ -138,8 +140,8 @@ class conflict_judge {
                        {doubt::reason::order, what().instruction});
   }
 
-  /// Looks for two threads on one byte, and says whether it found any. With `is_in_program_order`, a thread is ordered
-  /// with itself.
+  /// Looks for two threads that touch the same byte, and returns whether it found any. With `is_in_program_order`, a
+  /// thread's own accesses are ordered.
   bool compare_lanes(const touch& earlier, lane_set its_lanes, lane_set lanes, bool is_in_program_order) {
     const bool is_one_request = &earlier == &now_;
     const bool are_copies = is_copy(what().operation) && is_copy(access_of(earlier).operation) &&
@@ -177,14 +179,14 @@ class conflict_judge {
             address_ + byte};
   }
 
-  /// Two threads touch a byte in no order. False if that does no harm, or may not happen.
+  /// Handles two unordered accesses to one byte. Returns false if the conflict is benign, or may not happen.
   bool judge(const touch& earlier, int other_lane, int lane, int byte) {
     const access &first = access_of(earlier), &second = what();
     doubt unless;
     if (request_->memory == memory_kind::shared && address_ < 0) return true;  // the toolkit's own records
     if (is_write(earlier.kind) && is_write(now_.kind) && now_.shape != nullptr && earlier.shape != nullptr &&
         !is_atomic(first.operation) && !is_atomic(second.operation)) {
-      // Threads that write one value do no harm, as in `if (done) flag = 1`.
+      // Threads that write the same value are a benign race, as in `if (done) flag = 1`.
       const bool is_one_request = &earlier == &now_;
       const std::vector<sole_value>& stored = cluster_.kept.stored;
       if ((first.width == second.width && stored[earlier.access].equals(stored[now_.access])) ||
@@ -220,7 +222,7 @@ class conflict_judge {
     return true;
   }
 
-  /// Has the values of two stores computed. False if they are already.
+  /// Requests that the values of two stores be computed. Returns false if they already are.
   bool want_values(const access& first) {
     if (first.has_data && what().has_data && contents_.tracks(request_->memory, address_) && !cluster_.is_counting())
       return false;
@@ -232,7 +234,8 @@ class conflict_judge {
     return true;
   }
 
-  /// By the letter, any ordinary access needs the fence. Much working code omits it after a read or after cp.async.
+  /// The PTX ISA requires the fence after any ordinary access. Much working code omits it after a read or after
+  /// cp.async.
   void check_proxy_fence(const touch& earlier, const completion& done) {
     const access& first = access_of(earlier);
     if (first.agent != agent::thread || first.is_in_tensor_memory || earlier.cluster != now_.cluster ||

@@ -9,7 +9,8 @@
 
 namespace coalescing::detail::auditing {
 
-/// One choice for a word of unknown data: an ordinary number, whether it is read as floats of any width or as integers.
+/// A plausible value for a word of unknown data: an ordinary number, whether read as floats of any width or as
+/// integers.
 inline word stand_in_for(std::uint64_t address) {
   std::uint64_t mixed = (address >> 2) * 0x9e3779b97f4a7c15;
   mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
@@ -63,7 +64,7 @@ class memory_contents {
     return buffer >= 0 && buffers_[buffer].is_watched && !assumed_.global_is_lost;
   }
 
-  /// Something unseen may have been written anywhere in a memory; `for_good` if more may be at any time.
+  /// Records that an untracked write may have hit any address of a memory; `for_good` if more may follow at any time.
   void lose(memory_kind memory, doubt why, bool for_good = false) {
     if (memory == memory_kind::global) {
       const auto matters = [this](const buffer_state& it) {
@@ -117,7 +118,8 @@ class memory_contents {
     if (it.memory == memory_kind::shared && shared_is_lost_) return {0, mask, false, shared_is_lost_};
     if (it.memory == memory_kind::global) {
       const int buffer = around_.buffer_near(address);
-      // Launches of a program are alike only if the pages that were read are, so a forecast reads none of its own.
+      // Launches count as repeats only if the pages that they read are equal, so a forecast must not read further
+      // pages.
       if (buffer < 0 || (it.what().is_only_for_time && around_.buffers[buffer].pages)) return {0, mask, false, here};
       if (it.what().is_read_only || around_.is_parameters(buffer) ||
           (!buffers_[buffer].has_contents && cluster_.is_counting()))
@@ -167,7 +169,7 @@ class memory_contents {
 
   bool makes_stand_ins() const { return cluster_.context.purpose != purpose::results; }
 
-  /// Plausible values that are equal show little if they are as common as those of a comparison or a clamp.
+  /// Equal plausible values prove little if they are common ones, such as the result of a comparison or a clamp.
   static outcome compare(const word_part& a, const word_part& b) {
     if (!a.has_value()) return outcome::undecided;
     if (a.bits != b.bits) return outcome::different;

@@ -45,7 +45,7 @@ class effects {
  private:
   static constexpr int request_work = 8;  // steps that take as long as one request
 
-  /// A load that polls gives way to the other warps before each further try.
+  /// A polling load yields to the other warps before each retry.
   bool gives_way(const step& it, warp& owner) {
     path& current = owner.paths.back();
     if (std::exchange(current.is_retrying, false) || std::exchange(owner.last_poll, it.instruction) < it.instruction)

@@ -167,8 +167,8 @@ class engines {
     return static_cast<long long>(std::uint64_t{input(bulk_input::high)} << 32 | input(bulk_input::low));
   }
 
-  /// The instruction is issued once for all its lanes, of which any may be the thread that the source chose. False if
-  /// one of its first inputs is unknown.
+  /// The instruction is issued once for all its lanes, any of which may be the elected thread in the source. Returns
+  /// false if one of its first inputs is unknown.
   bool begin(const step& it, const row* const* in, const warp& owner, lane_set lanes, std::size_t inputs) {
     find_lanes(from_, *in[0], lanes, owner);
     if (from_.lanes == 0) return true;

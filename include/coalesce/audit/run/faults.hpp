@@ -21,7 +21,7 @@ inline constexpr const char* fault_names[] = {
     "out_of_bounds", "misaligned", "divergent_barrier", "race", "missing_proxy_fence",
     "uninitialized", "trap",       "deadlock"};
 
-/// What else the message of a fault has to tell apart.
+/// The further cases that the message of a fault must distinguish.
 enum class circumstance {
   none,
   wrapped,  // an index overflowed, and the address is inside its buffer all the same
@@ -65,7 +65,7 @@ struct fault {
   /// Bytes and alignment of an access; a mask; a barrier's threads that came and that it wants; or the arrivals and the
   /// bytes that an mbarrier still expects.
   std::array<long long, 2> figures = {};
-  bool is_warning = false;  // wrong by the letter of the PTX ISA, but common in working code
+  bool is_warning = false;  // a violation of the PTX ISA that is common in working code
 };
 
 }  // namespace coalescing::detail::auditing

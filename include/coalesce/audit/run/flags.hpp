@@ -1,7 +1,7 @@
 // Ordering through memory: a fence and an atomic write release, and an atomic read of that word acquires.
 //
 // Within a cluster, a flag carries a vector clock. Between clusters that would need a slot for each thread of the grid.
-// So there a thread only knows how many releases of each flag it has seen, and each cluster keeps its own releases.
+// So there a thread only counts the releases of each flag that it has seen, and each cluster stores its own releases.
 #pragma once
 
 #include <coalesce/audit/run/clocks.hpp>
@@ -76,9 +76,9 @@ class flag_table {
 
 /// The fences of one cluster.
 ///
-/// A write releases the accesses that some fence has covered and that precede the write. That is a little more than the
-/// PTX model grants, which wants the fence in the writing thread: it also admits the usual "all threads fence,
-/// __syncthreads(), and one raises the flag".
+/// A write releases the earlier accesses that any fence has covered. That is slightly more lenient than the PTX model,
+/// which requires the fence in the writing thread. It also accepts the common idiom in which all threads fence, call
+/// __syncthreads(), and one sets the flag.
 class fences {
  public:
   void start(std::size_t warps) {

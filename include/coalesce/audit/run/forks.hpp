@@ -11,7 +11,8 @@
 
 namespace coalescing::detail::auditing {
 
-/// Marks lanes that may not be executing. They stand or fall together only if one condition decides for the whole warp.
+/// Marks lanes that may not be executing. They are all-or-none only if a warp-uniform condition decides for the whole
+/// warp.
 inline void doubt_lanes(warp& it, lane_set lanes, bool together, doubt origin) {
   it.doubts.maybe |= lanes;
   if (!together || lanes != it.alive) it.doubts.ragged |= lanes;
@@ -66,7 +67,7 @@ inline void start_second_side(warp& it, fork& open) {
   it.paths = {open.second_side};
 }
 
-/// A lane that came both ways knows what the two agree on.
+/// For a lane that ran both sides, a register stays known only if both sides give the same value.
 inline void merge_rows(warp& it, const fork& open) {
   const lane_set first = open.arrived[0] & open.undecided, both = first & open.arrived[1];
   for (std::size_t i = 0; i < it.rows.size(); ++i) {
@@ -87,8 +88,8 @@ inline void merge_rows(warp& it, const fork& open) {
   }
 }
 
-/// The lanes go on as one path. The GPU joins them only at a BSYNC, so they are loose until then, unless they must have
-/// come the same way.
+/// The lanes continue as one path. The GPU reconverges them only at a BSYNC, so until then they are marked loose
+/// (possibly diverged), unless they must have taken the same side.
 inline void close_fork(warp& it) {
   fork open = std::move(it.forks.back());
   it.forks.pop_back();

@@ -61,7 +61,8 @@ class asynchronous_groups {
   }
 
   // A wait for wgmma covers the warp's own products. But the four warps issue them together, and CUTLASS lets one
-  // thread of a warpgroup hand a stage back to the copy engine. So towards that, one warp's wait covers all four.
+  // thread of a warpgroup release a stage to the copy engine. So for the copy engine's accesses, one warp's wait covers
+  // all four.
 
   int add_product(const warp& owner) {
     warp_state& it = warps_[owner.index];

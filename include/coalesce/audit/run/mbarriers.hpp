@@ -1,7 +1,7 @@
 // The mbarriers of a cluster. A phase ends when its pending arrivals and its transaction count are both zero.
 //
 // An asynchronous operation signals its barrier as soon as it is issued, which is one order that the GPU may choose.
-// Whether it is complete for a thread is a matter of clocks: the thread must know that its phase has ended.
+// The vector clocks decide whether it is complete for a thread: the thread must have observed the end of its phase.
 #pragma once
 
 #include <coalesce/audit/run/memory_unit.hpp>
@@ -31,7 +31,7 @@ class mbarrier_table {
       if (operation != mbarrier_operation::wait) out = unknown_row(in[input]->origin);
       return true;
     }
-    // One instruction with a uniform address serves all lanes, of which any may be the one that the source chose.
+    // One instruction with a uniform address serves all lanes, any of which may be the elected thread in the source.
     if (operation == mbarrier_operation::initialize && cluster_.context.around.architecture >= 90)
       order_.sync_lanes(owner.index, place.lanes, owner.alive);
 

@@ -46,7 +46,7 @@ class memory_unit {
     results_.leave_open(what, instruction, why);
   }
 
-  /// Something unseen may have been written anywhere in a memory; `for_good` if more may be at any time.
+  /// Records that an untracked write may have hit any address of a memory; `for_good` if more may follow at any time.
   void lose(memory_kind memory, doubt why, bool for_good = false) {
     if (memory == memory_kind::shared) races.assume_initialized();
     if (memory == memory_kind::local) stack_may_be_written_ = true;
@@ -253,7 +253,7 @@ class memory_unit {
                 pending);
   }
 
-  /// Follows the count of the same request. Lanes that are out of bounds or misaligned have been reported as such.
+  /// Call after counting the same request. Lanes that are out of bounds or misaligned have already been reported.
   void check_races(const placement& it, const written_values& values, int pending = -1) {
     const request_counter::outcome& last = counter.last();
     const bool is_global = it.memory == memory_kind::global;

@@ -1,4 +1,5 @@
-// What the blocks of a cluster owe each other: the cluster's barrier, and being there while their memory is in use.
+// Checks between the blocks of a cluster: the cluster barrier, and that a block is alive while others use its shared
+// memory.
 #pragma once
 
 #include <coalesce/audit/run/placement.hpp>
@@ -38,7 +39,7 @@ class cluster_peers {
     return true;
   }
 
-  /// For what a thread does now, if even a relaxed arrival at the barrier is to order it.
+  /// When a thread's current access completes, if even a relaxed arrival at the next barrier orders it.
   completion by_next_barrier(int warp_index, lane_set lanes) const {
     return {order_.now(), order_.cluster_barrier_slot(), phases_ + ((arrived_[warp_index] & lanes) != 0 ? 2 : 1)};
   }
@@ -64,7 +65,7 @@ class cluster_peers {
     if (cluster_.blocks > 1) order_.publish(owner.index, lanes, at_exit_[owner.rank]);
   }
 
-  /// A block lasts as long as any of its threads does.
+  /// A block is alive as long as any of its threads is.
   void finish() {
     for (const auto& [key, visit] : visits_) {
       const auto& [rank, warp_index, access_index, lanes] = key;

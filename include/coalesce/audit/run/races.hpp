@@ -110,7 +110,7 @@ class race_detector : conflict_judge {
 
   static constexpr std::size_t most_deferred = 1 << 14;
 
-  // Most stretches between two barriers only read shared memory. Such reads are entered only if a write follows.
+  // Most intervals between two barriers only read shared memory. Such reads are recorded only if a write follows.
 
   bool can_defer() const {
     return forgets_at_barriers_ && request_->memory == memory_kind::shared && now_.kind == plain_read &&
@@ -183,7 +183,7 @@ class race_detector : conflict_judge {
     line->add(now_);
   }
 
-  /// All that precedes a barrier of the whole block is ordered before all that is still to come.
+  /// Drops the accesses before the last block-wide barrier, since they are ordered before all later ones.
   void forget_old(shadow_line& line) const {
     line.floor = order_.floor_of_block(0);
     const auto is_old = [&](const touch& it) {

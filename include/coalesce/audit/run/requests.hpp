@@ -71,8 +71,8 @@ class request_counter {
     return shape;
   }
 
-  /// Whether some bytes lie in memory that the kernel may use. Of a pointer into no buffer, only that it is not null is
-  /// known.
+  /// Whether some bytes lie in memory that the kernel may use. A pointer into no known buffer is only checked against
+  /// null.
   bool is_inside(const placement& it, long long first, long long end) const {
     const access& what = it.what();
     if (it.memory == memory_kind::constant)
@@ -112,7 +112,7 @@ class request_counter {
     return false;
   }
 
-  /// Reports an address that lacks what a 32-bit product has lost, in a buffer that is large enough to have had it.
+  /// Reports an address whose 32-bit product overflowed, if the buffer is large enough to contain the intended address.
   void check_overflow(const placement& it, const warp& owner) {
     for (const auto& [instruction, shifts] : it.what().products) {
       const auto found = owner.overflows.find(instruction);
@@ -140,7 +140,7 @@ class request_counter {
  private:
   static constexpr long long null_page = 1LL << 32;
 
-  /// Each lane in a line and a row of its own, and all in one bank, costs the most that any addresses can.
+  /// Placeholder addresses for the worst case: each lane in its own line and row, and all in one bank.
   static const lane_addresses& stand_ins(bool is_uniform) {
     static const lane_addresses together{}, apart = [] {
       lane_addresses all{};

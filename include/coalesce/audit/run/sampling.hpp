@@ -1,8 +1,8 @@
 // Chooses the blocks that stand for a grid which is too large to run.
 //
-// This is stratified sampling, with strata that follow the kernel. Where two samples behave differently, bisection
-// finds the neighbouring blocks between which the behaviour changes. That is where faults hide, as at the ragged end of
-// an array inside an oversized grid. If the change is a step along an axis, the strata are cut there, too.
+// This is stratified sampling, with strata that adapt to the kernel. Where two samples behave differently, bisection
+// finds the adjacent blocks between which the behaviour changes. Faults are most likely there, as at the ragged end of
+// an array inside an oversized grid. If the change is a step along an axis, the strata are split there too.
 #pragma once
 
 #include <coalesce/audit/run/strata.hpp>
@@ -88,8 +88,8 @@ class sampler {
     return {all.begin(), all.end()};
   }
 
-  /// Replaces the sums of the blocks that were run by those of the grid. Each of them stands for itself, and the blocks
-  /// that were not run are taken to be like the samples of their stratum.
+  /// Extrapolates the sums to the whole grid. Each block that was run counts once, and the others are assumed to be
+  /// like the samples of their stratum.
   void scale(tallies& totals) const {
     constexpr std::array figures = {&sums::requests, &sums::transactions, &sums::excess, &sums::in_counter};
     constexpr long double largest_figure = 1e16L;  // so that no sum of them overflows
@@ -161,8 +161,9 @@ class sampler {
     return std::any_of(it.samples.begin(), it.samples.end(), differs);
   }
 
-  /// Doubles the samples until there are `most`, or the next round would pass the budget. Half of them are shared out
-  /// by the strata's sizes, and half by their work, so that a small busy stratum is not starved by an idle one.
+  /// Doubles the samples until there are `most`, or the next round would exceed the budget. Half are allocated in
+  /// proportion to the strata's sizes and half to their work, so that a large idle stratum does not starve a small busy
+  /// one.
   void spread(long long most, double budget) {
     const auto all_blocks = static_cast<double>(sizes_[0] * sizes_[1] * sizes_[2]);
     double work = 0;
@@ -246,7 +247,7 @@ class sampler {
     }
   }
 
-  /// Beside the main diagonal, across it, and from corner to corner of a grid that is not square.
+  /// Samples blocks next to the main diagonal, on the antidiagonal, and on the diagonal of a grid that is not square.
   void try_other_diagonals() {
     const long long y = std::min(sizes_[0], sizes_[1]) * 2 / 5;
     if (y == 0) return;

@@ -68,12 +68,12 @@ class steering {
   }
 
  private:
-  // Past these, a branch on unknown data is given up, since running both its sides might never end.
+  // Beyond these limits, stop following a branch on unknown data, since running both sides might never end.
   static constexpr std::size_t deepest_fork = 16;
   static constexpr int most_open_ends = 256;
 
   void jump(const step& it, const row* const* in, warp& owner, lane_set sure, lane_set undecided) {
-    if (undecided != 0 && it.target >= 0) {  // an assertion on unknown data is taken to hold
+    if (undecided != 0 && it.target >= 0) {  // assume that an assertion on unknown data holds
       const auto only_traps = [this](int at) { return at < code_.flow.size() && code_.flow.nodes[at].only_traps; };
       if (only_traps(it.target) != only_traps(it.instruction + 1))
         sure |= std::exchange(undecided, 0) & truth(!only_traps(it.target));
@@ -163,7 +163,8 @@ class steering {
     if ((owner.paths.back().lanes &= ~lanes) == 0) owner.paths.pop_back();
   }
 
-  /// For a loop whose end depends on unknown data: all that the path could do before the join becomes unknown.
+  /// For a loop whose exit depends on unknown data: everything that the path could change before the join becomes
+  /// unknown.
   void give_up(int branch, doubt why, warp& owner, bool to_the_end = false) {
     const int join = to_the_end ? -1 : code_.flow.nodes[branch].join;
     const lane_set lanes = owner.paths.back().lanes;

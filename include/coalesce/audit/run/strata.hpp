@@ -35,7 +35,7 @@ class stratum {
     count_ = box_count() - (which == part::off_diagonal ? length * size_[2] : 0);
     if (count_ == 0) return;
 
-    // Steps near these fractions of each axis spread any number of samples evenly, and not along a diagonal.
+    // Golden-ratio-like steps along each axis spread any number of samples evenly, and not along a diagonal.
     const double fractions[] = {0.6180339887, 0.4142135624, 0.7320508076};
     long long unit = 1;
     for (int axis = 0; axis < 3; unit *= size_[axis++])
@@ -75,7 +75,7 @@ class stratum {
 /// For each axis, where its boxes start, and its size.
 using grid_cuts = std::array<std::set<long long>, 3>;
 
-/// A grid's edges differ from its inside, since that is where guards usually cut in.
+/// Blocks on a grid's edges get their own strata, since guards usually take effect there.
 inline grid_cuts cuts_at_edges(const grid_point& sizes) {
   grid_cuts cuts;
   for (int axis = 0; axis < 3; ++axis) cuts[axis] = {0, 1, sizes[axis] - 1, sizes[axis]};

@@ -90,7 +90,7 @@ inline written_values store_words(memory_contents& memory, const placement& it, 
   return values;
 }
 
-/// A copy is taken to land at once. Whoever reads it sooner is in a race.
+/// A copy is assumed to complete at once. A read before it really completes is reported as a race.
 inline written_values copy_words(memory_contents& memory, const placement& from, const placement& to) {
   written_values values{to.known};
   for_each_lane(to.known, [&](int lane) {
@@ -143,7 +143,7 @@ inline std::uint64_t float_sum(const access& it, std::uint64_t a, std::uint64_t 
   return std::uint64_t{sum(32)} << 32 | sum(0);
 }
 
-/// What an atomic leaves. Of a float add that is known only if the operand is zero.
+/// The value that an atomic stores. For a float add, it is known only if the operand is zero.
 inline std::optional<std::uint64_t> updated(const access& it, std::uint64_t old, std::uint64_t operand,
                                             std::uint64_t replacement) {
   const std::uint64_t flip = it.is_signed ? 1ULL << (8 * it.width - 1) : 0;
@@ -165,8 +165,8 @@ inline std::optional<std::uint64_t> updated(const access& it, std::uint64_t old,
   }
 }
 
-/// The lanes take their turns in order. While counting, the old values are known only if no lane could have come
-/// between, so one lane's change to another's word makes all of them unknown.
+/// Applies the lanes' atomics in lane order. In the counting run, old values are known only if no order could change
+/// them, so if one lane changes another's word, all of them become unknown.
 inline written_values update_words(memory_contents& memory, const placement& it, const transfer& moved) {
   const access& what = it.what();
   const int words = what.width / 4;

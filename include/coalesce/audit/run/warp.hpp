@@ -1,4 +1,4 @@
-// A warp's lanes, as paths that part at branches and meet again where the code says so.
+// A warp's lanes, as paths that diverge at branches and reconverge where the code says so.
 //
 // The count of requests depends on which lanes are together, so BSSY, BSYNC, BREAK and WARPSYNC are followed literally.
 #pragma once
@@ -26,8 +26,8 @@ struct path {
 /// What is not known of a warp's control flow, since it passed a branch on unknown data.
 struct lane_doubts {
   lane_set maybe = 0;   // may not be executing this code at all
-  lane_set ragged = 0;  // of those, the ones that do not stand or fall with the whole warp
-  lane_set loose = 0;   // may be issuing apart from the rest of their path
+  lane_set ragged = 0;  // the subset that may be inactive independently of the rest of the warp
+  lane_set loose = 0;   // may have diverged from the rest of their path
   doubt origin;
 };
 
@@ -48,7 +48,7 @@ struct fork {
   lane_set plausible = 0, would_jump = 0;  // of the undecided lanes
 };
 
-/// Lanes that go on together after a wait, and the first and the last of their paths.
+/// Lanes that reconverge after a wait, and the first and the last of their paths.
 struct meeting {
   lane_set lanes, missing;
   path first, last;
@@ -68,7 +68,7 @@ struct warp {
   std::pair<int, lane_set> last_store{-1, 0};  // its instruction and its lanes
   std::pair<int, lane_set> last_store_of_exited{-1, 0};  // that lanes made on their own, before they exited
   int last_poll = -1;                                    // the instruction
-  fault last_wait{};                                     // as the deadlock that it would be
+  fault last_wait{};                                     // reported as a deadlock if it never ends
   bool has_met_apart = false;  // lanes that came to different instructions passed its last WARPSYNC
 
   bool is_done() const { return paths.empty() && forks.empty(); }
@@ -78,8 +78,8 @@ struct warp {
     has_yielded = {};
   }
 
-  /// The compiler puts YIELD in loops that might wait for other lanes. Those at a BSYNC then go on without the loop's,
-  /// in ways that depend on the GPU's scheduler, so from here on no BSYNC is sure to join any lanes.
+  /// The compiler puts YIELD in loops that might wait for other lanes. Lanes at a BSYNC may then continue without those
+  /// in the loop, depending on the GPU's scheduler. So from here on, no BSYNC guarantees reconvergence.
   void end_yield() {
     const lane_set yielding = lanes_that(path::waiting::for_the_others);
     for (path& it : paths) {
@@ -111,7 +111,7 @@ struct warp {
     }
   }
 
-  /// BREAK: those who noted these lanes at their BSSY no longer wait for them.
+  /// BREAK: removes these lanes from the convergence barrier, so that the other lanes no longer wait for them.
   void leave_barrier(int barrier_row, lane_set lanes) {
     row& barrier = rows[barrier_row];
     for_each_lane(lanes, [&](int lane) {
@@ -134,8 +134,9 @@ struct warp {
     }
   }
 
-  /// Resumes one group whose lanes have all come, if there is one. With `by_force` it does not wait for lanes that
-  /// cannot come, as when they are on the other side of a fork. The GPU might have joined those, so all are loose.
+  /// Resumes one group whose lanes have all arrived, if there is one. With `by_force` it does not wait for lanes that
+  /// cannot arrive, such as those on the other side of a fork. The GPU might have reconverged those, so all are marked
+  /// loose.
   std::optional<meeting> resume_a_group(path::waiting waits, bool by_force) {
     for (const path& it : paths) {
       if (it.waits != waits) continue;
@@ -146,7 +147,7 @@ struct warp {
       path last = it;
       for (const path& other : paths) {
         if (other.waits != it.waits || other.barrier_row != it.barrier_row || (other.lanes & expected) == 0) continue;
-        // In a recursion, lanes wait at one barrier on several levels. Their masks tell the levels apart.
+        // In a recursion, lanes wait at the same barrier on several levels. Their masks distinguish the levels.
         if ((it.lanes & lanes_equal_to(barrier, barrier.lane[first_lane(other.lanes & expected)])) == 0) continue;
         present |= other.lanes;
         ++count;

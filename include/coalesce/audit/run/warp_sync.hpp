@@ -1,4 +1,4 @@
-// Where the lanes of a warp meet: what __syncwarp orders, and the meetings that are faults.
+// Synchronization within a warp: what __syncwarp orders, and which kinds of divergence are faults.
 #pragma once
 
 #include <coalesce/audit/run/context.hpp>
@@ -89,7 +89,7 @@ class warp_synchronization {
   }
 
  private:
-  /// Lanes whose masks are unknown are taken to name each other.
+  /// Lanes whose masks are unknown are assumed to include each other.
   void sync_by_masks(const warp& owner, lane_set lanes, const row& masks) {
     if ((lanes & ~masks.known) != 0) return cluster_.order.sync_lanes(owner.index, lanes, owner.alive);
     while (lanes != 0) {

@@ -1,8 +1,8 @@
 // Finds the cubin of a launched kernel.
 //
-// CUPTI hands over each cubin as it is loaded, but not its module's handle, and one name may stand in several modules,
-// as after Triton's autotuning. So a cubin is tied to a module by the call that loaded it, or else by being the only
-// one left that has the kernel.
+// CUPTI reports each cubin as it is loaded, but not its module's handle, and several modules may have a kernel of the
+// same name, as after Triton's autotuning. So a cubin is matched to a module by the call that loaded it, or else by
+// being the only unmatched one that has the kernel.
 #pragma once
 
 #include <coalesce/audit/program/recorder/driver.hpp>
@@ -126,7 +126,7 @@ inline launched_kernel describe(CUcontext context, CUfunction handle) {
   return it;
 }
 
-/// The caller has taken its turn.
+/// The caller must hold the lock of `take_turn`.
 inline launched_kernel kernel_of(CUcontext context, CUfunction handle) {
   auto& known = the<std::map<std::pair<CUcontext, CUfunction>, launched_kernel>>();
   static int generation = 0;

@@ -1,8 +1,8 @@
 // What the parts of the stand-in share: the connection, the last error, and the answer to a call that it lacks.
 //
-// The stand-in is a library that takes the place of the CUDA runtime, and of the driver. Its headers define the
-// runtime's functions, so only cmake/stand_in.cpp includes them. It has one device, and does everything at once, in the
-// order of the calls. Device memory and all analysis are in the command's process.
+// The stand-in is a library that replaces the CUDA runtime and the driver. Its headers define the runtime's functions,
+// so only cmake/stand_in.cpp includes them. It has one device, and executes every call synchronously, in order. Device
+// memory and all analysis are in the command's process.
 #pragma once
 
 #include <coalesce/audit/program/client.hpp>

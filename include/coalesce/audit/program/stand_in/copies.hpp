@@ -5,7 +5,7 @@
 
 namespace coalescing::detail::auditing::programs::stand_in {
 
-/// The command also takes part in a copy to pinned or managed memory, since it keeps which bytes there are known.
+/// Copies to pinned or managed memory also go through the command, which tracks the known bytes there.
 inline bool copy_bytes(address to, address from, std::size_t size) {
   const bool is_to_command = is_device_address(to) || is_shared_with_kernels(to);
   if (size == 0 || to == 0 || from == 0) return size == 0;

@@ -39,7 +39,7 @@ inline gpu_model choose_model(int architecture, std::string_view name) {
   return chosen;
 }
 
-/// Each figure is given once, for both ways of asking.
+/// Each figure is stored once, for both `cudaGetDeviceProperties` and `cudaDeviceGetAttribute`.
 struct device {
   cudaDeviceProp properties{};
   std::map<cudaDeviceAttr, int> attributes;  // any other is 0

@@ -48,8 +48,8 @@ inline cudaError_t prepare_launch(const void* function, launch_shape shape, void
     for (std::size_t i = 0; i < it.sizes.size(); ++i) bytes.emplace_back(static_cast<char*>(arguments[i]), it.sizes[i]);
     into = [shape, module = it.home->number(), symbol = it.symbol, bytes = std::move(bytes),
             is_first = !std::exchange(it.was_launched, true)] {
-      // The program runs on meanwhile, unless the kernel has yet to be disassembled, or may use memory that the host
-      // can touch.
+      // The program continues without waiting, unless the kernel must first be disassembled or may use host-accessible
+      // memory.
       const auto turn = take_turn();
       const launch_header header{shape, module, true, is_first || !the<memory_state>().on_host.empty()};
       if (header.wants_reply) ask(topic::launch, header, symbol, bytes);

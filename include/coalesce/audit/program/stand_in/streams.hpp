@@ -37,7 +37,7 @@ struct event_state {
   graph* capture = nullptr;  // which a stream joins by waiting for the event
 };
 
-/// The caller has taken its turn. The three names of the default stream are one here.
+/// The caller must hold the lock of `take_turn`. The three handles of the default stream are equivalent here.
 inline stream_state& state_of(cudaStream_t stream) {
   const bool is_default = stream == cudaStreamLegacy || stream == cudaStreamPerThread;
   return the<std::map<cudaStream_t, stream_state>>()[is_default ? nullptr : stream];
