@@ -133,7 +133,7 @@ class Gate(CommandCase):
 
     def test_each_doubt_fails_a_gate_and_stands_in_the_last_line(self):
         launch = [self.before, *STRIDED, "ptr:512,ptr", "--max-excess", "4"]
-        result = self.expect(1, "want of a size: argument 2", *launch, "--accept", "races", "--sarif", "out.sarif")
+        result = self.expect(1, "which have no size: argument 2", *launch, "--accept", "races", "--sarif", "out.sarif")
         for text in (result.stdout, result.stderr):
             last = text.splitlines()[-1]
             self.assertIn("Not checked: the ends of buffers without a size.", last)

@@ -127,7 +127,7 @@ TEST_CASE("a copy has two ends") {
           .over(co::block<32>);
   const co::explanation it = co::explanation_of(copy, "stage");
   check_says(it.text(), {"stage: split copy", "LDGSTS.E.BYPASS.128", "stage, global end: split copy",
-                         "other end cures this one too"});
+                         "other end also fixes this end"});
   check_says(it.json(), {R"("other_end":{"name":"stage, global end")"});
 }
 

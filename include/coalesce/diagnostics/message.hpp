@@ -46,7 +46,7 @@ constexpr void say(fixed_string& out, why::off_sector*) { out << "its bytes are 
 constexpr void say(fixed_string& out, why::short_rows*) { out << "neighbouring lanes are adjacent, but only a few at a time"; }
 constexpr void say(fixed_string& out, why::idle_lanes*) { out << "inactive lanes leave holes in it"; }
 constexpr void say(fixed_string& out, why::stride*) { out << "each lane lies a constant stride from the last, so sectors are only partly used"; }
-constexpr void say(fixed_string& out, why::record_gaps*) { out << "each instruction takes one field of each record, and the other fields come along"; }
+constexpr void say(fixed_string& out, why::record_gaps*) { out << "each instruction uses one field of each record, but the other fields are moved too"; }
 constexpr void say(fixed_string& out, why::scattered*) { out << "its lanes are scattered"; }
 constexpr void say(fixed_string& out, why::same_address*) { out << "atomics on one address wait for one another"; }
 constexpr void say(fixed_string& out, why::split_copy*) { out << "the two ends of the copy do not line up, so sectors are fetched again"; }
@@ -58,7 +58,7 @@ constexpr void say(fixed_string& out, why::rows_fit_their_pitch*) { out << "each
 constexpr void say(fixed_string& out, why::grid_can_be_launched*) { out << "the grid can be launched"; }
 constexpr void say(fixed_string& out, why::give_a_smaller_fixed_grid*) { out << "Give a smaller, fixed grid"; }
 template <long long Excess> constexpr void say(fixed_string& out, why::proved_with_max_excess<Excess>*) { out << "It is proved with max_excess<" << Excess << "> as its only budget"; }
-constexpr void say(fixed_string& out, why::the_rule_of_this_gpu_is_only_a_bound*) { out << "The rule of this GPU is only a bound"; }
+constexpr void say(fixed_string& out, why::the_rule_of_this_gpu_is_only_a_bound*) { out << "This GPU's cost rule gives only an upper bound"; }
 // clang-format on
 
 /// Writes the text with a tag in the place of each `%`.
@@ -159,7 +159,7 @@ constexpr void say_cause(fixed_string& out, why::bank_conflict<why::ways<Ways>, 
 }
 template <class Ways, class Lanes, class... Rest>
 constexpr void say_cause(fixed_string& out, why::atomics_collide<Ways, Lanes, Rest...>*) {
-  fill_in<Ways, Lanes>(out, "Atomics take % turns: % update one address, and no layout parts them.");
+  fill_in<Ways, Lanes>(out, "Atomics take % turns: % update one address, so no layout can help.");
 }
 template <class Count, class Ideal, class... Rest>
 constexpr void say_cause(fixed_string& out, why::copy_is_split<Count, Ideal, Rest...>*) {
@@ -208,7 +208,7 @@ constexpr void say_cause(fixed_string& out, why::vector_crosses_the_end_of_a_row
 }
 template <class Index, class Width, class At>
 constexpr void say_cause(fixed_string& out, why::vector_torn_by_the_layout<Index, Width, At>*) {
-  fill_in<Width, Index>(out, "The layout parts the elements of the vector of % bytes that starts at index %.");
+  fill_in<Width, Index>(out, "The elements of the vector of % bytes at index % are not contiguous in this layout.");
 }
 /// A failed demand may have two cures, so they are printed as part of its sentence.
 constexpr void say_cure(fixed_string&, const void*, bool /*is_second*/) {}
@@ -224,10 +224,10 @@ constexpr void say_cure(fixed_string& out, why::limit_the_sizes<Limits...>* limi
 template <class First, class... Rest>
 constexpr void say_cause(fixed_string& out, why::arithmetic_overflows<First, Rest...>*) {
   if constexpr (std::is_same_v<First, why::past_64_bits>) {
-    out << "A step of the index or its guard overflows 64 bits.";
+    out << "An intermediate value of the index or its guard overflows 64 bits.";
   } else {
     fill_in<First, mp::mp_first<mp::mp_list<Rest...>>>(
-        out, "A step of the index or its guard comes to %, and its type allows %.");
+        out, "An intermediate value of the index or its guard is %, but its type allows %.");
   }
   (say_cure(out, tag_of<Rest>, (std::is_same_v<Rest, why::compute_the_index_in_64_bits> || ...)), ...);
 }
@@ -337,7 +337,7 @@ constexpr void say_fix(fixed_string& out, why::round_up<Facts...>*) {
 template <class... Facts>
 constexpr void say_fix(fixed_string& out, why::to_align<why::round_up<Facts...>>*) {
   say_facts<Facts...>(out);
-  out << " That ends the fault, and may leave an excess.";
+  out << " That fixes the fault, but may leave some excess.";
 }
 template <class... Facts>
 constexpr void say_fix(fixed_string& out, why::only_tiny_sizes_fail<Facts...>*) {
@@ -356,7 +356,7 @@ constexpr void say_fix(fixed_string& out, why::put_a_block_apart<Name>*) {
 }
 template <class Width>
 constexpr void say_fix(fixed_string& out, why::use_narrower<Width>*) {
-  fill_in<Width>(out, "Move % bytes at a time. That ends the fault, and may leave an excess.");
+  fill_in<Width>(out, "Move % bytes at a time. That fixes the fault, but may leave some excess.");
 }
 template <class Bytes>
 constexpr void say_fix(fixed_string& out, why::peel_a_head_up_to<Bytes>*) {
@@ -459,7 +459,7 @@ constexpr fixed_string fix_sentence() {
   say_fix(out, tag_of<fix>);
   if (moves_elements(kind_of<fix>) && memory_in(tag_of<Why>) != memory_of_fault::on_chip)
     out << (memory_in(tag_of<Why>) == memory_of_fault::global ? " This" : " In global memory, this")
-        << " changes the stored format, for all that reads or writes the data.";
+        << " changes the stored format, so all code that reads or writes the data must change too.";
   return out;
 }
 

@@ -80,7 +80,7 @@ inline void draw_sectors(canvas& out, const lane_map& map) {
 }
 
 inline void draw_request(canvas& out, space memory, const scene& shown) {
-  if (!shown.seen.found) return out.line("No single request is known to show.", "faint");
+  if (!shown.seen.found) return out.line("There is no concrete request to show.", "faint");
   const std::string bytes =
       "; " + std::to_string(shown.seen.bytes_used) + " of " + std::to_string(shown.seen.bytes_moved) + " bytes used";
   out.line(cost_phrase(memory, shown.seen) + (memory == space::global ? bytes : "") + " (" + shown.where + ")",

@@ -91,7 +91,7 @@ inline std::vector<std::string> notes_on(const end_explanation& it) {
   const report& all = it.now.figures;
   std::vector<std::string> notes = notes_on_reading(it);
   if (!it.now.map.rows_are_transactions)
-    notes.push_back("This instruction has costs beyond where its lanes fall, so the map's rows are not its " +
+    notes.push_back("This instruction has costs that the lane map does not show, so the map's rows are not its " +
                     unit_of(it.memory) + "s.");
   if (!all.exact) notes.emplace_back("The totals and the degree are upper bounds.");
   if (all.basis != basis::measured)

@@ -85,7 +85,7 @@ inline std::string as_text(const end_explanation& it) {
     out += entry("fix", it.fix->sentence) + entry("", it.fix->code, true);
     out += entry("with it", totals_phrase(it.fix->after.map.memory, it.fix->after.figures) + time_with(*it.fix));
   } else if (!it.cause.empty() && it.fixed_at_other_end) {
-    out += entry("fix", "That of the copy's other end cures this one too.");
+    out += entry("fix", "The fix for the copy's other end also fixes this end.");
   } else if (!it.cause.empty() && shown.seen.excess() > 0 && !all.may_leave_bounds) {
     out += entry("fix", std::string("None of the changes that were tried removes all the excess.") +
                             (it.memory == space::constant ? "" : " co::advise finds the layout with the least."));

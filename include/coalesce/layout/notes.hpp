@@ -24,8 +24,8 @@ template <auto Name>
 struct is_name<named<Name>> : std::true_type {};
 
 /// The alias class of a buffer: two buffers alias exactly if this type is the same. In global memory, a const input
-/// does not alias an output. Shared buffers that differ only in `const` or alignment alias each other, because shared
-/// memory that is only read would be useless.
+/// does not alias an output. Shared buffers that differ only in `const`, alignment or extent alias each other, because
+/// shared memory that is only read would be useless.
 template <class Buffer>
 struct memory_of {
   using type = Buffer;

@@ -132,7 +132,7 @@ inline std::vector<failure> sampling_failures(const findings& launch) {
 inline std::vector<failure> size_failures(const findings& launch) {
   if (launch.unsized.empty()) return {};
   return {{{},
-           "bounds are not checked for want of a size: " + joined(launch.unsized, ", ") +
+           "bounds are not checked for these buffers, which have no size: " + joined(launch.unsized, ", ") +
                ". Give each its size, as in ptr:4096, or accept sizes",
            false,
            "sizes"}};

@@ -30,10 +30,10 @@ inline std::string reason_for(doubt it, const listing& text) {
       return in_quotes(source.text) + " at " + short_place(source) + " reads a value of the GPU's or the driver's";
     case doubt::reason::idle_lane: return what + " reads a lane that does not take part";
     case doubt::reason::printing:
-    case doubt::reason::call: return what + " leaves for code that is not in the binary, such as printf";
-    case doubt::reason::yield: return "after " + what + " the GPU need not rejoin lanes that have parted";
+    case doubt::reason::call: return what + " calls code that is not in the binary, such as printf";
+    case doubt::reason::yield: return "after " + what + " the GPU may not reconverge lanes that have diverged";
     case doubt::reason::placement:
-      return "its lanes leave a line and come back to it, so its cost depends on where the buffer lies";
+      return "its lanes return to an earlier cache line, so its cost depends on the buffer's address";
     case doubt::reason::rule: return "the hardware's rule for " + what + " is not known exactly at these addresses";
     case doubt::reason::contention: return "other warps change the words of " + what + ", which adds retries";
     case doubt::reason::other_block:

@@ -114,7 +114,7 @@ class description_matcher {
     const std::vector<group> all = groups_for(it, false);
     if (all.empty())
       return say({}, it.name + " is a " + name_of(it.memory) + " " + verb_of(it.operation) +
-                         ", and no exact instruction is left to be it");
+                         ", and no unmatched instruction with exact figures remains");
     const group& nearest = *std::min_element(all.begin(), all.end(),
                                              [&](const group& a, const group& b) { return distance(a) < distance(b); });
     const auto other_width =

@@ -47,7 +47,7 @@ inline std::string cause_of(memory_kind memory, const cost& it) {
   if (memory == memory_kind::shared) {
     const std::string ways = std::to_string(it.degree);
     if (it.cause == cause::same_address)
-      return "Atomics take " + ways + " turns: " + lanes + " update one address, and no layout parts them.";
+      return "Atomics take " + ways + " turns: " + lanes + " update one address, so no layout can help.";
     if (it.cause != cause::bank_conflict)
       return "The copy takes " + taken + " where " + ideal + ": its two ends do not line up.";
     return (is_one_of(ways, "8 11 18") ? "An " : "A ") + ways + "-way bank conflict: " + lanes +
