@@ -108,7 +108,7 @@ outcome search(const tile& it, long long most_bytes, detail::family_set families
   task.shape.families = families;
   task.add_sets(pointers.data(), it.access_count);
 
-  detail::search_state state;
+  detail::layout_search_state state;
   while (!state.done && state.work < detail::max_search_work) state = search_on(task, state, 97);
   REQUIRE(state.found);
   const detail::candidate& best = state.best;

@@ -188,16 +188,16 @@ struct search_of<Buffer, Families, MostBytes, CuresOnly, Refuted, mp::mp_list<Jo
 };
 
 template <class Search, int Stage>
-inline constexpr search_state searched = search_on(Search::task, searched<Search, Stage - 1>, stage_fuel);
+inline constexpr layout_search_state searched = search_on(Search::task, searched<Search, Stage - 1>, stage_fuel);
 template <class Search>
-inline constexpr search_state searched<Search, 0> = search_on(Search::task, {}, stage_fuel);
+inline constexpr layout_search_state searched<Search, 0> = search_on(Search::task, {}, stage_fuel);
 
 template <class Search, int Stage = 0,
           bool = (searched<Search, Stage>.done || searched<Search, Stage>.work >= max_search_work)>
 struct proposal : proposal<Search, Stage + 1> {};
 template <class Search, int Stage>
 struct proposal<Search, Stage, true> {
-  static constexpr search_state state = searched<Search, Stage>;
+  static constexpr layout_search_state state = searched<Search, Stage>;
   static constexpr candidate it = state.best;
 };
 

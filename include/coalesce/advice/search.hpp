@@ -45,7 +45,7 @@ struct search_task {
   }
 };
 
-struct search_state {
+struct layout_search_state {
   bool done = false;
   bool found = false;
   bool weighing = false;  // the second pass
@@ -99,7 +99,7 @@ struct trial {
 };
 
 /// Returns false if it paused because the fuel ran out.
-constexpr bool try_candidate(const search_task& task, search_state& state, integer until) {
+constexpr bool try_candidate(const search_task& task, layout_search_state& state, integer until) {
   const candidate& it = state.current;
   const spacing spaced = it.family == family::padding ? spacing_of(task.shape, it) : state.unpadded;
   const rating own{state.best_rating.excess, storage_bytes(task.shape, it, spaced), arithmetic_of(it)};
@@ -135,7 +135,7 @@ constexpr bool try_candidate(const search_task& task, search_state& state, integ
 }
 
 /// Continues the search for about `fuel` loops over the lanes.
-constexpr search_state search_on(const search_task& task, search_state state, integer fuel) {
+constexpr layout_search_state search_on(const search_task& task, layout_search_state state, integer fuel) {
   const integer until = least(state.work + fuel, max_search_work);
   for (; !state.done && state.work < until; ++state.work) {
     if (state.under_way || next_candidate(task.shape, state.current, state.unpadded)) {

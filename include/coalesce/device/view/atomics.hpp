@@ -10,24 +10,24 @@
 
 namespace coalescing::detail::views {
 
-enum class atomic_kind { add, min, max, bit_and, bit_or, bit_xor, exchange, compare_and_swap };
+enum class atomic_function { add, min, max, bit_and, bit_or, bit_xor, exchange, compare_and_swap };
 
-constexpr bool swaps(atomic_kind kind) { return kind >= atomic_kind::exchange; }
+constexpr bool swaps(atomic_function kind) { return kind >= atomic_function::exchange; }
 
 template <class Value>
 inline constexpr bool is_half = format_of<Value> == number_format::half || format_of<Value> == number_format::bfloat;
 
 /// Why no GPU has this atomic on this type. A swap takes any type, as its bits.
-template <atomic_kind Kind, class Value>
+template <atomic_function Kind, class Value>
 constexpr auto find_operand_mistake() {
   constexpr integer size = sizeof(Value);
   constexpr bool is_word = size == 4 || size == 8;
   if constexpr (swaps(Kind)) {
-    return first_mistake_of<unless<is_word || size == 16 || (size == 2 && Kind == atomic_kind::compare_and_swap),
+    return first_mistake_of<unless<is_word || size == 16 || (size == 2 && Kind == atomic_function::compare_and_swap),
                                    why::gpu_lacks_this_width<why::width<size>>>>{};
   } else if constexpr (std::is_integral_v<Value>) {
     return first_mistake_of<unless<is_word, why::gpu_lacks_this_width<why::width<size>>>>{};
-  } else if constexpr (Kind == atomic_kind::add) {
+  } else if constexpr (Kind == atomic_function::add) {
     return first_mistake_of<
         format_mistake<Value>,
         unless<(format_of<Value> > number_format::bits && (!is_half<Value> || size <= 4)) ||
@@ -40,7 +40,7 @@ constexpr auto find_operand_mistake() {
 
 /// `Stated` is `atomic`, `reduction` or `increment`. In shared memory, all 64-bit atomics except the swaps compile to
 /// the same loop as a floating-point add. A 2-byte swap compiles to the same loop as an add of halves.
-template <atomic_kind Kind, op Stated, class Value, space Space>
+template <atomic_function Kind, op Stated, class Value, space Space>
 inline constexpr op instruction_for = swaps(Kind) ? (sizeof(Value) == 2 ? op::float_atomic : op::atomic)
                                       : Stated == op::atomic&& Space == space::shared && sizeof(Value) == 8
                                           ? op::float_atomic
@@ -76,10 +76,10 @@ using float_word =
                                           mp::mp_at_c<mp::mp_list<float, float2, float4>, sizeof(Value) / 8>>>;
 
 /// CUDA's 64-bit integer atomics take only `unsigned long long`, except for `min` and `max`, where the sign matters.
-template <atomic_kind Kind, class Value>
+template <atomic_function Kind, class Value>
 using atomic_word = std::conditional_t<
     swaps(Kind) || (format_of<Value> == number_format::integer &&
-                    (std::is_unsigned_v<Value> || Kind > atomic_kind::max || Kind == atomic_kind::add)),
+                    (std::is_unsigned_v<Value> || Kind > atomic_function::max || Kind == atomic_function::add)),
     mp::mp_at_c<mp::mp_list<unsigned short, unsigned, unsigned long long, void, uint4>, sizeof(Value) / 4>,
     std::conditional_t<std::is_integral_v<Value>, std::conditional_t<sizeof(Value) == 4, int, long long>,
                        float_word<Value>>>;
@@ -107,21 +107,21 @@ __device__ __forceinline__ Value add_halves(Value* place, Value operand) {
   return same_bits<Value>(bits);
 }
 
-template <atomic_kind Kind, class Word, class... Expected>
+template <atomic_function Kind, class Word, class... Expected>
 __device__ __forceinline__ Word cuda_atomic(Word* at, Word with, Expected... expected) {
-  if constexpr (Kind == atomic_kind::add)
+  if constexpr (Kind == atomic_function::add)
     return atomicAdd(at, with);
-  else if constexpr (Kind == atomic_kind::min)
+  else if constexpr (Kind == atomic_function::min)
     return atomicMin(at, with);
-  else if constexpr (Kind == atomic_kind::max)
+  else if constexpr (Kind == atomic_function::max)
     return atomicMax(at, with);
-  else if constexpr (Kind == atomic_kind::bit_and)
+  else if constexpr (Kind == atomic_function::bit_and)
     return atomicAnd(at, with);
-  else if constexpr (Kind == atomic_kind::bit_or)
+  else if constexpr (Kind == atomic_function::bit_or)
     return atomicOr(at, with);
-  else if constexpr (Kind == atomic_kind::bit_xor)
+  else if constexpr (Kind == atomic_function::bit_xor)
     return atomicXor(at, with);
-  else if constexpr (Kind == atomic_kind::exchange)
+  else if constexpr (Kind == atomic_function::exchange)
     return atomicExch(at, with);
   else
     return atomicCAS(at, expected..., with);
@@ -129,12 +129,12 @@ __device__ __forceinline__ Word cuda_atomic(Word* at, Word with, Expected... exp
 #endif
 
 /// Gives the old value. Only `compare_and_swap` has `expected`. On the host, one simulated thread runs at a time.
-template <atomic_kind Kind, space Space, class Value, class... Expected>
+template <atomic_function Kind, space Space, class Value, class... Expected>
 COALESCE_DETAIL_INLINE Value apply_atomic([[maybe_unused]] Value* place, [[maybe_unused]] Value operand,
                                           [[maybe_unused]] Expected... expected) {
 #ifdef __CUDA_ARCH__
   // Before 9.0, CUDA implements the bfloat16 add as a loop, not as an instruction.
-  if constexpr (Kind == atomic_kind::add && is_half<Value> &&
+  if constexpr (Kind == atomic_function::add && is_half<Value> &&
                 (format_of<Value> == number_format::half || __CUDA_ARCH__ >= 900)) {
     return add_halves<Space>(place, operand);
   } else {
@@ -146,17 +146,17 @@ COALESCE_DETAIL_INLINE Value apply_atomic([[maybe_unused]] Value* place, [[maybe
   std::abort();  // nvcc's host pass only parses the kernel, and CUDA's vector types have no arithmetic
 #else
   const Value old = *place;
-  if constexpr (Kind == atomic_kind::add)
+  if constexpr (Kind == atomic_function::add)
     *place = old + operand;
-  else if constexpr (Kind == atomic_kind::min)
+  else if constexpr (Kind == atomic_function::min)
     *place = operand < old ? operand : old;
-  else if constexpr (Kind == atomic_kind::max)
+  else if constexpr (Kind == atomic_function::max)
     *place = old < operand ? operand : old;
-  else if constexpr (Kind == atomic_kind::bit_and)
+  else if constexpr (Kind == atomic_function::bit_and)
     *place = old & operand;
-  else if constexpr (Kind == atomic_kind::bit_or)
+  else if constexpr (Kind == atomic_function::bit_or)
     *place = old | operand;
-  else if constexpr (Kind == atomic_kind::bit_xor)
+  else if constexpr (Kind == atomic_function::bit_xor)
     *place = old ^ operand;
   else if (((std::memcmp(&old, &expected, sizeof old) == 0) && ...))
     *place = operand;

@@ -62,14 +62,14 @@ template <class Symbol>
 using key_of = typename symbol_traits<Symbol>::key;
 
 /// What a walk looks at.
-enum class scope {
+enum class verify_scope {
   everything,
   within_thread,  // all but whether the lanes agree, which would take a shuffle
   on_use,         // only what `is_verified_on_use`
 };
 
 /// Walks expressions, and remembers the value of each name in `Keys`.
-template <class Launch, class Given, class Keys, scope Scope>
+template <class Launch, class Given, class Keys, verify_scope Scope>
 struct ledger {
   const Given& given;
   integer values[mp::mp_size<Keys>::value + 1] = {};
@@ -91,7 +91,7 @@ struct ledger {
 
   template <class Tag, class First, class... Rest>
   COALESCE_DETAIL_INLINE void visit([[maybe_unused]] const expr<Tag, First, Rest...>& node) {
-    if constexpr (Scope != scope::on_use || is_verified_on_use<expr<Tag, First, Rest...>>) {
+    if constexpr (Scope != verify_scope::on_use || is_verified_on_use<expr<Tag, First, Rest...>>) {
       visit(node.first);
       if constexpr (sizeof...(Rest) >= 1) visit(node.second);
       if constexpr (sizeof...(Rest) >= 2) visit(node.third);
@@ -115,7 +115,7 @@ struct ledger {
  private:
   template <auto Name, int Lanes>
   COALESCE_DETAIL_INLINE void note([[maybe_unused]] integer value) {
-    if constexpr (Lanes > 1 && Scope != scope::within_thread) verify_same_in_lanes<Name, Lanes>(value);
+    if constexpr (Lanes > 1 && Scope != verify_scope::within_thread) verify_same_in_lanes<Name, Lanes>(value);
     if constexpr (!mp::mp_empty<Keys>::value) {
       constexpr std::size_t at = mp::mp_find<Keys, why::name<Name>>::value;
       if (seen[at] && values[at] != value)
@@ -174,7 +174,7 @@ using keys_in = mp::mp_transform<key_of, symbols_of<Expressions...>>;
 /// Out of line, so that an unrolled loop does not repeat this code in every iteration.
 template <class Launch, class... Given, class... Expressions>
 COALESCE_HOST_DEVICE COALESCE_DETAIL_COLD void verify_everything(pack<Given...> given, Expressions... expressions) {
-  ledger<Launch, pack<Given...>, keys_in<Given..., Expressions...>, scope::everything> book{given};
+  ledger<Launch, pack<Given...>, keys_in<Given..., Expressions...>, verify_scope::everything> book{given};
   book.visit_all(given, mp::index_sequence_for<Given...>{});
   (book.visit(expressions), ...);
 }
@@ -186,7 +186,7 @@ COALESCE_DETAIL_INLINE void verify_values([[maybe_unused]] const Given& given,
   if constexpr (verifies_each_use) {
     verify_everything<Launch>(given, expressions...);
   } else if constexpr (verifies && (is_verified_on_use<Expressions> || ...)) {
-    ledger<Launch, Given, mp::mp_list<>, scope::on_use> book{given};
+    ledger<Launch, Given, mp::mp_list<>, verify_scope::on_use> book{given};
     (book.visit(expressions), ...);
   }
 }
@@ -198,7 +198,7 @@ COALESCE_DETAIL_INLINE void verify_given([[maybe_unused]] const pack<Given...>& 
   if constexpr (verifies_each_use) {
     verify_everything<Launch>(given);
   } else if constexpr (verifies && (holds_values<Given> || ...)) {
-    ledger<Launch, pack<Given...>, keys_in<Given...>, scope::within_thread> book{given};
+    ledger<Launch, pack<Given...>, keys_in<Given...>, verify_scope::within_thread> book{given};
     book.visit_all(given, mp::index_sequence_for<Given...>{});
   }
 }
@@ -211,7 +211,7 @@ COALESCE_DETAIL_INLINE constexpr void on_binding([[maybe_unused]] const expr<hol
   if constexpr (views::verifies && !views::is_data<Symbol>) {
     const views::pack<> nothing{};
     if (!__builtin_is_constant_evaluated())
-      views::ledger<views::launch<>, views::pack<>, mp::mp_list<>, views::scope::everything>{nothing}.verify(
+      views::ledger<views::launch<>, views::pack<>, mp::mp_list<>, views::verify_scope::everything>{nothing}.verify(
           bound.tag, bound.first);
   }
 }

@@ -11,12 +11,12 @@ using reading::read_mistake;
 using reading::snapshot;
 using reading::unwrapped;
 
-template <class Location, atomic_kind Kind, op Stated, class... Targets>
+template <class Location, atomic_function Kind, op Stated, class... Targets>
 constexpr auto find_atomic_refusal(mp::mp_list<Targets...> /*targets*/) {
   using value = typename Location::value_type;
   constexpr space memory = Location::traits::space;
   constexpr bool adds_floats =
-      Location::checked && Kind == atomic_kind::add && format_of<value> != number_format::integer;
+      Location::checked && Kind == atomic_function::add && format_of<value> != number_format::integer;
   using mistake = first_mistake<unless<!Location::frame_type::on_host, why::atomics_are_for_kernels>,
                                 typename operation_mistake<Stated, 0, typename Location::buffer>::type,
                                 typename decltype(find_operand_mistake<Kind, value>())::type,
@@ -27,7 +27,7 @@ constexpr auto find_atomic_refusal(mp::mp_list<Targets...> /*targets*/) {
     return first_mistake_of<mistake>{};
   }
 }
-template <class Location, atomic_kind Kind, op Stated, class Later>
+template <class Location, atomic_function Kind, op Stated, class Later>
 struct atomic_refusal : decltype(find_atomic_refusal<Location, Kind, Stated>(typename Location::targets{})) {};
 
 template <class Location>
@@ -39,14 +39,14 @@ struct value_reference : snapshot<Location> {
   template <class Value>
   using update_mistake = first_mistake<typename access_refusal<Location, op::load, Value>::type, store_mistake<Value>>;
 
-  template <atomic_kind Kind, op Stated, class... Values>
+  template <atomic_function Kind, op Stated, class... Values>
   using atomic_mistake = first_mistake<read_mistake<Values...>,
                                        typename atomic_refusal<Location, Kind, Stated, mp::mp_list<Values...>>::type>;
   template <class Later>
   using increment_mistake = first_mistake<unless<has_a_one<value_type>, why::a_vector_has_no_increment>,
-                                          atomic_mistake<atomic_kind::add, op::increment, Later>>;
+                                          atomic_mistake<atomic_function::add, op::increment, Later>>;
 
-  template <atomic_kind Kind, class... Values>
+  template <atomic_function Kind, class... Values>
   COALESCE_DETAIL_INLINE value_type atomically(Values... values) const {
     if (!this->coalesce_at.frame.passes()) return blank<value_type>();
     return apply_atomic<Kind, Location::traits::space, value_type>(
@@ -82,13 +82,13 @@ struct value_reference : snapshot<Location> {
   template <class Later = void>                                     \
   COALESCE_HOST_DEVICE rejection<update_mistake<Later>> operator sign(__VA_ARGS__)&&;
 
-#define COALESCE_DETAIL_ATOMIC(Result, name, kind, operation)                              \
-  template <class Value, if_fine<atomic_mistake<atomic_kind::kind, operation, Value>> = 0> \
-  COALESCE_DETAIL_INLINE Result name(const Value& operand)&& {                             \
-    return static_cast<Result>(atomically<atomic_kind::kind>(unwrapped(operand)));         \
-  }                                                                                        \
-  template <class Value>                                                                   \
-  COALESCE_HOST_DEVICE rejection<atomic_mistake<atomic_kind::kind, operation, Value>> name(const Value&)&&;
+#define COALESCE_DETAIL_ATOMIC(Result, name, kind, operation)                                  \
+  template <class Value, if_fine<atomic_mistake<atomic_function::kind, operation, Value>> = 0> \
+  COALESCE_DETAIL_INLINE Result name(const Value& operand)&& {                                 \
+    return static_cast<Result>(atomically<atomic_function::kind>(unwrapped(operand)));         \
+  }                                                                                            \
+  template <class Value>                                                                       \
+  COALESCE_HOST_DEVICE rejection<atomic_mistake<atomic_function::kind, operation, Value>> name(const Value&)&&;
   // NOLINTEND(bugprone-macro-parentheses)
 
   COALESCE_DETAIL_UPDATE(+=)
@@ -124,18 +124,19 @@ struct value_reference : snapshot<Location> {
   /// Adds 1. In shared memory, lanes that name one counter then cost no more than one lane.
   template <class Later = void, if_fine<increment_mistake<Later>> = 0>
   COALESCE_DETAIL_INLINE void atomic_increment() && {
-    atomically<atomic_kind::add>(one_of_type<value_type>());
+    atomically<atomic_function::add>(one_of_type<value_type>());
   }
   template <class Later = void>
   COALESCE_HOST_DEVICE rejection<increment_mistake<Later>> atomic_increment() &&;
 
-  template <class Old, class New, if_fine<atomic_mistake<atomic_kind::compare_and_swap, op::atomic, Old, New>> = 0>
+  template <class Old, class New, if_fine<atomic_mistake<atomic_function::compare_and_swap, op::atomic, Old, New>> = 0>
   COALESCE_DETAIL_INLINE value_type compare_and_swap(const Old& expected, const New& desired) && {
-    return atomically<atomic_kind::compare_and_swap>(unwrapped(desired), static_cast<value_type>(unwrapped(expected)));
+    return atomically<atomic_function::compare_and_swap>(unwrapped(desired),
+                                                         static_cast<value_type>(unwrapped(expected)));
   }
   template <class Old, class New>
-  COALESCE_HOST_DEVICE rejection<atomic_mistake<atomic_kind::compare_and_swap, op::atomic, Old, New>> compare_and_swap(
-      const Old&, const New&) &&;
+  COALESCE_HOST_DEVICE rejection<atomic_mistake<atomic_function::compare_and_swap, op::atomic, Old, New>>
+  compare_and_swap(const Old&, const New&) &&;
 };
 
 }  // namespace coalescing::detail::views

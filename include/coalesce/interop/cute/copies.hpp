@@ -49,11 +49,11 @@ template <class Type>
 using operand_or_mistake = operand_or<Type, expr<mistaken_tag<typename with_short_names<operand_mistake<Type>>::type>>>;
 
 template <class Buffer, class Tile>
-struct region_mistake
+struct tile_region_mistake
     : first_mistake_of<unless<mp::mp_all_of<typename Buffer::traits::extents, is_static_extent>::value,
                               why::buffer_has_no_static_shape_so_give_tile_of>> {};
 template <class Buffer, class Extents, class... Origin>
-struct region_mistake<Buffer, tile_region<Extents, mp::mp_list<Origin...>>>
+struct tile_region_mistake<Buffer, tile_region<Extents, mp::mp_list<Origin...>>>
     : first_mistake_of<place_mistake<Buffer, Origin...>> {};
 
 template <op Op, class Buffer, class Tile>
@@ -61,7 +61,7 @@ constexpr auto find_end_mistake() {
   if constexpr (!is_buffer<Buffer>) {
     return first_mistake_of<why::not_a_buffer<Buffer>>{};
   } else {
-    return first_mistake_of<typename Buffer::traits::mistake, typename region_mistake<Buffer, Tile>::type,
+    return first_mistake_of<typename Buffer::traits::mistake, typename tile_region_mistake<Buffer, Tile>::type,
                             typename operation_mistake<Op, 0, Buffer>::type>{};
   }
 }
