@@ -140,7 +140,7 @@ struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_
     (all.add(batch<Batches>, plan.weight), ...);
     return all;
   }
-  /// With all requests at hand, a counterexample is nothing new.
+  /// If the samples include every request, counterexamples add nothing.
   template <class Refuted>
   static constexpr sample_set set =
       gather(std::conditional_t<plan.complete, mp::mp_list<>, Refuted>{},
@@ -162,7 +162,7 @@ struct one_copy<copies_of<Job, Copies>> : mp::mp_identity<Job> {};
 template <class Job>
 using one_copy_of = typename one_copy<Job>::type;
 
-/// A cure for one leaf of a record is a cure for all that are like it.
+/// A cure for one leaf of a record also cures all equivalent leaves.
 template <class Access>
 using jobs_to_cure = mp::mp_remove_if<mp::mp_transform<one_copy_of, distinct_jobs<Access>>, only_checks>;
 
@@ -188,16 +188,16 @@ struct search_of<Buffer, Families, MostBytes, CuresOnly, Refuted, mp::mp_list<Jo
 };
 
 template <class Search, int Stage>
-inline constexpr search_state searched = search_on(Search::task, searched<Search, Stage - 1>, stage_fuel);
+inline constexpr layout_search_state searched = search_on(Search::task, searched<Search, Stage - 1>, stage_fuel);
 template <class Search>
-inline constexpr search_state searched<Search, 0> = search_on(Search::task, {}, stage_fuel);
+inline constexpr layout_search_state searched<Search, 0> = search_on(Search::task, {}, stage_fuel);
 
 template <class Search, int Stage = 0,
           bool = (searched<Search, Stage>.done || searched<Search, Stage>.work >= max_search_work)>
 struct proposal : proposal<Search, Stage + 1> {};
 template <class Search, int Stage>
 struct proposal<Search, Stage, true> {
-  static constexpr search_state state = searched<Search, Stage>;
+  static constexpr layout_search_state state = searched<Search, Stage>;
   static constexpr candidate it = state.best;
 };
 

@@ -1,5 +1,5 @@
-// What an access means, where only the code around it shows that: a load that the compiler widened, the plain load of
-// an atomic that became a compare-and-swap loop, and a load that waits for a flag.
+// Recognizes idioms that only the surrounding code reveals: a load that the compiler widened, the plain load of an
+// atomic that became a compare-and-swap loop, and a load that polls a flag.
 #pragma once
 
 #include <coalesce/audit/code/uses.hpp>
@@ -46,7 +46,7 @@ class idiom_finder {
   /// that is unknown and never read, it must not make the whole register unknown.
   void clear_unused_upper_half(int at) {
     const int variable = text_.instructions[at].operands[0].variable;
-    if (uses_.bytes_used(at, variable, 0xc) != 0) return;
+    if (uses_.is_upper_half_used(at)) return;
     code_.constants.push_back(filled_with(0));
     for (step& it : code_.steps[at])
       if (it.shortcut != shortcut::selection)  // which keeps the register where the guard is false
@@ -80,8 +80,8 @@ class idiom_finder {
     }
   }
 
-  /// The variables that may differ from turn to turn of a loop, at one of its instructions. The compiler may compute
-  /// the same address anew in each turn.
+  /// The variables that are not loop-invariant at one instruction of a loop. The compiler may recompute an invariant
+  /// address in every iteration.
   std::set<int> varying_before(int instruction, int first, int last) const {
     std::set<int> varying;
     for (int at = first; at <= last; ++at)

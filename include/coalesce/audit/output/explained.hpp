@@ -47,7 +47,7 @@ inline std::string cause_of(memory_kind memory, const cost& it) {
   if (memory == memory_kind::shared) {
     const std::string ways = std::to_string(it.degree);
     if (it.cause == cause::same_address)
-      return "Atomics take " + ways + " turns: " + lanes + " update one address, and no layout parts them.";
+      return "Atomics take " + ways + " turns: " + lanes + " update one address, so no layout can help.";
     if (it.cause != cause::bank_conflict)
       return "The copy takes " + taken + " where " + ideal + ": its two ends do not line up.";
     return (is_one_of(ways, "8 11 18") ? "An " : "A ") + ways + "-way bank conflict: " + lanes +
@@ -161,7 +161,7 @@ inline std::string stake_of(const audited_instruction& it, const findings& launc
 
 inline std::string time_of(const findings& launch) { return launch.time ? time_sentence(*launch.time) : ""; }
 
-/// What the figures are, and are not.
+/// A summary of how exact the figures are, and what was not checked.
 inline std::string standing_of(const findings& it) {
   if (it.counters.empty()) return "The launch was not audited.";
   certainty weakest = certainty::exact;
