@@ -51,7 +51,9 @@ class Comparison:
 def checks(count: int) -> Source:
     """That many different accesses, of five kinds in turn."""
     accesses = (KINDS_OF_ACCESS[k % 5].replace("{n}", str(k // 5)) for k in range(count))
-    return Source(PRELUDE + "".join(f"static_assert(co::check({it}, co::max_excess<32>, co::lenient));\n" for it in accesses))
+    return Source(
+        PRELUDE + "".join(f"static_assert(co::check({it}, co::max_excess<32>, co::lenient));\n" for it in accesses)
+    )
 
 
 def launch(blocks: int, turns: int) -> Source:
