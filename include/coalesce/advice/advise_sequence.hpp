@@ -50,7 +50,7 @@ struct advised_memory<Sequence, Restriction, mp::mp_list<First, Rest...>> {
       }();
       return advice<own>{false, true, cost, cost, 0};
     } else {
-      // Of all that the steps promise about the base, the most holds.
+      // All steps share one base, so the strongest alignment that any of them promises holds.
       using best_aligned = mp::mp_max_element<mp::mp_list<own, buffer_of<Rest>...>, is_less_aligned>;
       using start = std::conditional_t<keeps_its_layout<best_aligned>, best_aligned,
                                        without_unused_columns<best_aligned, First, Rest...>>;

@@ -95,7 +95,7 @@ struct core_layout<col_major<Extents...>, if_reorderable<sizeof...(Extents)>>
 template <class Traits>
 using core_of = core_layout<typename unwrapped<typename Traits::arrangement::layout>::type>;
 
-/// The storage of so many elements.
+/// The bytes of storage for `Count` elements.
 template <class Traits, integer Count>
 inline constexpr integer bytes_for =
     value_of<folded<decltype(Traits::arrangement::template bytes<typename Traits::element>(number<Count>{}))>>;

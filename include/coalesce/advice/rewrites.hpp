@@ -127,7 +127,7 @@ using with_x_and_y_swapped = replaced<Type, becomes<builtin_expr<builtin::tx>, b
 template <integer... SizeX, integer... SizeY, integer... SizeZ>
 block_shapes<block_shape<SizeY, SizeX, SizeZ>...> turned(block_shapes<block_shape<SizeX, SizeY, SizeZ>...> /*blocks*/);
 
-/// Of an access or a sequence, whose blocks are given.
+/// An access or a sequence with x and y swapped, both in its indices and in its block shapes.
 template <class Described, class Blocks>
 using with_axes_swapped = decltype(with_x_and_y_swapped<Described>{}.over(decltype(turned(Blocks{})){}));
 

@@ -16,7 +16,7 @@ namespace detail {
 template <class Access>
 using fastest_index = mp::mp_at_c<typename Access::site::place::coordinates, Access::site::place::traits::fastest>;
 
-/// The same load or store, so many elements further along its row.
+/// The same load or store, shifted by `Elements` along its row.
 template <class Access, class Elements, class Place = typename Access::site::place>
 using moved_along = typename Access::template at<
     site<Access::site::operation,

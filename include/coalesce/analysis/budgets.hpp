@@ -118,7 +118,7 @@ struct budget_mistake<little_work> : first_mistake_of<> {};
 template <long long Ways>
 inline constexpr detail::budget<detail::quantity::degree, Ways> max_degree{};
 
-/// At most this many transactions above the ideal. A stencil's `in[i + 1]` keeps to 1; a stride of 2 does not.
+/// At most this many transactions above the ideal. A stencil's `in[i + 1]` has an excess of 1; a stride of 2 has more.
 template <long long Transactions>
 inline constexpr detail::budget<detail::quantity::excess, Transactions> max_excess{};
 

@@ -78,7 +78,7 @@ using component_of = std::conditional_t<
     !std::is_same_v<Stated, Type>, Stated,
     mp::mp_eval_if_c<(count_components<Type>() < 2), mp::mp_eval_or<Type, element_of_array, Type>, type_of_x, Type>>;
 
-/// The format of a `Part` that fills a value of so many bytes, alone or repeated.
+/// The format of a `Part` that fills a value of `Bytes` bytes, alone or repeated.
 template <class Part, std::size_t Bytes>
 constexpr number_format find_format() {
   using type = std::remove_cv_t<Part>;

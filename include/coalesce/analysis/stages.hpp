@@ -26,7 +26,8 @@ struct asks_everything : about_every_job {
   static constexpr question value = everything;
 };
 
-/// Only for a verdict. The arguments are plain numbers, so that budgets which come to the same share one analysis.
+/// A question that asks only for a verdict. The arguments are plain numbers, so that equivalent budgets share one
+/// analysis.
 template <bool Bounds, bool Alignment, integer Excess = infinity, integer Transactions = infinity,
           integer Degree = infinity, integer Percent = 0, unsigned Causes = 0, bool LittleWork = false>
 struct asks : about_every_job {

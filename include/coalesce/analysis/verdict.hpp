@@ -54,7 +54,7 @@ constexpr auto find_check_mistake() {
 template <class Access, class... Budgets>
 using check_mistake = typename decltype(find_check_mistake<Access, Budgets...>())::type;
 
-/// Of several failures, the gravest is shown.
+/// The seriousness of a failure. Of several, the most serious is reported.
 enum class gravity { none, doubt, unmet_demand, cost, fault };
 
 constexpr gravity gravity_of(failure kind) {
@@ -77,7 +77,7 @@ mp::mp_list<verdict_on<Access, Questions>...> verdicts_on(mp::mp_list<Questions.
 template <class Access, class... Budgets>
 using verdicts_of = decltype(verdicts_on<Access>(typename questions_for<Access, Budgets...>::list{}));
 
-/// Of all questions and both ends, the `verdict_on` that a failed check shows.
+/// The `verdict_on` that a failed check reports: the most serious one over all questions and both ends.
 template <class Access, class... Budgets>
 using verdict_of = typename mp::mp_apply<
     gravest, mp::mp_append<verdicts_of<Access, Budgets...>, verdicts_of<far_end_of<Access>, Budgets...>>>::type;
@@ -103,7 +103,7 @@ constexpr failure failure_of() {
   }
 }
 
-/// Whether the access has no fault, and keeps to its budgets. `check` also makes its demands.
+/// Whether the access has no fault and meets its budgets. Unlike `check`, this ignores the demands.
 template <class Access, class... Budgets>
 constexpr bool passes() {
   return failure_of<Access, Budgets...>() == failure::none;

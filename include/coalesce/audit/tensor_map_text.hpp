@@ -59,7 +59,7 @@ class tensor_map_text {
     return static_cast<unsigned>(found - all.begin());
   }
 
-  /// Of `{1;2}`, or of a single `1`.
+  /// The entries of a field written as `{1;2}`, or as a single `1`.
   std::vector<std::string_view> entries(const char* key) const {
     std::string_view text = values_.at(key);
     if (ends_with(text, "}") && consume(text, "{")) text.remove_suffix(1);

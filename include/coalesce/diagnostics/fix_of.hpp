@@ -27,7 +27,7 @@ constexpr bool is_accepted() {
   return gravest_step(typename sequence::steps{}).gravity == gravity::none;
 }
 
-/// A `rewrite` of an access that keeps to its budgets, with the limits on sizes that meet its demands.
+/// A `rewrite` that adds the limits on sizes which satisfy the demands, for an access that is within its budgets.
 template <class Access, class... Budgets>
 constexpr auto find_limits_fix() {
   if constexpr (is_fine<unstated_of<Access, Budgets...>> && !std::is_void_v<unmet_of<Access, Budgets...>>) {

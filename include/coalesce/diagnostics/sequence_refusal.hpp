@@ -1,5 +1,4 @@
-// `check` on a sequence: every step keeps to its budgets, nothing races, and shared memory is written before it is
-// read.
+// `check` on a sequence: every step meets its budgets, nothing races, and shared memory is written before it is read.
 #pragma once
 
 #include <coalesce/analysis/races.hpp>

@@ -60,7 +60,7 @@ inline std::string for_json(std::string_view text) {
   return '"' + escaped(text, special) + '"';
 }
 
-/// At most so many characters of printable text, ending in an ellipsis if there was more.
+/// At most `limit` characters of printable text, ending in an ellipsis if there was more.
 inline std::string shortened(const std::string& text, std::size_t limit) {
   std::size_t characters = 0;
   std::size_t cut = 0;

@@ -85,7 +85,7 @@ inline std::string cell_label(lane_mask lanes) {
   return std::to_string(__builtin_ctzll(lanes)) + ((lanes & (lanes - 1)) != 0 ? "+" : "");
 }
 
-/// The rows to show of so many: all, or the first few and the last, with -1 for those between.
+/// Which of `count` rows to show: all, or the first few and the last, with -1 marking the gap.
 inline std::vector<int> rows_to_show(std::size_t count, int limit) {
   const int all = static_cast<int>(count);
   std::vector<int> shown;

@@ -11,7 +11,7 @@ namespace coalescing {
 /// What limits a kernel's speed.
 enum class bottleneck { dram, l2, l1, shared_memory, constant_memory, atomics, latency, launch, arithmetic, occupancy };
 
-/// What L2 is taken to hold at the start of a launch.
+/// What L2 is assumed to hold at the start of a launch.
 enum class l2_state {
   warm,       // the launch's data, if it fits, as when the launch is repeated
   cold,       // none of that data

@@ -44,7 +44,7 @@ class level_share {
 
   explicit level_share(level_latency times) : times_(times) {}
 
-  /// When the level starts on a request that needs it for so many cycles.
+  /// When the level starts on a request that needs it for this many cycles.
   double serve(double now, double cycles) {
     const double span = 4 * times_.latency, before = std::exchange(free, std::max(free, now) + cycles);
     use_ = std::min(1.0, use_ * std::exp((before - free) / span) + cycles / span);

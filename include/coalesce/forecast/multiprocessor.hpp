@@ -31,7 +31,7 @@ class multiprocessor {
   std::vector<double> starts;  // of each block, in cycles
   double end = 0;
 
-  /// Runs so many blocks, which follow the sampled ones in turn.
+  /// Runs this many blocks, which cycle through the sampled paths.
   multiprocessor(const simulation& on, std::size_t blocks)
       : memory(on.memory), on_(on), blocks_(std::min(blocks, on.resident_blocks)), wanted_(blocks) {
     for (block& it : blocks_) start(it, 0);

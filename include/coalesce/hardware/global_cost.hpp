@@ -107,7 +107,7 @@ constexpr bool lines_may_cross(const long long* address, lane_mask lanes, bool r
   return repeats && returns && shares_offset;
 }
 
-/// The fewest transactions that so many lanes of one group can take, if they do not share addresses.
+/// The fewest transactions that this many lanes of one group can take, if they do not share addresses.
 constexpr int fewest_transactions(const rule& under, int lanes) {
   if (under.scheme == scheme::ordered_segments) lanes = 16;
   return (lanes * under.width + under.bytes - 1) >> under.unit_shift;

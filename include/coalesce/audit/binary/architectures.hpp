@@ -32,7 +32,7 @@ inline int suitability(const std::string& target, const std::string& wanted) {
   return 2 * code + (is_specific == ends_with(wanted, "a") ? 1 : 0);
 }
 
-/// Of one or more targets. It may not suit at all.
+/// The most suitable of one or more targets. It may still be unsuitable.
 inline std::string best_target(const std::multiset<std::string>& present, const std::string& wanted) {
   std::string best = *present.begin();
   for (const std::string& it : present)

@@ -131,7 +131,8 @@ inline void translate_mask(decoder& in) {
   in.write(to, ((value(1) << count) - 1) << first);
 }
 
-/// FLO gives the place of the highest bit that is no sign, or with .SH the shift that takes it to the top; -1 for none.
+/// FLO gives the position of the highest non-sign bit, or with .SH the shift that moves it to the top; -1 if there is
+/// none.
 inline void translate_leading_one(decoder& in) {
   const bool is_signed = !in.take("U32"), as_shift = in.take("SH");
   const int to = in.destination();

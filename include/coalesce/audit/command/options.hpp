@@ -165,8 +165,8 @@ inline void check_combination(const options& it) {
 
 inline bool is_source(std::string_view path) { return ends_with(path, ".cu"); }
 
-/// Of the words after `--`, a program gets all. For a source they are nvcc's up to a second `--`; without that, only if
-/// the first is a flag or another source.
+/// Splits the words after `--`. For a program, all are its arguments. For a source file, those before a second `--` are
+/// nvcc's flags; with no second `--`, they are flags only if the first is a flag or another source.
 inline void split_off_arguments(options& it) {
   std::vector<std::string>& words = it.compiler_flags;
   const auto second = std::find(words.begin(), words.end(), "--");

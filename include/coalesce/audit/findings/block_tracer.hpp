@@ -71,7 +71,7 @@ class block_tracer {
 
     out.steps += std::llround(std::min<double>(work_of_average_block(), work_of_a_block)) / 128;
 
-    // Blocks that are cut short are taken to be like the average one.
+    // Assume that blocks which were cut short are like the average block.
     const auto blocks = static_cast<double>(run_.around.launch.grid.count());
     for (forecasting::traced_request& it : out.requests) {
       const auto in_all = static_cast<double>(run_.totals->sites[sources[it.site]].total.requests);

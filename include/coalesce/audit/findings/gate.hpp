@@ -46,7 +46,7 @@ inline std::vector<failure> not_accepted(const audit_gate& gate, const std::vect
   return all;
 }
 
-/// Empty if an instruction's figures keep to the budgets.
+/// Empty if an instruction's figures meet the budgets.
 inline std::string over_budget(const audited_instruction& it, const audit_gate& gate) {
   const auto over = [](const std::string& what, int limit) {
     return "a request " + what + ", and the budget is " + std::to_string(limit);

@@ -104,7 +104,7 @@ class description_matcher {
     return false;
   }
 
-  /// The group that moves the nearest number of bytes is taken to be what was meant.
+  /// Assumes that the description means the group that moves the nearest number of bytes.
   void compare_with_nearest(const described_access& it) {
     const auto distance = [&](const group& all) {
       long long bytes = 0;

@@ -85,7 +85,7 @@ inline std::string place_of_request(const audited_request& it) {
          "), warp " + std::to_string(it.warp);
 }
 
-/// Of an instruction that has a worst request. sm_100 has every instruction of the others, at the same cost.
+/// Explains an instruction that has a worst request. sm_100 has every instruction of the other GPUs, at the same cost.
 inline end_explanation explained(const audited_instruction& it) {
   end_explanation out{};
   const request asked = readable_request(it);

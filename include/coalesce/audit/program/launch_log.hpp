@@ -82,7 +82,7 @@ class launch_log {
     for (std::size_t i = earlier.argument_buffers; i < before.size(); ++i) starts.push_back(before[i].start);
     if (starts.empty()) return earlier.evidence.are_unchanged(request.buffers);
 
-    // It followed pointers in memory, which are real addresses.
+    // The earlier launch followed pointers in memory, so the buffers' real addresses must match too.
     launch_request whole = request;
     whole.add(memory.find(starts));
     const auto is_same = [](const allocation& a, const allocation& b) {

@@ -111,7 +111,7 @@ class loaded_module {
  private:
   static constexpr unsigned char entry_point = 0x10;  // STO_CUDA_ENTRY
 
-  /// That of the PTX, by which CUB picks its tuning. It moved from the header to a note with version 8 of the format.
+  /// The PTX's target, by which CUB picks its tuning. It moved from the header to a note with version 8 of the format.
   int virtual_architecture() const {
     if (elf().header.e_ident[EI_ABIVERSION] < 8) return static_cast<int>(elf().header.e_flags >> 16 & 0xff);
     const std::string_view note = elf().contents(elf().find(".note.nv.cuinfo"));

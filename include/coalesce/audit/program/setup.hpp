@@ -9,7 +9,7 @@
 
 namespace coalescing::detail::auditing::programs {
 
-/// That of the first GPU, such as 90; 0 if there is none. It asks the driver without needing the toolkit's headers.
+/// The architecture of the first GPU, such as 90; 0 if there is none. Asks the driver without the toolkit's headers.
 inline int architecture_of_gpu() {
   void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
   if (driver == nullptr) return 0;

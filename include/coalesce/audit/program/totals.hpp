@@ -56,7 +56,7 @@ class program_totals {
 
   const line_use& use_of(const audited_instruction& it) const { return uses_.at(line_key(it)); }
 
-  /// Of the forecast time, from 0 to 1.
+  /// A kernel's share of the forecast time, from 0 to 1.
   std::optional<double> share_of(const kernel_total& it) const {
     return it.timed_launches != 0 && whole.time->microseconds > 0
                ? std::optional(it.microseconds / whole.time->microseconds)

@@ -80,7 +80,7 @@ struct completion {
   word release = 0;
 };
 
-/// The lanes of a warp whose access a clock does not know to be complete.
+/// The lanes of a warp whose access does not happen before this clock.
 inline lane_set unknown_to(const vector_clock* clock, int warp, lane_set lanes, const completion& done) {
   if (clock == nullptr) return lanes;
   if (done.slot >= 0 && clock->at(done.slot) >= done.slot_value) return 0;

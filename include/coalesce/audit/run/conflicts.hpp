@@ -120,7 +120,8 @@ class conflict_judge {
            (earlier.cluster == now_.cluster && order_.rank_of(earlier.warp) == order_.rank_of(now_.warp));
   }
 
-  /// For counting: what a load gives, or what two stores leave, depends on their order.
+  /// In the counting run, marks as unknown the values that depend on the order of two accesses: a load's result, or
+  /// what two stores leave.
   void guard_values(const touch& earlier) {
     for (const auto& [reader, writer] : {std::pair<const touch*, const touch*>(&earlier, &now_),
                                          std::pair<const touch*, const touch*>(&now_, &earlier)}) {

@@ -1,5 +1,5 @@
-// The cost of a request under the library's rules. Most requests repeat an earlier one but for a shift of all their
-// addresses, so their costs are looked up.
+// The cost of a request under the library's rules. Most requests are a translation of an earlier one, so costs are
+// cached.
 #pragma once
 
 #include <coalesce/audit/run/footprints.hpp>
@@ -88,7 +88,8 @@ inline priced price(int version, const access& what, const request& asked) {
 
   cost found = cost_on(version, what, asked);
   if (!found.exact) it.only_a_bound = doubt::reason::rule;
-  // An atomic that leaves a line and comes back to it can cost more than its rule, by where the buffer lies.
+  // An atomic whose lanes return to an earlier line can cost more than its rule says, depending on the buffer's
+  // address.
   if (asked.space == space::global && is_atomic(asked.op) && cost_on(90, what, asked).basis != basis::measured) {
     it.only_a_bound = doubt::reason::placement;
     found.transactions = __builtin_popcountll(asked.active);
@@ -175,7 +176,7 @@ class cost_cache {
     return overflow >> 32 == 0;
   }
 
-  /// The sum tells most patterns apart, and a few lanes tell apart those that are permutations of each other.
+  /// A hash. The sum distinguishes most patterns, and a few individual lanes distinguish their permutations.
   static word mixed(const word* distance) {
     word sum = 0;
     for (int lane = 0; lane < warp_size; ++lane) sum += distance[lane];

@@ -45,7 +45,7 @@ class flag_table {
     return joined(near, std::make_shared<const vector_clock>(vector_clock{{}, found->second.implied}));
   }
 
-  /// The lanes of another cluster's access that a clock does not know to be complete.
+  /// The lanes of another cluster's access that do not happen before this clock.
   lane_set unordered(const vector_clock* clock, long long cluster, int warp, lane_set lanes,
                      const completion& done) const {
     if (clock == nullptr || !clock->flags) return lanes;

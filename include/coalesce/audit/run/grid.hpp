@@ -44,7 +44,7 @@ class launch_run {
     for_each_cluster([&runner](long long cluster) { runner.run(cluster); });
   }
 
-  /// The same for some blocks, each cut off after so much work.
+  /// The same for some blocks, each cut off after `work_each` steps.
   void replay(const request_observer& observer, const std::vector<long long>& blocks, long long work_each,
               const engine_observer* engines = nullptr) const {
     revisions revised(counted_.assumed, around.buffers.size());
@@ -65,7 +65,7 @@ class launch_run {
     run_blocks({around, *of.code, purpose::counting, of.assumed, revised, nullptr, {&observer, &paths}}, {block}, work);
   }
 
-  /// Some of the blocks that were run, in order: those of at most so many clusters of each stratum.
+  /// Some of the blocks that were run, in order: those of at most `most_of_each` clusters of each stratum.
   std::vector<long long> sample(long long most_of_each) const {
     std::vector<long long> blocks;
     for (const long long cluster :

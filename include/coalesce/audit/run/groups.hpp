@@ -45,7 +45,7 @@ class asynchronous_groups {
     if (with_writes) complete(it.bulk_writes, it.copy_groups - groups_left);
   }
 
-  /// cp.async.mbarrier.arrive: the lanes' copies are also complete for whoever knows that a slot has reached a value.
+  /// cp.async.mbarrier.arrive: the lanes' copies also complete for any thread whose clock reaches `value` in `slot`.
   void signal_copies(const warp& owner, lane_set lanes, int slot, instant value) {
     const std::deque<pending>& copies = warps_[owner.index].copies;
     std::size_t looked_past = 0;

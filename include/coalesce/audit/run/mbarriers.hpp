@@ -15,7 +15,8 @@ class mbarrier_table {
 
   void start() { all_.clear(); }
 
-  /// Gives each lane's result in `out`. False if a wait has not passed; with `may_fail` it then gives false instead.
+  /// Writes each lane's result to `out`. Returns false if a wait has not passed; with `may_fail`, the lanes get false
+  /// instead.
   bool run(const step& it, const row* const* in, warp& owner, lane_set lanes, bool may_fail, row& out) {
     const auto operation = static_cast<mbarrier_operation>(it.setting);
     placement& place = place_for(it.target, owner);
@@ -67,7 +68,7 @@ class mbarrier_table {
     return done;
   }
 
-  /// Of the last wait that did not pass.
+  /// The deadlock to report for the last wait that did not pass.
   fault last_wait;
 
  private:

@@ -43,7 +43,7 @@ class race_detector : conflict_judge {
   /// Shared memory has been written at places that are not known.
   void assume_initialized() { may_be_initialized_ = true; }
 
-  /// Starts on an access, whose bytes `add` then gives. False if they do not matter. `buffer` is the one
+  /// Begins an access, whose bytes are then passed to `add`. Returns false if they do not matter. `buffer` is the one
   /// that it touches in global memory, and `pending` its completion if it is asynchronous.
   bool begin(const placement& it, lane_set lanes, int buffer, const written_values& values = {}, int pending = -1) {
     const touch_kind kind = kind_of_touch(it.what(), it.memory);

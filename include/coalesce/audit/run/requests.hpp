@@ -63,7 +63,7 @@ class request_counter {
 
   const outcome& last() const { return last_; }
 
-  /// Of the last request, if that was sound. Null if there is no room for it.
+  /// The footprint of the last request, which must be sound. Null if there is no room for it.
   const footprint* footprint_of(const placement& it) const {
     const footprint*& shape = last_.price->shape;
     if (shape == nullptr || shape->used != it.what().used_bytes())

@@ -96,7 +96,7 @@ inline std::vector<stratum> strata_of(const grid_cuts& cuts) {
   return all;
 }
 
-/// The numbers of at most so many blocks from each edge of a grid and from its inside, in order.
+/// The numbers of at most `most_of_each` blocks from each edge of a grid and from its inside, in order.
 inline std::vector<long long> spread_over(dimensions grid, long long most_of_each) {
   std::vector<long long> blocks;
   for (stratum& it : strata_of(cuts_at_edges(sizes_of(grid))))

@@ -23,7 +23,7 @@ class tracked_word {
  public:
   word written_bytes() const { return (state_ & written) * 0xff; }
 
-  /// Of bytes that have been written.
+  /// The value of some bytes, which must have been written.
   word_part part(word mask) const {
     const auto all = [&](word flag) { return (~state_ & flag & mask) == 0; };
     return {bits_ & mask, mask, all(known), origin_, all(has_value), all(undefined)};

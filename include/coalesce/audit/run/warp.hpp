@@ -121,7 +121,7 @@ struct warp {
     });
   }
 
-  /// Lets the waiting paths among `lanes` go on. Those at one instruction become one.
+  /// Resumes the waiting paths among `lanes`, and merges those that are at the same instruction.
   void resume(lane_set lanes) {
     for (std::size_t i = 0; i < paths.size(); ++i) {
       if ((paths[i].lanes & lanes) == 0) continue;

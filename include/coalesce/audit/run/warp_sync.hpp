@@ -9,7 +9,8 @@ class warp_synchronization {
  public:
   explicit warp_synchronization(cluster_state& cluster) : cluster_(cluster), code_(cluster.context.code) {}
 
-  /// Lets some lanes that wait for each other go on, if all have come or `by_force`. False if there are none.
+  /// Resumes a group of lanes that wait for each other, if all have arrived or `by_force`. Returns false if there is
+  /// none.
   bool resume_a_group(warp& owner, bool by_force) {
     if (owner.resume_a_group(path::waiting::for_convergence, by_force)) return true;
     const std::vector<path> before = by_force ? owner.paths : std::vector<path>{};

@@ -9,7 +9,7 @@ namespace coalescing::detail {
 
 inline constexpr int measured_constant_bytes = 32768;
 
-// A template, so that only a program which measures constant memory gives up room in it.
+// A template, so that only a program that measures constant memory allocates this array.
 template <space Space>
 __constant__ __align__(16) unsigned char constant_bytes[measured_constant_bytes];
 

@@ -39,7 +39,7 @@ struct dry_part {
 
 using request_watcher = std::function<void(const request&)>;
 
-/// Of the request that the cursor stands on.
+/// The totals of the cursor's current request.
 inline dry_totals dry_request(request_cursor& at) {
   const bound_job& task = at.task;
   const request& asked = at.addresses();

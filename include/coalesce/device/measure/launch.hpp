@@ -15,7 +15,7 @@ namespace detail {
 template <class Symbol>
 using symbol_key = typename symbol_traits<Symbol>::key;
 
-/// A `method` is no binding, and gives a job nothing.
+/// A `method` argument is not a binding, so it is ignored here.
 template <class Symbols>
 void give(bound_job& /*to*/, method /*chosen*/) {}
 

@@ -1,4 +1,4 @@
-// Verifies, in a debug build, that bound values keep to their facts and agree with one another.
+// Verifies, in a debug build, that bound values satisfy their facts and agree with one another.
 //
 // A kernel verifies a value once, when it is bound; values from `each` need no check. `data` is verified on use, since
 // it may be garbage in a thread that fails the guard. Checks that relate several values of one access need

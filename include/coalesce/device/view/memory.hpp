@@ -107,7 +107,7 @@ using const_mistake =
     unless<Buffer::traits::is_const || Buffer::traits::space == space::constant || !(std::is_const_v<Pointees> || ...),
            why::const_memory_needs_a_const_element>;
 
-/// Takes in the first argument of a view; `storage` comes as its address.
+/// Converts the first argument of a view to its memory. `storage` is passed by address.
 template <class Buffer, class Source>
 struct memory_from {
   using mistake = why::pointer_does_not_match_the_element<Source, typename Buffer::traits::element>;

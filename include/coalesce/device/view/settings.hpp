@@ -81,7 +81,7 @@ struct settings {
                                 typename launch::grid::mistake, missing_values<pack<Arguments...>, Arguments...>>;
 };
 
-/// Where only a block, a grid and bound values make sense.
+/// For functions that accept only a block, a grid and bound values.
 template <class... Arguments>
 using launch_mistake =
     first_mistake<unless<setting_of<Arguments> <= setting::grid || setting_of<Arguments> == setting::value,

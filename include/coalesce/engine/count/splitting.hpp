@@ -110,7 +110,7 @@ struct splitter {
   static constexpr integer many_points = 128 * few_values;
   /// The values along a shear that may stay undecided.
   static constexpr integer widest_diagonal = 64 * few_values;
-  /// Cutting at each step of a quotient pays only if so many points lie between two steps.
+  /// Splitting at each step of a quotient pays only if at least this many points lie between two steps.
   static constexpr integer points_for_an_edge = 32;
 
   /// Where `moving + lanes` passes from below 0 to at least `above`.

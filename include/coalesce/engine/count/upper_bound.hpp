@@ -81,7 +81,7 @@ struct upper_bound {
   }
 
  private:
-  /// Lanes that keep to ascending order never return to a line.
+  /// Lanes whose addresses ascend never return to an earlier line.
   static constexpr bool may_cross_lines(const uncertain_request& asked) {
     integer reached = -infinity;
     for (lane_mask rest = asked.maybe; rest != 0; rest &= rest - 1) {

@@ -68,7 +68,7 @@ struct region {
     return it.counters == 0 ? interval{top, top} : top < 0 ? interval{top, 0} : interval{0, top};
   }
 
-  /// Of a polynomial without atoms.
+  /// The range of a polynomial without atoms.
   constexpr interval range(const polynomial& value) const {
     interval all{value.constant, value.constant};
     for (int i = 0; i < value.size; ++i) all = sum(all, range(value.terms[i]));

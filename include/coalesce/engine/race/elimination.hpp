@@ -82,7 +82,7 @@ struct linear_system {
   }
 
  private:
-  /// Of the high or the low end of a form's range.
+  /// The choices that the high or the low end of a form's range depends on.
   constexpr choice_set reasons_for_end(const linear_form& form, bool is_high) const {
     choice_set all = 0;
     for (int i = 0; i < form.size; ++i)

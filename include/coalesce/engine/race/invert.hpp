@@ -73,7 +73,7 @@ class inverter {
     if (values_of(it).count != 0 && out.count < max_digits) out.all[out.count++] = {at, values_of(it), factor};
   }
 
-  /// A run-time stride is taken to be the largest.
+  /// A run-time stride is assumed to be the largest.
   static constexpr integer stride_of(const digit& it) {
     return it.factor.is_constant() ? magnitude(times(it.factor.range.low, it.values.step)) : infinity;
   }

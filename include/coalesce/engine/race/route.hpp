@@ -99,7 +99,7 @@ class route {
   constexpr integer work() const { return work_; }
 
  private:
-  /// Of an open loop. It is all zero in the turn of the first instruction.
+  /// The state of an open loop. It is all zero in the iteration of the first instruction.
   struct loop_state {
     bool is_whole_turn, was_entered;
     integer state_at_start, state_at_jump;

@@ -67,7 +67,7 @@ struct request_evaluator {
     if (found.is_notable(it)) found.keep(describe(it, __builtin_ctzll(asked.active)));
   }
 
-  /// For when `observe` left a fault in the interpreter.
+  /// Call when `observe` has left a fault in the interpreter.
   constexpr void record_fault() {
     found.fault = concrete.fault;
     record_flaw(flaw::arithmetic, concrete.faulty_lane);

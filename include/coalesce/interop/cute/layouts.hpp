@@ -55,7 +55,7 @@ struct with_digit<Mode, digit<number<Extent>, number<Stride>>, digit<number<Last
     : mp::mp_identity<mp::mp_push_back<mp::mp_pop_back<Mode>, digit<number<LastExtent * Extent>, number<LastStride>>>> {
 };
 
-/// Takes in the digits of one mode. Run-time strides use up `Params`.
+/// Converts the digits of one mode. Each run-time stride consumes one of `Params`.
 template <class Done, class Extents, class Strides, class Params>
 struct take_digits {
   using type = Done;

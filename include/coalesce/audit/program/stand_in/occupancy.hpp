@@ -49,7 +49,7 @@ inline launch_shape shape_of(const cudaLaunchConfig_t& config) {
   return shape;
 }
 
-/// That of the launch, or else the kernel's own. Zeros if neither has one.
+/// The launch's cluster size, or else the kernel's own. Zeros if neither has one.
 inline extent cluster_of(const registered_kernel& it, const launch_shape& shape) {
   const cudaFuncAttributes& own = it.attributes;
   if (shape.cluster[0] != 0 || own.requiredClusterWidth == 0) return shape.cluster;
