@@ -100,7 +100,8 @@ class cluster_state {
 
   void start(long long cluster) {
     number = cluster;
-    for (int rank = 0; rank < blocks; ++rank) block_numbers[rank] = context.around.block_of(cluster, rank);
+    for (int rank = 0; rank < blocks; ++rank)
+      block_numbers[rank] = blocks == 1 ? cluster : context.around.block_of(cluster, rank);
     order.start(blocks, warps_per_block);
     fences.start(warps());
     disorder = {};

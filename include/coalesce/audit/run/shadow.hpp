@@ -4,7 +4,6 @@
 #include <coalesce/audit/run/clocks.hpp>
 #include <coalesce/audit/run/footprints.hpp>
 
-#include <atomic>
 #include <deque>
 #include <mutex>
 #include <unordered_map>
@@ -142,25 +141,27 @@ class touched_bytes {
  public:
   static constexpr std::size_t most_bytes = std::size_t{256} << 20;
 
+  /// To be asked once all clusters have finished.
   bool is_full() const { return is_full_; }
 
   /// Adds a cluster's lines, and calls `conflicts(address)` for each that conflicts with an earlier cluster's.
   template <class Action>
   void add(const line_table& lines, Action conflicts) {
     const std::lock_guard lock(mutex_);
+    if (is_full_) return;
     lines.for_each([&](const shadow_line& it) {
-      if (is_full_) return;
-      page& home = page_at(it.address / (page_lines * line_bytes));
-      const long long index = it.address / line_bytes % page_lines;
-      line_mask before[touch_kinds];
-      for (int kind = 0; kind < touch_kinds; ++kind) before[kind] = home[kind].at(index);
-      for (int kind = 0; kind < touch_kinds; ++kind) {
-        if (it.touched[kind] == 0) continue;
-        if ((it.touched[kind] & conflicting(before, static_cast<touch_kind>(kind))) != 0) conflicts(it.address);
-        if ((it.touched[kind] & ~before[kind]) != 0) add(home[kind], index, it.touched[kind]);
-      }
-      is_full_ = bitmaps_ * sizeof(bitmap) + pages_.size() * 2 * sizeof(page) > most_bytes;
+      const std::uint64_t number = static_cast<std::uint64_t>(it.address) / line_bytes;
+      page& home = page_at(static_cast<long long>(number / page_lines));
+      const auto index = static_cast<long long>(number % page_lines);
+      for (int earlier = 0; earlier < touch_kinds; ++earlier)
+        if (home[earlier].is_used() &&
+            (home[earlier].at(index) & conflicting(it.touched, static_cast<touch_kind>(earlier))) != 0)
+          conflicts(it.address);
+      for (int kind = 0; kind < touch_kinds; ++kind)
+        if (it.touched[kind] != 0 && (it.touched[kind] & ~home[kind].at(index)) != 0)
+          add(home[kind], index, it.touched[kind]);
     });
+    is_full_ = bitmaps_ * sizeof(bitmap) + pages_.size() * 2 * sizeof(page) > most_bytes;
   }
 
  private:
@@ -172,6 +173,7 @@ class touched_bytes {
     std::unique_ptr<bitmap> bits;
     int full_lines = 0;
 
+    bool is_used() const { return bits || full_lines != 0; }
     line_mask at(long long index) const { return bits ? (*bits)[index] : full_lines != 0 ? ~line_mask{0} : 0; }
   };
   using page = std::array<plane, touch_kinds>;
@@ -196,7 +198,7 @@ class touched_bytes {
   std::unordered_map<long long, page> pages_;
   std::array<std::pair<long long, page*>, 251> recent_{};
   std::size_t bitmaps_ = 0;
-  std::atomic<bool> is_full_{false};
+  bool is_full_ = false;
 };
 
 }  // namespace coalescing::detail::auditing
