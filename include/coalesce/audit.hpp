@@ -2,6 +2,10 @@
 // For host code on Linux. It runs the toolkit's cuobjdump and nvdisasm.
 #pragma once
 
+#ifndef __linux__
+#error "coalesce: the audit runs only on Linux. On Windows, use WSL"
+#else
+
 #include <coalesce/audit/arguments.hpp>
 #include <coalesce/audit/binary/own_program.hpp>
 #include <coalesce/audit/described.hpp>
@@ -105,3 +109,5 @@ inline audit_report audit(const std::string& file, const std::string& kernel, co
 }
 
 }  // namespace coalescing
+
+#endif

@@ -2,8 +2,12 @@
 // For host code.
 #pragma once
 
+#include <coalesce/support/hide_macros.inc>
+
 #include <coalesce/check.hpp>
 #include <coalesce/explain/gather_kernel.hpp>
+
+#include <coalesce/support/restore_macros.inc>
 
 #include <cstdio>
 

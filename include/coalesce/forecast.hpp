@@ -1,11 +1,15 @@
 // How long a kernel's memory accesses take, and whether their excess costs any of that. For host code; needs no GPU.
 #pragma once
 
+#include <coalesce/support/hide_macros.inc>
+
 #include <coalesce/check.hpp>
 #include <coalesce/explain/bad_values.hpp>
 #include <coalesce/explain/time_phrases.hpp>
 #include <coalesce/forecast/from_sequence.hpp>
 #include <coalesce/forecast/kernel_tracer.hpp>
+
+#include <coalesce/support/restore_macros.inc>
 
 namespace coalescing {
 namespace detail::forecasting {

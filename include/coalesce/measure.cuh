@@ -1,6 +1,10 @@
 // Runs an access on the GPU, and compares its measured cost with the prediction.
 #pragma once
 
+#ifndef __linux__
+#error "coalesce: measure runs only on Linux. On Windows, use WSL"
+#else
+
 #include <coalesce/device/measure/kernel_expectation.hpp>
 #include <coalesce/device/measure/replay.cuh>
 #include <coalesce/device/measure/staged_launch.cuh>
@@ -181,3 +185,5 @@ template <class Described, class Launch, class... Values,
 detail::refusal_instead_of<Why, kernel_measurement> measure(Described, Launch, Values...);
 
 }  // namespace coalescing
+
+#endif

@@ -1,10 +1,14 @@
 // The same description, evaluated at run time on the host with real values: exact totals for gathers and histograms.
 #pragma once
 
+#include <coalesce/support/hide_macros.inc>
+
 #include <coalesce/analysis/bind_job.hpp>
 #include <coalesce/check.hpp>
 #include <coalesce/engine/count/tally_job.hpp>
 #include <coalesce/explain/bad_values.hpp>
+
+#include <coalesce/support/restore_macros.inc>
 
 namespace coalescing {
 namespace detail {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/layout/wrappers.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -96,7 +97,7 @@ constexpr int arithmetic_of(const candidate& it) {
 /// Enumerates only useful swizzles. A swizzle must XOR bits that differ between lanes into the bank bits above the
 /// vector. If its first or last source bit never differs, a narrower swizzle is equivalent.
 constexpr bool next_swizzle(const tile_shape& shape, const spacing& spaced, candidate& it) {
-  const int lowest = __builtin_ctzll(most(shape.granule, shape.word));
+  const int lowest = COALESCE_DETAIL_CTZ(most(shape.granule, shape.word));
   if (it.bits == 0) it = {family::swizzle, it.order, 0, 0, 1, lowest, 0};
   for (; integer{1} << (lowest + it.bits) <= shape.cycle; ++it.bits, it.base = lowest, it.shift = it.bits - 1) {
     for (; integer{1} << (it.base + it.bits) <= shape.cycle; ++it.base, it.shift = it.bits - 1) {

@@ -6,6 +6,7 @@
 #include <coalesce/advice/candidates.hpp>
 #include <coalesce/engine/witness/region_probes.hpp>
 #include <coalesce/engine/witness/witness.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -107,7 +108,7 @@ constexpr sampling plan_samples(const job& task) {
 }
 
 constexpr void sign_sample(const sampled_job& task, sample& it) {
-  const int first = __builtin_ctzll(it.active);
+  const int first = COALESCE_DETAIL_CTZ(it.active);
   const integer period = task.rule.shift_period;
   const integer phase = task.rule.width < period ? period - 1 : 0;
   unsigned long long moved = it.active;
@@ -119,7 +120,7 @@ constexpr void sign_sample(const sampled_job& task, sample& it) {
     varying = 0;
     for (lane_mask rest = task.nodes[part < task.rank ? task.coordinates[part] : task.within].varies ? it.active : 0;
          rest != 0; rest &= rest - 1) {
-      const integer value = values[__builtin_ctzll(rest)];
+      const integer value = values[COALESCE_DETAIL_CTZ(rest)];
       varying |= value ^ origin;
       moved = (moved ^ moved >> 29) * 0x9e3779b97f4a7c15 + static_cast<unsigned long long>(value - origin);
     }

@@ -7,6 +7,7 @@
 
 #include <coalesce/advice/samples.hpp>
 #include <coalesce/hardware/cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -75,7 +76,7 @@ struct trial {
     request asked{};
     asked.active = it.active;
     for (lane_mask rest = it.active; rest != 0; rest &= rest - 1) {
-      const int lane = __builtin_ctzll(rest);
+      const int lane = COALESCE_DETAIL_CTZ(rest);
       integer at = it.at[0][lane] * stride[0] + it.at[1][lane] * stride[1];
       if (task.rank > 2) at += it.at[2][lane] * stride[2] + it.at[3][lane] * stride[3];
       at = (at ^ (at >> shift & mask)) + at / every * gap;
@@ -88,13 +89,13 @@ struct trial {
       return found.excess();
     }
     work += 24;
-    request far{};
+    request other_end{};
     for (int lane = 0; lane < task.warp_size; ++lane) {
-      far.address[lane] = asked.source[lane] = it.source[lane];
-      far.source[lane] = asked.address[lane];
+      other_end.address[lane] = asked.source[lane] = it.source[lane];
+      other_end.source[lane] = asked.address[lane];
     }
-    far.active = it.active;
-    return cost_under(under, asked).excess() + cost_under(task.far_rule, far).excess();
+    other_end.active = it.active;
+    return cost_under(under, asked).excess() + cost_under(task.far_rule, other_end).excess();
   }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/advice/workarounds.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::why {
 struct stage_through_shared;
@@ -20,7 +21,7 @@ constexpr auto in_pieces(mp::mp_list<Coordinates...> /*at*/) {
   using pieces = number<it::how::pieces>;
   using piece = mp::mp_at_c<
       mp::mp_list<unsigned char, unsigned short, unsigned, unsigned long long, aligned_struct<it::how::width>>,
-      least(__builtin_ctzll(it::how::width), 4)>;
+      least(COALESCE_DETAIL_CTZ(it::how::width), 4)>;
   using buffer = global<std::conditional_t<it::traits::is_const, const piece, piece>,
                         aligned_to<it::traits::base_alignment, it::traits::base_offset>, fixed_layout>;
   using index = decltype(it::traits::offset(Coordinates{}...) * pieces{} + loop_expr<'#', 0, it::how::pieces, 1>{});

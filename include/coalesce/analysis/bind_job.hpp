@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/analysis/bound_launch.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <algorithm>
 #include <memory>
@@ -31,7 +32,7 @@ integer read_array(const void* context, const lane_source* arguments, lane_mask 
   }
   integer reach = 0;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = __builtin_ctzll(lanes);
+    const int lane = COALESCE_DETAIL_CTZ(lanes);
     const integer at = index.scale * index.row[lane] + index.offset;
     results[lane] = result_as_integer(elements[at]);
     if (!allows(facts, results[lane]))

@@ -175,9 +175,9 @@ struct job_of {
     out.set_address(at.byte_offset, how::pieces, base_suffices ? traits::base_alignment : needed_alignment,
                     base_suffices ? traits::base_offset : 0);
     if constexpr (has_two_ends<Access>) {
-      using far = typename Access::site::other_end;
-      lower_place<far>::template into<symbols>(out, at);
-      out.set_other_end(at.byte_offset, far::traits::base_alignment, far::traits::base_offset);
+      using far_end = typename Access::site::other_end;
+      lower_place<far_end>::template into<symbols>(out, at);
+      out.set_other_end(at.byte_offset, far_end::traits::base_alignment, far_end::traits::base_offset);
     }
     out.record_bytes = !traits::arrangement::splits && std::is_class_v<typename traits::element>
                            ? sizeof(typename traits::element)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/engine/witness/findings.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 
@@ -59,7 +60,7 @@ constexpr report report_of(const findings& all) {
                                                                            : verdict::undecided;
   out.cause = all.most_excess.found                        ? all.most_excess.cause
               : all.causes == any_cause || all.causes == 0 ? cause::none
-                                                           : static_cast<cause>(__builtin_ctz(all.causes));
+                                                           : static_cast<cause>(COALESCE_DETAIL_CTZ(all.causes));
   out.basis = all.basis;
   out.width = all.width;
   out.requests = all.total.requests;

@@ -7,6 +7,7 @@
 #include <coalesce/analysis/jobs.hpp>
 #include <coalesce/engine/analyze.hpp>
 #include <coalesce/engine/ir/facts.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -93,7 +94,7 @@ constexpr ruling ruling_of(const findings& found, const question& asked) {
 
 /// The gravest, as `judge` orders them.
 constexpr failure failure_in_ruling(ruling all) {
-  return (all & any_failure) == 0 ? failure::none : static_cast<failure>(__builtin_ctz(all & any_failure));
+  return (all & any_failure) == 0 ? failure::none : static_cast<failure>(COALESCE_DETAIL_CTZ(all & any_failure));
 }
 
 /// 0 if the job needs more than one stage.

@@ -4,10 +4,11 @@
 
 #include <coalesce/analysis/questions.hpp>
 #include <coalesce/diagnostics/refusal.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 #include <coalesce/diagnostics/nvcc_output.hpp>
-#elif defined(__cpp_static_assert) && __cpp_static_assert >= 202306L && __cplusplus > 202302L
+#elif defined(__cpp_static_assert) && __cpp_static_assert >= 202306L && COALESCE_DETAIL_STANDARD > 202302L
 #define COALESCE_DETAIL_SENTENCES
 #include <coalesce/diagnostics/message.hpp>
 #else
@@ -38,7 +39,7 @@ COALESCE_HOST_DEVICE void check_failed();
 template <class Access, class... Budgets>
 [[nodiscard]] COALESCE_HOST_DEVICE constexpr why::refused<detail::if_mistaken<detail::refusal_of<Access, Budgets...>>>
 check(Access /*access*/, Budgets... /*budgets*/) {
-  if (!__builtin_is_constant_evaluated()) why::check_failed<detail::refusal_of<Access, Budgets...>>();
+  if (!COALESCE_DETAIL_IN_CONSTANT_EVALUATION()) why::check_failed<detail::refusal_of<Access, Budgets...>>();
   return {};
 }
 

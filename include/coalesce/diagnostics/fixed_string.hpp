@@ -3,6 +3,7 @@
 
 #include <coalesce/engine/arith/integer.hpp>
 #include <coalesce/support/annotations.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <cstddef>
 
@@ -43,16 +44,26 @@ constexpr int prefix_length(const char* text, const char* prefix) {
   return length;
 }
 
-/// The one template argument in a function's signature, without what differs between compilers.
+/// The one template argument in a function's signature, without what differs between compilers. MSVC writes
+/// `auto __cdecl name<ARGUMENT>(void)`, and the others `auto name() [with Type = ARGUMENT]`.
 constexpr fixed_string argument_in(const char* signature) {
-  while (*signature != '=') ++signature;
+  const char* end = signature;
+  while (end[1] != '\0') ++end;
+  const bool is_msvc = *end == ')';
+  while (is_msvc && *end != '>') --end;
+  while (*signature != (is_msvc ? '<' : '=')) ++signature;
   fixed_string name;
   char previous = ' ';
-  for (const char* at = signature + 2; at[1] != '\0';) {  // the signature ends in a bracket
+  for (const char* at = signature + (is_msvc ? 1 : 2); at < end;) {
     int skipped = previous == '>' && prefix_length(at, " >") != 0 ? 1 : 0;
     if (previous >= '0' && previous <= '9' && prefix_length(at, "LL") != 0) skipped = 2;
     const char* const noise[] = {"coalescing::why::", "{anonymous}::", "(anonymous namespace)::", "<unnamed>::"};
     for (const char* prefix : noise) skipped += prefix_length(at, prefix);
+    if (is_msvc && (previous == ' ' || previous == '<' || previous == ',')) {
+      const char* const msvc_noise[] = {"struct ", "class ", "enum ",
+                                        "`anonymous-namespace'::", "`anonymous namespace'::"};
+      for (const char* prefix : msvc_noise) skipped += prefix_length(at, prefix);
+    }
     if (const int length = prefix_length(at, "coalescing::"); skipped == 0 && length != 0) {
       name << "co::";
       skipped = length + prefix_length(at + length, "fixed::");
@@ -65,18 +76,18 @@ constexpr fixed_string argument_in(const char* signature) {
 
 template <class Type>
 constexpr auto type_name() {
-  return argument_in(__PRETTY_FUNCTION__);
+  return argument_in(COALESCE_DETAIL_SIGNATURE);
 }
 
 /// A character in quotes, an enumerator or a function.
 template <auto Value>
 constexpr auto value_name() {
-  return argument_in(__PRETTY_FUNCTION__);
+  return argument_in(COALESCE_DETAIL_SIGNATURE);
 }
 
 template <const auto& Object>
 constexpr auto object_name() {
-  return argument_in(__PRETTY_FUNCTION__);
+  return argument_in(COALESCE_DETAIL_SIGNATURE);
 }
 
 }  // namespace coalescing::detail

@@ -6,6 +6,7 @@
 
 #include <coalesce/engine/count/explorer.hpp>
 #include <coalesce/engine/witness/witness_search.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -161,7 +162,8 @@ constexpr void advance(const job& task, const question& asked, analysis& state, 
     counts ? advance_count(task, asked, state, fuel) : advance_proof(task, asked, state, fuel);
   }
   if (task.checks_demands() && !found.outside.found)
-    found.overrun.kind = task.checks[least(__builtin_ctz(~state.proved.proved_checks), task.check_count - 1)].kind;
+    found.overrun.kind =
+        task.checks[least(COALESCE_DETAIL_CTZ(~state.proved.proved_checks), task.check_count - 1)].kind;
   // One counterexample answers the question, so stop. Nothing is then known about the requests that were not visited.
   if (!state.done && !asked.wants_figures && is_refutation(judge(found, asked).failure))
     found.may_fault = state.done = true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/engine/count/request_cursor.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -52,7 +53,7 @@ class enumerator {
       order_[depth_++] = block;
       left &= ~(1U << block);
     }
-    for (; left != 0; left &= left - 1) order_[depth_++] = __builtin_ctz(left);
+    for (; left != 0; left &= left - 1) order_[depth_++] = COALESCE_DETAIL_CTZ(left);
   }
 
   void visit_variables(int level) {

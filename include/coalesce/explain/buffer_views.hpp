@@ -5,6 +5,7 @@
 #include <coalesce/explain/explanation.hpp>
 #include <coalesce/index/evaluate.hpp>
 #include <coalesce/layout/member_tuple.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail {
@@ -62,7 +63,7 @@ tile_window window_on(const scene& shown, const std::vector<std::vector<integer>
   integer last_row = out.first_row;
   out.lanes.resize(32 * static_cast<std::size_t>(out.columns));
   for (lane_mask rest = shown.asked.active; rest != 0; rest &= rest - 1) {
-    std::vector<integer> at = lanes[static_cast<std::size_t>(__builtin_ctzll(rest))];
+    std::vector<integer> at = lanes[static_cast<std::size_t>(COALESCE_DETAIL_CTZ(rest))];
     const integer row = row_of_lane(at) - out.first_row;
     const integer column = floor_divide(column_of_lane(at) - out.first_column, out.step);
     at[across] = origin[across];

@@ -7,6 +7,7 @@
 #include <coalesce/diagnostics/refusal.hpp>
 #include <coalesce/explain/access_to_source.hpp>
 #include <coalesce/explain/buffer_views.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #include <memory>
@@ -41,7 +42,7 @@ inline bool replay(const job& task, const std::vector<int>& coordinates, scene& 
   lanes.assign(max_lanes, {});
   for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1)
     for (const int at : coordinates)
-      lanes[static_cast<std::size_t>(__builtin_ctzll(rest))].push_back(run->value(at, __builtin_ctzll(rest)));
+      lanes[static_cast<std::size_t>(COALESCE_DETAIL_CTZ(rest))].push_back(run->value(at, COALESCE_DETAIL_CTZ(rest)));
   shown.rule = task.rule;
   shown.asked = asked;
   return true;

@@ -3,6 +3,7 @@
 
 #include <coalesce/explain/escape.hpp>
 #include <coalesce/explain/phrases.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -62,7 +63,7 @@ inline std::string request_as_json(const scene& shown) {
     for (const map_row& row : group.rows) {
       json_list lanes;
       for (const lane_mask cell : row.cells)
-        for (lane_mask rest = cell; rest != 0; rest &= rest - 1) lanes.add(std::to_string(__builtin_ctzll(rest)));
+        for (lane_mask rest = cell; rest != 0; rest &= rest - 1) lanes.add(std::to_string(COALESCE_DETAIL_CTZ(rest)));
       rows.add(lanes.array());
     }
     groups.add(rows.array());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/hardware/cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <algorithm>
 #include <string>
@@ -32,7 +33,7 @@ inline void place_on_banks(const rule& under, const request& asked, int lane, st
   const auto slot = static_cast<std::size_t>(slot_of(under, asked.address[lane]));
   auto row = std::find_if(rows.begin(), rows.end(), [&](const map_row& it) {
     return it.cells[slot] == 0 ||
-           share_a_wavefront(under, asked.address[__builtin_ctzll(it.cells[slot])], asked.address[lane]);
+           share_a_wavefront(under, asked.address[COALESCE_DETAIL_CTZ(it.cells[slot])], asked.address[lane]);
   });
   if (row == rows.end()) row = rows.insert(row, {0, std::vector<lane_mask>(static_cast<std::size_t>(under.slots))});
   row->cells[slot] |= lane_mask{1} << lane;
@@ -57,7 +58,7 @@ inline lane_map map_lanes(space memory, const rule& under, const request& asked)
     map_group group{under.groups.lanes[i], {}};
     if (paired && ++i < under.groups.count) group.lanes |= under.groups.lanes[i];
     for (lane_mask rest = group.lanes & asked.active; rest != 0; rest &= rest - 1) {
-      const int lane = __builtin_ctzll(rest);
+      const int lane = COALESCE_DETAIL_CTZ(rest);
       banked ? place_on_banks(under, asked, lane, group.rows)
              : place_by_address(asked.address[lane], lane, row_bytes, map.cell_bytes, group.rows);
     }
@@ -82,7 +83,7 @@ inline std::string lane_ranges(lane_mask lanes) {
 
 /// The first lane of a cell, with a plus if others share it.
 inline std::string cell_label(lane_mask lanes) {
-  return std::to_string(__builtin_ctzll(lanes)) + ((lanes & (lanes - 1)) != 0 ? "+" : "");
+  return std::to_string(COALESCE_DETAIL_CTZ(lanes)) + ((lanes & (lanes - 1)) != 0 ? "+" : "");
 }
 
 /// Which of `count` rows to show: all, or the first few and the last, with -1 marking the gap.

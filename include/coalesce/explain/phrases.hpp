@@ -4,6 +4,7 @@
 #include <coalesce/explain/names.hpp>
 #include <coalesce/explain/profiler.hpp>
 #include <coalesce/explain/time_phrases.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -60,14 +61,14 @@ inline std::vector<std::string> notes_on_reading(const end_explanation& it) {
   if (!seen.found) return notes;
   const std::vector<map_group>& groups = shown.map.groups;
   if (it.memory == space::shared && groups.size() > 1) {
-    const std::string size = std::to_string(__builtin_popcountll(groups[0].lanes));
+    const std::string size = std::to_string(COALESCE_DETAIL_POPCOUNT(groups[0].lanes));
     if (shown.rule.scheme == scheme::banks)
       notes.push_back(counted(seen.ideal, "wavefront") + " are ideal here, not a conflict: " +
                       std::to_string(seen.width) + "-byte lanes are served " + size + " at a time.");
     notes.push_back("Conflicts arise only within a group of " + size +
                     " lanes; lanes of different groups never conflict.");
   }
-  const integer lanes = 64 - __builtin_clzll(shown.rule.lanes) > 32 ? 64 : 32;
+  const integer lanes = 64 - COALESCE_DETAIL_CLZ(shown.rule.lanes) > 32 ? 64 : 32;
   if (seen.block_size.x < lanes && seen.block_size.y > 1)
     notes.push_back("The block is " + counted(seen.block_size.x, "thread") +
                     " wide, so one warp spans several of its rows, and one request has several values of ty.");

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/forecast/traffic.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <memory_resource>
 #include <tuple>
@@ -121,9 +122,9 @@ class block_pass {
     integer& first = out_.first_address[static_cast<std::size_t>(it.site)];
     const line_touch& touch = trace_.lines[it.first_line];
     if (first != infinity || touch.bytes.touched() == 0) return;
-    const int sector = __builtin_ctz(touch.bytes.touched());
+    const int sector = COALESCE_DETAIL_CTZ(touch.bytes.touched());
     first = touch.line * line_bytes + sector * sector_bytes +
-            __builtin_ctz(touch.bytes.sectors[static_cast<std::size_t>(sector)]);
+            COALESCE_DETAIL_CTZ(touch.bytes.sectors[static_cast<std::size_t>(sector)]);
   }
 
   /// True if L1 lacks some of the bytes.

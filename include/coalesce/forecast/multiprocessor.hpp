@@ -7,6 +7,7 @@
 
 #include <coalesce/forecast/memory_queues.hpp>
 #include <coalesce/forecast/paths.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <limits>
 
@@ -206,7 +207,7 @@ class multiprocessor {
   static double awaited_by_next(const warp& it) {
     double until = 0;
     for (unsigned rest = it.next->waits; rest != 0; rest &= rest - 1)
-      until = std::max(until, it.released(static_cast<unsigned char>(__builtin_ctz(rest)), 0));
+      until = std::max(until, it.released(static_cast<unsigned char>(COALESCE_DETAIL_CTZ(rest)), 0));
     return until;
   }
 

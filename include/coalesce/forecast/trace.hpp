@@ -3,6 +3,7 @@
 
 #include <coalesce/engine/ir/launch_program.hpp>
 #include <coalesce/forecast/l2_contents.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <algorithm>
 #include <array>
@@ -32,8 +33,8 @@ struct line_bytes_mask {
     return where([](std::uint32_t it) { return it == ~0U; });
   }
   int count() const {
-    return __builtin_popcountll(sectors[0] | std::uint64_t{sectors[1]} << 32) +
-           __builtin_popcountll(sectors[2] | std::uint64_t{sectors[3]} << 32);
+    return COALESCE_DETAIL_POPCOUNT(sectors[0] | std::uint64_t{sectors[1]} << 32) +
+           COALESCE_DETAIL_POPCOUNT(sectors[2] | std::uint64_t{sectors[3]} << 32);
   }
 
  private:
@@ -95,7 +96,7 @@ struct block_trace {
   void add(int number, const site& from, const moment& when, const request& asked, const cost& it) {
     interval& seen = reach.try_emplace(from.memory, interval{infinity, -infinity}).first->second;
     for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
-      const integer address = asked.address[__builtin_ctzll(rest)];
+      const integer address = asked.address[COALESCE_DETAIL_CTZ(rest)];
       seen = hull(seen, {address, address + asked.width - 1});
     }
     if (when.weight == 0) return;
@@ -137,7 +138,7 @@ struct block_trace {
     int in_bank[32] = {}, in_set[4] = {}, ways = 0;
     interval seen{infinity, -infinity};
     for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
-      const integer address = asked.address[__builtin_ctzll(rest)] & -width;
+      const integer address = asked.address[COALESCE_DETAIL_CTZ(rest)] & -width;
       const integer line = line_of(from, address);
       std::size_t at = contains(seen, line) ? lines.size() : added.first_line;
       while (at != added.first_line && lines[at - 1].line != line) --at;
@@ -153,7 +154,7 @@ struct block_trace {
     }
     added.end_line = lines.size();
     added.ideal_cycles =
-        static_cast<int>(ceil_divide(__builtin_popcountll(asked.active) * integer{asked.width}, line_bytes));
+        static_cast<int>(ceil_divide(COALESCE_DETAIL_POPCOUNT(asked.active) * integer{asked.width}, line_bytes));
     added.cycles = std::max(ways, added.ideal_cycles);
   }
 

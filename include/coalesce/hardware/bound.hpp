@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/hardware/cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -45,7 +46,7 @@ constexpr reach reach_of(const uncertain_request& asked, lane_mask lanes, int sh
   if (asked.step != 0 && asked.step % (1LL << shift) == 0) found.step = asked.step >> shift;
   long long top = lowest_address;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = __builtin_ctzll(lanes);
+    const int lane = COALESCE_DETAIL_CTZ(lanes);
     const long long first = asked.low[lane] >> shift;
     long long last = highest_address(asked, lane) >> shift;
     int i = first > top ? -1 : found.count - 1;
@@ -74,28 +75,28 @@ constexpr int most_distinct(const uncertain_request& asked, lane_mask lanes, int
 }
 
 constexpr bool never_share_an_address(const rule& under, const uncertain_request& asked, lane_mask lanes) {
-  return reach_of(asked, lanes, under.width_shift).count == __builtin_popcountll(lanes);
+  return reach_of(asked, lanes, under.width_shift).count == COALESCE_DETAIL_POPCOUNT(lanes);
 }
 
 constexpr int most_global_transactions(const rule& under, const uncertain_request& asked, lane_mask lanes) {
   if (lanes == 0) return 0;
-  if (under.scheme == scheme::refetched_sectors) return __builtin_popcountll(lanes);
+  if (under.scheme == scheme::refetched_sectors) return COALESCE_DETAIL_POPCOUNT(lanes);
   if (under.scheme == scheme::ordered_segments)
     return asked.step == 0 ? ordered_segments(under, asked.low, lanes).units : 16;
   int units = most_distinct(asked, lanes, under.unit_shift);
   if (!under.atomic || never_share_an_address(under, asked, lanes)) return units;
-  return asked.step == 0 ? units + repeated_visits(under, asked.low, lanes) : __builtin_popcountll(lanes);
+  return asked.step == 0 ? units + repeated_visits(under, asked.low, lanes) : COALESCE_DETAIL_POPCOUNT(lanes);
 }
 
 constexpr void add_global_bound(const rule& under, const uncertain_request& asked, lane_mask lanes, cost_bound& total) {
   int most = most_global_transactions(under, asked, lanes);
   const lane_mask sure = lanes & asked.sure;
-  const int sure_count = __builtin_popcountll(sure);
+  const int sure_count = COALESCE_DETAIL_POPCOUNT(sure);
   const int of_sure =
       sure == lanes || under.scheme == scheme::ordered_segments ? most : most_global_transactions(under, asked, sure);
   // Fewer lanes lower the ideal too, so try every number of lanes. Each further lane adds at most one transaction.
   int excess = 0;
-  for (int count = larger(sure_count, 1); count <= __builtin_popcountll(lanes); ++count)
+  for (int count = larger(sure_count, 1); count <= COALESCE_DETAIL_POPCOUNT(lanes); ++count)
     excess = larger(excess, smaller(most, of_sure + count - sure_count) - fewest_transactions(under, count));
   total.transactions += most;
   total.excess += excess;
@@ -133,7 +134,7 @@ constexpr void add_serial_bound(const rule& under, int ways, cost_bound& total) 
 constexpr bool partners_may_agree(const rule& under, const uncertain_request& asked, int distance) {
   const bool whole_steps = asked.step != 0 && asked.step % under.width == 0;
   for (lane_mask rest = asked.sure; rest != 0; rest &= rest - 1) {
-    const int lane = __builtin_ctzll(rest);
+    const int lane = COALESCE_DETAIL_CTZ(rest);
     const int partner = lane ^ distance;
     if ((asked.sure >> partner & 1) == 0) continue;
     const long long first = asked.low[lane] >> under.width_shift;
@@ -151,7 +152,7 @@ constexpr void allow_for_pairing(const rule& under, const uncertain_request& ask
   for (int group = 0; group < under.groups.count; group += 2) {
     const lane_mask both = under.groups.lanes[group] | under.groups.lanes[group + 1];
     if ((both & asked.maybe) == 0) continue;
-    const int ways = smaller(most_ways(under, asked, both & asked.maybe), (__builtin_popcountll(both) + 1) / 2);
+    const int ways = smaller(most_ways(under, asked, both & asked.maybe), (COALESCE_DETAIL_POPCOUNT(both) + 1) / 2);
     add_serial_bound(under, ways + under.surcharge, paired);
   }
   const bool always = asked.step == 0 && (partners_agree(under, asked.low, asked.maybe, 1) ||
@@ -192,7 +193,7 @@ constexpr void add_half_bound(const rule& under, const uncertain_request& asked,
     total.excess = total.transactions - 1 - swap_wavefronts;
     return;
   }
-  const int lanes = __builtin_popcountll(active);
+  const int lanes = COALESCE_DETAIL_POPCOUNT(active);
   const int rounds = lanes - reach_of(asked, active, word_shift).count + 1;
   total.transactions = lanes + rounds * lanes - rounds * (rounds - 1) / 2;
   total.excess = total.transactions - 2;
@@ -206,7 +207,7 @@ constexpr cost_bound bound_under(const rule& under, const uncertain_request& ask
     const lane_mask lanes = under.groups.lanes[group] & asked.maybe;
     if (lanes == 0 || retries) continue;
     if (under.scheme == scheme::copy_through_l1 || under.scheme == scheme::copy_past_l1) {
-      add_serial_bound(under, __builtin_popcountll(lanes), total);
+      add_serial_bound(under, COALESCE_DETAIL_POPCOUNT(lanes), total);
     } else if (under.scheme == scheme::serial_reads) {
       add_serial_bound(under, most_distinct(asked, lanes, under.width_shift), total);
     } else if (under.scheme == scheme::banks || under.scheme == scheme::broadcast_banks) {
@@ -223,7 +224,7 @@ constexpr cost_bound bound_under(const rule& under, const uncertain_request& ask
   int addresses = 1;
   if (sure != 0 && asked.step == 0) addresses = count_distinct(asked.low, sure, under.width_shift);
   if (sure != 0 && asked.step != 0 && never_share_an_address(under, asked, sure))
-    addresses = __builtin_popcountll(sure);
+    addresses = COALESCE_DETAIL_POPCOUNT(sure);
   // If the warp is one lane group and no sector is visited twice, each transaction carries at least one distinct
   // address.
   const bool own_address = under.scheme == scheme::sectors && under.groups.count == 1 &&

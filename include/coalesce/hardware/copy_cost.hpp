@@ -3,15 +3,16 @@
 
 #include <coalesce/hardware/global_cost.hpp>
 #include <coalesce/hardware/shared_cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
 /// The subset of `lanes` with the same `address >> shift` as the first of them.
 constexpr lane_mask alike_lanes(const long long* address, lane_mask lanes, int shift) {
-  const long long first = address[__builtin_ctzll(lanes)];
+  const long long first = address[COALESCE_DETAIL_CTZ(lanes)];
   lane_mask alike = 0;
   for (; lanes != 0; lanes &= lanes - 1)
-    if ((address[__builtin_ctzll(lanes)] ^ first) >> shift == 0) alike |= lanes & (0 - lanes);
+    if ((address[COALESCE_DETAIL_CTZ(lanes)] ^ first) >> shift == 0) alike |= lanes & (0 - lanes);
   return alike;
 }
 
@@ -27,7 +28,7 @@ constexpr copy_queue queue_through_l1(const rule& under, const request& asked, l
   int owner[max_lanes] = {};
   copy_queue queue{};
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = __builtin_ctzll(lanes);
+    const int lane = COALESCE_DETAIL_CTZ(lanes);
     const auto reads = static_cast<int>((asked.source[lane] & 127) >> under.width_shift);
     const auto writes = static_cast<int>((asked.address[lane] & 127) >> under.width_shift) + 32;
     const int busier = turn[reads] > turn[writes] ? reads : writes;
@@ -58,7 +59,7 @@ constexpr void add_copy_through_l1(const rule& under, const request& asked, lane
     }
     int wavefronts = apart;
     if (interleaved && lines == 2) wavefronts = larger(apart, together.wavefronts);
-    if (interleaved && lines > 2) wavefronts = smaller(lines + together.waiting, __builtin_popcountll(lanes));
+    if (interleaved && lines > 2) wavefronts = smaller(lines + together.waiting, COALESCE_DETAIL_POPCOUNT(lanes));
     total.exact = total.exact && lines == 1;
     total.transactions += wavefronts;
     // The profiler does not count the serialization of different lines as a bank conflict.
@@ -74,10 +75,10 @@ constexpr void add_copy_through_l1(const rule& under, const request& asked, lane
 /// When L1 is bypassed, L2 answers in pieces. A piece is the data that one source sector supplies to one sector of
 /// shared memory, with its two halves either in order or swapped. Returns the lanes of the first lane's piece.
 constexpr lane_mask first_piece(const long long* from, const long long* to, lane_mask lanes) {
-  const int first = __builtin_ctzll(lanes);
+  const int first = COALESCE_DETAIL_CTZ(lanes);
   lane_mask piece = 0;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = __builtin_ctzll(lanes);
+    const int lane = COALESCE_DETAIL_CTZ(lanes);
     const long long apart = (from[lane] ^ from[first]) >> 4;
     if ((apart == 0 || apart == 1) && (to[lane] ^ to[first]) >> 4 == apart) piece |= lanes & (0 - lanes);
   }
@@ -93,9 +94,9 @@ constexpr lane_mask first_cell(const long long* from, const long long* to, lane_
 /// Pieces of the same shape share a wavefront if a single XOR or rotation maps all their source sectors to their
 /// destinations.
 constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& exact) {
-  if (count_distinct(asked.source, lanes, 4) < __builtin_popcountll(lanes)) {
+  if (count_distinct(asked.source, lanes, 4) < COALESCE_DETAIL_POPCOUNT(lanes)) {
     exact = false;
-    return __builtin_popcountll(lanes);
+    return COALESCE_DETAIL_POPCOUNT(lanes);
   }
   constexpr int shapes = 6;  // low half, high half or both; kept or swapped
   int pieces[shapes] = {};
@@ -103,8 +104,8 @@ constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& ex
   unsigned rotations[shapes] = {};
   while (lanes != 0) {
     const lane_mask piece = first_piece(asked.source, asked.address, lanes);
-    const auto from = static_cast<int>(asked.source[__builtin_ctzll(lanes)] >> 4 & 7);
-    const auto to = static_cast<int>(asked.address[__builtin_ctzll(lanes)] >> 4 & 7);
+    const auto from = static_cast<int>(asked.source[COALESCE_DETAIL_CTZ(lanes)] >> 4 & 7);
+    const auto to = static_cast<int>(asked.address[COALESCE_DETAIL_CTZ(lanes)] >> 4 & 7);
     const int shape = ((piece & (piece - 1)) != 0 ? 2 : from % 2) * 2 + (from ^ to) % 2;
     ++pieces[shape];
     xors[shape] |= 1U << ((from ^ to) / 2);
@@ -113,7 +114,8 @@ constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& ex
   }
   int wavefronts = 0;
   for (int shape = 0; shape < shapes; ++shape) {
-    const bool merge = __builtin_popcount(xors[shape]) == 1 || __builtin_popcount(rotations[shape]) == 1;
+    const bool merge =
+        COALESCE_DETAIL_POPCOUNT32(xors[shape]) == 1 || COALESCE_DETAIL_POPCOUNT32(rotations[shape]) == 1;
     wavefronts += merge ? 1 : pieces[shape];
     exact = exact && (merge || pieces[shape] == 0);
   }
@@ -122,11 +124,11 @@ constexpr int wavefronts_of_cell(const request& asked, lane_mask lanes, bool& ex
 
 constexpr void add_copy_past_l1(const rule& under, const request& asked, lane_mask active, cost& total) {
   // Lanes that write one address race, and the hardware drops some of them.
-  const bool race = count_distinct(asked.address, active, 4) < __builtin_popcountll(active);
+  const bool race = count_distinct(asked.address, active, 4) < COALESCE_DETAIL_POPCOUNT(active);
   total.exact = total.exact && !race;
   for (lane_mask rest = active; rest != 0;) {
     const lane_mask cell = first_cell(asked.source, asked.address, rest);
-    total.transactions += race ? __builtin_popcountll(cell) : wavefronts_of_cell(asked, cell, total.exact);
+    total.transactions += race ? COALESCE_DETAIL_POPCOUNT(cell) : wavefronts_of_cell(asked, cell, total.exact);
     rest ^= cell;
   }
   // Each source line needs its own wavefront, whatever the shared layout. The ideal also allows two wavefronts per
@@ -160,14 +162,14 @@ constexpr void add_refetched_sectors(const rule& under, const request& asked, la
   int pieces = 0;
   for (lane_mask rest = active; rest != 0; ++pieces) {
     // Fast path: two adjacent lanes usually form one piece.
-    const int lane = __builtin_ctzll(rest);
+    const int lane = COALESCE_DETAIL_CTZ(rest);
     const bool pair = (rest >> lane & 2) != 0 && (asked.address[lane] ^ asked.address[lane + 1]) >> 4 == 1 &&
                       (asked.source[lane] ^ asked.source[lane + 1]) >> 4 == 1;
     rest ^= pair ? lane_mask{3} << lane : first_piece(asked.address, asked.source, rest);
   }
-  total.exact = total.exact && count_distinct(asked.source, active, 4) == __builtin_popcountll(active);
+  total.exact = total.exact && count_distinct(asked.source, active, 4) == COALESCE_DETAIL_POPCOUNT(active);
   total.transactions = pieces;
-  total.ideal = smaller(pieces, fewest_transactions(under, __builtin_popcountll(active)));
+  total.ideal = smaller(pieces, fewest_transactions(under, COALESCE_DETAIL_POPCOUNT(active)));
   total.bytes_moved = pieces * under.bytes;
   if (sectors_once <= total.ideal && pieces > total.ideal) total.cause = cause::split_copy;
 }

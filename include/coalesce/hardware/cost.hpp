@@ -6,6 +6,7 @@
 #include <coalesce/hardware/half_cost.hpp>
 #include <coalesce/hardware/retry_cost.hpp>
 #include <coalesce/hardware/shared_cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -21,9 +22,10 @@ constexpr void add_constant_cost(const rule& under, const long long* address, la
     total.degree = addresses;
     if (addresses == 1) continue;
     total.cause = cause::distinct_addresses;
-    total.lanes[0] = __builtin_ctzll(lanes);
-    while ((address[__builtin_ctzll(lanes)] ^ address[total.lanes[0]]) >> under.width_shift == 0) lanes &= lanes - 1;
-    total.lanes[1] = __builtin_ctzll(lanes);
+    total.lanes[0] = COALESCE_DETAIL_CTZ(lanes);
+    while ((address[COALESCE_DETAIL_CTZ(lanes)] ^ address[total.lanes[0]]) >> under.width_shift == 0)
+      lanes &= lanes - 1;
+    total.lanes[1] = COALESCE_DETAIL_CTZ(lanes);
   }
   total.bytes_used =
       under.width * (under.groups.count == 1 ? total.degree : count_distinct(address, active, under.width_shift));

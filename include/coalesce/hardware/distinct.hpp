@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/hardware/request.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -28,16 +29,16 @@ struct key_numbers {
 
 constexpr int count_by_hashing(const long long* address, lane_mask lanes, int shift) {
   key_numbers seen{};
-  for (; lanes != 0; lanes &= lanes - 1) seen.number_of(address[__builtin_ctzll(lanes)] >> shift);
+  for (; lanes != 0; lanes &= lanes - 1) seen.number_of(address[COALESCE_DETAIL_CTZ(lanes)] >> shift);
   return seen.size;
 }
 
 /// The number of distinct values of `address >> shift` among some lanes, of which there is at least one.
 constexpr int count_distinct(const long long* address, lane_mask lanes, int shift) {
-  long long last = address[__builtin_ctzll(lanes)] >> shift;
+  long long last = address[COALESCE_DETAIL_CTZ(lanes)] >> shift;
   int count = 1;
   for (lane_mask rest = lanes & (lanes - 1); rest != 0; rest &= rest - 1) {
-    const long long key = address[__builtin_ctzll(rest)] >> shift;
+    const long long key = address[COALESCE_DETAIL_CTZ(rest)] >> shift;
     if (key < last) return count_by_hashing(address, lanes, shift);
     count += static_cast<int>(key != last);
     last = key;

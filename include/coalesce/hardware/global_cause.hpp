@@ -3,6 +3,7 @@
 
 #include <coalesce/hardware/distinct.hpp>
 #include <coalesce/hardware/rule.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -11,7 +12,7 @@ constexpr int transactions_if_runs_were_aligned(const rule& under, const long lo
   long long sorted[max_lanes] = {};
   int count = 0;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const long long element = address[__builtin_ctzll(lanes)] >> under.width_shift;
+    const long long element = address[COALESCE_DETAIL_CTZ(lanes)] >> under.width_shift;
     int place = count++;
     for (; place > 0 && sorted[place - 1] > element; --place) sorted[place] = sorted[place - 1];
     sorted[place] = element;
@@ -37,7 +38,7 @@ constexpr cause global_cause(const rule& under, const long long* address, lane_m
     return cause::off_sector;
 
   const int shift = under.width_shift;
-  int previous_lane = __builtin_ctzll(lanes);
+  int previous_lane = COALESCE_DETAIL_CTZ(lanes);
   auto previous = static_cast<unsigned long long>(address[previous_lane] >> shift);
   unsigned long long stride = 0;
   bool follows_lanes = true;
@@ -45,7 +46,7 @@ constexpr cause global_cause(const rule& under, const long long* address, lane_m
   int steps = 0;
   int adjacent_steps = 0;
   for (lane_mask rest = lanes & (lanes - 1); rest != 0; rest &= rest - 1) {
-    const int lane = __builtin_ctzll(rest);
+    const int lane = COALESCE_DETAIL_CTZ(rest);
     const unsigned long long step = static_cast<unsigned long long>(address[lane] >> shift) - previous;
     follows_lanes = follows_lanes && step == static_cast<unsigned long long>(lane - previous_lane);
     previous += step;

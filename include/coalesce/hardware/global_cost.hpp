@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/hardware/global_cause.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -17,18 +18,18 @@ struct group_traffic {
 
 constexpr group_traffic unordered_sectors(const rule& under, const long long* address, lane_mask lanes) {
   const int units = count_by_hashing(address, lanes, under.unit_shift);
-  const bool all_apart = units == __builtin_popcountll(lanes);
+  const bool all_apart = units == COALESCE_DETAIL_POPCOUNT(lanes);
   return {units, all_apart ? units : count_by_hashing(address, lanes, under.width_shift), units * under.bytes};
 }
 
 constexpr group_traffic sectors(const rule& under, const long long* address, lane_mask lanes) {
   const int shift = under.width_shift;
   const int to_unit = under.unit_shift - shift;
-  long long last = address[__builtin_ctzll(lanes)] >> shift;
+  long long last = address[COALESCE_DETAIL_CTZ(lanes)] >> shift;
   int units = 1;
   int addresses = 1;
   for (lane_mask rest = lanes & (lanes - 1); rest != 0; rest &= rest - 1) {
-    const long long element = address[__builtin_ctzll(rest)] >> shift;
+    const long long element = address[COALESCE_DETAIL_CTZ(rest)] >> shift;
     if (element <= last) {
       if (element == last) continue;
       return unordered_sectors(under, address, lanes);
@@ -46,7 +47,7 @@ constexpr group_traffic shrinking_segments(const rule& under, const long long* a
   key_numbers segments{};
   int quarters[max_lanes] = {};
   for (; lanes != 0; lanes &= lanes - 1) {
-    const long long at = address[__builtin_ctzll(lanes)];
+    const long long at = address[COALESCE_DETAIL_CTZ(lanes)];
     quarters[segments.number_of(at >> under.unit_shift)] |= 1 << (at >> 5 & 3);
   }
   moved.bytes = 0;
@@ -60,9 +61,9 @@ constexpr group_traffic shrinking_segments(const rule& under, const long long* a
 /// 1.0 and 1.1: lane k of the half-warp takes word k of one aligned block, or sixteen transactions are issued.
 constexpr group_traffic ordered_segments(const rule& under, const long long* address, lane_mask lanes) {
   const int addresses = count_distinct(address, lanes, under.width_shift);
-  const long long block = address[__builtin_ctzll(lanes)] >> under.width_shift >> 4;
+  const long long block = address[COALESCE_DETAIL_CTZ(lanes)] >> under.width_shift >> 4;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = __builtin_ctzll(lanes);
+    const int lane = COALESCE_DETAIL_CTZ(lanes);
     const long long word = address[lane] >> under.width_shift;
     if (under.width < 4 || word >> 4 != block || (word & 15) != lane % 16) return {16, addresses, 16 * 32};
   }
@@ -78,7 +79,7 @@ constexpr int repeated_visits(const rule& under, const long long* address, lane_
   int visits[max_lanes] = {};
   int total = 0;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const long long at = address[__builtin_ctzll(lanes)];
+    const long long at = address[COALESCE_DETAIL_CTZ(lanes)];
     const int repeat = ++repeats[addresses.number_of(at >> under.width_shift)];
     int& so_far = visits[units.number_of(at >> under.unit_shift)];
     if (repeat <= so_far) continue;
@@ -96,7 +97,7 @@ constexpr bool lines_may_cross(const long long* address, lane_mask lanes, bool r
   bool returns = false;
   bool shares_offset = false;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const long long at = address[__builtin_ctzll(lanes)];
+    const long long at = address[COALESCE_DETAIL_CTZ(lanes)];
     const int line = lines.number_of(at >> 7) + 1;
     unsigned char& other = latest[at & 127];
     if (other > line) return true;
@@ -123,7 +124,7 @@ constexpr void add_global_cost(const rule& under, const long long* address, lane
     group_traffic moved = under.scheme == scheme::ordered_segments     ? ordered_segments(under, address, lanes)
                           : under.scheme == scheme::shrinking_segments ? shrinking_segments(under, address, lanes)
                                                                        : sectors(under, address, lanes);
-    const int count = __builtin_popcountll(lanes);
+    const int count = COALESCE_DETAIL_POPCOUNT(lanes);
     const bool repeats = under.atomic && moved.addresses < count && under.scheme != scheme::ordered_segments;
     int visits = repeats ? repeated_visits(under, address, lanes) : 0;
     const int ideal = smaller(moved.units + visits, fewest_transactions(under, count));
@@ -149,7 +150,7 @@ constexpr void add_footprint(const rule& under, const request& asked, cost& tota
   key_numbers sectors{};
   unsigned long long bytes[max_lanes] = {};  // of each sector, a bit for each byte
   for (lane_mask rest = active; rest != 0; rest &= rest - 1) {
-    const long long at = asked.address[__builtin_ctzll(rest)] & -under.width;
+    const long long at = asked.address[COALESCE_DETAIL_CTZ(rest)] & -under.width;
     bytes[sectors.number_of(at >> sector_shift)] |= first_lanes(under.width) << (at & 31);
   }
   total.lines = count_distinct(asked.address, active, line_shift);

@@ -5,6 +5,7 @@
 
 #include <coalesce/hardware/global_cost.hpp>
 #include <coalesce/hardware/retry_cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -21,7 +22,7 @@ constexpr swap_rounds rounds_of(const long long* address, lane_mask lanes) {
   int so_far[max_lanes] = {};
   swap_rounds rounds{};
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int round = so_far[words.number_of(address[__builtin_ctzll(lanes)] >> word_shift)]++;
+    const int round = so_far[words.number_of(address[COALESCE_DETAIL_CTZ(lanes)] >> word_shift)]++;
     rounds.winners[round] |= lanes & (0 - lanes);
     if (round == rounds.count) ++rounds.count;
   }
@@ -38,7 +39,7 @@ constexpr void add_shared_half_cost(const rule& under, const long long* address,
   total.transactions = load_on_banks(under, address, active).ways;
   for (int round = rounds.count - 1; round >= 0; --round) {
     for (lane_mask rest = rounds.winners[round]; rest != 0; rest &= rest - 1)
-      busiest = larger(busiest, ++waiting[slot_of(under, address[__builtin_ctzll(rest)])]);
+      busiest = larger(busiest, ++waiting[slot_of(under, address[COALESCE_DETAIL_CTZ(rest)])]);
     total.transactions += swap_wavefronts * busiest;
   }
   total.ideal = 1 + swap_wavefronts;
@@ -53,7 +54,7 @@ constexpr void add_global_half_cost(const rule& under, const long long* address,
   const swap_rounds rounds = rounds_of(address, active);
   long long words[max_lanes] = {};
   for (lane_mask rest = active; rest != 0; rest &= rest - 1)
-    words[__builtin_ctzll(rest)] = address[__builtin_ctzll(rest)] & -4;
+    words[COALESCE_DETAIL_CTZ(rest)] = address[COALESCE_DETAIL_CTZ(rest)] & -4;
   // If lanes return to an earlier line, the cost depends on the buffer's address. One visit per lane is an upper bound.
   total.exact = !lines_may_cross(words, active, rounds.count > 1);
   total.basis = under.basis;
@@ -61,9 +62,9 @@ constexpr void add_global_half_cost(const rule& under, const long long* address,
   for (int round = 0; round < rounds.count; ++round) {
     const lane_mask lanes = rounds.winners[round];
     total.transactions +=
-        (round + 1) * (total.exact ? count_distinct(address, lanes, sector_shift) : __builtin_popcountll(lanes));
+        (round + 1) * (total.exact ? count_distinct(address, lanes, sector_shift) : COALESCE_DETAIL_POPCOUNT(lanes));
   }
-  total.ideal = smaller(total.transactions, 4 * fewest_transactions(under, __builtin_popcountll(active)));
+  total.ideal = smaller(total.transactions, 4 * fewest_transactions(under, COALESCE_DETAIL_POPCOUNT(active)));
   total.bytes_moved = total.transactions * under.bytes;
   if (total.excess() == 0) total.cause = cause::none;
   if (explain && total.excess() != 0 && total.cause == cause::none) total.cause = cause::same_address;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/hardware/global_cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 #include <algorithm>
 #include <array>
@@ -23,7 +24,7 @@ struct lane_elements {
   template <class Action>
   void visit(Action action) const {
     if (active != first_lanes(32)) {
-      for (lane_mask rest = active; rest != 0; rest &= rest - 1) action(row[__builtin_ctzll(rest)]);
+      for (lane_mask rest = active; rest != 0; rest &= rest - 1) action(row[COALESCE_DETAIL_CTZ(rest)]);
       return;
     }
     for (int lane = 0; lane < 32; ++lane) action(row[lane]);
@@ -31,7 +32,7 @@ struct lane_elements {
 
   bool are_closer_than(long long distance) const {
     if (reach < distance / 2) return true;
-    long long low = row[__builtin_ctzll(active)];
+    long long low = row[COALESCE_DETAIL_CTZ(active)];
     long long high = low;
     visit([&](long long element) {
       low = std::min(low, element);
@@ -54,7 +55,7 @@ class quick_counter {
   bool count(const rule& under, const lane_elements& lanes, cost& total) {
     begin_request();
     const bool in_banks = under.scheme == scheme::banks;
-    const int size = lanes.active == first_lanes(32) ? 32 : __builtin_popcountll(lanes.active);
+    const int size = lanes.active == first_lanes(32) ? 32 : COALESCE_DETAIL_POPCOUNT(lanes.active);
     const counts found = in_banks       ? wavefronts(under, lanes)
                          : under.atomic ? visits(under, lanes)
                                         : sectors(under, lanes, size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/hardware/shared_cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -15,12 +16,12 @@ constexpr lane_mask swap_winners(const rule& under, const long long* address, la
     const lane_mask earlier_winners = winners;
     lane_mask taken = 0;
     for (lane_mask rest = under.groups.lanes[group] & waiting; rest != 0; rest &= rest - 1) {
-      const long long unit = address[__builtin_ctzll(rest)] >> under.unit_shift;
+      const long long unit = address[COALESCE_DETAIL_CTZ(rest)] >> under.unit_shift;
       const lane_mask slot = lane_mask{1} << (unit & (under.slots - 1));
       bool wins = (taken & slot) == 0;
       taken |= slot;
       for (lane_mask other = earlier_winners; wins && other != 0; other &= other - 1)
-        wins = address[__builtin_ctzll(other)] >> under.unit_shift != unit;
+        wins = address[COALESCE_DETAIL_CTZ(other)] >> under.unit_shift != unit;
       if (wins) winners |= rest & (0 - rest);
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/hardware/architecture.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -61,7 +62,7 @@ constexpr bool cost_alike(const rule& a, const rule& b) {
          a.pairs_when_retried == b.pairs_when_retried && a.loads == b.loads;
 }
 
-constexpr int log2_of(int power_of_two) { return __builtin_ctz(static_cast<unsigned>(power_of_two)); }
+constexpr int log2_of(int power_of_two) { return COALESCE_DETAIL_CTZ(static_cast<unsigned>(power_of_two)); }
 constexpr int larger(int a, int b) { return a < b ? b : a; }
 constexpr int smaller(int a, int b) { return a < b ? a : b; }
 

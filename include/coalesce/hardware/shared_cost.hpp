@@ -3,6 +3,7 @@
 
 #include <coalesce/hardware/distinct.hpp>
 #include <coalesce/hardware/rule.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -18,7 +19,7 @@ constexpr bank_load load_on_distant_rows(const rule& under, const long long* add
   unsigned char ways[max_lanes] = {};
   bank_load load{};
   for (; lanes != 0; lanes &= lanes - 1) {
-    const long long at = address[__builtin_ctzll(lanes)];
+    const long long at = address[COALESCE_DETAIL_CTZ(lanes)];
     const auto slot = static_cast<int>(at >> under.unit_shift & (under.slots - 1));
     if (pieces.number_of((at >> under.row_shift) * under.slots + slot) < load.pieces) continue;
     ++load.pieces;
@@ -29,19 +30,19 @@ constexpr bank_load load_on_distant_rows(const rule& under, const long long* add
 
 /// Identifies rows by their low six bits, which avoids a call per lane. That is exact within a span of 8 KiB.
 constexpr bank_load load_on_crowded_banks(const rule& under, const long long* address, lane_mask lanes) {
-  const long long first = address[__builtin_ctzll(lanes)];
+  const long long first = address[COALESCE_DETAIL_CTZ(lanes)];
   unsigned long long rows[max_lanes] = {};
   long long differing_bits = 0;
   bank_load load{};
   for (lane_mask rest = lanes; rest != 0; rest &= rest - 1) {
-    const long long at = address[__builtin_ctzll(rest)];
+    const long long at = address[COALESCE_DETAIL_CTZ(rest)];
     const auto slot = static_cast<int>(at >> under.unit_shift & (under.slots - 1));
-    const int ways = __builtin_popcountll(rows[slot] |= 1ULL << (at >> under.row_shift & 63));
+    const int ways = COALESCE_DETAIL_POPCOUNT(rows[slot] |= 1ULL << (at >> under.row_shift & 63));
     if (ways > load.ways) load = {ways, slot, 0};
     differing_bits |= at ^ first;
   }
-  for (int slot = 0; slot < under.slots; ++slot) load.pieces += __builtin_popcountll(rows[slot]);
-  const bool certain = load.pieces == __builtin_popcountll(lanes) || differing_bits >> under.row_shift >> 6 == 0;
+  for (int slot = 0; slot < under.slots; ++slot) load.pieces += COALESCE_DETAIL_POPCOUNT(rows[slot]);
+  const bool certain = load.pieces == COALESCE_DETAIL_POPCOUNT(lanes) || differing_bits >> under.row_shift >> 6 == 0;
   return certain ? load : load_on_distant_rows(under, address, lanes);
 }
 
@@ -52,13 +53,13 @@ constexpr bank_load load_on_banks(const rule& under, const long long* address, l
   lane_mask taken = 0;
   long long last = 0;
   for (lane_mask rest = lanes; rest != 0; rest &= rest - 1) {
-    const long long unit = address[__builtin_ctzll(rest)] >> unit_shift;
+    const long long unit = address[COALESCE_DETAIL_CTZ(rest)] >> unit_shift;
     const lane_mask slot = lane_mask{1} << (unit & slot_mask);
     if ((taken & slot) != 0 && unit != last) return load_on_crowded_banks(under, address, lanes);
     taken |= slot;
     last = unit;
   }
-  return {1, -1, __builtin_popcountll(taken)};
+  return {1, -1, COALESCE_DETAIL_POPCOUNT(taken)};
 }
 
 /// Atomics have no broadcast: all lanes of a bank are serialized.
@@ -66,7 +67,7 @@ constexpr bank_load lanes_on_banks(const rule& under, const long long* address, 
   unsigned char ways[max_lanes] = {};
   bank_load load{};
   for (; lanes != 0; lanes &= lanes - 1) {
-    const auto slot = static_cast<int>(address[__builtin_ctzll(lanes)] >> under.unit_shift & (under.slots - 1));
+    const auto slot = static_cast<int>(address[COALESCE_DETAIL_CTZ(lanes)] >> under.unit_shift & (under.slots - 1));
     if (++ways[slot] > load.ways) load = {ways[slot], slot, 0};
   }
   return load;
@@ -77,7 +78,7 @@ constexpr lane_mask lanes_in_slot(const rule& under, const long long* address, l
   const long long wanted = static_cast<long long>(slot) << under.unit_shift;
   lane_mask found = 0;
   for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = __builtin_ctzll(lanes);
+    const int lane = COALESCE_DETAIL_CTZ(lanes);
     found |= static_cast<lane_mask>((address[lane] & slot_bits) == wanted) << lane;
   }
   return found;
@@ -88,10 +89,10 @@ constexpr lane_mask lanes_in_slot(const rule& under, const long long* address, l
 constexpr bank_load load_with_one_broadcast(const rule& under, const long long* address, lane_mask lanes) {
   bank_load load{};
   for (lane_mask rest = lanes; rest != 0;) {
-    const auto slot = static_cast<int>(address[__builtin_ctzll(rest)] >> under.unit_shift & (under.slots - 1));
+    const auto slot = static_cast<int>(address[COALESCE_DETAIL_CTZ(rest)] >> under.unit_shift & (under.slots - 1));
     lane_mask own = lanes_in_slot(under, address, rest, slot);
     rest ^= own;
-    int ways = __builtin_popcountll(own);
+    int ways = COALESCE_DETAIL_POPCOUNT(own);
     if (ways > 1 && !under.loads) ways = count_distinct(address, own, under.width_shift);
     if (ways > 1 && under.loads) {
       const int others = own == lanes ? 0 : lanes_on_banks(under, address, lanes ^ own).ways;
@@ -106,7 +107,7 @@ constexpr bank_load load_with_one_broadcast(const rule& under, const long long* 
 constexpr bool partners_agree(const rule& under, const long long* address, lane_mask active, int distance) {
   lane_mask lower = active & active >> distance & (distance == 1 ? 0x5555555555555555 : 0x3333333333333333);
   for (; lower != 0; lower &= lower - 1) {
-    const int lane = __builtin_ctzll(lower);
+    const int lane = COALESCE_DETAIL_CTZ(lower);
     if ((address[lane] ^ address[lane + distance]) >> under.width_shift != 0) return false;
   }
   return true;
@@ -126,12 +127,13 @@ constexpr bool share_a_wavefront(const rule& under, long long address, long long
 /// slot.
 constexpr void name_collision(const rule& under, const long long* address, lane_mask lanes, int slot, cost& total) {
   lane_mask others = lanes_in_slot(under, address, lanes, slot);
-  const int first = __builtin_ctzll(others);
+  const int first = COALESCE_DETAIL_CTZ(others);
   others &= others - 1;
   lane_mask apart = others;
-  while (apart != 0 && (address[__builtin_ctzll(apart)] ^ address[first]) >> under.row_shift == 0) apart &= apart - 1;
+  while (apart != 0 && (address[COALESCE_DETAIL_CTZ(apart)] ^ address[first]) >> under.row_shift == 0)
+    apart &= apart - 1;
   total.lanes[0] = first;
-  total.lanes[1] = __builtin_ctzll(apart != 0 ? apart : others);
+  total.lanes[1] = COALESCE_DETAIL_CTZ(apart != 0 ? apart : others);
   total.bank = slot * under.banks_per_slot;
 }
 
@@ -149,7 +151,7 @@ constexpr void add_shared_cost(const rule& under, const long long* address, lane
     bank_load load = load_on_banks(under, address, lanes);
     pieces = lanes == active ? load.pieces : 0;
     words_collide = words_collide || load.ways > 1;
-    if (load.pieces < __builtin_popcountll(lanes)) {  // some lanes share a word
+    if (load.pieces < COALESCE_DETAIL_POPCOUNT(lanes)) {  // some lanes share a word
       const int word_ways = load.ways;
       if (under.atomic) {
         load = lanes_on_banks(under, address, lanes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/index/expression.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -138,9 +139,9 @@ struct popcount_callee {
   template <class Integer>
   COALESCE_HOST_DEVICE static constexpr integer call(Integer value) {
     if constexpr (sizeof(Integer) <= sizeof(unsigned))
-      return __builtin_popcount(static_cast<unsigned>(value));
+      return COALESCE_DETAIL_POPCOUNT32(static_cast<unsigned>(value));
     else
-      return __builtin_popcountll(static_cast<unsigned long long>(value) << 1);
+      return COALESCE_DETAIL_POPCOUNT(static_cast<unsigned long long>(value) << 1);
   }
 };
 

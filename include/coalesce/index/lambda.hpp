@@ -4,7 +4,9 @@
 // ordinary expression where it can be. Otherwise the analysis calls it, as it does a function under `apply`.
 #pragma once
 
-#if __cplusplus >= 202002L
+#include <coalesce/support/compiler.hpp>
+
+#if COALESCE_DETAIL_STANDARD >= 202002L
 
 #include <coalesce/index/functions.hpp>
 #include <coalesce/index/threads.hpp>

@@ -5,6 +5,7 @@
 #include <coalesce/index/functions.hpp>
 #include <coalesce/index/threads.hpp>
 #include <coalesce/index/variables.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 namespace coalescing::detail {
@@ -212,7 +213,7 @@ struct call_through<Callee, std::integer_sequence<int, Positions...>> {
                                 integer* results) {
     integer bits = 0;
     for (; lanes != 0; lanes &= lanes - 1) {
-      const int lane = __builtin_ctzll(lanes);
+      const int lane = COALESCE_DETAIL_CTZ(lanes);
       const integer result =
           for_analysis<Callee>::call((in[Positions].scale * in[Positions].row[lane] + in[Positions].offset)...);
       if (result <= -infinity || result >= infinity) return infinity;

@@ -93,17 +93,19 @@ COALESCE_HOST_DEVICE constexpr expr<Parts...> operator+(expr<Parts...> value) {
 }  // namespace detail
 
 // Functions, not objects, so that they overload with CUDA's `min` and `max` and POSIX's `select` under a
-// using-directive. NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
+// using-directive.
+// The parentheses keep the macros of windows.h from expanding.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define COALESCE_DETAIL_FUNCTION(name, arity)                                                                        \
   template <class... Types, std::enable_if_t<sizeof...(Types) == (arity), int> = 0>                                  \
-  COALESCE_HOST_DEVICE constexpr detail::combined<detail::operation::name, Types...> name(Types... values) {         \
+  COALESCE_HOST_DEVICE constexpr detail::combined<detail::operation::name, Types...>(name)(Types... values) {        \
     return detail::make<detail::operation::name>(values...);                                                         \
   }                                                                                                                  \
   template <class... Types,                                                                                          \
             class Why =                                                                                              \
                 detail::if_mistaken<detail::first_mistake<typename detail::operand_of_operator<Types>::mistake...>>, \
             std::enable_if_t<(arity) == 1 || (detail::is_expression<Types> || ...), int> = 0>                        \
-  COALESCE_HOST_DEVICE Why name(Types...);
+  COALESCE_HOST_DEVICE Why(name)(Types...);
 // NOLINTEND(bugprone-macro-parentheses)
 
 COALESCE_DETAIL_FUNCTION(min, 2)

@@ -2,7 +2,9 @@
 // Two further runs detect that.
 #pragma once
 
-#if __cplusplus >= 202002L
+#include <coalesce/support/compiler.hpp>
+
+#if COALESCE_DETAIL_STANDARD >= 202002L
 
 #include <coalesce/index/tracing.hpp>
 

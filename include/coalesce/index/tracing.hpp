@@ -196,8 +196,9 @@ COALESCE_DETAIL_TRACED(operator>=, greater_equal)
 COALESCE_DETAIL_TRACED(operator==, equal)
 COALESCE_DETAIL_TRACED(operator!=, not_equal)
 // CUDA's own are not constexpr; argument-dependent lookup finds these.
-COALESCE_DETAIL_TRACED(min, min)
-COALESCE_DETAIL_TRACED(max, max)
+// The parentheses keep the macros of windows.h from expanding.
+COALESCE_DETAIL_TRACED((min), min)
+COALESCE_DETAIL_TRACED((max), max)
 
 #undef COALESCE_DETAIL_TRACED_ARITHMETIC
 #undef COALESCE_DETAIL_TRACED

@@ -5,13 +5,14 @@
 #include <coalesce/check.hpp>
 #include <coalesce/interop/mdspan_layout.hpp>
 #include <coalesce/interop/modes.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #if __has_include(<cuda/std/mdspan>)
 #include <cuda/std/array>
 #include <cuda/std/mdspan>
 #endif
-#if __cplusplus > 202002L && __has_include(<mdspan>)
+#if COALESCE_DETAIL_STANDARD > 202002L && __has_include(<mdspan>)
 #include <array>
 #include <mdspan>
 #endif

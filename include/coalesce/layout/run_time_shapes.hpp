@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/layout/shapes.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -91,7 +92,7 @@ struct row_major_of : detail::open_dense<true, 0, Extents...> {};
 template <class... Extents>
 struct col_major_of : detail::open_dense<false, 0, Extents...> {};
 
-#if __cplusplus >= 202002L
+#if COALESCE_DETAIL_STANDARD >= 202002L
 namespace detail {
 
 /// The type is rebuilt from its parts: nvcc would hand `decltype(Extent)` to the host compiler under an undeclared

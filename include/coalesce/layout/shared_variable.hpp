@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/layout/buffer.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 namespace why {
@@ -62,15 +63,12 @@ inline constexpr integer identity_in<shared<Element, Arguments...>> = (any_varia
 }  // namespace detail
 }  // namespace coalescing
 
-#ifdef __CUDACC_RTC__  // which cannot tell a variable from a member
-#define COALESCE_DETAIL_IDENTITY(variable) ::coalescing::detail::any_variable
-#else
-#define COALESCE_DETAIL_IDENTITY(variable)                                  \
-  (__builtin_constant_p(::coalescing::detail::is_an_address(&(variable))) * \
+// NVRTC and MSVC cannot tell a variable from a member, so there this is always `any_variable`.
+#define COALESCE_DETAIL_IDENTITY(variable)                                         \
+  (COALESCE_DETAIL_IS_CONSTANT(::coalescing::detail::is_an_address(&(variable))) * \
    ::coalescing::detail::identity_of_name(#variable))
-#endif
 
 /// The buffer of a `__shared__` variable, with the `alignas` that `decltype` would drop.
-#define COALESCE_SHARED(variable)                                                     \
-  ::coalescing::detail::buffer_of_variable<decltype(variable), __alignof__(variable), \
+#define COALESCE_SHARED(variable)                                                                      \
+  ::coalescing::detail::buffer_of_variable<decltype(variable), COALESCE_DETAIL_ALIGNMENT_OF(variable), \
                                            COALESCE_DETAIL_IDENTITY(variable)>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/layout/run_time_shapes.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 namespace detail {
@@ -135,7 +136,7 @@ namespace detail {
 
 template <class Layout, int SpanBytes, integer ElementBytes>
 struct tma_swizzle_of
-    : swizzled<Layout, SpanBytes == 128 ? 3 : SpanBytes / 32, __builtin_ctzll(most(16 / ElementBytes, 1)), 3> {
+    : swizzled<Layout, SpanBytes == 128 ? 3 : SpanBytes / 32, COALESCE_DETAIL_CTZ(most(16 / ElementBytes, 1)), 3> {
   static constexpr integer base_alignment = 8 * SpanBytes;
   using mistake =
       first_mistake<unless<(SpanBytes == 32 || SpanBytes == 64 || SpanBytes == 128) && 16 % ElementBytes == 0,

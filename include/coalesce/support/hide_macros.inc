@@ -1,5 +1,6 @@
 // Kernel authors write `#define N 512` above their includes, and Boost uses such names for template parameters. So save
 // and undefine them until restore_macros.inc. The library's own code avoids these names.
+// The same is done for `min` and `max`, which windows.h defines.
 #ifndef __CUDACC_RTC__  // NVRTC could not bring them back
 #pragma push_macro("A")
 #undef A
@@ -49,4 +50,8 @@
 #undef L1
 #pragma push_macro("L2")
 #undef L2
+#pragma push_macro("min")
+#undef min
+#pragma push_macro("max")
+#undef max
 #endif

@@ -24,4 +24,6 @@
 #pragma pop_macro("Z")
 #pragma pop_macro("L1")
 #pragma pop_macro("L2")
+#pragma pop_macro("min")
+#pragma pop_macro("max")
 #endif

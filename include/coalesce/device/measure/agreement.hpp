@@ -3,6 +3,7 @@
 
 #include <coalesce/device/measure/metrics.hpp>
 #include <coalesce/hardware/targets.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 
@@ -42,7 +43,7 @@ constexpr agreement compare(const expectation& expected, const reading& measured
 /// True for the global atomics that can cost more than predicted, depending on where the buffer lies.
 constexpr bool depends_on_base(const request& asked) {
   if (asked.space != space::global || !is_atomic(asked.op) || asked.active == 0) return false;
-  const bool repeats = count_distinct(asked.address, asked.active, 0) < __builtin_popcountll(asked.active);
+  const bool repeats = count_distinct(asked.address, asked.active, 0) < COALESCE_DETAIL_POPCOUNT(asked.active);
   return lines_may_cross(asked.address, asked.active, repeats);
 }
 

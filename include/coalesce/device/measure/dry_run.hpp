@@ -5,6 +5,7 @@
 #include <coalesce/device/measure/fingerprint.hpp>
 #include <coalesce/device/measure/refusals.hpp>
 #include <coalesce/engine/enumerate.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <functional>
 #include <future>
 #include <memory>
@@ -51,7 +52,7 @@ inline dry_totals dry_request(request_cursor& at) {
   dry_totals seen{1, {it.transactions, it.excess(), !it.exact, depends_on_base(asked)}, it.basis};
   const bool is_first_piece = at.concrete.value(task.piece, 0) == 0;
   for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
-    const int lane = __builtin_ctzll(rest);
+    const int lane = COALESCE_DETAIL_CTZ(rest);
     const lane_offsets offsets{asked.address[lane], asked.source[lane]};
     if (offsets.own < 0)
       refuse_thread("the byte offset " + std::to_string(offsets.own) + " is before the buffer", at.block(),

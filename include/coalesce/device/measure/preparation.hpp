@@ -3,6 +3,7 @@
 
 #include <coalesce/device/measure/dry_run.hpp>
 #include <coalesce/device/measure/launch.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -51,7 +52,7 @@ dry_part bind_part(integer soa_granules, const Arguments&... arguments) {
   std::unique_ptr<bound_job> task = bind_job<Job>(soa_granules, arguments...);
   // The measuring kernel computes a range's bounds in all its threads, whatever the guard.
   task->before_loops = task->in_block;
-  const int matrices = is_matrix(Job::how::operation) ? __builtin_popcountll(task->rule.lanes) / 8 : 0;
+  const int matrices = is_matrix(Job::how::operation) ? COALESCE_DETAIL_POPCOUNT(task->rule.lanes) / 8 : 0;
   const request kind{Job::traits::space, Job::how::operation, task->rule.width, matrices};
   return {std::move(task), kind};
 }

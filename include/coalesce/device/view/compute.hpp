@@ -4,6 +4,7 @@
 #include <coalesce/device/view/given.hpp>
 #include <coalesce/device/view/ranges.hpp>
 #include <coalesce/device/view/steps.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #include <cstddef>
@@ -57,7 +58,7 @@ inline constexpr bool may_fault<expr<operation_tag<Operation>, Left, Right>> =
 
 /// The shift that divides by a constant power of two; -1 for any other divisor.
 template <class Divisor>
-inline constexpr int shift_for = is_power_of_two(value_of<Divisor>) ? __builtin_ctzll(value_of<Divisor>) : -1;
+inline constexpr int shift_for = is_power_of_two(value_of<Divisor>) ? COALESCE_DETAIL_CTZ(value_of<Divisor>) : -1;
 
 /// `Given` is a pack with the values of symbols that hold none. Its items are the first objects of the computation.
 template <class Known, class Given, class Expression, class Node = typename opened<Expression>::type, class = void>

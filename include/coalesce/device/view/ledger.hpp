@@ -7,6 +7,7 @@
 
 #include <coalesce/device/view/promises.hpp>
 #include <coalesce/index/bind.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 namespace views {
@@ -210,7 +211,7 @@ template <class Value, class Symbol>
 COALESCE_DETAIL_INLINE constexpr void on_binding([[maybe_unused]] const expr<holding<Value>, Symbol>& bound) {
   if constexpr (views::verifies && !views::is_data<Symbol>) {
     const views::pack<> nothing{};
-    if (!__builtin_is_constant_evaluated())
+    if (!COALESCE_DETAIL_IN_CONSTANT_EVALUATION())
       views::ledger<views::launch<>, views::pack<>, mp::mp_list<>, views::verify_scope::everything>{nothing}.verify(
           bound.tag, bound.first);
   }

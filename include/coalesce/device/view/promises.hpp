@@ -6,6 +6,7 @@
 #include <coalesce/hardware/request.hpp>
 #include <coalesce/index/evaluate.hpp>
 #include <coalesce/layout/shapes.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #ifndef COALESCE_VERIFY
@@ -68,7 +69,7 @@ COALESCE_DETAIL_INLINE void broken([[maybe_unused]] const char* format, [[maybe_
   else
 #endif
     report_broken(format, static_cast<std::conditional_t<std::is_same_v<Figures, char>, int, integer>>(figures)...);
-  __builtin_unreachable();  // so that no register is kept for after the call
+  COALESCE_DETAIL_UNREACHABLE();  // so that no register is kept for after the call
 }
 
 template <integer SizeX, integer SizeY, integer SizeZ>

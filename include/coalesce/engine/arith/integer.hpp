@@ -1,7 +1,9 @@
 // Saturating integer arithmetic. A result of 2^61 or more in magnitude becomes infinite, and stays so.
 #pragma once
 
-#include <cstddef>  // Under NVRTC this also brings the builtins that count bits.
+#include <coalesce/support/compiler.hpp>
+
+#include <cstddef>
 
 namespace coalescing::detail {
 
@@ -48,7 +50,7 @@ constexpr integer gcd(integer a, integer b) {
 /// The least power of two above a value that is not negative.
 constexpr integer power_of_two_above(integer a) {
   if (a >= infinity) return infinity;
-  return a == 0 ? 1 : integer{1} << (64 - __builtin_clzll(static_cast<unsigned long long>(a)));
+  return a == 0 ? 1 : integer{1} << (64 - COALESCE_DETAIL_CLZ(static_cast<unsigned long long>(a)));
 }
 
 }  // namespace coalescing::detail

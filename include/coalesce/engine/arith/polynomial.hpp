@@ -4,6 +4,7 @@
 #pragma once
 
 #include <coalesce/engine/arith/interval.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -25,7 +26,7 @@ struct term {
   constexpr integer at(const integer (&point)[max_counters]) const {
     integer value = coefficient;
     for (bit_set rest = counters; rest != 0 && value != 0; rest &= rest - 1)
-      value = times(value, point[__builtin_ctzll(rest) % max_counters]);
+      value = times(value, point[COALESCE_DETAIL_CTZ(rest) % max_counters]);
     return value;
   }
 };

@@ -6,6 +6,7 @@
 
 #include <coalesce/engine/ir/interpreter.hpp>
 #include <coalesce/engine/ir/region.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -53,7 +54,7 @@ struct atom_table {
 
   constexpr bit_set depends(bit_set which) const {
     bit_set all = 0;
-    for (; which != 0; which &= which - 1) all |= atoms[__builtin_ctzll(which)].depends;
+    for (; which != 0; which &= which - 1) all |= atoms[COALESCE_DETAIL_CTZ(which)].depends;
     return all;
   }
 
@@ -62,7 +63,8 @@ struct atom_table {
 
   constexpr interval range(const term& it) const {
     interval all = box->range(it);
-    for (bit_set rest = it.atoms; rest != 0; rest &= rest - 1) all = product(all, atoms[__builtin_ctzll(rest)].values);
+    for (bit_set rest = it.atoms; rest != 0; rest &= rest - 1)
+      all = product(all, atoms[COALESCE_DETAIL_CTZ(rest)].values);
     return all;
   }
 
@@ -93,7 +95,7 @@ struct atom_table {
   /// Narrows the atoms' ranges to these lanes. Later queries must use no others.
   constexpr void narrow_to(lane_mask lanes) {
     for (bit_set rest = tabulated; rest != 0; rest &= rest - 1) {
-      atom& it = atoms[__builtin_ctzll(rest)];
+      atom& it = atoms[COALESCE_DETAIL_CTZ(rest)];
       if ((lanes & ~origin->computed[it.node]) == 0) it.values = overlap(it.values, origin->range(it.node, lanes));
     }
   }
@@ -102,7 +104,7 @@ struct atom_table {
   constexpr void simplify(polynomial& value) const {
     for (bit_set rest = value.atoms(); rest != 0; rest &= rest - 1) {
       const bit_set which = rest & (0 - rest);
-      const interval values = atoms[__builtin_ctzll(rest)].values;
+      const interval values = atoms[COALESCE_DETAIL_CTZ(rest)].values;
       if (values.low != values.high) continue;
       polynomial simpler{value.constant, 0, value.overflowed, {}};
       for (int i = 0; i < value.size; ++i) {
@@ -147,7 +149,7 @@ struct atom_table {
     for (int i = value.size - 1; i >= 0; --i) {
       const term& it = value.terms[i];
       if (!is_tabulated(it)) continue;
-      const int at = atoms[__builtin_ctzll(it.atoms)].node;
+      const int at = atoms[COALESCE_DETAIL_CTZ(it.atoms)].node;
       origin->run(at, lanes);
       const lane_view view = origin->views[at];
       reach = sum(reach, times(magnitude(it.coefficient), view.reach));
@@ -170,7 +172,7 @@ struct atom_table {
   static constexpr interval range_of(const lane_parts& parts, lane_mask lanes) {
     interval all{infinity, -infinity};
     for (; lanes != 0; lanes &= lanes - 1) {
-      const integer value = parts.per_lane[__builtin_ctzll(lanes)];
+      const integer value = parts.per_lane[COALESCE_DETAIL_CTZ(lanes)];
       if (value < all.low) all.low = value;
       if (value > all.high) all.high = value;
     }

@@ -9,6 +9,7 @@
 #include <coalesce/engine/count/representatives.hpp>
 #include <coalesce/engine/count/upper_bound.hpp>
 #include <coalesce/engine/witness/region_probes.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -191,7 +192,7 @@ struct explorer {
     const upper_bound around(task_, abstract_, planned.guard);
     double share = 1.0 / static_cast<double>(around.size);
     for (bit_set rest = box.used; rest != 0; rest &= rest - 1)
-      share *= static_cast<double>(box.count[__builtin_ctzll(rest)]);
+      share *= static_cast<double>(box.count[COALESCE_DETAIL_CTZ(rest)]);
     const bool is_fixed_launch = task_.grid_is != grid_kind::any && (planned.in_full & (box.unknown | on_data)) == 0;
     for (const integer first = state_.position; state_.position < around.size; ++state_.position) {
       if (state_.position > first && out_of_fuel()) return false;
@@ -225,7 +226,7 @@ struct explorer {
       concrete_.work += 4;
       ++state_.probes;
       watching.observe({~state_.proved_checks, 0, 0});
-      if (const int active = __builtin_popcountll(watching.asked.active);
+      if (const int active = COALESCE_DETAIL_POPCOUNT(watching.asked.active);
           state_.position < scouts && active > state_.scouted_lanes) {
         state_.best_scout = static_cast<int>(state_.position);
         state_.scouted_lanes = active;
@@ -245,8 +246,8 @@ struct explorer {
 
   constexpr void leave_unsettled(const region& box, unsigned checks, bit_set on) {
     for (; checks != 0; checks &= checks - 1)
-      note(task_.checks[__builtin_ctz(checks)].kind == overrun::torn ? found_.may_be_torn : found_.may_be_outside, box,
-           on, remedy::bound_it);
+      note(task_.checks[COALESCE_DETAIL_CTZ(checks)].kind == overrun::torn ? found_.may_be_torn : found_.may_be_outside,
+           box, on, remedy::bound_it);
   }
 
   constexpr void note(bool& doubt, const region& box, bit_set on, remedy cure) {

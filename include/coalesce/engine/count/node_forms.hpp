@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/engine/count/atoms.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -24,7 +25,7 @@ struct node_forms : atom_table {
   constexpr bit_set everything_in(int at) const {
     bit_set all = 0;
     for (variable_set rest = code->nodes[at].variables; rest != 0; rest &= rest - 1) {
-      const int index = __builtin_ctz(rest);
+      const int index = COALESCE_DETAIL_CTZ(rest);
       all |= code->variables[index].role == role::data ? on_data : box->variables[index].counters();
     }
     return all;

@@ -15,6 +15,7 @@
 
 #include <coalesce/engine/count/distance.hpp>
 #include <coalesce/engine/count/plan.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -47,7 +48,7 @@ struct period_finder {
     bit_set in_full = also_in_full | result.guard.depends | abstract.hazards |
                       abstract.depends(atoms_that_matter(task.address) | atoms_that_matter(task.other_end));
     separation apart{};
-    for (bit_set rest = box.used; rest != 0; rest &= rest - 1) result.period[__builtin_ctzll(rest)] = 1;
+    for (bit_set rest = box.used; rest != 0; rest &= rest - 1) result.period[COALESCE_DETAIL_CTZ(rest)] = 1;
     bit_set not_shifting = 0;
     for (int end = 0; end < (task.other_end < 0 ? 1 : 2) && result.guard.may != 0 && !abstract.exhausted; ++end) {
       const polynomial& address = abstract.forms[end == 0 ? task.address : task.other_end];
@@ -60,7 +61,7 @@ struct period_finder {
         if (it.coefficient % modulus == 0) continue;
         if (end == 1 || it.atoms != 0) not_shifting |= counters;
         for (bit_set rest = counters; rest != 0; rest &= rest - 1) {
-          integer& period = result.period[__builtin_ctzll(rest)];
+          integer& period = result.period[COALESCE_DETAIL_CTZ(rest)];
           period = most(period, modulus / (it.coefficient & -it.coefficient));
         }
       }
@@ -89,7 +90,7 @@ struct period_finder {
     bit_set all = 0;
     integer last[max_counters] = {};
     for (bit_set rest = box.used; rest != 0; rest &= rest - 1)
-      last[__builtin_ctzll(rest)] = result.period[__builtin_ctzll(rest)] - 1;
+      last[COALESCE_DETAIL_CTZ(rest)] = result.period[COALESCE_DETAIL_CTZ(rest)] - 1;
     for (int i = 0; i < box.limit_count; ++i) {
       const polynomial& value = box.limits[i].value;
       interval values{value.constant, value.constant};
@@ -110,7 +111,7 @@ struct period_finder {
   constexpr void find_shifting(bit_set excluded) {
     bit_set varied = 0;
     for (bit_set rest = box.used; rest != 0; rest &= rest - 1) {
-      const int k = __builtin_ctzll(rest);
+      const int k = COALESCE_DETAIL_CTZ(rest);
       if ((result.in_full & bit(k)) != 0 || result.period[k] > box.count[k]) result.period[k] = box.count[k];
       if (result.period[k] > 1) varied |= bit(k);
     }
@@ -125,7 +126,7 @@ struct period_finder {
     }
     integer sums = 1;
     for (bit_set rest = result.multiplied; rest != 0; rest &= rest - 1)
-      sums = times(sums, result.period[__builtin_ctzll(rest)]);
+      sums = times(sums, result.period[COALESCE_DETAIL_CTZ(rest)]);
     if (sums > most_products_to_list) {
       result.shifting &= ~result.multiplied;
       result.multiplied = 0;
@@ -133,7 +134,7 @@ struct period_finder {
     }
     result.requests = result.in_full > every_counter ? infinity : 1;
     for (bit_set rest = varied & ~result.multiplied; rest != 0; rest &= rest - 1) {
-      const int k = __builtin_ctzll(rest);
+      const int k = COALESCE_DETAIL_CTZ(rest);
       const integer period = result.period[k];
       // Past some size, finding the distinct sums would cost more than it saves.
       if (sums >= most_choices || times(period, least(sums, task.rule.shift_period)) > most_sums_to_combine)

@@ -9,6 +9,7 @@
 
 #include <coalesce/engine/count/periods.hpp>
 #include <coalesce/engine/count/splitting.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -125,7 +126,7 @@ struct planner {
     if (more > every_counter) return infinity;
     integer all = result.requests;
     for (more &= ~result.in_full; more != 0; more &= more - 1) {
-      const int k = __builtin_ctzll(more);
+      const int k = COALESCE_DETAIL_CTZ(more);
       all = times(all, (result.shifting & bit(k)) != 0 ? box.count[k] : ceil_divide(box.count[k], result.period[k]));
     }
     return all;
@@ -174,7 +175,7 @@ struct planner {
   constexpr bool pin_for_a_tighter_bound() {
     bit_set few = 0;
     for (bit_set rest = periods().atoms_that_matter(task.address); rest != 0; rest &= rest - 1) {
-      const bit_set on = abstract.atoms[__builtin_ctzll(rest)].depends;
+      const bit_set on = abstract.atoms[COALESCE_DETAIL_CTZ(rest)].depends;
       if (box.points(few | on) <= few_values) few |= on;
     }
     if (abstract.exhausted && box.used != 0 && box.count[box.smallest(box.used)] <= few_values) few = box.used;

@@ -8,6 +8,7 @@
 
 #include <coalesce/engine/arith/lattice.hpp>
 #include <coalesce/engine/count/plan.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -76,7 +77,7 @@ struct representatives {
       step = gcd(step, it.coefficient);
     }
     for (bit_set rest = box.used; rest != 0; rest &= rest - 1) {
-      const int k = __builtin_ctzll(rest);
+      const int k = COALESCE_DETAIL_CTZ(rest);
       if (planned.period[k] == 1) {
         if ((counted & bit(k)) == 0) common = common * weight_of(k, 0);
       } else if ((planned.shifting & bit(k)) != 0) {
@@ -100,12 +101,12 @@ struct representatives {
     const residue& sum = residues.entries[number % sums];
     weight all = sum.weight;
     if (box.limit_count != 0)
-      for (bit_set rest = box.used; rest != 0; rest &= rest - 1) point[__builtin_ctzll(rest)] = 0;
+      for (bit_set rest = box.used; rest != 0; rest &= rest - 1) point[COALESCE_DETAIL_CTZ(rest)] = 0;
     spell(sum.choice, planned.shifting);
     spell(number / sums, tried & ~factors);
     spell(choice, factors);
     for (bit_set rest = tried & ~counted & ~planned.in_full; rest != 0; rest &= rest - 1)
-      all = all * weight_of(__builtin_ctzll(rest), point[__builtin_ctzll(rest)]);
+      all = all * weight_of(COALESCE_DETAIL_CTZ(rest), point[COALESCE_DETAIL_CTZ(rest)]);
     if (counted == 0) return all;
     const lattice under = plane(box.limits[0].value);
     const integer up_to_most = under.points_up_to(box.limits[0].most);
@@ -134,7 +135,7 @@ struct representatives {
 
   constexpr void spell(integer number, bit_set counters) {
     for (; counters != 0; counters &= counters - 1) {
-      const int k = __builtin_ctzll(counters);
+      const int k = COALESCE_DETAIL_CTZ(counters);
       point[k] = number % planned.period[k];
       number /= planned.period[k];
     }
@@ -163,14 +164,14 @@ struct representatives {
         shift.add_term(it.coefficient % modulus, it.counters, 0);
     }
     integer combinations = 1;
-    for (bit_set rest = group; rest != 0; rest &= rest - 1) combinations *= planned.period[__builtin_ctzll(rest)];
+    for (bit_set rest = group; rest != 0; rest &= rest - 1) combinations *= planned.period[COALESCE_DETAIL_CTZ(rest)];
     residue_list own{};
     for (integer number = 0; number < combinations; ++number) {
       spell(number, group);
       residue it{0, 0, {1, 1}};
       integer place_value = 1;
       for (bit_set rest = planned.shifting; rest != 0; rest &= rest - 1) {
-        const int k = __builtin_ctzll(rest);
+        const int k = COALESCE_DETAIL_CTZ(rest);
         if ((group & bit(k)) != 0) it = {0, it.choice + place_value * point[k], it.weight * weight_of(k, point[k])};
         place_value *= planned.period[k];
       }
@@ -193,7 +194,7 @@ struct representatives {
   constexpr lattice plane(const polynomial& edge) const {
     lattice under{0, edge.at(point), {}, {}};
     for (int i = 0; i < edge.size; ++i) {
-      const int k = __builtin_ctzll(edge.terms[i].counters);
+      const int k = COALESCE_DETAIL_CTZ(edge.terms[i].counters);
       under.add_axis(times(edge.terms[i].coefficient, planned.period[k]), members(k, point[k]));
     }
     return under;
@@ -204,7 +205,7 @@ struct representatives {
     for (int i = 0; i < it.value.size; ++i) {
       interval part{1, 1};
       for (bit_set rest = it.value.terms[i].counters; rest != 0; rest &= rest - 1) {
-        const int k = __builtin_ctzll(rest) % max_counters;
+        const int k = COALESCE_DETAIL_CTZ(rest) % max_counters;
         const integer last =
             box.count[k] == endless ? infinity : point[k] + (members(k, point[k]) - 1) * planned.period[k];
         part = product(part, {point[k], last});
@@ -219,7 +220,7 @@ struct representatives {
       const integer value = it.value.at(point);
       const integer wanted = value < 0 ? -value : value > it.most ? it.most - value : 0;
       const term& part = it.value.terms[i];
-      const int k = __builtin_ctzll(part.counters);
+      const int k = COALESCE_DETAIL_CTZ(part.counters);
       if (wanted == 0 || part.counters != bit(k) || (wanted < 0) != (part.coefficient < 0)) continue;
       const integer periods = ceil_divide(magnitude(wanted), times(magnitude(part.coefficient), planned.period[k]));
       point[k] += least(periods, members(k, point[k]) - 1) * planned.period[k];

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <coalesce/engine/count/symbolic.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -28,7 +29,7 @@ struct splitter {
 
   constexpr region_split for_atoms(bit_set atoms) const {
     for (; atoms != 0; atoms &= atoms - 1) {
-      const atom& it = abstract.atoms[__builtin_ctzll(atoms)];
+      const atom& it = abstract.atoms[COALESCE_DETAIL_CTZ(atoms)];
       if ((it.depends & every_counter) == 0) continue;
       if (const region_split how = for_node(it.node)) return how;
     }
@@ -76,7 +77,7 @@ struct splitter {
   constexpr region_split for_product(const polynomial& value, lane_mask lanes, bool or_zero) const {
     if (const region_split how = for_sign(value, lanes, or_zero)) return how;
     for (bit_set rest = value.counters_in_products() & abstract.long_counters; rest != 0; rest &= rest - 1)
-      if (const int k = __builtin_ctzll(rest); value.coefficient_of(bit(k)) == 0) return ranges_of(k, 1, 1);
+      if (const int k = COALESCE_DETAIL_CTZ(rest); value.coefficient_of(bit(k)) == 0) return ranges_of(k, 1, 1);
     return {};
   }
 
@@ -93,7 +94,7 @@ struct splitter {
         const interval span = scaled(box.range(it), sign);
         if (span.high <= furthest) continue;
         furthest = span.high;
-        const int k = __builtin_ctzll(it.counters);
+        const int k = COALESCE_DETAIL_CTZ(it.counters);
         const integer needed = it.counters == bit(k) ? ceil_divide(short_by, sign * it.coefficient) : 1;
         const integer cut = needed < box.count[k] ? needed : box.count[k] / 2;
         best = ranges_of(k, cut, cut);
@@ -141,7 +142,7 @@ struct splitter {
     for (int i = 0; i < wanted.moving.size; ++i) {
       const term& it = wanted.moving.terms[i];
       if (it.counters == 0 || (it.counters & (it.counters - 1)) != 0 || (it.counters & excluded) != 0) continue;
-      const int k = __builtin_ctzll(it.counters);
+      const int k = COALESCE_DETAIL_CTZ(it.counters);
       integer step = it.coefficient;
       if (it.atoms != 0) {  // A loop with a per-lane step ends last in the lane with the shortest step.
         if (box.count[k] < infinity / 4) continue;
@@ -167,7 +168,7 @@ struct splitter {
   constexpr region_split best_shear(const edge& wanted, bit_set candidates) const {
     int k = -1;
     for (integer smallest = infinity; candidates != 0; candidates &= candidates - 1) {
-      const int next = __builtin_ctzll(candidates);
+      const int next = COALESCE_DETAIL_CTZ(candidates);
       const integer size = magnitude(wanted.moving.coefficient_of(bit(next)));
       if (box.count[next] <= few_values || size >= smallest) continue;
       smallest = size;
@@ -185,7 +186,8 @@ struct splitter {
         continue;
       }
       if (it.atoms == 0 && (it.counters & (it.counters - 1)) == 0) {
-        const region_split digits = for_period(__builtin_ctzll(it.counters), it.coefficient, magnitude(coefficient));
+        const region_split digits =
+            for_period(COALESCE_DETAIL_CTZ(it.counters), it.coefficient, magnitude(coefficient));
         if (digits) return digits;
       }
       rest = sum(rest, abstract.range(it));
@@ -211,7 +213,8 @@ struct splitter {
     polynomial low = divide_terms(value, modulus).low;
     for (int i = 0; i < low.size; ++i)
       for (bit_set rest = low.terms[i].counters & every_counter; rest != 0; rest &= rest - 1)
-        if (const region_split how = for_period(__builtin_ctzll(rest), low.terms[i].coefficient, modulus)) return how;
+        if (const region_split how = for_period(COALESCE_DETAIL_CTZ(rest), low.terms[i].coefficient, modulus))
+          return how;
     const interval quotients = quotient(abstract.range(low, lanes), modulus);
     const integer edges = quotients.high - quotients.low;
     if (!steps || edges <= 0 || edges > some_points || edges * points_for_an_edge > box.points(low.counters()))

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/engine/count/operation_rules.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -29,7 +30,7 @@ struct region_evaluator : operation_rules {
     hazard = -1;
     long_counters = 0;
     for (bit_set rest = here.used; rest != 0; rest &= rest - 1)
-      if (here.count[__builtin_ctzll(rest)] > few_values)
+      if (here.count[COALESCE_DETAIL_CTZ(rest)] > few_values)
         long_counters |= (rest & (0 - rest)) * (1 + bit(max_counters));
     for (int at = 0, end = code->size; at < end; ++at) valid[at] = asked[at] = 0;
     for (int i = 0; i < here.variable_count; ++i) {
@@ -121,7 +122,7 @@ struct region_evaluator : operation_rules {
     const interval rest = range_within_limits(parts.rest);
     truth result{0, 0, depends(gap), varies(gap)};
     for (lane_mask left = lanes; left != 0; left &= result.varies ? left - 1 : 0) {
-      const integer own = parts.per_lane[__builtin_ctzll(left)];
+      const integer own = parts.per_lane[COALESCE_DETAIL_CTZ(left)];
       const lane_mask these = result.varies ? left & (0 - left) : left;
       if (less ? rest.low < -own : rest.low <= -own && -own <= rest.high) result.may |= these;
       if (less ? rest.high < -own : rest.low == -own && rest.high == -own) result.must |= these;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <coalesce/engine/count/plan.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -34,7 +35,7 @@ struct upper_bound {
       take_condition(task.guard);
     }
     shifts = task.rule.shift_period / shift_step;
-    size = shifts * (edge == 0 ? 1 : 1 + __builtin_popcountll(edge));
+    size = shifts * (edge == 0 ? 1 : 1 + COALESCE_DETAIL_POPCOUNT(edge));
   }
 
   /// Raises the findings' bounds by one of `size` cases, and returns that case's bound. It is kept under
@@ -64,7 +65,7 @@ struct upper_bound {
       if (task.rule.basis > found.basis) found.basis = task.rule.basis;
       if (task.rule.atomic && task.rule.scheme == scheme::sectors && task.counting == counting::transactions &&
           may_cross_lines(asked))
-        raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(asked.maybe), task.rule.width));
+        raise(found.feared, lane_by_lane(task.rule, COALESCE_DETAIL_POPCOUNT(asked.maybe), task.rule.width));
       return it;
     }
     request exact{};
@@ -76,7 +77,7 @@ struct upper_bound {
     found.raise_bound(figures, cause_bit(it.cause) & any_cause);
     if (it.basis > found.basis) found.basis = it.basis;
     if (may_be_too_low(task.rule, exact, it))
-      raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(exact.active), it.bytes_used));
+      raise(found.feared, lane_by_lane(task.rule, COALESCE_DETAIL_POPCOUNT(exact.active), it.bytes_used));
     return figures;
   }
 
@@ -85,8 +86,8 @@ struct upper_bound {
   static constexpr bool may_cross_lines(const uncertain_request& asked) {
     integer reached = -infinity;
     for (lane_mask rest = asked.maybe; rest != 0; rest &= rest - 1) {
-      if (asked.low[__builtin_ctzll(rest)] < reached) return true;
-      reached = asked.high[__builtin_ctzll(rest)];
+      if (asked.low[COALESCE_DETAIL_CTZ(rest)] < reached) return true;
+      reached = asked.high[COALESCE_DETAIL_CTZ(rest)];
     }
     return false;
   }
@@ -105,7 +106,8 @@ struct upper_bound {
       }
     }
     const integer start = floor_remainder(parts.rest.constant, task.rule.shift_period);
-    for (lane_mask rest = lanes; rest != 0; rest &= rest - 1) low_bits |= parts.per_lane[__builtin_ctzll(rest)] + start;
+    for (lane_mask rest = lanes; rest != 0; rest &= rest - 1)
+      low_bits |= parts.per_lane[COALESCE_DETAIL_CTZ(rest)] + start;
     may_be_misaligned = (low_bits & (task.rule.width - 1)) != 0;
     set_spread(parts, sum(abstract.range(own), {start, start}), own.content(), start);
   }
@@ -159,7 +161,7 @@ struct upper_bound {
     for (; number > 0; --number) last &= last - 1;
     lane_mask passing = past_edge;
     for (lane_mask rest = last == 0 ? 0 : edge; rest != 0; rest &= rest - 1)
-      if (rank[__builtin_ctzll(rest)] <= rank[__builtin_ctzll(last)]) passing |= rest & (0 - rest);
+      if (rank[COALESCE_DETAIL_CTZ(rest)] <= rank[COALESCE_DETAIL_CTZ(last)]) passing |= rest & (0 - rest);
     return passing;
   }
 };

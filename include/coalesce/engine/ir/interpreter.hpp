@@ -6,6 +6,7 @@
 #pragma once
 
 #include <coalesce/engine/ir/program.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -100,7 +101,7 @@ struct interpreter {
     integer low = infinity;
     integer high = -infinity;
     for (; lanes != 0; lanes &= lanes - 1) {
-      const integer entry = rows[view.row][__builtin_ctzll(lanes)];
+      const integer entry = rows[view.row][COALESCE_DETAIL_CTZ(lanes)];
       if (entry < low) low = entry;
       if (entry > high) high = entry;
     }
@@ -178,7 +179,7 @@ struct interpreter {
   constexpr void fail(detail::fault kind, lane_mask lanes) {
     if (fault != fault::none) return;
     fault = kind;
-    faulty_lane = __builtin_ctzll(lanes);
+    faulty_lane = COALESCE_DETAIL_CTZ(lanes);
   }
 
   constexpr void set_uniform(int at, integer value, lane_mask need) {
@@ -214,7 +215,7 @@ struct interpreter {
     const int step = code->nodes[at].a;
     run(step, need);
     for (lane_mask rest = need; rest != 0; rest &= views[step].scale == 0 ? 0 : rest - 1)
-      if (in_lane(step, __builtin_ctzll(rest)) == 0) fail(fault::zero_step, rest);
+      if (in_lane(step, COALESCE_DETAIL_CTZ(rest)) == 0) fail(fault::zero_step, rest);
     views[at] = views[step];
   }
 
@@ -256,7 +257,7 @@ struct interpreter {
       for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = 0;
     const integer reach = function.call(function.context, arguments, uniform ? need & (0 - need) : need, rows[at]);
     if (uniform || reach >= infinity)
-      return set_uniform(at, reach >= infinity ? infinity : rows[at][__builtin_ctzll(need)], need);
+      return set_uniform(at, reach >= infinity ? infinity : rows[at][COALESCE_DETAIL_CTZ(need)], need);
     views[at] = {at, 1, 0, reach};
   }
 
@@ -265,7 +266,7 @@ struct interpreter {
     const lane_view view = views[index];
     ++work;
     for (; need != 0; need &= need - 1) {
-      const integer value = view.scale * rows[view.row][__builtin_ctzll(need)] + view.offset;
+      const integer value = view.scale * rows[view.row][COALESCE_DETAIL_CTZ(need)] + view.offset;
       if (value < 0 || value >= size) return fail(size == infinity ? fault::negative_bits : fault::outside_table, need);
     }
   }

@@ -3,6 +3,7 @@
 
 #include <coalesce/engine/ir/named_program.hpp>
 #include <coalesce/hardware/cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -91,7 +92,7 @@ struct job : named_program {
   constexpr bool has_few_requests(integer limit) const {
     integer requests = 1;
     for (variable_set rest = nodes[address].variables | nodes[guard].variables; rest != 0; rest &= rest - 1) {
-      const variable& it = variables[__builtin_ctz(rest)];
+      const variable& it = variables[COALESCE_DETAIL_CTZ(rest)];
       requests = times(requests, it.role == role::data ? infinity : it.values.count);
     }
     return requests <= limit;
@@ -113,11 +114,11 @@ struct job : named_program {
     if (it.cause < cause::off_sector || it.cause > cause::stride) return it.cause;
     if (is_gather()) return cause::scattered;
     if (it.cause != cause::stride || record_bytes == 0) return it.cause;
-    const integer first = asked.address[__builtin_ctzll(asked.active)];
+    const integer first = asked.address[COALESCE_DETAIL_CTZ(asked.active)];
     lane_mask rest = asked.active;
-    while (rest != 0 && asked.address[__builtin_ctzll(rest)] == first) rest &= rest - 1;
-    return rest != 0 && magnitude(asked.address[__builtin_ctzll(rest)] - first) == record_bytes ? cause::record_gaps
-                                                                                                : cause::stride;
+    while (rest != 0 && asked.address[COALESCE_DETAIL_CTZ(rest)] == first) rest &= rest - 1;
+    return rest != 0 && magnitude(asked.address[COALESCE_DETAIL_CTZ(rest)] - first) == record_bytes ? cause::record_gaps
+                                                                                                    : cause::stride;
   }
 
   constexpr cost cost_of_request(const request& asked) const {

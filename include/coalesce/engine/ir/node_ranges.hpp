@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/engine/ir/program.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -73,11 +74,11 @@ struct node_ranges {
   static constexpr double unlimited = 0x1p200;
 
   /// Assumes `small + gap <= large`.
-  constexpr void assume_order(int small, int large, integer gap) {
-    restrict(small, {-infinity, sum(of(large).values.high, -gap)});
-    restrict(large, {sum(of(small).values.low, gap), infinity});
-    if (of(small).values.low >= 0 && of(large).magnitude < of(small).magnitude) {
-      entries[small].magnitude = of(large).magnitude;
+  constexpr void assume_order(int smaller, int larger, integer gap) {
+    restrict(smaller, {-infinity, sum(of(larger).values.high, -gap)});
+    restrict(larger, {sum(of(smaller).values.low, gap), infinity});
+    if (of(smaller).values.low >= 0 && of(larger).magnitude < of(smaller).magnitude) {
+      entries[smaller].magnitude = of(larger).magnitude;
       ++version;
     }
   }
@@ -154,7 +155,7 @@ struct node_ranges {
 
   constexpr bool is_of_sizes(const node& it) const {
     for (variable_set rest = it.variables; rest != 0; rest &= rest - 1)
-      if (code->variables[__builtin_ctz(rest)].role != role::unknown) return false;
+      if (code->variables[COALESCE_DETAIL_CTZ(rest)].role != role::unknown) return false;
     return !it.varies;
   }
 

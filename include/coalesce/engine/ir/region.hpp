@@ -12,6 +12,7 @@
 
 #include <coalesce/engine/arith/polynomial.hpp>
 #include <coalesce/engine/ir/program.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -64,7 +65,7 @@ struct region {
   constexpr interval range(const term& it) const {
     integer top = it.coefficient;
     for (bit_set rest = it.counters; rest != 0; rest &= rest - 1)
-      top = times(top, count[__builtin_ctzll(rest) % max_counters] - 1);
+      top = times(top, count[COALESCE_DETAIL_CTZ(rest) % max_counters] - 1);
     return it.counters == 0 ? interval{top, top} : top < 0 ? interval{top, 0} : interval{0, top};
   }
 
@@ -79,14 +80,14 @@ struct region {
   constexpr integer points(bit_set counters) const {
     if (counters > every_counter) return infinity;
     integer all = 1;
-    for (; counters != 0; counters &= counters - 1) all = times(all, count[__builtin_ctzll(counters)]);
+    for (; counters != 0; counters &= counters - 1) all = times(all, count[COALESCE_DETAIL_CTZ(counters)]);
     return all;
   }
 
   constexpr int smallest(bit_set counters) const {
-    int best = __builtin_ctzll(counters);
+    int best = COALESCE_DETAIL_CTZ(counters);
     for (; counters != 0; counters &= counters - 1)
-      if (count[__builtin_ctzll(counters)] < count[best]) best = __builtin_ctzll(counters);
+      if (count[COALESCE_DETAIL_CTZ(counters)] < count[best]) best = COALESCE_DETAIL_CTZ(counters);
     return best;
   }
 
@@ -139,7 +140,7 @@ struct region {
 
  private:
   constexpr bool take_digits(int k, integer radix) {
-    const int low = __builtin_ctzll(~used);
+    const int low = COALESCE_DETAIL_CTZ(~used);
     polynomial digits{};
     digits.add_term(1, bit(low), 0);
     used |= bit(low);

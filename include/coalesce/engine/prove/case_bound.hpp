@@ -7,6 +7,7 @@
 
 #include <coalesce/engine/ir/question.hpp>
 #include <coalesce/engine/prove/sector_scores.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -23,7 +24,7 @@ struct case_bound {
     integer low_bits = address.step | address.class_step;
     if (((address.constant | address.table_factor) & (task.rule.width - 1)) != 0)
       for (lane_mask rest = guard.may; rest != 0; rest &= rest - 1)
-        low_bits |= address.constant + address.table[__builtin_ctzll(rest)];
+        low_bits |= address.constant + address.table[COALESCE_DETAIL_CTZ(rest)];
     return (low_bits & (task.rule.width - 1)) == 0;
   }
 
@@ -122,12 +123,13 @@ struct case_bound {
       lane_mask in_reach[max_lanes] = {};
       lane_mask residues = 0;
       for (lane_mask rest = address.classes[i] & lanes; rest != 0; rest &= rest - 1) {
-        const int residue = address.class_step == 0 ? 0 : slot_of(under, asked.address[__builtin_ctzll(rest)]) % cycle;
+        const int residue =
+            address.class_step == 0 ? 0 : slot_of(under, asked.address[COALESCE_DETAIL_CTZ(rest)]) % cycle;
         in_reach[residue] |= rest & (0 - rest);
         residues |= lane_mask{1} << residue;
       }
       for (; residues != 0; residues &= residues - 1) {
-        const int residue = __builtin_ctzll(residues);
+        const int residue = COALESCE_DETAIL_CTZ(residues);
         const lane_mask own = in_reach[residue];
         ways[residue] +=
             (under.atomic ? lanes_on_banks(under, asked.address, own) : load_on_banks(under, asked.address, own)).ways;
@@ -163,7 +165,7 @@ struct case_bound {
     const bool needs_distinct_lanes = allowed.percent != 0 || (under.atomic && task.counting == counting::transactions);
     if (needs_distinct_lanes && !address.ascends(guard.may, false)) {
       if (!under.atomic) return false;
-      bound = lane_by_lane(under, __builtin_popcountll(guard.may), under.width);
+      bound = lane_by_lane(under, COALESCE_DETAIL_POPCOUNT(guard.may), under.width);
       bound.excess = guard.size == 0 && guard.optional == 0 ? bound.excess : bound.transactions - 1;
       causes = task.possible_causes();
       return allowed.allow(bound, causes);

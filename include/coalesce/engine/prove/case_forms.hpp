@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/engine/prove/case_division.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -14,7 +15,7 @@ struct case_forms : case_division {
   }
 
   constexpr lane_form form_of(const polynomial& value) {
-    for (bit_set rest = value.counters() & ~current; rest != 0; rest &= rest - 1) update(__builtin_ctzll(rest));
+    for (bit_set rest = value.counters() & ~current; rest != 0; rest &= rest - 1) update(COALESCE_DETAIL_CTZ(rest));
     lane_form total{};
     total.constant = value.constant;
     strides = 0;
@@ -153,7 +154,7 @@ struct case_forms : case_division {
     } else if (const lane_form gap = form_of(difference(it.a, it.b)); gap.is_known()) {
       result = b;
       for (lane_mask rest = taken; rest != 0; rest &= rest - 1)
-        result.table[__builtin_ctzll(rest)] += gap.constant + gap.table[__builtin_ctzll(rest)];
+        result.table[COALESCE_DETAIL_CTZ(rest)] += gap.constant + gap.table[COALESCE_DETAIL_CTZ(rest)];
       result.finish_table(warp_size);
     } else if (first.low != first.high || !join_sides(result, it, a, b, test, first.low, taken)) {
       for (int lane = 0; lane < warp_size; ++lane)

@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/prove/case_forms.hpp>
 #include <coalesce/engine/prove/normal_form.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -40,7 +41,7 @@ struct case_splitter {
     const bit_set in_address = form.uses(form.address);
     bit_set in_guard = 0;
     for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1)
-      in_guard |= form.uses(form.guard[__builtin_ctz(rest)].value);
+      in_guard |= form.uses(form.guard[COALESCE_DETAIL_CTZ(rest)].value);
     if (const case_split how = within_a_swizzle(in_address)) return how;
     if (const case_split how = at_an_edge(in_address, !is_aligned)) return how;
     if (!is_aligned) return by_few_values(in_address);
@@ -65,11 +66,11 @@ struct case_splitter {
   /// they need no cases. Split this way only if a few values determine the result.
   constexpr case_split within_a_swizzle(bit_set among) const {
     for (among &= cases.current; among != 0; among &= among - 1) {
-      const symbol& it = form.symbols[__builtin_ctzll(among)];
+      const symbol& it = form.symbols[COALESCE_DETAIL_CTZ(among)];
       if (it.kind != symbol_kind::opaque || it.op == operation::call) continue;
       integer combinations = 1;
       for (bit_set rest = it.uses; rest != 0; rest &= rest - 1)
-        if (const int which = __builtin_ctzll(rest); is_free_variable(which))
+        if (const int which = COALESCE_DETAIL_CTZ(rest); is_free_variable(which))
           combinations = times(combinations, cases.forms[which].unknown.high / cases.forms[which].step + 1);
       if (const case_split how = by_few_values(it.uses); how && combinations <= 4 * few) return how;
     }
@@ -81,7 +82,7 @@ struct case_splitter {
   constexpr case_split at_an_edge(bit_set among, bool uniform_too) const {
     case_split best{};
     for (among &= cases.current; among != 0; among &= among - 1) {
-      const int which = __builtin_ctzll(among);
+      const int which = COALESCE_DETAIL_CTZ(among);
       const symbol& it = form.symbols[which];
       const edge_values& edge = cases.edges[which];
       if (it.kind == symbol_kind::quotient || edge.step == 0) continue;
@@ -95,9 +96,9 @@ struct case_splitter {
   /// separated from the others, and then tried one by one.
   constexpr case_split by_an_operand(bit_set among) const {
     for (among &= cases.current; among != 0; among &= among - 1) {
-      const symbol& it = form.symbols[__builtin_ctzll(among)];
+      const symbol& it = form.symbols[COALESCE_DETAIL_CTZ(among)];
       if ((it.kind != symbol_kind::opaque && it.kind != symbol_kind::remainder) || it.b.size != 1) continue;
-      const int which = __builtin_ctzll(it.b.terms[0].counters);
+      const int which = COALESCE_DETAIL_CTZ(it.b.terms[0].counters);
       const integer slope = it.b.coefficient_of(bit(which));
       if (slope <= 0 || !is_free_variable(which)) continue;
       const lane_form& operand = cases.forms[which];
@@ -114,12 +115,12 @@ struct case_splitter {
   /// `x > 0` diverges only in the first block, so that block gets its own case.
   constexpr case_split by_a_conjunct() const {
     for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1) {
-      const polynomial& value = form.guard[__builtin_ctz(rest)].value;
+      const polynomial& value = form.guard[COALESCE_DETAIL_CTZ(rest)].value;
       bit_set moving = 0;
       for (bit_set each = value.counters(); each != 0; each &= each - 1)
-        if (!cases.forms[__builtin_ctzll(each)].is_known()) moving |= each & (0 - each);
+        if (!cases.forms[COALESCE_DETAIL_CTZ(each)].is_known()) moving |= each & (0 - each);
       if (moving == 0 || (moving & (moving - 1)) != 0 || (value.counters_in_products() & moving) != 0) continue;
-      const int which = __builtin_ctzll(moving);
+      const int which = COALESCE_DETAIL_CTZ(moving);
       if (!is_free_variable(which)) continue;
       const lane_form here = cases.form_of(value);
       const interval at_first = sum(here.table_range, {here.constant, here.constant});
@@ -138,7 +139,7 @@ struct case_splitter {
     const integer radix = period / gcd(period, address.class_step);
     int coarsest = -1;
     for (bit_set rest = strides; rest != 0; rest &= rest - 1)
-      if (const int which = __builtin_ctzll(rest);
+      if (const int which = COALESCE_DETAIL_CTZ(rest);
           is_free_variable(which) && (coarsest < 0 || cases.forms[which].step < cases.forms[coarsest].step))
         coarsest = which;
     if (coarsest < 0) return {};
@@ -151,7 +152,7 @@ struct case_splitter {
 
   constexpr case_split by_few_values(bit_set among) const {
     for (among &= cases.current; among != 0; among &= among - 1) {
-      const int which = __builtin_ctzll(among);
+      const int which = COALESCE_DETAIL_CTZ(among);
       const lane_form& it = cases.forms[which];
       if (is_free_variable(which) && it.unknown.high / it.step < few)
         return {which, 0, {it.constant, it.constant + it.unknown.high, it.step}};

@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/prove/lane_form.hpp>
 #include <coalesce/engine/prove/symbols.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -61,7 +62,7 @@ struct case_terms {
     interval values{it.coefficient, it.coefficient};
     bit_set by_lane = 0;
     for (bit_set rest = it.counters; rest != 0; rest &= rest - 1) {
-      const lane_form& factor = forms[__builtin_ctzll(rest) % max_symbols];
+      const lane_form& factor = forms[COALESCE_DETAIL_CTZ(rest) % max_symbols];
       const integer own = factor.has_table() ? gcd(factor.constant, factor.table_factor) : factor.constant;
       const integer any = factor.any_step();
       step = step == 0 ? factor_of_product(known_factor, any)
@@ -77,7 +78,7 @@ struct case_terms {
     if (step == 0) return;
 
     if ((it.counters & (it.counters - 1)) == 0) {
-      const lane_form& only = forms[__builtin_ctzll(it.counters)];
+      const lane_form& only = forms[COALESCE_DETAIL_CTZ(it.counters)];
       total.add_unknown(factor_of_product(it.coefficient, only.step), {}, warp_size);
       total.add_unknown(factor_of_product(it.coefficient, only.class_step), only.classes, warp_size, only.adrift);
       total.unknown = sum(total.unknown, scaled(only.unknown, it.coefficient));
@@ -94,7 +95,7 @@ struct case_terms {
     bit_set tables = 0;
     integer reach = magnitude(scale);
     for (; by_lane != 0; by_lane &= by_lane - 1) {
-      const lane_form& factor = forms[__builtin_ctzll(by_lane) % max_symbols];
+      const lane_form& factor = forms[COALESCE_DETAIL_CTZ(by_lane) % max_symbols];
       if (!factor.has_table()) continue;
       tables |= by_lane & (0 - by_lane);
       reach = times(reach, magnitude(factor.constant) + factor.table_range.high - factor.table_range.low);
@@ -107,7 +108,7 @@ struct case_terms {
     }
     ++work;
     if ((tables & (tables - 1)) == 0) {
-      const lane_form& only = forms[__builtin_ctzll(tables) % max_symbols];
+      const lane_form& only = forms[COALESCE_DETAIL_CTZ(tables) % max_symbols];
       for (int lane = 0; lane < warp_size; ++lane) total.table[lane] += scale * only.table[lane];
       total.constant += scale * only.constant;
       total.table_range = sum(total.table_range, scaled(only.table_range, scale));
@@ -117,7 +118,7 @@ struct case_terms {
     for (int lane = 0; lane < warp_size; ++lane) {
       integer known = scale;
       for (bit_set rest = tables; rest != 0; rest &= rest - 1) {
-        const lane_form& factor = forms[__builtin_ctzll(rest) % max_symbols];
+        const lane_form& factor = forms[COALESCE_DETAIL_CTZ(rest) % max_symbols];
         known *= factor.constant + factor.table[lane];
       }
       total.table[lane] += known;
@@ -130,10 +131,10 @@ struct case_terms {
     lane_classes equal{};
     bool rises = it.coefficient > 0 && (by_lane & (by_lane - 1)) == 0;
     for (bit_set rest = it.counters; rest != 0; rest &= rest - 1) {
-      const lane_form& factor = forms[__builtin_ctzll(rest) % max_symbols];
+      const lane_form& factor = forms[COALESCE_DETAIL_CTZ(rest) % max_symbols];
       if (factor.is_uniform()) {
         rises = rises && factor.constant >= 0 && factor.unknown.low >= 0;
-        if (!factor.is_known()) strides |= bit(__builtin_ctzll(rest) % max_symbols);
+        if (!factor.is_known()) strides |= bit(COALESCE_DETAIL_CTZ(rest) % max_symbols);
       } else {
         work += 2;
         equal.refine(factor.equal_values(warp_size), warp_size);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/engine/prove/lane_form.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -98,9 +99,10 @@ struct guard_masks {
     integer known[max_lanes] = {};
     lane_mask lanes[max_lanes] = {};
     int count = 0;
-    const bool from_last = scope != 0 && value.table[__builtin_ctzll(scope)] < value.table[63 - __builtin_clzll(scope)];
+    const bool from_last =
+        scope != 0 && value.table[COALESCE_DETAIL_CTZ(scope)] < value.table[63 - COALESCE_DETAIL_CLZ(scope)];
     for (lane_mask rest = scope; rest != 0;) {
-      const int lane = from_last ? 63 - __builtin_clzll(rest) : __builtin_ctzll(rest);
+      const int lane = from_last ? 63 - COALESCE_DETAIL_CLZ(rest) : COALESCE_DETAIL_CTZ(rest);
       const integer own = value.constant + value.table[lane];
       rest ^= lane_mask{1} << lane;
       int at = count;

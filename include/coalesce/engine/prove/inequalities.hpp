@@ -12,6 +12,7 @@
 #pragma once
 
 #include <coalesce/engine/prove/symbols.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -56,7 +57,7 @@ struct inequalities : algebra {
     if (follows(goal, used)) return true;
     for (int i = known.size - 1; i >= 0; --i) {
       const polynomial& value = known.facts[i].value;
-      const int which = value.size == 1 ? __builtin_ctzll(value.terms[0].counters) : -1;
+      const int which = value.size == 1 ? COALESCE_DETAIL_CTZ(value.terms[0].counters) : -1;
       if (which >= 0 && symbols[which].kind == symbol_kind::choice) return follows_on_both_sides(goal, which, used);
     }
     return false;
@@ -193,7 +194,7 @@ struct inequalities : algebra {
   /// `w * h - w * y` is not negative if `h - y` is not. With a negative constant, w must also be 1 or more.
   constexpr void divide_out_common_symbols(polynomial& goal) const {
     for (bit_set common = common_symbols(goal); common != 0; common &= common - 1) {
-      const int which = __builtin_ctzll(common);
+      const int which = COALESCE_DETAIL_CTZ(common);
       if (symbols[which].values.low < (goal.constant < 0 ? 1 : 0) || goal.constant >= huge) continue;
       const integer short_by = least(goal.constant, 0);
       goal = slope_in(goal, which);
@@ -205,7 +206,7 @@ struct inequalities : algebra {
   constexpr int first_to_eliminate(bit_set candidates) const {
     int best = -1;
     for (; candidates != 0; candidates &= candidates - 1) {
-      const int next = __builtin_ctzll(candidates);
+      const int next = COALESCE_DETAIL_CTZ(candidates);
       if (best < 0 || symbols[next].rank >= symbols[best].rank) best = next;
     }
     return best;

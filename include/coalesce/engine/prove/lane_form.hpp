@@ -7,6 +7,7 @@
 
 #include <coalesce/engine/arith/interval.hpp>
 #include <coalesce/hardware/request.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -123,8 +124,8 @@ struct lane_form {
   constexpr bool ascends(lane_mask lanes, bool within_a_class) const {
     integer reached = -infinity;
     for (; lanes != 0; lanes &= lanes - 1) {
-      if (table[__builtin_ctzll(lanes)] <= reached) return false;
-      reached = table[__builtin_ctzll(lanes)];
+      if (table[COALESCE_DETAIL_CTZ(lanes)] <= reached) return false;
+      reached = table[COALESCE_DETAIL_CTZ(lanes)];
     }
     return within_a_class || !unknown_may_fall;
   }

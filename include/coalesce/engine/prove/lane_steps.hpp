@@ -8,6 +8,7 @@
 
 #include <coalesce/engine/prove/case_forms.hpp>
 #include <coalesce/engine/prove/normal_form.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -25,7 +26,7 @@ struct lane_steps {
 
   constexpr integer runs_in(bit_set symbols) const {
     integer runs = 1;
-    for (; symbols != 0; symbols &= symbols - 1) runs += cuts[__builtin_ctzll(symbols)];
+    for (; symbols != 0; symbols &= symbols - 1) runs += cuts[COALESCE_DETAIL_CTZ(symbols)];
     return least(runs, max_lanes);
   }
 
@@ -35,7 +36,7 @@ struct lane_steps {
       const term& it = value.terms[i];
       int moving = -1;
       for (bit_set rest = it.counters; rest != 0; rest &= rest - 1) {
-        const int which = __builtin_ctzll(rest) % max_symbols;
+        const int which = COALESCE_DETAIL_CTZ(rest) % max_symbols;
         if (form.symbols[which].lanes == 0) continue;
         analyse(which);
         if (steps[which].low == 0 && steps[which].high == 0) continue;
@@ -45,7 +46,7 @@ struct lane_steps {
       if (moving < 0) continue;
       interval step = scaled(steps[moving], it.coefficient);
       for (bit_set rest = it.counters ^ bit(moving); rest != 0; rest &= rest - 1)
-        step = product(step, form.symbols[__builtin_ctzll(rest) % max_symbols].values);
+        step = product(step, form.symbols[COALESCE_DETAIL_CTZ(rest) % max_symbols].values);
       total = sum(total, step);
     }
     return total;
@@ -77,7 +78,7 @@ struct lane_steps {
       const bit_set symbols = value.terms[i].counters;
       if (!form.varies(symbols & every_counter)) continue;
       if (only >= 0 || (symbols & (symbols - 1)) != 0) return -1;
-      only = __builtin_ctzll(symbols);
+      only = COALESCE_DETAIL_CTZ(symbols);
     }
     return only;
   }

@@ -7,6 +7,7 @@
 #include <coalesce/engine/ir/job.hpp>
 #include <coalesce/engine/prove/inequalities.hpp>
 #include <coalesce/engine/prove/rewriting.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -83,7 +84,7 @@ struct normal_form : inequalities {
       return true;
     bool has_a_choice = false;
     for (bit_set rest = gap.counters() & ~edge.counters(); rest != 0; rest &= rest - 1)
-      has_a_choice = has_a_choice || symbols[__builtin_ctzll(rest)].kind == symbol_kind::choice;
+      has_a_choice = has_a_choice || symbols[COALESCE_DETAIL_CTZ(rest)].kind == symbol_kind::choice;
     if (!has_a_choice) return false;
     const fact_list before = known;
     known.size = 0;

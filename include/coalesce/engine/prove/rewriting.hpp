@@ -3,12 +3,13 @@
 #pragma once
 
 #include <coalesce/engine/prove/symbols.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
 constexpr bool is_of_lane_alone(const algebra& of, int which) {
   for (bit_set rest = of.symbols[which].uses; rest != 0; rest &= rest - 1)
-    if (of.symbols[__builtin_ctzll(rest)].kind == symbol_kind::variable) return false;
+    if (of.symbols[COALESCE_DETAIL_CTZ(rest)].kind == symbol_kind::variable) return false;
   return true;
 }
 
@@ -16,9 +17,9 @@ constexpr bool is_of_lane_alone(const algebra& of, int which) {
 constexpr int divisions_in(const algebra& of, const polynomial& value) {
   int count = 0;
   for (bit_set rest = value.counters(); rest != 0; rest &= rest - 1) {
-    const symbol& it = of.symbols[__builtin_ctzll(rest)];
+    const symbol& it = of.symbols[COALESCE_DETAIL_CTZ(rest)];
     if (it.lanes != 0 && (it.kind == symbol_kind::quotient || it.kind == symbol_kind::remainder) &&
-        !is_of_lane_alone(of, __builtin_ctzll(rest)))
+        !is_of_lane_alone(of, COALESCE_DETAIL_CTZ(rest)))
       ++count;
   }
   return count;
@@ -60,14 +61,14 @@ constexpr polynomial simplest_address(const algebra& of, polynomial value) {
   }
   // `x + (4 - x % 4)` is `4 * q + 4`, which shows that it is aligned.
   for (bit_set rest = of.uses(value); rest != 0; rest &= rest - 1) {
-    const symbol& it = of.symbols[__builtin_ctzll(rest)];
+    const symbol& it = of.symbols[COALESCE_DETAIL_CTZ(rest)];
     if (it.kind != symbol_kind::remainder || it.lanes != 0 || it.b.size != 0 || it.a.size == 0) continue;
     const integer factor = value.coefficient_of(it.a.terms[0].counters) / it.a.terms[0].coefficient;
     polynomial without = value;
     without.add(it.a, -factor);
     if (without.size != value.size - it.a.size) continue;
     without = value;
-    without.add(of.equation_of(__builtin_ctzll(rest)), -factor);
+    without.add(of.equation_of(COALESCE_DETAIL_CTZ(rest)), -factor);
     if (!without.overflowed) value = without;
   }
   return value;

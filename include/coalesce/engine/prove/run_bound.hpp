@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/ir/question.hpp>
 #include <coalesce/engine/prove/lane_steps.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -73,8 +74,8 @@ struct run_bound : lane_steps {
     run_cover best{runs_in(form.uses(address)), address.overflowed ? infinity : stride, 0, true};
     int choice = -1;
     for (bit_set rest = address.counters(); rest != 0; rest &= rest - 1)
-      if (const symbol& it = form.symbols[__builtin_ctzll(rest)]; it.kind == symbol_kind::choice && it.lanes != 0)
-        choice = __builtin_ctzll(rest);
+      if (const symbol& it = form.symbols[COALESCE_DETAIL_CTZ(rest)]; it.kind == symbol_kind::choice && it.lanes != 0)
+        choice = COALESCE_DETAIL_CTZ(rest);
     if (choice < 0 || depth == 0 || (best.runs == 1 && is_finite(stride))) return best;
 
     const symbol& it = form.symbols[choice];
@@ -131,7 +132,7 @@ struct run_bound : lane_steps {
   constexpr progression in_lane_zero(const polynomial& value) const {
     progression start{value.constant, 0, infinity};
     for (int i = 0; i < value.size; ++i)
-      if (form.symbols[__builtin_ctzll(value.terms[i].counters)].kind != symbol_kind::lane)
+      if (form.symbols[COALESCE_DETAIL_CTZ(value.terms[i].counters)].kind != symbol_kind::lane)
         start.step = gcd(value.terms[i].coefficient, start.step);
     return start;
   }

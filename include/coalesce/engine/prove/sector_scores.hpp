@@ -6,6 +6,7 @@
 
 #include <coalesce/engine/prove/guard_masks.hpp>
 #include <coalesce/hardware/cost.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -119,10 +120,10 @@ struct sector_scores {
           for (int j = 0; j < own.size; ++j) {
             const lane_mask active = last & own.masks[j];
             const lane_mask sure = active & ~it.optional;
-            integer points = -rate.for_a_lane * __builtin_popcountll(sure);
+            integer points = -rate.for_a_lane * COALESCE_DETAIL_POPCOUNT(sure);
             for (int k = 0; k < sectors.size; ++k) {
               const lane_mask in_sector = sectors.classes[k];
-              if ((active & in_sector) != 0 && __builtin_popcountll(sure & in_sector) != full)
+              if ((active & in_sector) != 0 && COALESCE_DETAIL_POPCOUNT(sure & in_sector) != full)
                 points += (sure & in_sector) != 0 ? rate.for_a_sector : rate.for_a_sector - rate.for_a_lane;
             }
             if (points > highest) highest = points;
@@ -139,7 +140,7 @@ struct sector_scores {
     integer numbers[max_lanes] = {};
     integer highest = -infinity;
     for (; lanes != 0; lanes &= lanes - 1) {
-      const integer number = (start + address.table[__builtin_ctzll(lanes)]) >> unit_shift;
+      const integer number = (start + address.table[COALESCE_DETAIL_CTZ(lanes)]) >> unit_shift;
       int at = number > highest ? -1 : units.size - 1;
       while (at >= 0 && numbers[at] != number) --at;
       if (at < 0) numbers[at = units.size++] = number;

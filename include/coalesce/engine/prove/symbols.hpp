@@ -9,6 +9,7 @@
 
 #include <coalesce/engine/arith/polynomial.hpp>
 #include <coalesce/engine/ir/operation.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -67,7 +68,7 @@ constexpr int lone_symbol(const polynomial& value) {
   const bit_set first = value.terms[0].counters;
   const bool is_lone = !value.overflowed && value.size == 1 && value.constant == 0 && value.terms[0].coefficient == 1 &&
                        (first & (first - 1)) == 0;
-  return is_lone ? __builtin_ctzll(first) : -1;
+  return is_lone ? COALESCE_DETAIL_CTZ(first) : -1;
 }
 
 /// The value divided by a factor of all its terms, rounded down.
@@ -121,7 +122,7 @@ struct algebra {
     for (int i = 0; i < value.size; ++i) {
       interval part{value.terms[i].coefficient, value.terms[i].coefficient};
       for (bit_set rest = value.terms[i].counters; rest != 0; rest &= rest - 1)
-        part = product(part, symbols[__builtin_ctzll(rest) % max_symbols].values);
+        part = product(part, symbols[COALESCE_DETAIL_CTZ(rest) % max_symbols].values);
       all = sum(all, part);
     }
     return all;
@@ -129,19 +130,19 @@ struct algebra {
 
   constexpr bit_set uses(const polynomial& value) const {
     bit_set all = 0;
-    for (bit_set rest = value.counters(); rest != 0; rest &= rest - 1) all |= symbols[__builtin_ctzll(rest)].uses;
+    for (bit_set rest = value.counters(); rest != 0; rest &= rest - 1) all |= symbols[COALESCE_DETAIL_CTZ(rest)].uses;
     return all;
   }
 
   constexpr bool varies(bit_set which) const {
     for (; which != 0; which &= which - 1)
-      if (symbols[__builtin_ctzll(which)].lanes != 0) return true;
+      if (symbols[COALESCE_DETAIL_CTZ(which)].lanes != 0) return true;
     return false;
   }
 
   constexpr bool uses_only_sizes(const polynomial& value) const {
     for (bit_set rest = uses(value); rest != 0; rest &= rest - 1)
-      if (const symbol& it = symbols[__builtin_ctzll(rest)];
+      if (const symbol& it = symbols[COALESCE_DETAIL_CTZ(rest)];
           it.lanes != 0 || (it.kind == symbol_kind::variable && it.rank != elimination_rank::size))
         return false;
     return true;
@@ -160,7 +161,7 @@ struct algebra {
     if (it.lanes == 0 && (it.kind == symbol_kind::choice || (it.kind == symbol_kind::remainder && it.b.size == 0))) {
       it.rank = elimination_rank::quotient;
       for (bit_set rest = parts; rest != 0; rest &= rest - 1)
-        if (const symbol& part = symbols[__builtin_ctzll(rest)];
+        if (const symbol& part = symbols[COALESCE_DETAIL_CTZ(rest)];
             part.kind == symbol_kind::variable && part.rank > it.rank)
           it.rank = part.rank;
     }

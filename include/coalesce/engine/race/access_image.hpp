@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/race/confirm.hpp>
 #include <coalesce/engine/race/instances.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -47,13 +48,13 @@ struct access_image {
       const integer base = concrete.value(task.base_address, 0);
       is_done = concrete.fault != fault::none || ++requests > max_requests;
       for (lane_mask rest = active; rest != 0 && !is_done; rest &= rest - 1, work += 3) {
-        const integer offset = addresses[__builtin_ctzll(rest)] - base;
+        const integer offset = addresses[COALESCE_DETAIL_CTZ(rest)] - base;
         const integer bit = offset / width - origin(width);
         if (offset % width == 0 && bit >= 0 && bit < 64 * words) bits[bit / 64] |= 1ULL << bit % 64;
         if (is_touched || byte < offset || byte >= offset + width) continue;
         is_touched = true;
         toucher = cursor;
-        toucher.steps[lane_id] = __builtin_ctzll(rest);
+        toucher.steps[lane_id] = COALESCE_DETAIL_CTZ(rest);
       }
       if (!is_done) is_done = is_whole = !advance(concrete, code);
     }

@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/race/access_image.hpp>
 #include <coalesce/engine/race/invert.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -196,7 +197,7 @@ struct cover_solver : block_encoder {
                           (id > piece_id || amounts[threads[0].slots[id] - 1].range.high < count);
       copies ? void(thread.slots[id] = threads[0].slots[id]) : set(thread, id, exactly(it.anchor.steps[id]));
     };
-    start(lane_id, __builtin_popcountll(code.task->rule.lanes));
+    start(lane_id, COALESCE_DETAIL_POPCOUNT(code.task->rule.lanes));
     for (int i = 0; i < code.task->variable_count; ++i)
       if ((free >> i & 1) != 0) start(code.uses[i].id, code.task->variables[i].values.count);
     translation view = translate(code, thread);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <coalesce/engine/race/linear_form.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -178,7 +179,7 @@ struct linear_system {
     }
     int best = -1;
     for (int least_price = 0; used != 0; used &= used - 1, ++work) {
-      const int column = __builtin_ctzll(used);
+      const int column = COALESCE_DETAIL_CTZ(used);
       const int below = lower[column] + (is_finite(bounds[column].low) ? 1 : 0);
       const int above = upper[column] + (is_finite(bounds[column].high) ? 1 : 0);
       const int price = below * above - below - above + ((coarse_below & coarse_above) >> column & 1 ? 1 << 20 : 0);

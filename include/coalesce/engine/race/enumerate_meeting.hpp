@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/engine/race/samples.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -97,7 +98,7 @@ class batch_search {
   constexpr lane_mask surely_pass(interpreter& concrete, int side, variable_set periodic) {
     const job& task = *pair_.views[side].task;
     for (variable_set rest = periodic; rest != 0; rest &= rest - 1) {
-      const int variable = __builtin_ctz(rest);
+      const int variable = COALESCE_DETAIL_CTZ(rest);
       const int unknown = pair_.views[side].variables[variable].unknown;
       const integer period = plan_.chosen.counts[unknown];
       const integer further = (pair_.unknowns[unknown].count - 1 - values_[unknown]) / period * period;
@@ -141,7 +142,7 @@ class batch_search {
       const integer base = concrete.value(task.base_address, 0);
       const int first_thread = static_cast<int>(concrete.value(task.existing(builtin::warp), 0)) * task.warp_size;
       for (lane_mask rest = active; rest != 0; rest &= rest - 1) {
-        const int lane = __builtin_ctzll(rest);
+        const int lane = COALESCE_DETAIL_CTZ(rest);
         visit(side, {addresses[lane] - base, request, first_thread + lane, 0}, task.rule.width);
       }
     }

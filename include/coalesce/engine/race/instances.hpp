@@ -5,6 +5,7 @@
 #include <coalesce/engine/race/encoder.hpp>
 #include <coalesce/engine/race/outline.hpp>
 #include <coalesce/engine/race/products.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -62,7 +63,7 @@ struct block_encoder : encoder {
     translation view = translate_uniform(code);
     for (int i = 0; i < code.task->variable_count; ++i)
       if (view.variables[i] == 0) bind(view, i, step_of(thread, code.uses[i].id, code.task->variables[i].values.count));
-    bind(view, lane_variable, step_of(thread, lane_id, __builtin_popcountll(code.task->rule.lanes)));
+    bind(view, lane_variable, step_of(thread, lane_id, COALESCE_DETAIL_POPCOUNT(code.task->rule.lanes)));
     return view;
   }
 

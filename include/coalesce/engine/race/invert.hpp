@@ -7,6 +7,7 @@
 #pragma once
 
 #include <coalesce/engine/race/instances.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -46,7 +47,7 @@ class inverter {
 
   /// The count is 0 if the node cannot be inverted.
   constexpr progression values_of(const node& it) const {
-    if (it.op == operation::lane) return {0, 1, __builtin_popcountll(task_.rule.lanes)};
+    if (it.op == operation::lane) return {0, 1, COALESCE_DETAIL_POPCOUNT(task_.rule.lanes)};
     if (it.op == operation::variable || it.op == operation::data)
       return (it.variables & free_) != 0 ? task_.variables[it.value].values : progression{};
     const integer by = task_.nodes[it.b].op == operation::number ? task_.nodes[it.b].value : 0;

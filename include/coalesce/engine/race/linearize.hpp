@@ -291,10 +291,10 @@ struct linearizer : formula {
   /// `x | y` is `x + y - (x & y)`, and `x ^ y` takes the common bits away once more.
   constexpr amount with_bits(operation op, const amount& x, const amount& y) {
     const bool x_is_smaller = x.range.low >= 0 && (y.range.low < 0 || x.range.high < y.range.high);
-    const amount& small = x_is_smaller ? x : y;
-    const bool is_swizzle = op == operation::bit_xor && !x.is_constant() && !y.is_constant() && small.range.low >= 0 &&
-                            small.range.high < max_factor;
-    amount value = is_swizzle ? swizzled(x_is_smaller ? y : x, small)
+    const amount& smaller = x_is_smaller ? x : y;
+    const bool is_swizzle = op == operation::bit_xor && !x.is_constant() && !y.is_constant() &&
+                            smaller.range.low >= 0 && smaller.range.high < max_factor;
+    amount value = is_swizzle ? swizzled(x_is_smaller ? y : x, smaller)
                               : plus(plus(x, y, 1), bits_in_common(x, y), op == operation::bit_or ? -1 : -2);
     value.range = overlap(value.range, result_of(op, x.range, y.range));
     return value;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/engine/race/route.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -40,7 +41,7 @@ struct meeting {
         unknowns[turn].side = i < way.ends[0].loops.depth && way.ends[0].turns[i].unknown == turn ? both_sides : 1;
     for (int side = 0; side < 2; ++side) {
       const job& task = *sides[side]->code.task;
-      lanes[side] = add_unknown(__builtin_popcountll(task.rule.lanes), side);
+      lanes[side] = add_unknown(COALESCE_DETAIL_POPCOUNT(task.rule.lanes), side);
       for (int axis = 0; axis < 3; ++axis) {
         const integer count = kernel.most_blocks(task, axis);
         blocks[side][axis] = count == 1 ? no_unknown : unknown_for(block_ids + axis, block_side(side), count);
@@ -81,8 +82,8 @@ struct meeting {
   template <class Action>
   constexpr void for_each_twin(symbol_kind kind, Action action) const {
     for (variable_set rest = sides[0]->code.variables_of(kind); rest != 0; rest &= rest - 1) {
-      const symbol_use& use = sides[0]->code.uses[__builtin_ctz(rest)];
-      const int first = views[0].variables[__builtin_ctz(rest)].unknown;
+      const symbol_use& use = sides[0]->code.uses[COALESCE_DETAIL_CTZ(rest)];
+      const int first = views[0].variables[COALESCE_DETAIL_CTZ(rest)].unknown;
       for (int j = 0; j < views[1].task->variable_count; ++j)
         if (sides[1]->code.uses[j].id == use.id && views[1].variables[j].unknown != first)
           action(first, views[1].variables[j].unknown, use);

@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/ir/job.hpp>
 #include <coalesce/engine/race/elimination.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -140,8 +141,8 @@ struct outline {
     if (a.depth != b.depth || (a.depth != 0 && a.begins[a.depth - 1] != b.begins[b.depth - 1])) return false;
     int counters = 0;
     for (int i = 0; i < a.depth; ++i) counters += marks[a.begins[i]].counter != no_id ? 1 : 0;
-    return __builtin_popcount(marks[first].code.variables_of(symbol_kind::loop)) == counters &&
-           __builtin_popcount(marks[second].code.variables_of(symbol_kind::loop)) == counters;
+    return COALESCE_DETAIL_POPCOUNT32(marks[first].code.variables_of(symbol_kind::loop)) == counters &&
+           COALESCE_DETAIL_POPCOUNT32(marks[second].code.variables_of(symbol_kind::loop)) == counters;
   }
 
   /// The most blocks along an axis. `any_grid` extends along x, and along each other axis that the kernel mentions.

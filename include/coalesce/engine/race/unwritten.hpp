@@ -6,6 +6,7 @@
 #pragma once
 
 #include <coalesce/engine/race/covers.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -92,7 +93,7 @@ constexpr void begin_image(unwritten_state& state, const named_job& code, intege
                            const assignment& values) {
   state.image = {byte, enumerated, values, 0, false, false, false, {}, {}};
   for (; enumerated != 0; enumerated &= enumerated - 1)
-    state.image.cursor.steps[code.uses[__builtin_ctz(enumerated)].id] = 0;
+    state.image.cursor.steps[code.uses[COALESCE_DETAIL_CTZ(enumerated)].id] = 0;
 }
 
 constexpr void move_to_next_reader(const outline& kernel, unwritten_state& state) {

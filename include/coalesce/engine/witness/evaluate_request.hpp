@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/engine/witness/findings.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -52,7 +53,7 @@ struct request_evaluator {
     if ((watched.checks | watched.indices | watched.suspects) != 0) watch(watched);
     if (concrete.fault != fault::none) return false;
     if (task.whole_warp && asked.active != task.rule.lanes)
-      record_flaw(flaw::partial_warp, __builtin_ctzll(task.rule.lanes & ~asked.active));
+      record_flaw(flaw::partial_warp, COALESCE_DETAIL_CTZ(task.rule.lanes & ~asked.active));
     if (!found.misaligned.found) check_alignment();
     return true;
   }
@@ -61,10 +62,10 @@ struct request_evaluator {
   constexpr void weigh(const cost& it) {
     if (it.basis > found.basis) found.basis = it.basis;
     if (may_be_too_low(task.rule, asked, it))
-      raise(found.feared, lane_by_lane(task.rule, __builtin_popcountll(asked.active), it.bytes_used));
+      raise(found.feared, lane_by_lane(task.rule, COALESCE_DETAIL_POPCOUNT(asked.active), it.bytes_used));
     if (found.best == 0 || it.transactions < found.best) found.best = it.transactions;
     found.raise_bound(bound_of(it), cause_bit(it.cause) & any_cause);
-    if (found.is_notable(it)) found.keep(describe(it, __builtin_ctzll(asked.active)));
+    if (found.is_notable(it)) found.keep(describe(it, COALESCE_DETAIL_CTZ(asked.active)));
   }
 
   /// Call when `observe` has left a fault in the interpreter.
@@ -87,8 +88,8 @@ struct request_evaluator {
     if (((view.scale | view.offset) & low_bits) == 0) return;
     ++concrete.work;
     for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
-      if ((concrete.value(task.address, __builtin_ctzll(rest)) & low_bits) == 0) continue;
-      found.misaligned = describe(explained_cost(), __builtin_ctzll(rest));
+      if ((concrete.value(task.address, COALESCE_DETAIL_CTZ(rest)) & low_bits) == 0) continue;
+      found.misaligned = describe(explained_cost(), COALESCE_DETAIL_CTZ(rest));
       return;
     }
   }
@@ -104,8 +105,8 @@ struct request_evaluator {
     concrete.run(step.a, asked.active);
     concrete.run(step.b, asked.active);
     for (lane_mask rest = asked.active; rest != 0 && concrete.fault == fault::none; rest &= rest - 1) {
-      const integer a = concrete.in_lane(step.a, __builtin_ctzll(rest));
-      const integer b = concrete.in_lane(step.b, __builtin_ctzll(rest));
+      const integer a = concrete.in_lane(step.a, COALESCE_DETAIL_CTZ(rest));
+      const integer b = concrete.in_lane(step.b, COALESCE_DETAIL_CTZ(rest));
       const integer factor = step.op == operation::multiply ? b : compute(step.op, 1, b).value;
       const unsigned long long largest =
           check.dimension == 1 ? ~0ULL : (1ULL << 63) - ((a < 0) == (factor < 0) ? 1 : 0);
@@ -126,7 +127,7 @@ struct request_evaluator {
       if (bad == 0 || concrete.fault != fault::none) continue;
       failed = true;
       if (found.outside.found) continue;
-      const int lane = __builtin_ctzll(bad);
+      const int lane = COALESCE_DETAIL_CTZ(bad);
       found.overrun = {check.kind, check.dimension, is_wide ? infinity : concrete.value(check.index, lane),
                        check.extent < 0 ? -1 : concrete.value(check.extent, lane)};
       found.outside = describe(explained_cost(), lane);

@@ -5,6 +5,7 @@
 #include <coalesce/engine/prove/case_terms.hpp>
 #include <coalesce/engine/prove/normal_form.hpp>
 #include <coalesce/engine/witness/data_patterns.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -46,10 +47,10 @@ struct launch_probe {
   /// leaves its bounds before that, they stop just past the bounds.
   constexpr void move_to_the_edge(bit_set counters, const polynomial* bounds, int bound_count) {
     while (counters != 0) {
-      int which = __builtin_ctzll(counters);
+      int which = COALESCE_DETAIL_CTZ(counters);
       for (bit_set rest = counters; rest != 0; rest &= rest - 1)
-        if (form.symbols[__builtin_ctzll(rest)].values.high > form.symbols[which].values.high)
-          which = __builtin_ctzll(rest);
+        if (form.symbols[COALESCE_DETAIL_CTZ(rest)].values.high > form.symbols[which].values.high)
+          which = COALESCE_DETAIL_CTZ(rest);
       counters ^= bit(which);
       integer steps = infinity;
       for (int i = 0; i < form.conjunct_count; ++i) steps = least(steps, room_in(form.guard[i].value, which));
@@ -112,11 +113,11 @@ struct launch_probe {
   /// Moves one size after another until the fact holds. `first` says which goes first.
   constexpr void meet(const conjunct& fact, integer first) {
     const bit_set movable = form.uses(fact.value) & sizes();
-    const int count = __builtin_popcountll(movable);
+    const int count = COALESCE_DETAIL_POPCOUNT(movable);
     for (int turn = 0; turn < count && !holds(fact); ++turn) {
       bit_set rest = movable;
       for (integer skipped = (first + turn) % count; skipped > 0; --skipped) rest &= rest - 1;
-      move_towards(fact, __builtin_ctzll(rest));
+      move_towards(fact, COALESCE_DETAIL_CTZ(rest));
     }
   }
 
@@ -124,24 +125,24 @@ struct launch_probe {
   /// that.
   constexpr void move_towards(const conjunct& fact, int which) {
     const integer sign = margin_of(fact) < 0 ? 1 : -1;
-    integer near = point[which];
+    integer inner = point[which];
     const interval ends = form.symbols[which].values;
     const integer at_low = sign * margin_at(fact, which, ends.low);
-    integer far = at_low >= 0 || at_low >= sign * margin_at(fact, which, ends.high) ? ends.low : ends.high;
-    const bool reaches_zero = sign * margin_at(fact, which, far) >= 0;
-    while (reaches_zero && magnitude(far - near) > 1) {
-      const integer middle = near + (far - near) / 2;
-      (sign * margin_at(fact, which, middle) >= 0 ? far : near) = middle;
+    integer outer = at_low >= 0 || at_low >= sign * margin_at(fact, which, ends.high) ? ends.low : ends.high;
+    const bool reaches_zero = sign * margin_at(fact, which, outer) >= 0;
+    while (reaches_zero && magnitude(outer - inner) > 1) {
+      const integer middle = inner + (outer - inner) / 2;
+      (sign * margin_at(fact, which, middle) >= 0 ? outer : inner) = middle;
     }
-    point[which] = far;
+    point[which] = outer;
     derive();
   }
 
   constexpr integer nearest(int which, integer wanted, bool rounds_down = false) const {
     const domain& to = domains[which];
     const interval all = congruent_part(overlap(form.symbols[which].values, to.values), to.modulus, to.residue);
-    const interval near = congruent_part({wanted, wanted}, to.modulus, to.residue);
-    return least(most(rounds_down ? near.high : near.low, all.low), all.high);
+    const interval nearest = congruent_part({wanted, wanted}, to.modulus, to.residue);
+    return least(most(rounds_down ? nearest.high : nearest.low, all.low), all.high);
   }
 
   /// If all run-time values are equal, no lane passes `row < rows`. This raises `rows` by enough for a whole warp to
@@ -151,7 +152,7 @@ struct launch_probe {
     const bit_set others = condition.counters() & ~counters();
     if (here >= 0 || (others & (others - 1)) == 0) return;
     for (bit_set rest = others; rest != 0; rest &= rest - 1) {
-      const int which = __builtin_ctzll(rest);
+      const int which = COALESCE_DETAIL_CTZ(rest);
       const integer slope = condition.coefficient_of(bit(which));
       if (form.symbols[which].rank != elimination_rank::size || slope <= 0) continue;
       point[which] = nearest(which, point[which] + ceil_divide(max_lanes - here, slope));
@@ -172,7 +173,7 @@ struct launch_probe {
   constexpr void derive(bit_set among = every_counter) {
     ++work;
     for (among &= bit(form.size) - 1; among != 0; among &= among - 1) {
-      const int i = __builtin_ctzll(among);
+      const int i = COALESCE_DETAIL_CTZ(among);
       const symbol& it = form.symbols[i];
       if (it.kind == symbol_kind::choice) point[i] = (it.test.at(point) >= 0 ? it.a : it.b).at(point);
       if (it.kind == symbol_kind::quotient) point[i] = floor_divide(it.a.at(point), most(it.b.at(point), 1));

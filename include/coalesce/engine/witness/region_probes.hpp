@@ -4,6 +4,7 @@
 
 #include <coalesce/engine/ir/region.hpp>
 #include <coalesce/engine/witness/data_patterns.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -38,7 +39,7 @@ constexpr bool set_probe(interpreter& concrete, const job& task, const region& b
 
   integer point[max_counters] = {};
   for (bit_set rest = place == 0 ? 0 : box.used; rest != 0; rest &= rest - 1) {
-    const int k = __builtin_ctzll(rest);
+    const int k = COALESCE_DETAIL_CTZ(rest);
     const integer count = least(box.count[k], integer{1} << 32);
     const bool at_end = place == 1 ? (box.unknown & bit(k)) != 0 : place == 2 || random(k) % 8 == 0;
     point[k] = at_end       ? count - 1
@@ -55,7 +56,7 @@ constexpr bool set_probe(interpreter& concrete, const job& task, const region& b
     return true;
   }
   for (; data != 0; data &= data - 1) {
-    const int i = __builtin_ctz(data);
+    const int i = COALESCE_DETAIL_CTZ(data);
     const progression& values = task.variables[i].values;
     lane_values chosen =
         data_pattern(task.variables[i], static_cast<int>(random(32 + i) % data_patterns), task.warp_size);

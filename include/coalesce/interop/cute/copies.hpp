@@ -108,24 +108,26 @@ constexpr auto describe_partition() {
     constexpr int matrices = is_matrix(operation) ? atom::matrices : 0;
     constexpr bool by_own_index = std::is_void_v<typename said::thread>;
     using thread = std::conditional_t<by_own_index, builtin_expr<builtin::thread_index>, typename said::thread>;
-    using near = copy_end<loads, buffer, Copy, width, thread, tile>;
-    using far = std::conditional_t<is_async, copy_end<true, source, Copy, width, thread, typename said::tile>, near>;
+    using near_end = copy_end<loads, buffer, Copy, width, thread, tile>;
+    using far_end =
+        std::conditional_t<is_async, copy_end<true, source, Copy, width, thread, typename said::tile>, near_end>;
     constexpr bool is_to_shared_from_global =
-        near::traits::space == space::shared && far::traits::space == space::global;
+        near_end::traits::space == space::shared && far_end::traits::space == space::global;
     // Further dimensions at one end are pipeline stages.
-    constexpr std::size_t rank = least(near::traits::rank, far::traits::rank);
+    constexpr std::size_t rank = least(near_end::traits::rank, far_end::traits::rank);
     constexpr bool same_shape =
-        std::is_same_v<mp::mp_take_c<typename near::shape, rank>, mp::mp_take_c<typename far::shape, rank>>;
+        std::is_same_v<mp::mp_take_c<typename near_end::shape, rank>, mp::mp_take_c<typename far_end::shape, rank>>;
     using instruction =
-        site<operation, typename near::place, matrices, std::conditional_t<is_async, typename far::place, void>,
+        site<operation, typename near_end::place, matrices, std::conditional_t<is_async, typename far_end::place, void>,
              std::conditional_t<atom::fills_with_zeros, always, void>>;
-    using block = std::conditional_t<by_own_index, block_shapes<block_shape<near::threads, 1, 1>>, block_shapes<>>;
+    using block = std::conditional_t<by_own_index, block_shapes<block_shape<near_end::threads, 1, 1>>, block_shapes<>>;
     return access_or_mistake<
         first_mistake<unless<loads ? atom::reads_memory : atom::writes_memory, why::that_end_of_this_copy_is_registers>,
                       unless<!is_async || is_to_shared_from_global,
                              why::copy_async_takes_a_bare_shared_store_and_a_bare_global_load>,
                       unless<same_shape, why::ends_of_the_copy_differ_in_shape>,
-                      typename near::template vector_mistake<vector>, typename far::template vector_mistake<vector>>,
+                      typename near_end::template vector_mistake<vector>,
+                      typename far_end::template vector_mistake<vector>>,
         access<instruction, width, always, block>>{};
   }
 }

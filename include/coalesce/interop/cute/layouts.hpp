@@ -4,6 +4,7 @@
 #include <coalesce/interop/cute/short_names.hpp>
 #include <coalesce/interop/modes.hpp>
 #include <coalesce/layout/buffer.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #include <cute/tensor.hpp>
@@ -101,7 +102,7 @@ struct starting_at : wrapping<Layout> {
 
 /// CuTe's GMMA swizzles act on absolute byte addresses, so the base must be aligned to the swizzle's period.
 template <class Layout, int Bits, int Base, int Shift, int ElementBits>
-struct address_swizzle : swizzled<Layout, Bits, Base + 3 - __builtin_ctz(ElementBits), Shift> {
+struct address_swizzle : swizzled<Layout, Bits, Base + 3 - COALESCE_DETAIL_CTZ(ElementBits), Shift> {
   static constexpr integer base_alignment = Bits == 0 ? 1 : integer{1} << (Base + magnitude(Shift) + Bits);
 };
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing {
 namespace why {
@@ -17,7 +18,7 @@ namespace detail {
 /// Satisfies any comparison in a `static_assert`. It cannot be stored as a number or printed.
 struct assumed_answer {
   COALESCE_HOST_DEVICE constexpr explicit operator bool() const {
-    if (!__builtin_is_constant_evaluated()) why::the_host_pass_has_no_answer_for_a_stand_in_atom();
+    if (!COALESCE_DETAIL_IN_CONSTANT_EVALUATION()) why::the_host_pass_has_no_answer_for_a_stand_in_atom();
     return true;
   }
   COALESCE_HOST_DEVICE constexpr assumed_answer operator!() const { return {}; }
