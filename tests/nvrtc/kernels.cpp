@@ -66,9 +66,10 @@ TEST_CASE("records, lambdas, advice and views") {
 namespace co = coalescing;
 using namespace co::symbols;
 
-static_assert(__builtin_ctzll(1) == 0 && __builtin_ctzll(3ULL << 62) == 62 && __builtin_ctz(48) == 4);
-static_assert(__builtin_clzll(1) == 63 && __builtin_clzll(~0ULL) == 0 && __builtin_clzll(5ULL << 32) == 29);
-static_assert(__builtin_popcountll(~0ULL) == 64 && __builtin_popcountll(0) == 0 && __builtin_popcount(0x80f1) == 6);
+static_assert(COALESCE_DETAIL_CTZ(1) == 0 && COALESCE_DETAIL_CTZ(3ULL << 62) == 62 && COALESCE_DETAIL_CTZ(48) == 4);
+static_assert(COALESCE_DETAIL_CLZ(1) == 63 && COALESCE_DETAIL_CLZ(~0ULL) == 0 && COALESCE_DETAIL_CLZ(5ULL << 32) == 29);
+static_assert(COALESCE_DETAIL_POPCOUNT(~0ULL) == 64 && COALESCE_DETAIL_POPCOUNT(0) == 0);
+static_assert(COALESCE_DETAIL_POPCOUNT32(0x80f1) == 6);
 
 struct Body { char kind; double mass; float x; };
 COALESCE_RECORD(Body, kind, mass, x);
