@@ -7,6 +7,7 @@
 #include <coalesce/analysis/jobs.hpp>
 #include <coalesce/engine/analyze.hpp>
 #include <coalesce/engine/ir/facts.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -26,7 +27,8 @@ struct asks_everything : about_every_job {
   static constexpr question value = everything;
 };
 
-/// Only for a verdict. The arguments are plain numbers, so that budgets which come to the same share one analysis.
+/// A question that asks only for a verdict. The arguments are plain numbers, so that equivalent budgets share one
+/// analysis.
 template <bool Bounds, bool Alignment, integer Excess = infinity, integer Transactions = infinity,
           integer Degree = infinity, integer Percent = 0, unsigned Causes = 0, bool LittleWork = false>
 struct asks : about_every_job {
@@ -92,7 +94,7 @@ constexpr ruling ruling_of(const findings& found, const question& asked) {
 
 /// The gravest, as `judge` orders them.
 constexpr failure failure_in_ruling(ruling all) {
-  return (all & any_failure) == 0 ? failure::none : static_cast<failure>(__builtin_ctz(all & any_failure));
+  return (all & any_failure) == 0 ? failure::none : static_cast<failure>(COALESCE_DETAIL_CTZ(all & any_failure));
 }
 
 /// 0 if the job needs more than one stage.

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <coalesce/engine/race/instances.hpp>
+#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail::races {
 
@@ -46,7 +47,7 @@ class inverter {
 
   /// The count is 0 if the node cannot be inverted.
   constexpr progression values_of(const node& it) const {
-    if (it.op == operation::lane) return {0, 1, __builtin_popcountll(task_.rule.lanes)};
+    if (it.op == operation::lane) return {0, 1, COALESCE_DETAIL_POPCOUNT(task_.rule.lanes)};
     if (it.op == operation::variable || it.op == operation::data)
       return (it.variables & free_) != 0 ? task_.variables[it.value].values : progression{};
     const integer by = task_.nodes[it.b].op == operation::number ? task_.nodes[it.b].value : 0;
@@ -73,7 +74,7 @@ class inverter {
     if (values_of(it).count != 0 && out.count < max_digits) out.all[out.count++] = {at, values_of(it), factor};
   }
 
-  /// A run-time stride is taken to be the largest.
+  /// A run-time stride is assumed to be the largest.
   static constexpr integer stride_of(const digit& it) {
     return it.factor.is_constant() ? magnitude(times(it.factor.range.low, it.values.step)) : infinity;
   }

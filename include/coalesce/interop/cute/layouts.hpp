@@ -4,6 +4,7 @@
 #include <coalesce/interop/cute/short_names.hpp>
 #include <coalesce/interop/modes.hpp>
 #include <coalesce/layout/buffer.hpp>
+#include <coalesce/support/compiler.hpp>
 #include <coalesce/support/mp11.hpp>
 
 #include <cute/tensor.hpp>
@@ -55,7 +56,7 @@ struct with_digit<Mode, digit<number<Extent>, number<Stride>>, digit<number<Last
     : mp::mp_identity<mp::mp_push_back<mp::mp_pop_back<Mode>, digit<number<LastExtent * Extent>, number<LastStride>>>> {
 };
 
-/// Takes in the digits of one mode. Run-time strides use up `Params`.
+/// Converts the digits of one mode. Each run-time stride consumes one of `Params`.
 template <class Done, class Extents, class Strides, class Params>
 struct take_digits {
   using type = Done;
@@ -101,7 +102,7 @@ struct starting_at : wrapping<Layout> {
 
 /// CuTe's GMMA swizzles act on absolute byte addresses, so the base must be aligned to the swizzle's period.
 template <class Layout, int Bits, int Base, int Shift, int ElementBits>
-struct address_swizzle : swizzled<Layout, Bits, Base + 3 - __builtin_ctz(ElementBits), Shift> {
+struct address_swizzle : swizzled<Layout, Bits, Base + 3 - COALESCE_DETAIL_CTZ(ElementBits), Shift> {
   static constexpr integer base_alignment = Bits == 0 ? 1 : integer{1} << (Base + magnitude(Shift) + Bits);
 };
 
