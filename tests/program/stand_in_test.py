@@ -44,6 +44,8 @@ class StandIn(ProgramTest):
     def test_repeats_on_the_same_data_are_always_known(self):
         launches, _, printed = self.run_json("repeats 3000 3 1")
         self.assertEqual((sum(it["repeats"] is None for it in launches), printed), (3, f"read {3 + 2 + 1}\n"))
+        for count in (3000, 3001):
+            self.assertEqual(self.run_json(f"repeats {count} 1 1")[2][-7:], "read 2\n")
 
     def test_a_module_is_disassembled_once(self):
         tool = self.folder / "nvdisasm"

@@ -73,6 +73,7 @@ class results_queue {
     std::vector<written_buffer> written;
     std::vector<std::uint64_t> versions;  // of each written buffer, once it had these results
     std::size_t bytes = 0;
+    bool was_retried = false;
   };
 
   /// A warp instruction is one step. Moving a word for each of its lanes takes more, and so does starting a run.
@@ -108,10 +109,14 @@ class results_queue {
 
     const double work = it.work;
     const bool is_again = last != outcomes_.end();
+    // A run also reads what it overwrites, so the first repeat on the same data finds a change, and the next none.
+    constexpr int most_failed_retries = 8;
+    const bool is_retry = is_again && !may_repeat && !last->second.was_retried && failed_retries_ < most_failed_retries;
     std::optional<outcome> fresh;
-    if (it.audited->problem.empty() && work <= std::min(budget_.each, budget_.in_all) && (!is_again || may_repeat)) {
+    if (it.audited->problem.empty() && work <= std::min(budget_.each, budget_.in_all) &&
+        (!is_again || may_repeat || is_retry)) {
       budget_.in_all -= work;
-      if (is_again) budget_.repeats -= work;
+      if (is_again && !is_retry) budget_.repeats -= work;
       fresh = compute(it);
     } else if (it.audited->problem.empty()) {
       budget_.was_exceeded = true;
@@ -121,6 +126,8 @@ class results_queue {
       return;
     }
     apply(it, *fresh);
+    fresh->was_retried = is_retry;
+    if (is_retry && !fresh->inputs.are_unchanged(it.request.buffers)) ++failed_retries_;
     constexpr std::size_t most_kept_bytes = 256 << 20;
     if ((kept_bytes_ += fresh->bytes - (is_again ? last->second.bytes : 0)) > most_kept_bytes) {
       outcomes_.clear();
@@ -191,6 +198,7 @@ class results_queue {
   std::deque<pending> queue_;
   std::size_t waiting_buffers_ = 0, kept_bytes_ = 0;
   double waiting_repeats_ = 0;
+  int failed_retries_ = 0;
   std::map<const distinct_launch*, outcome> outcomes_;
 };
 
