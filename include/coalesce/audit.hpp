@@ -17,8 +17,8 @@
 
 namespace coalescing {
 
-/// Its data are those of `findings` in audit/report.hpp.
-struct audit_report : detail::auditing::findings {
+/// Its data are those of `launch_findings` in audit/report.hpp.
+struct audit_report : detail::auditing::launch_findings {
   std::string text() const { return detail::auditing::as_text(*this, detail::auditing::detail_level::verbose); }
   std::string json() const { return detail::auditing::as_json(*this).object(); }
   std::string sarif() const { return detail::auditing::as_sarif({*this}); }

@@ -28,7 +28,7 @@ launch_paths repeated(const std::vector<timed_instruction>& body, std::size_t wa
 }
 
 double cycles_of(const launch_paths& paths, std::size_t blocks = 1, std::size_t resident = 1) {
-  const std::vector<site> sites;
+  const std::vector<traced_site> sites;
   const simulation on{paths, sites, {}, {{}, {}, 1024, 30, 0.5, {250, 0}, {700, 0}}, resident, 0, 0, {}};
   return multiprocessor(on, blocks).end;
 }

@@ -67,7 +67,7 @@ class outliner {
     return loop.counter + (loop.is == plain::sort::fixed_loop ? std::to_string(loop.turns) : "," + loop.end.text());
   }
 
-  void declared(const detail::job& task, char symbol, races::symbol_kind kind, const std::string& name) {
+  void declared(const detail::job& task, char symbol, races::variable_kind kind, const std::string& name) {
     uses_.push_back({kind, id_of(name), 1, false, false});
     nodes_[symbol] = task.named[task.named_count - 1].value;
   }
@@ -82,7 +82,7 @@ class outliner {
                       {std::max(kernel_.blocks, 1), 1, 1});
     task.add_callee({&detail::call_through<detail::table_callee<plain::table>>::call, nullptr, {0, 7}, 8});
     task.add_variable('n', {kernel_.n_offset, 1, kernel_.largest_n + 1}, detail::role::unknown);
-    declared(task, 'n', races::symbol_kind::param, "n");
+    declared(task, 'n', races::variable_kind::param, "n");
     nodes_['n'] = task.binary(operation::subtract, nodes_['n'], task.number(kernel_.n_offset));
     for (int axis = 0; axis < 3 && kernel_.blocks == plain::blocks_for_n; ++axis)
       task.set_grid_size(
@@ -93,7 +93,7 @@ class outliner {
       loop->is == plain::sort::fixed_loop
           ? task.add_variable(loop->counter, {0, 1, loop->turns}, detail::role::counted)
           : task.add_range(loop->counter, task.number(0), lower(task, loop->end), task.number(1));
-      declared(task, loop->counter, races::symbol_kind::loop, counter_name(*loop));
+      declared(task, loop->counter, races::variable_kind::loop, counter_name(*loop));
     }
     return task;
   }
@@ -103,16 +103,16 @@ class outliner {
     if (it.uses('r')) {
       const int bounds[] = {lower(task, it.begin), lower(task, it.end), lower(task, it.stride)};
       task.add_range('r', bounds[0], bounds[1], bounds[2]);
-      declared(task, 'r', races::symbol_kind::loop,
+      declared(task, 'r', races::variable_kind::loop,
                "r" + it.begin.text() + "," + it.end.text() + "," + it.stride.text());
     }
     if (it.uses('j')) {
       task.add_variable('j', {0, 1, it.own_turns}, detail::role::counted);
-      declared(task, 'j', races::symbol_kind::loop, "j" + std::to_string(it.own_turns));
+      declared(task, 'j', races::variable_kind::loop, "j" + std::to_string(it.own_turns));
     }
     if (it.uses('d')) {
       task.add_variable('d', {0, 1, plain::data_values}, detail::role::data);
-      declared(task, 'd', races::symbol_kind::data, "d");
+      declared(task, 'd', races::variable_kind::data, "d");
     }
     task.add_index(lower(task, it.row));
     task.add_index(task.scale(lower(task, index), it.width / 4));

@@ -89,7 +89,7 @@ races::answer check_writes(const plain::kernel& kernel, const races::outline& ou
   bool has_data = false;
   for (int at = 0; at < outline.size; ++at)
     has_data = has_data ||
-               (outline.marks[at].code.exists && outline.marks[at].code.variables_of(races::symbol_kind::data) != 0);
+               (outline.marks[at].code.exists && outline.marks[at].code.variables_of(races::variable_kind::data) != 0);
   bool is_seen = false;
   for (int data = 0; data <= (has_data ? plain::mixed_data : 0) && found.has_fault != races::answer::unknown; ++data) {
     const auto has_it = [&](const plain::simulation& run) {

@@ -8,12 +8,12 @@
 namespace coalescing::detail {
 
 template <class Symbol>
-inline constexpr races::symbol_use use_of{races::symbol_kind::loop, races::no_id, 0, false, false};
+inline constexpr races::symbol_use use_of{races::variable_kind::loop, races::no_id, 0, false, false};
 template <auto Name, sharing Sharing, integer... Values>
 inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, Values...>>>{
-    std::is_same_v<decltype(Name), hidden> ? races::symbol_kind::soa_length
-    : Sharing == sharing::launch           ? races::symbol_kind::param
-                                           : races::symbol_kind::data,
+    std::is_same_v<decltype(Name), hidden> ? races::variable_kind::soa_length
+    : Sharing == sharing::launch           ? races::variable_kind::param
+                                           : races::variable_kind::data,
     races::no_id, lanes_sharing(Sharing), has_flag(Sharing, differs_in_block), has_flag(Sharing, differs_in_grid)};
 
 template <class AllSymbols, class Symbol>

@@ -12,7 +12,7 @@ namespace coalescing::detail::auditing {
 /// Tallies the access as a one-step sequence, so that an array's index repeats only the accesses that read that array.
 /// A description with no grid, or with `any_grid`, gets the launch's grid.
 template <class Access, class... Values>
-sequence_report<1> tally_over(const findings& launch, Access it, const Values&... values) {
+sequence_report<1> tally_over(const launch_findings& launch, Access it, const Values&... values) {
   const auto with_block = [&](const auto&... more) {
     return coalescing::tally(sequence(it), coalescing::bind(block_dim_x, launch.block.x),
                              coalescing::bind(block_dim_y, launch.block.y),
@@ -61,7 +61,7 @@ auto accesses_in(const Part& /*part*/) {
 
 /// Of the `parts`, those that are neither accesses nor sequences are values for all of them.
 template <class... Parts>
-std::vector<std::string> differences_from(const findings& launch, const Parts&... parts) {
+std::vector<std::string> differences_from(const launch_findings& launch, const Parts&... parts) {
   std::vector<described_access> described;
   std::vector<std::string> messages;
   int number = 0;

@@ -56,7 +56,7 @@ std::shared_ptr<const std::string> bytes_of(const Array& array) {
 struct given_memory {
   std::vector<buffer> buffers;
   std::map<std::string, std::shared_ptr<const std::string>> variables;
-  bool wants_results = false;  // run every block, compute all that it stores, and fill in `findings::written`
+  bool wants_results = false;  // run every block, compute all that it stores, and fill in `launch_findings::written`
   bool may_race = false;       // for those results: an audit of this launch has found a fault
   std::optional<forecasting::l2_contents> in_l2;  // if set, it replaces `audit_launch::warm_l2`
 

@@ -144,7 +144,7 @@ struct counter {
   coalescing::certainty certainty = coalescing::certainty::exact;
 };
 
-struct findings {
+struct launch_findings {
   std::string kernel;  // demangled, without its parameters
   std::string symbol, architecture;
   source_line definition;  // without line information, line 0 of the binary
@@ -161,8 +161,8 @@ struct findings {
   std::vector<std::string> unsized;  // buffers that were accessed, and whose ends are not known
   std::vector<std::string> assumptions;
   std::vector<counter> counters;
-  std::optional<estimate> time;                // empty if the audit lost track of the launch
-  std::vector<forecasting::region> footprint;  // what it leaves in L2, if it has a `time`
+  std::optional<estimate> time;                   // empty if the audit lost track of the launch
+  std::vector<forecasting::l2_region> footprint;  // what it leaves in L2, if it has a `time`
 
   std::vector<written_buffer> written;  // with no contents unless `given_memory::wants_results`
   bool writes_unknown_places = false;   // so any buffer may have changed

@@ -42,7 +42,8 @@ struct block_summary {
 
 class block_pass {
  public:
-  block_pass(const setting& on, block_trace trace) : on_(on), trace_(std::move(trace)), out_{traffic(on.streams)} {}
+  block_pass(const launch_setting& on, block_trace trace)
+      : on_(on), trace_(std::move(trace)), out_{traffic(on.streams)} {}
 
   block_summary run() && {
     out_.size = trace_.size();
@@ -68,7 +69,9 @@ class block_pass {
   }
 
  private:
-  const site& site_of(const traced_request& it) const { return on_.launch.sites[static_cast<std::size_t>(it.site)]; }
+  const traced_site& site_of(const traced_request& it) const {
+    return on_.launch.sites[static_cast<std::size_t>(it.site)];
+  }
 
   /// When a warp writes the three floats of a struct one after another, L1 merges them and sends L2 whole sectors. With
   /// wider lanes or larger structs, other warps evict its lines from L1's small write buffer before the next store
@@ -90,7 +93,7 @@ class block_pass {
   }
 
   void take(const traced_request& it) {
-    const site& from = site_of(it);
+    const traced_site& from = site_of(it);
     double* const load = out_.load[stream_of(from.memory, from.writes())];
     load[from.space == space::global   ? l1_cycles
          : from.space == space::shared ? shared_cycles
@@ -191,7 +194,7 @@ class block_pass {
       out_.atomics[trace_.lines[i].line >> 2] += visits / static_cast<double>(it.end_line - it.first_line);
   }
 
-  const setting& on_;
+  const launch_setting& on_;
   block_trace trace_;
   block_summary out_;
   std::pmr::monotonic_buffer_resource arena_;

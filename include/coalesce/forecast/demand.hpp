@@ -12,10 +12,10 @@ struct demand {
   double waits_for_l2 = 0, waits_for_dram = 0, barriers = 0;  // one after another, in a block's longest warp
   double hot_atomics = 0;                                     // on the busiest 512 bytes
   bool fits_l2 = false;
-  bool crowds_l1 = false;             // it has no room for the lines that are in flight or are needed again
-  std::vector<double> excess{};       // of each site, in the blocks that were traced
-  std::vector<bool> is_ideal{};       // per stream: its excess has been removed
-  std::map<int, region> footprint{};  // of each global memory
+  bool crowds_l1 = false;                // it has no room for the lines that are in flight or are needed again
+  std::vector<double> excess{};          // of each site, in the blocks that were traced
+  std::vector<bool> is_ideal{};          // per stream: its excess has been removed
+  std::map<int, l2_region> footprint{};  // of each global memory
 };
 
 /// Shared and constant accesses do not depend on other blocks, so a few widely spaced blocks suffice to estimate them.
@@ -26,7 +26,7 @@ struct on_chip_demand {
   integer shared_bytes = 0;
 };
 
-inline on_chip_demand sample_on_chip(const setting& on) {
+inline on_chip_demand sample_on_chip(const launch_setting& on) {
   on_chip_demand found{traffic(on.streams), std::valarray<double>(on.launch.sites.size()), 0,
                        on.launch.shared_bytes.value_or(0)};
   int count = 0;
@@ -37,7 +37,7 @@ inline on_chip_demand sample_on_chip(const setting& on) {
     found.barriers += trace.barriers;
     integer reached = 0;
     for (const auto& [memory, seen] : trace.reach)
-      for (const site& it : on.launch.sites)
+      for (const traced_site& it : on.launch.sites)
         if (it.memory == memory && it.space == space::shared) {
           reached += seen.high - seen.low + 1;
           break;
@@ -64,7 +64,7 @@ inline double share_that_misses(double bytes, double buffer_bytes, double copies
 }
 
 /// The addresses that a launch reaches in a memory, and the bytes that it uses of them.
-inline region region_of(const traced_launch& launch, int memory, interval sampled, const traffic& load) {
+inline l2_region region_of(const traced_launch& launch, int memory, interval sampled, const traffic& load) {
   const auto known = launch.reach.find(memory);
   const interval seen = known == launch.reach.end() ? sampled : known->second;
   const double moved =
@@ -74,7 +74,7 @@ inline region region_of(const traced_launch& launch, int memory, interval sample
 }
 
 /// The fraction of a region that hits in L2, if the launch's whole working set takes `room` bytes there.
-inline double share_found(const setting& on, const region& it, double room) {
+inline double share_found(const launch_setting& on, const l2_region& it, double room) {
   if (!on.launch.in_l2) return on.l2_hit_share(room);
   double found = 0;
   for (const l2_contents::reuse& earlier : on.launch.in_l2->reuses_of(it))
@@ -83,7 +83,7 @@ inline double share_found(const setting& on, const region& it, double room) {
 }
 
 /// Returns the room that all buffers take in L2.
-inline double limit_to_buffers(const setting& on, const block_sampler& sampler, double room, traffic& load) {
+inline double limit_to_buffers(const launch_setting& on, const block_sampler& sampler, double room, traffic& load) {
   double all_buffers = 0;
   for (const auto& [memory, seen] : sampler.reach) {
     const integer lines = seen.high / line_bytes - seen.low / line_bytes + 1;
@@ -95,7 +95,7 @@ inline double limit_to_buffers(const setting& on, const block_sampler& sampler, 
     double* const reads = load[stream_of(memory, false)];
     double* const writes = load[stream_of(memory, true)];
     const double copies = std::min<double>(on.gpu.multiprocessors, static_cast<double>(on.launch.blocks()));
-    const auto bypasses = [own = memory](const site& it) { return it.memory == own && it.bypasses_l1; };
+    const auto bypasses = [own = memory](const traced_site& it) { return it.memory == own && it.bypasses_l1; };
     if (bytes <= on.l1_bytes && std::none_of(on.launch.sites.begin(), on.launch.sites.end(), bypasses))
       scale(reads, {l2_read_sectors, l2_read_cycles},
             share_that_misses(reads[l2_read_sectors] * sector_bytes, bytes, copies, bytes));
@@ -121,7 +121,7 @@ inline double common_atomics(const block_summary& first, const block_summary& ot
 
 /// The number of serialized atomics. If distant blocks update the same address, all their atomics are serialized. If
 /// only runs of adjacent blocks do, the runs that are resident together proceed in parallel.
-inline double hot_atomics(const setting& on, block_sampler& sampler) {
+inline double hot_atomics(const launch_setting& on, block_sampler& sampler) {
   const integer blocks = on.launch.blocks(), middle = spot(on.launch.grid, 0);
   const block_summary& own = sampler.block(middle);
   if (own.atomics.empty()) return 0;
@@ -154,9 +154,9 @@ inline double resident_blocks(const traced_launch& launch, double shared_bytes, 
 
 inline demand demand_of(const traced_launch& launch, const gpu_rates& gpu) {
   int memories = 0;
-  for (const site& it : launch.sites) memories = std::max(memories, it.memory + 1);
+  for (const traced_site& it : launch.sites) memories = std::max(memories, it.memory + 1);
   const auto blocks = static_cast<double>(launch.blocks());
-  setting on{launch, gpu, stream_of(std::max(memories, 1), false), 1, 1, gpu.l1_kilobytes * 1024};
+  launch_setting on{launch, gpu, stream_of(std::max(memories, 1), false), 1, 1, gpu.l1_kilobytes * 1024};
   const on_chip_demand on_chip = sample_on_chip(on);
 
   // The driver keeps a kilobyte of shared memory for each block.
@@ -182,7 +182,7 @@ inline demand demand_of(const traced_launch& launch, const gpu_rates& gpu) {
   // What is written stays in L2 if there is room, whatever was there before.
   std::vector<double> misses(on.streams, 1 - on.l2_hit_share(room));
   for (const auto& [memory, seen] : sampler.reach) {
-    const region& used = all.footprint[memory] = region_of(launch, memory, seen, all.load);
+    const l2_region& used = all.footprint[memory] = region_of(launch, memory, seen, all.load);
     if (all.load[stream_of(memory, false)][dram_read_bytes] > 0)
       misses[stream_of(memory, false)] = std::max(0.0, 1 - share_found(on, used, room));
   }

@@ -151,7 +151,7 @@ inline void remove_excess(demand& from, std::size_t stream, const gpu_rates& gpu
 /// Sets the time, and what it would be without each excess. A stream's gain from losing its excess is shared among its
 /// sites, by the excess of each.
 template <class Timer>
-void add_stakes(estimate& out, const demand& asked, const std::vector<site>& sites, const gpu_rates& gpu,
+void add_stakes(estimate& out, const demand& asked, const std::vector<traced_site>& sites, const gpu_rates& gpu,
                 Timer microseconds_of) {
   out.least_microseconds = out.most_microseconds = out.microseconds = microseconds_of(asked);
   out.microseconds_at_stake.assign(sites.size(), 0);

@@ -18,7 +18,7 @@ struct kernel_part {
 };
 
 struct described_kernel {
-  std::vector<site> sites;
+  std::vector<traced_site> sites;
   std::vector<std::unique_ptr<bound_job>> jobs;  // of each site
   std::vector<int> steps;                        // likewise
   std::vector<kernel_part> body;
@@ -51,7 +51,7 @@ class kernel_builder {
   }
 
   /// `counters` has an entry for each of the job's named variables.
-  void add_site(int step, const site& it, std::unique_ptr<bound_job> task, const std::vector<int>& counters) {
+  void add_site(int step, const traced_site& it, std::unique_ptr<bound_job> task, const std::vector<int>& counters) {
     const int number = static_cast<int>(kernel_.sites.size());
     kernel_part part{kernel_part::kind::instruction, number};
     const auto wrap = [&](int named) { part = {kernel_part::kind::loop, 0, {{number, named}}, {std::move(part)}}; };

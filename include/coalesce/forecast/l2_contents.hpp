@@ -8,7 +8,7 @@
 namespace coalescing::detail::forecasting {
 
 /// Some bytes that lie between two addresses.
-struct region {
+struct l2_region {
   std::uint64_t begin, end;
   double bytes;
 };
@@ -21,18 +21,18 @@ class l2_contents {
     double bytes_between;  // that were used since, with the earlier region's own
   };
 
-  void use(const region& it) {
-    const auto is_covered = [&it](const region& old) { return it.begin <= old.begin && old.end <= it.end; };
+  void use(const l2_region& it) {
+    const auto is_covered = [&it](const l2_region& old) { return it.begin <= old.begin && old.end <= it.end; };
     regions_.erase(std::remove_if(regions_.begin(), regions_.end(), is_covered), regions_.end());
     regions_.insert(regions_.begin(), it);
     if (regions_.size() > most_regions) regions_.pop_back();
   }
 
   /// The earlier uses of a region, the latest first.
-  std::vector<reuse> reuses_of(const region& it) const {
+  std::vector<reuse> reuses_of(const l2_region& it) const {
     std::vector<reuse> found;
     double between = 0, left = 1;
-    for (const region& old : regions_) {
+    for (const l2_region& old : regions_) {
       between += old.bytes;
       const std::uint64_t begin = std::max(it.begin, old.begin), end = std::min(it.end, old.end);
       if (begin >= end) continue;
@@ -45,7 +45,7 @@ class l2_contents {
 
  private:
   static constexpr std::size_t most_regions = 1024;
-  std::vector<region> regions_;
+  std::vector<l2_region> regions_;
 };
 
 }  // namespace coalescing::detail::forecasting

@@ -14,7 +14,7 @@ class l2_pass {
   traffic load;
   double bytes_of_new_lines = 0;  // the room that the counted blocks take in L2
 
-  explicit l2_pass(const setting& on) : load(on.streams), on_(on) {}
+  explicit l2_pass(const launch_setting& on) : load(on.streams), on_(on) {}
 
   /// An uncounted block only warms the cache for the counted ones.
   void add(const block_summary& block, bool is_counted) {
@@ -83,7 +83,7 @@ class l2_pass {
       writes[early_fills] += use.weight * use.opening_writes * count_sectors(opened) / count_sectors(use.left_open);
   }
 
-  const setting& on_;
+  const launch_setting& on_;
   double sector_ps_ = sector_bytes * 1000 / on_.gpu.dram_gb_per_s;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<integer, page> pages_{4096, &arena_};

@@ -90,7 +90,8 @@ class memory_queues {
 
   /// When the data arrives for a request that leaves the pipe at `now`. `block` distinguishes lines private to each
   /// block.
-  double serve(const block_trace& trace, const traced_request& it, const site& from, std::uint64_t block, double now) {
+  double serve(const block_trace& trace, const traced_request& it, const traced_site& from, std::uint64_t block,
+               double now) {
     const bool uses_l1 = !from.writes() && !from.bypasses_l1;
     filled_.clear();
     int missing = 0;

@@ -15,7 +15,7 @@ namespace coalescing::detail::forecasting {
 
 struct simulation {
   const launch_paths& paths;
-  const std::vector<site>& sites;
+  const std::vector<traced_site>& sites;
   core_rates core;
   memory_setting memory;
   std::size_t resident_blocks;
@@ -178,7 +178,7 @@ class multiprocessor {
          it.next_request < last && it.path->requests[it.next_request].instruction <= it.instruction;
          ++it.next_request) {
       const traced_request& asked = trace.requests[it.path->requests[it.next_request].request];
-      const site& from = on_.sites[static_cast<std::size_t>(asked.site)];
+      const traced_site& from = on_.sites[static_cast<std::size_t>(asked.site)];
       const int own = on_.is_ideal[stream_of(from.memory, from.writes())] ? asked.ideal_cycles : asked.cycles;
       // The two ends of a copy pass together.
       cycles = is_copy(from.op) ? std::max<double>(cycles, own) : cycles + own;

@@ -43,7 +43,7 @@ class block_sampler {
   std::valarray<double> excess;   // of each site, likewise
   bool saw_late_reuse = false;    // of lines that L2 has lost by then
 
-  explicit block_sampler(const setting& on) : excess(on.launch.sites.size()), on_(on), grid_(on.launch.grid) {}
+  explicit block_sampler(const launch_setting& on) : excess(on.launch.sites.size()), on_(on), grid_(on.launch.grid) {}
 
   const block_summary& block(integer number) {
     if (const auto known = blocks_.find(number); known != blocks_.end()) return known->second;
@@ -214,7 +214,7 @@ class block_sampler {
     return mean;
   }
 
-  const setting& on_;
+  const launch_setting& on_;
   triple grid_;
   std::map<integer, block_summary> blocks_;
   integer work_ = 0;

@@ -49,7 +49,7 @@ struct line_bytes_mask {
 inline int count_sectors(unsigned set) { return static_cast<int>(0x4332322132212110 >> 4 * set & 15); }
 
 /// An instruction. All those with one `memory` in one space have their addresses from one base.
-struct site {
+struct traced_site {
   coalescing::space space;
   coalescing::op op;
   int memory;
@@ -93,7 +93,7 @@ struct block_trace {
   /// An estimate of the work to process this trace.
   integer size() const { return static_cast<integer>(lines.size() + 4 * requests.size()) + 2 * steps; }
 
-  void add(int number, const site& from, const moment& when, const request& asked, const cost& it) {
+  void add(int number, const traced_site& from, const moment& when, const request& asked, const cost& it) {
     interval& seen = reach.try_emplace(from.memory, interval{infinity, -infinity}).first->second;
     for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
       const integer address = asked.address[COALESCE_DETAIL_CTZ(rest)];
@@ -110,7 +110,7 @@ struct block_trace {
   }
 
   /// Consecutive bytes of global memory that the copy engine moves. They take no cycle in L1.
-  void add_span(int number, const site& from, const moment& when, integer address, integer bytes) {
+  void add_span(int number, const traced_site& from, const moment& when, integer address, integer bytes) {
     interval& seen = reach.try_emplace(from.memory, interval{infinity, -infinity}).first->second;
     seen = hull(seen, {address, address + bytes - 1});
     if (when.weight == 0) return;
@@ -124,14 +124,14 @@ struct block_trace {
   }
 
  private:
-  static integer line_of(const site& from, integer address) {
+  static integer line_of(const traced_site& from, integer address) {
     return (integer{from.memory} << line_number_bits) + (address >> 7 & ((integer{1} << line_number_bits) - 1));
   }
 
   /// L1 spreads a line over the same 32 banks as shared memory, looks up four lines per cycle if their numbers differ
   /// in the low two bits, and delivers 128 bytes per cycle to the registers. The slowest of the three determines the
   /// cycles.
-  void add_lines(const site& from, const request& asked, traced_request& added) {
+  void add_lines(const traced_site& from, const request& asked, traced_request& added) {
     const int width = std::min(asked.width, sector_bytes);
     const std::uint32_t lane_bytes = ~0U >> (sector_bytes - width);
     const std::uint32_t lane_words = ~0U >> (sector_bytes - std::max(width, 4));
@@ -165,7 +165,7 @@ struct block_trace {
 struct traced_launch {
   triple grid;
   integer threads;
-  std::vector<site> sites;
+  std::vector<traced_site> sites;
   /// The block's requests to global memory, or all its others. It may cut long loops short, to about `most_requests`.
   std::function<block_trace(integer block, bool global, integer most_requests)> trace;
 

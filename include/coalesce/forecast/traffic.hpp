@@ -52,7 +52,7 @@ class traffic {
 };
 
 /// A launch on a GPU.
-struct setting {
+struct launch_setting {
   const traced_launch& launch;
   const gpu_rates& gpu;
   std::size_t streams;

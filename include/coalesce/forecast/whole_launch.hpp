@@ -17,7 +17,8 @@ inline double fewest_simulated(const demand& asked, const gpu_rates& gpu) {
 
 class launch_timer {
  public:
-  launch_timer(const launch_paths& paths, const std::vector<site>& sites, const demand& asked, const gpu_rates& gpu)
+  launch_timer(const launch_paths& paths, const std::vector<traced_site>& sites, const demand& asked,
+               const gpu_rates& gpu)
       : paths_(paths),
         sites_(sites),
         asked_(asked),
@@ -146,7 +147,7 @@ class launch_timer {
   }
 
   const launch_paths& paths_;
-  const std::vector<site>& sites_;
+  const std::vector<traced_site>& sites_;
   const demand& asked_;
   const gpu_rates& gpu_;
   double turns_;  // the blocks of the multiprocessor that has the most

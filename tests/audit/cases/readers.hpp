@@ -103,7 +103,7 @@ TEST_CASE("damaged input is read or refused, and never crashes a reader") {
   const std::string cubin = inner::read_file(CUBIN_DIR "/faults.90.cubin");
   std::string listing = ".text.k:\n";
   const built_kernel sample("ordinary.90", "reduce_shuffle");
-  for (const inner::instruction& it : sample.text.instructions) {
+  for (const inner::sass_instruction& it : sample.text.instructions) {
     for (const auto& [label, index] : sample.text.labels) listing += index * 16U == it.offset ? label + ":\n" : "";
     listing += "/*0*/ " + it.text + " ;\n";
   }

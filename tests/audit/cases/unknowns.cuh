@@ -145,7 +145,7 @@ TEST_CASE("an opcode or a modifier that is not understood makes its results unkn
   float* buffer = launch.buffer<float>(4096);
   const auto with = [&](const char* mnemonic, auto change) {
     built_kernel it = original;
-    for (inner::instruction& each : it.text.instructions)
+    for (inner::sass_instruction& each : it.text.instructions)
       if (each.mnemonic() == mnemonic) change(each);
     return it.audit(launch, buffer, buffer, 32, 1, 0);
   };

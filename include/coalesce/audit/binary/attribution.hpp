@@ -73,7 +73,7 @@ inline void attribute_lines(listing& text) {
   };
   inlined_calls calls;
   std::vector<std::vector<int>> nodes;
-  for (instruction& it : text.instructions) {
+  for (sass_instruction& it : text.instructions) {
     for (const source_line& line : *it.lines)
       if (!is_library(line.file)) it.reported_lines.push_back(line);
     if (it.reported_lines.empty()) it.reported_lines = *it.lines;

@@ -25,7 +25,7 @@ class disassembler {
     for (const std::size_t function : functions_of(it))
       whole.append(functions_[it.file.get()][std::string(it.file->elf.symbols[function].name)]);
     if (whole.instructions.empty()) throw audit_error("nvdisasm printed no instructions for " + name);
-    const auto has_lines = [](const instruction& each) { return !each.lines->empty(); };
+    const auto has_lines = [](const sass_instruction& each) { return !each.lines->empty(); };
     if (needs_lines && std::none_of(whole.instructions.begin(), whole.instructions.end(), has_lines))
       throw audit_error(name + " has no line information. Compile it with -lineinfo, which leaves the code as it is, " +
                         "or ask for an audit without lines (--no-lines)");
@@ -55,9 +55,9 @@ class disassembler {
     std::set<std::string_view> with_lines;
     for (const auto& it : elf.relocations(".debug_line")) with_lines.insert(elf.symbols[it.symbol].name);
     for (auto& [symbol, text] : functions) {
-      std::vector<instruction>& all = text.instructions;
+      std::vector<sass_instruction>& all = text.instructions;
       if (all.empty() || with_lines.count(symbol) != 0 || all.front().lines != all.back().lines) continue;
-      for (instruction& it : all) it.lines = std::make_shared<std::vector<source_line>>();
+      for (sass_instruction& it : all) it.lines = std::make_shared<std::vector<source_line>>();
     }
   }
 

@@ -15,7 +15,7 @@ namespace coalescing::detail::auditing {
 
 inline constexpr unsigned instruction_bytes = 16;
 
-struct instruction {
+struct sass_instruction {
   unsigned offset = 0;  // in its section
   std::string text;
   operand guard = read_operand("PT");
@@ -34,7 +34,7 @@ struct instruction {
 
 /// Some instructions, and the index of the one at each label.
 struct listing {
-  std::vector<instruction> instructions;
+  std::vector<sass_instruction> instructions;
   std::map<std::string, int> labels;
 
   /// Puts another section after this one.
@@ -45,8 +45,8 @@ struct listing {
 };
 
 /// From the text between the offset and the semicolon.
-inline instruction read_instruction(std::string_view text) {
-  instruction it;
+inline sass_instruction read_instruction(std::string_view text) {
+  sass_instruction it;
   if (const std::size_t note = text.find("(*\""); note != std::string_view::npos) {
     std::string_view targets = text.substr(note + 3, text.rfind('"') - note - 3);
     if (consume(targets, "BRANCH_TARGETS"))
@@ -120,7 +120,8 @@ inline std::map<std::string, listing> read_listings(std::string_view text) {
       lines->push_back(read_source_line(line));
     } else if (starts_with(line, "/*") && has(line.substr(2), "*/") && ends_with(line, ";")) {
       line = line.substr(line.find("*/", 2) + 2);
-      instruction& it = current->instructions.emplace_back(read_instruction(trimmed(line.substr(0, line.find(';')))));
+      sass_instruction& it =
+          current->instructions.emplace_back(read_instruction(trimmed(line.substr(0, line.find(';')))));
       it.offset = static_cast<unsigned>(current->instructions.size() - 1) * instruction_bytes;
       it.lines = lines;
       lines_are_used = true;
@@ -136,7 +137,7 @@ inline std::map<std::string, listing> read_listings(std::string_view text) {
 }
 
 /// The author's lines, innermost first: an `atomicAdd` is reported where it is called. There is always one.
-inline std::vector<source_line> authors_lines(const instruction& it) {
+inline std::vector<source_line> authors_lines(const sass_instruction& it) {
   return it.reported_lines.empty() ? std::vector<source_line>(1) : it.reported_lines;
 }
 

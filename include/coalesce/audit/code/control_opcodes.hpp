@@ -112,7 +112,7 @@ inline void translate_convergence(decoder& in) {
       .out = {barrier};
 }
 
-inline warp_function_kind kind_of_warp_function(const instruction& it) {
+inline warp_function_kind kind_of_warp_function(const sass_instruction& it) {
   return it.opcode == "SHFL"                                     ? warp_function_kind::shuffle
          : is_one_of(it.opcode, "VOTE VOTEU MATCH REDUX CREDUX") ? warp_function_kind::other
                                                                  : warp_function_kind::sync;
@@ -134,7 +134,7 @@ inline std::optional<value> listed_mask(decoder& in) {
 inline void translate_warp_sync(decoder& in) {
   const value mask = in.take("ALL") ? yes : in.integer();
   if (in.take("COLLECTIVE")) in.next();
-  const instruction* next = in.nearby(1, [](const instruction&) { return true; });
+  const sass_instruction* next = in.nearby(1, [](const sass_instruction&) { return true; });
   step& wait = in.add(action::await_lanes, {mask}, in.take("EXCLUSIVE"));
   wait.out = {variables::warp_sync_mask};
   wait.target =
@@ -159,7 +159,7 @@ inline void translate_barrier(decoder& in) {
   const value vote = in.predicate_or(0);
   step& wait = in.add(action::barrier, {id & 15, threads, vote}, static_cast<word>(kind));
   if (mode == "RED") wait.out = {variables::barrier_result};
-  wait.target = in.nearby(-2, [](const instruction& it) { return it.has("COLLECTIVE"); }) != nullptr ? 1 : 0;
+  wait.target = in.nearby(-2, [](const sass_instruction& it) { return it.has("COLLECTIVE"); }) != nullptr ? 1 : 0;
 }
 
 inline void translate_barrier_result(decoder& in) {

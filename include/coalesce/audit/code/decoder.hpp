@@ -29,7 +29,7 @@ class decoder {
     code.built.variable_count = variables::count;
   }
 
-  const instruction& current() const { return text.instructions[code.instruction]; }
+  const sass_instruction& current() const { return text.instructions[code.instruction]; }
 
   /// Starts on an instruction, or starts again on one that was not understood.
   void begin(int index) {
@@ -144,14 +144,14 @@ class decoder {
   void leave_open(subject what, doubt::reason why) { add(action::open_question, {}, static_cast<word>(what), why); }
 
   /// Adds an access that some other kind of step makes, and gives its index.
-  int declare(access it) {
+  int declare(memory_access it) {
     it.instruction = code.instruction;
     code.built.accesses.push_back(it);
     return static_cast<int>(code.built.accesses.size()) - 1;
   }
 
   /// Adds a memory step, and gives the words that it reads.
-  std::vector<value> add_access(const access& it, const std::vector<value>& in, int words) {
+  std::vector<value> add_access(const memory_access& it, const std::vector<value>& in, int words) {
     std::vector<value> results;
     for (int i = 0; i < words; ++i) results.push_back(code.temporary());
     code.add(builder::step_that(action::access), in, results).target = declare(it);
@@ -185,7 +185,7 @@ class decoder {
       }
       return found;
     }
-    access load;
+    memory_access load;
     load.memory = memory_kind::constant;
     load.bank = it.bank;
     load.width = width;
@@ -196,7 +196,7 @@ class decoder {
 
   /// The first instruction within `reach` of this one, which may be negative, that passes a test; or null.
   template <class Test>
-  const instruction* nearby(int reach, Test test) const {
+  const sass_instruction* nearby(int reach, Test test) const {
     const int direction = reach < 0 ? -1 : 1, size = static_cast<int>(text.instructions.size());
     for (int at = code.instruction + direction; at >= 0 && at < size && reach != 0; at += direction, reach -= direction)
       if (test(text.instructions[at])) return &text.instructions[at];

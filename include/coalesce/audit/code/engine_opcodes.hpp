@@ -19,8 +19,8 @@ inline value register_of(decoder& in, int first, int index) {
   return first == variables::zero ? 0 : in.read(first + index);
 }
 
-inline access engine_access(agent by, memory_kind memory, op operation) {
-  access it;
+inline memory_access engine_access(agent by, memory_kind memory, op operation) {
+  memory_access it;
   it.agent = by;
   it.memory = memory;
   it.operation = operation;
@@ -34,16 +34,16 @@ inline void add_bulk_copy(decoder& in, bulk_kind kind, std::vector<value> inputs
   const bool loads = kind == bulk_kind::load || kind == bulk_kind::paired_load;
   const bool is_from_thread = kind == bulk_kind::registers || kind == bulk_kind::zeros;
   const agent by = is_from_thread ? agent::mbarrier : agent::copy_engine;  // those need no proxy fence
-  const access source = engine_access(by, loads ? memory_kind::global : memory_kind::shared, op::load);
-  access destination =
+  const memory_access source = engine_access(by, loads ? memory_kind::global : memory_kind::shared, op::load);
+  memory_access destination =
       engine_access(by, kind == bulk_kind::store ? memory_kind::global : memory_kind::shared, op::store);
   if (has(in.current().opcode, "RED")) destination.scope = atomic_scope::device;
-  access map = engine_access(agent::copy_engine, memory_kind::global, op::load);
+  memory_access map = engine_access(agent::copy_engine, memory_kind::global, op::load);
   map.is_counted = false;
   map.needs_values = is_tensor;
 
   const int first = in.declare(source);
-  for (const access& it : {destination, mbarrier_access(false), map}) in.declare(it);
+  for (const memory_access& it : {destination, mbarrier_access(false), map}) in.declare(it);
   in.add(action::bulk_copy, std::move(inputs), static_cast<word>(kind)).target = first;
   in.ignore_the_rest();
 }
@@ -117,7 +117,7 @@ inline void add_matrix_read(decoder& in, matrix_reader reader, int descriptor, v
 
 /// HGMMA.64xNxK d, [a,] gdesc[A's descriptor, B's], c [, p] [, gsb0]. The last of a group names the scoreboard.
 inline void translate_warpgroup_product(decoder& in) {
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   const auto descriptors =
       std::find_if(it.operands.begin(), it.operands.end(), [](auto& each) { return starts_with(each.text, "gdesc"); });
   const auto shape =
@@ -154,7 +154,7 @@ inline void add_tensor_memory_access(decoder& in, agent by, op operation, matrix
                                      value columns) {
   operand address;
   expect(starts_with(place.text, "tmem") && read_address(place.text, address));
-  access it = engine_access(by, memory_kind::shared, operation);
+  memory_access it = engine_access(by, memory_kind::shared, operation);
   it.is_in_tensor_memory = true;
   const int target = in.declare(it);
   in.add(action::tensor_memory_access, {in.sum_of_terms(address, false).low + word(address.offset), columns},
@@ -164,7 +164,7 @@ inline void add_tensor_memory_access(decoder& in, agent by, op operation, matrix
 
 /// LDTM.16dp256bit.x4 d, tmem[address] is tcgen05.ld of 4 times 256 bits in each lane of tensor memory. STTM stores.
 inline void translate_tensor_memory_move(decoder& in) {
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   const bool loads = it.opcode == "LDTM";
   expect(it.operands.size() >= 2);
   word columns = it.has("16dp256bit") ? 8 : it.has("16dp128bit") ? 4 : it.has("16dp64bit") ? 2 : 1;
@@ -177,7 +177,7 @@ inline void translate_tensor_memory_move(decoder& in) {
 
 /// UTCHMMA a, b, d, tmem[..], idesc[..], p is tcgen05.mma, whose shape is in its instruction descriptor.
 inline void translate_tensor_memory_product(decoder& in) {
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   expect(it.operands.size() >= 5 && starts_with(it.operands[4].text, "idesc"));
   const value shape = in.read(first_register(it.operands[4]));
   const word halves = it.has("2CTA") ? 1 : 0;

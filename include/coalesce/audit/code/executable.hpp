@@ -10,7 +10,7 @@ class executable {
   const control_flow& flow;
   std::vector<step> steps;      // whose variables are now rows
   std::vector<int> first_step;  // of each instruction, and past the last
-  std::vector<access> accesses;
+  std::vector<memory_access> accesses;
   std::vector<row> constants;
   std::vector<int> row_of;  // each variable; -1 if it is not used
   int row_count = 0;
@@ -22,7 +22,7 @@ class executable {
 
   /// If `leaner`, a slice for fewer stores, is given, a volatile load counts as deciding only if it does so in that
   /// slice.
-  executable(const listing& text, const control_flow& its_flow, program code, const std::set<int>& wanted_stores,
+  executable(const listing& text, const control_flow& its_flow, step_program code, const std::set<int>& wanted_stores,
              const executable* leaner, bool keeps_detours)
       : flow(its_flow) {
     const slicer sliced(text, flow, code, wanted_stores, keeps_detours);
@@ -46,7 +46,7 @@ class executable {
     for (row& it : constants) it.same = every_lane;
     assign_rows(readers);
     for (std::size_t index = 0; index < accesses.size(); ++index) {
-      access& it = accesses[index];
+      memory_access& it = accesses[index];
       it.decides = it.scope != atomic_scope::none && it.needs_values && it.atomic != atomic_kind::spin &&
                    !it.may_be_narrower && (leaner == nullptr || !it.is_volatile || leaner->accesses[index].decides);
       it.is_only_for_time = keeps_detours && !leaner->accesses[index].needs_values;
@@ -55,7 +55,7 @@ class executable {
       has_flags = has_flags || it.decides;
       has_shared_flags = has_shared_flags || (it.decides && it.may_touch(memory_kind::shared));
     }
-    hides_wmma = std::any_of(text.instructions.begin(), text.instructions.end(), [](const instruction& it) {
+    hides_wmma = std::any_of(text.instructions.begin(), text.instructions.end(), [](const sass_instruction& it) {
       return is_one_of(it.opcode, "HMMA IMMA DMMA BMMA") && it.lines->empty();
     });
   }
@@ -65,7 +65,7 @@ class executable {
 
   /// Whether the run has to know what is stored in a kind of memory.
   bool depends_on(memory_kind memory) const {
-    return std::any_of(accesses.begin(), accesses.end(), [memory](const access& it) {
+    return std::any_of(accesses.begin(), accesses.end(), [memory](const memory_access& it) {
       const bool is_copy_end = is_copy(it.operation) && memory == memory_kind::shared;
       return it.may_touch(memory) && !it.is_read_only &&
              ((it.needs_values && !is_copy_end) || (it.has_data && memory == memory_kind::shared));

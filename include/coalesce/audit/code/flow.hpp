@@ -21,7 +21,7 @@ class control_flow {
 
   std::vector<node> nodes;
 
-  control_flow(const listing& text, const program& code) : nodes(text.instructions.size()) {
+  control_flow(const listing& text, const step_program& code) : nodes(text.instructions.size()) {
     std::vector<int> functions;
     for (const auto& [name, index] : text.labels)
       if (!starts_with(name, ".L")) functions.push_back(index);
@@ -64,8 +64,8 @@ class control_flow {
   }
 
  private:
-  void connect(int at, const listing& text, const program& code, const std::vector<int>& functions) {
-    const instruction& it = text.instructions[at];
+  void connect(int at, const listing& text, const step_program& code, const std::vector<int>& functions) {
+    const sass_instruction& it = text.instructions[at];
     node& here = nodes[at];
     bool falls_through = true;
     for (const step& each : code.steps[at]) {

@@ -8,11 +8,11 @@ namespace coalescing::detail::auditing {
 
 class idiom_finder {
  public:
-  idiom_finder(const listing& text, const control_flow& flow, program& code)
+  idiom_finder(const listing& text, const control_flow& flow, step_program& code)
       : text_(text), flow_(flow), code_(code), uses_(text, flow, code) {}
 
   void apply() {
-    for (access& it : code_.accesses) {
+    for (memory_access& it : code_.accesses) {
       if (it.agent != agent::thread || it.memory == memory_kind::constant) continue;
       if (it.operation == op::load && it.width >= 4 && it.width <= 16) find_unused_bytes(it);
       if (it.atomic == atomic_kind::swap || it.atomic == atomic_kind::spin) find_first_load(it);
@@ -27,7 +27,7 @@ class idiom_finder {
  private:
   static constexpr int longest_loop = 96;
 
-  const operand* address_of(const access& it) const {
+  const operand* address_of(const memory_access& it) const {
     const std::vector<operand>& all = text_.instructions[it.instruction].operands;
     const auto found =
         std::find_if(all.begin(), all.end(), [](auto& each) { return each.is == operand::kind::address; });
@@ -35,7 +35,7 @@ class idiom_finder {
   }
 
   /// ptxas reads three floats with one LDS.128.
-  void find_unused_bytes(access& it) const {
+  void find_unused_bytes(memory_access& it) const {
     const int first = text_.instructions[it.instruction].operands[0].variable;
     for (int index = 0; first >= 0 && index < it.width / 4; ++index)
       it.unused_bytes |= (register_uses::all_bytes & ~uses_.bytes_used(it.instruction, first + index)) << 4 * index;
@@ -54,23 +54,23 @@ class idiom_finder {
   }
 
   /// The registers that a compare-and-swap compares with.
-  int expected_register(const access& it) const {
+  int expected_register(const memory_access& it) const {
     const std::vector<operand>& all = text_.instructions[it.instruction].operands;
     return all[all.size() - 2].variable;
   }
 
   /// `old = *p; do { ... } while (atomicCAS(p, old, f(old)) != old)` is one atomic. Its load is the one whose result
   /// is compared, perhaps after some moves.
-  void find_first_load(access& swap) {
+  void find_first_load(memory_access& swap) {
     int variable = expected_register(swap);
     for (int at = swap.instruction - 1; at >= std::max(swap.instruction - 4 * longest_loop, 0) && variable >= 0; --at) {
       if (!uses_.writes(at, variable)) continue;
-      const instruction& source = text_.instructions[at];
+      const sass_instruction& source = text_.instructions[at];
       if (source.opcode == "MOV" || source.has("MOV")) {
         variable = source.operands[source.opcode == "MOV" ? 1 : 3].variable;
         continue;
       }
-      for (access& load : code_.accesses) {
+      for (memory_access& load : code_.accesses) {
         if (load.instruction != at || load.operation != op::load || load.memory == memory_kind::constant) continue;
         load.scope = swap.scope;
         load.is_volatile = false;
@@ -98,8 +98,8 @@ class idiom_finder {
 
   /// A loop that stores nothing, and reads one address again and again, waits for another thread.
   void find_polling(int first, int last) {
-    std::vector<access*> loads;
-    for (access& it : code_.accesses) {
+    std::vector<memory_access*> loads;
+    for (memory_access& it : code_.accesses) {
       if (it.instruction < first || it.instruction > last || it.memory == memory_kind::constant) continue;
       if (it.agent != agent::thread || it.may_be_narrower || (it.writes() && it.operation != op::atomic)) return;
       const operand* address = address_of(it);
@@ -113,13 +113,13 @@ class idiom_finder {
     }
     for (int at = first; at <= last; ++at)
       if (text_.instructions[at].opcode == "BAR") return;
-    for (access* it : loads) mark_as_polling(*it);
+    for (memory_access* it : loads) mark_as_polling(*it);
   }
 
   /// In shared memory a volatile load is a plain LDS. The compiler may have peeled off the loop's first turn.
-  void mark_as_polling(access& load) {
+  void mark_as_polling(memory_access& load) {
     load.polls = true;
-    for (access& it : code_.accesses)
+    for (memory_access& it : code_.accesses)
       if (it.operation == op::load && it.memory == load.memory && it.scope == atomic_scope::none &&
           it.agent == agent::thread && (&it == &load || has_same_line(it, load))) {
         it.scope = atomic_scope::block;
@@ -127,7 +127,7 @@ class idiom_finder {
       }
   }
 
-  bool has_same_line(const access& a, const access& b) const {
+  bool has_same_line(const memory_access& a, const memory_access& b) const {
     const std::vector<source_line>&one = *text_.instructions[a.instruction].lines,
           &other = *text_.instructions[b.instruction].lines;
     return a.offset == b.offset && !one.empty() && !other.empty() && one[0].line == other[0].line &&
@@ -136,7 +136,7 @@ class idiom_finder {
 
   const listing& text_;
   const control_flow& flow_;
-  program& code_;
+  step_program& code_;
   const register_uses uses_;
 };
 

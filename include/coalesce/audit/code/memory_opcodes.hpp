@@ -10,9 +10,9 @@ inline constexpr const char* cache_modifiers =
     "E EF EL EN EU LU NA STRONG WEAK MMIO GPU SYS SM CTA PRIVATE LTC64B LTC128B LTC256B ENL2 EFL2 ELL2 NAL2";
 
 /// LDG, LDS and LDL end in their memory's letter. LD has none, and its address decides.
-inline access access_for(decoder& in, op operation) {
+inline memory_access access_for(decoder& in, op operation) {
   const char letter = in.current().opcode.back();
-  access it;
+  memory_access it;
   it.operation = operation;
   it.memory = letter == 'S' ? memory_kind::shared : letter == 'L' ? memory_kind::local : memory_kind::global;
   it.is_generic = is_one_of(in.current().opcode, in.around.architecture >= 90 ? "LD ST ATOM RED" : "LD ST ATOM");
@@ -27,21 +27,21 @@ inline access access_for(decoder& in, op operation) {
   return it;
 }
 
-inline void take_width(decoder& in, access& it) {
+inline void take_width(decoder& in, memory_access& it) {
   const std::string size = in.take_any("U8 S8 U16 S16 32 64 128 256");
   it.is_signed = starts_with(size, "S");
   if (!size.empty()) it.width = static_cast<int>(*to_integer(size.substr(size[0] > '9' ? 1 : 0))) / 8;
 }
 
 /// The inputs of an access up to its data.
-inline std::vector<value> read_place(decoder& in, access& it) {
+inline std::vector<value> read_place(decoder& in, memory_access& it) {
   const operand& address = in.next(operand::kind::address);
   const wide sum = in.sum_of_terms(address, it.memory == memory_kind::global);
   it.offset = address.offset;
   return {in.guard, sum.low, sum.high, it.may_touch(memory_kind::local) ? in.read(variables::stack_pointer) : 0, yes};
 }
 
-inline int words_of(const access& it) { return it.matrices != 0 ? it.matrices : (it.width + 3) / 4; }
+inline int words_of(const memory_access& it) { return it.matrices != 0 ? it.matrices : (it.width + 3) / 4; }
 
 /// The variable of each word that an access moves. 32 bytes are two operands of four registers each.
 inline std::vector<int> data_registers(decoder& in, int words) {
@@ -53,7 +53,7 @@ inline std::vector<int> data_registers(decoder& in, int words) {
   return found;
 }
 
-inline value extended(value bits, const access& it) {
+inline value extended(value bits, const memory_access& it) {
   return it.width < 4 && it.is_signed ? field(bits, 0, 8 * it.width, true) : bits;
 }
 
@@ -79,7 +79,7 @@ inline bool reconverges_after_loop(const decoder& in) {
   return all.end() - end > 1 && is_one_of(end[1].opcode, "BSYNC EXIT WARPSYNC");
 }
 
-inline void add_load(decoder& in, access it) {
+inline void add_load(decoder& in, memory_access it) {
   std::vector<int> registers = data_registers(in, words_of(it));
   if (it.width == 32) std::rotate(registers.begin(), registers.begin() + 4, registers.end());  // the upper come first
   const std::vector<value> place = read_place(in, it);
@@ -87,7 +87,7 @@ inline void add_load(decoder& in, access it) {
   for (std::size_t i = 0; i < words.size(); ++i) in.write(registers[i], extended(words[i], it));
 }
 
-inline void add_store(decoder& in, access it) {
+inline void add_store(decoder& in, memory_access it) {
   std::vector<value> inputs = read_place(in, it);
   for (const int source : data_registers(in, words_of(it))) inputs.push_back(in.read(source));
   in.add_access(it, inputs, 0);
@@ -103,7 +103,7 @@ void add_as_warp_if(bool is_for_warp, decoder& in, Add add) {
 
 inline void translate_load(decoder& in) {
   if (translate_as_mbarrier(in)) return;
-  access it = access_for(in, op::load);
+  memory_access it = access_for(in, op::load);
   take_width(in, it);
   it.is_read_only = in.take("CONSTANT");
   it.starts_spin = it.may_touch(memory_kind::shared) && starts_spin_loop(in);
@@ -112,14 +112,14 @@ inline void translate_load(decoder& in) {
 
 inline void translate_store(decoder& in) {
   if (translate_as_mbarrier(in)) return;
-  access it = access_for(in, op::store);
+  memory_access it = access_for(in, op::store);
   take_width(in, it);
   add_as_warp_if(in.comes_from("crt/mma.h"), in, [&] { add_store(in, it); });
 }
 
 /// An index into bank 2 or 4 is the compiler's own, and a uniform load has no lanes to differ.
 inline void translate_constant_load(decoder& in) {
-  access it;
+  memory_access it;
   take_width(in, it);
   const int to = in.destination();
   const operand& source = in.next(operand::kind::constant);
@@ -130,7 +130,7 @@ inline void translate_constant_load(decoder& in) {
 
 /// ldmatrix and stmatrix wait for the whole warp, and so order its lanes' other accesses around them.
 inline void translate_matrix(decoder& in) {
-  access it = access_for(in, in.current().opcode == "LDSM" ? op::load_matrix : op::store_matrix);
+  memory_access it = access_for(in, in.current().opcode == "LDSM" ? op::load_matrix : op::store_matrix);
   const std::string shape = in.take_any("M88 MT88"), count = in.take_any("2 4");
   expect(in.take("16") && !shape.empty());
   it.memory = memory_kind::shared;
@@ -142,18 +142,18 @@ inline void translate_matrix(decoder& in) {
 
 /// LDGSTS [shared], [global] [, p] is cp.async. A lane without p reads nothing, and writes zeros.
 inline void translate_copy(decoder& in) {
-  access it = access_for(in, in.take("BYPASS") ? op::copy_async_past_l1 : op::copy_async);
+  memory_access it = access_for(in, in.take("BYPASS") ? op::copy_async_past_l1 : op::copy_async);
   it.memory = memory_kind::global;
   take_width(in, it);
   it.is_partial_copy = in.take("ZFILL");
   const operand& destination = in.next(operand::kind::address);
   std::vector<value> inputs = read_place(in, it);
-  inputs[access::extra] = in.sum_of_terms(destination, false).low + word(destination.offset);
-  inputs[access::takes_effect] = in.predicate_or(yes);
+  inputs[memory_access::extra] = in.sum_of_terms(destination, false).low + word(destination.offset);
+  inputs[memory_access::takes_effect] = in.predicate_or(yes);
   in.add_access(it, inputs, 0);
 }
 
-inline void take_atomic_kind(decoder& in, access& it) {
+inline void take_atomic_kind(decoder& in, memory_access& it) {
   const char* const names = "ADD MIN MAX INC DEC AND OR XOR EXCH CAS CAST";  // in the order of `atomic_kind`
   const std::vector<std::string_view> all = split(names, " ");
   const auto found = std::find(all.begin(), all.end(), in.take_any(names));
@@ -179,7 +179,7 @@ inline void take_atomic_kind(decoder& in, access& it) {
 /// the retries.
 inline void translate_atomic(decoder& in) {
   if (translate_as_mbarrier(in)) return;
-  access it = access_for(in, op::atomic);
+  memory_access it = access_for(in, op::atomic);
   const bool counts_lanes = in.take("POPC");
   take_atomic_kind(in, it);
   const int done = in.predicate_destination(), to = in.next_is(operand::kind::reg) ? in.destination() : variables::zero;
@@ -193,18 +193,18 @@ inline void translate_atomic(decoder& in) {
   while (in.operands_left() > 0)
     for (const int source : data_registers(in, words_of(it))) inputs.push_back(in.read(source));
   const bool compares = it.atomic == atomic_kind::swap || it.atomic == atomic_kind::spin;
-  expect(static_cast<int>(inputs.size()) == access::data + words_of(it) * (compares ? 2 : 1));
+  expect(static_cast<int>(inputs.size()) == memory_access::data + words_of(it) * (compares ? 2 : 1));
 
   it.may_part_lanes = it.atomic == atomic_kind::spin && !reconverges_after_loop(in);
 
   if (it.is_generic && done != variables::zero) {
     const bool shared_has_it = it.atomic == atomic_kind::exchange || it.atomic == atomic_kind::swap;
-    inputs[access::takes_effect] = ~equal(inputs[access::high], local_window) &
-                                   (truth(shared_has_it) | ~equal(inputs[access::high], shared_window));
+    inputs[memory_access::takes_effect] = ~equal(inputs[memory_access::high], local_window) &
+                                          (truth(shared_has_it) | ~equal(inputs[memory_access::high], shared_window));
   }
   const std::vector<value> old = in.add_access(it, inputs, words_of(it));
   for (int i = 0; i < words_of(it); ++i) in.write(to, it.atomic == atomic_kind::spin ? word{i == 0} : old[i], i);
-  in.write(done, inputs[access::takes_effect]);
+  in.write(done, inputs[memory_access::takes_effect]);
 }
 
 /// QSPC p, d, [address] asks which memory a generic address is in. .D is the shared memory of any block.

@@ -6,7 +6,7 @@
 namespace coalescing::detail::auditing {
 
 /// How many registers from `first` an instruction may write. A group of registers is aligned to its size.
-inline int most_registers_written(const instruction& it, int first) {
+inline int most_registers_written(const sass_instruction& it, int first) {
   for (const std::string& modifier : it.modifiers) {
     // HGMMA.64x128x16 spreads 64 x 128 results over 128 threads, and LDTM.x32 loads 32 words, or 4 times as many.
     const std::vector<std::string_view> sizes = split(modifier, "x");
@@ -28,7 +28,7 @@ inline int most_registers_written(const instruction& it, int first) {
 
 /// Results come first: any predicates, a register, and any more predicates. A texture fetch has two registers.
 inline void forget_results(decoder& in, doubt::reason why, int registers = 1) {
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   in.code.built.is_opaque[in.code.instruction] = true;
   const auto forget_predicates = [&] {
     while (in.next_is(operand::kind::predicate)) {

@@ -15,7 +15,7 @@ inline bool may_wrap_inside(const environment& around) {
 /// If the instruction is `a * b + c` or `(a << b) + c` in 32 bits, adds a step that computes the lost multiples of
 /// 2^32.
 inline void watch_product(decoder& in) {
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   const std::string name = starts_with(it.opcode, "U") ? it.mnemonic().substr(1) : it.mnemonic();
   const bool is_lea = name == "LEA", shifts = is_lea || name == "SHF.L.U32";
   const auto is_plain = [](const operand& each) {
@@ -42,7 +42,7 @@ inline void watch_product(decoder& in) {
 /// The global accesses whose addresses are sums and products of an instruction's result. None if it also goes into a
 /// mask or a division, as a hash does.
 inline std::set<int> accesses_indexed_by(int product, const listing& text, const register_uses& uses,
-                                         const program& code) {
+                                         const step_program& code) {
   std::set<int> found;
   std::set<std::pair<int, int>> seen;
   bool is_hashed = false;
@@ -51,7 +51,7 @@ inline std::set<int> accesses_indexed_by(int product, const listing& text, const
     waiting.pop_back();
     const auto visit = [&](int at, int variable) {
       if (at < 0) return false;
-      const instruction& it = text.instructions[at];
+      const sass_instruction& it = text.instructions[at];
       const std::string opcode = starts_with(it.opcode, "U") ? it.opcode.substr(1) : it.opcode;
       const bool extends_sign = it.has("S32") && it.operands.size() == 4 && it.operands[2].text == "0x1f";
       is_hashed = is_one_of(opcode, "I2F I2FP LOP3 PRMT IABS") || (opcode == "IMAD" && it.has("HI")) ||
@@ -77,7 +77,7 @@ inline std::set<int> accesses_indexed_by(int product, const listing& text, const
 }
 
 /// Links each access to the products that its address uses, and removes the watch steps of all other products.
-inline void link_products(const listing& text, const register_uses& uses, program& code) {
+inline void link_products(const listing& text, const register_uses& uses, step_program& code) {
   for (int at = 0; at < static_cast<int>(code.steps.size()); ++at) {
     std::vector<step>& steps = code.steps[at];
     const auto watch =

@@ -140,7 +140,7 @@ enum class atomic_scope : char { none, block, device };
 enum class agent : char { thread, mbarrier, copy_engine, tensor_core };
 
 /// A memory instruction. Its step's inputs are the `slot`s, and then the words that it writes.
-struct access {
+struct memory_access {
   enum slot {
     guard,
     low,
@@ -195,9 +195,9 @@ struct access {
   word used_bytes() const { return yes >> (32 - std::min(width, 32)) & ~unused_bytes; }
 };
 
-struct program {
+struct step_program {
   std::vector<std::vector<step>> steps;  // of each instruction
-  std::vector<access> accesses;
+  std::vector<memory_access> accesses;
   std::vector<row> constants;
   std::vector<bool> is_opaque;  // whether an instruction may read registers that its steps do not
   int variable_count = 0;

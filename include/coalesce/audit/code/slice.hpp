@@ -16,7 +16,7 @@ class slicer {
  public:
   /// `wanted_stores` are the instructions whose data are needed. Only a forecast sets `keeps_detours`, to count their
   /// time.
-  slicer(const listing& text, const control_flow& flow, program& code, const std::set<int>& wanted_stores,
+  slicer(const listing& text, const control_flow& flow, step_program& code, const std::set<int>& wanted_stores,
          bool keeps_detours)
       : wanted_stores_(wanted_stores),
         flow_(flow),
@@ -95,13 +95,13 @@ class slicer {
     const bool has_reader = std::any_of(it.out.begin(), it.out.end(), [&](int out) { return is_needed(out, live); });
     int inputs = static_cast<int>(it.in.size());
     if (it.does == action::access) {
-      access& memory = code_.accesses[it.target];
+      memory_access& memory = code_.accesses[it.target];
       if (!memory.is_counted && !has_reader) return -1;
       memory.has_data = wanted_stores_.count(at) != 0 || memory.atomic == atomic_kind::spin;
       memory.needs_values = has_reader || (is_copy(memory.operation) && memory.has_data);
-      if (!memory.has_data) inputs = access::data;
+      if (!memory.has_data) inputs = memory_access::data;
     } else if (it.does == action::bulk_copy) {
-      access &source = code_.accesses[it.target], &destination = code_.accesses[it.target + 1];
+      memory_access &source = code_.accesses[it.target], &destination = code_.accesses[it.target + 1];
       source.needs_values = destination.has_data = wanted_stores_.count(at) != 0;
       if (!destination.has_data && static_cast<bulk_kind>(it.setting) == bulk_kind::registers)
         inputs = bulk_input::coordinates;
@@ -153,7 +153,7 @@ class slicer {
 
   const std::set<int>& wanted_stores_;
   const control_flow& flow_;
-  program& code_;
+  step_program& code_;
   std::vector<variable_set> live_;  // before each instruction
   std::vector<bool> needed_;        // of the temporaries, each of which is written once
   std::set<int> detours_;

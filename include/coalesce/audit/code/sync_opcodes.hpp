@@ -11,8 +11,8 @@ inline value shared_address(decoder& in) {
 }
 
 /// Only initialising an mbarrier is an ordinary write. All else is atomic.
-inline access mbarrier_access(bool initializes) {
-  access it;
+inline memory_access mbarrier_access(bool initializes) {
+  memory_access it;
   it.memory = memory_kind::shared;
   it.operation = initializes ? op::store : op::load;
   it.width = 8;
@@ -83,11 +83,11 @@ inline void translate_arrive_after_copies(decoder& in) {
 inline bool translate_as_mbarrier(decoder& in) {
   enum listed_use { initialize, arrive, arrive_without_completing, arrive_and_drop, invalidate = 8, unlisted };
   const auto& uses = in.around.code.mbarrier_uses;
-  const auto use_of = [&](const instruction& it) -> int {
+  const auto use_of = [&](const sass_instruction& it) -> int {
     const auto found = uses.find(it.offset);
     return found == uses.end() || !in.is_in_kernel() ? int{unlisted} : int{found->second};
   };
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   const int use = use_of(it);
   if (use == unlisted && !it.has("ARRIVE")) {
     if (uses.empty() || it.opcode != "ATOMS" || in.around.architecture >= 90) return false;
@@ -117,7 +117,7 @@ inline bool translate_as_mbarrier(decoder& in) {
 }
 
 inline void translate_fence(decoder& in) {
-  const instruction& it = in.current();
+  const sass_instruction& it = in.current();
   const fence_kind kind = it.opcode == "FENCE" ? fence_kind::proxy
                           : it.has("CTA")      ? fence_kind::block
                                                : fence_kind::device;
@@ -127,10 +127,10 @@ inline void translate_fence(decoder& in) {
 
 /// A releasing arrival compiles to a fence followed by a relaxed arrival.
 inline void translate_cluster_arrive(decoder& in) {
-  const auto is_fence_or_access = [](const instruction& it) {
+  const auto is_fence_or_access = [](const sass_instruction& it) {
     return is_one_of(it.opcode, "MEMBAR STS ST STG LDS LD ATOMS ATOM STSM LDSM UCGABAR_WAIT");
   };
-  const instruction* last = in.nearby(-32, is_fence_or_access);
+  const sass_instruction* last = in.nearby(-32, is_fence_or_access);
   in.add(action::cluster_arrive, {}, word{last != nullptr && last->opcode == "MEMBAR"});
 }
 
@@ -140,7 +140,7 @@ inline void translate_wait(decoder& in) {
   const auto& operands = in.current().operands;
   in.ignore_the_rest();
   if (operands.size() < 2 || operands[0].text != "SB0") return;
-  const instruction* next = in.nearby(16, [](auto& it) { return is_one_of(it.opcode, "CCTL BRA BAR EXIT"); });
+  const sass_instruction* next = in.nearby(16, [](auto& it) { return is_one_of(it.opcode, "CCTL BRA BAR EXIT"); });
   in.add(action::await_copies, {}, word(to_integer(operands[1].text).value_or(0))).target =
       next != nullptr && next->opcode == "CCTL" ? 1 : 0;
 }

@@ -38,13 +38,13 @@ inline auto translation_of(std::string_view opcode) {
   return found == by_name.end() ? translate_unknown : found->second;
 }
 
-inline program translate(const environment& around, const listing& text) {
+inline step_program translate(const environment& around, const listing& text) {
   std::set<int> labelled;
   for (const auto& [name, index] : text.labels) labelled.insert(index);
   decoder in(around, text);
   const bool watches_products = may_wrap_inside(around);
   for (int index = 0; index < static_cast<int>(text.instructions.size()); ++index) {
-    const instruction& it = text.instructions[index];
+    const sass_instruction& it = text.instructions[index];
     if (labelled.count(index) != 0 || (index > 0 && text.instructions[index - 1].opcode == "CALL")) in.pass_label();
     const std::size_t accesses = in.code.built.accesses.size();
     in.begin(index);

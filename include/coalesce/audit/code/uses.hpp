@@ -11,7 +11,7 @@ class register_uses {
  public:
   static constexpr word all_bytes = 0xf;
 
-  register_uses(const listing& text, const control_flow& flow, const program& code)
+  register_uses(const listing& text, const control_flow& flow, const step_program& code)
       : text_(text), flow_(flow), code_(code) {}
 
   bool writes(int at, int variable) const {
@@ -21,7 +21,7 @@ class register_uses {
 
   /// `PRMT R8, a, 0x7610, R8` writes a number of 16 bits, and keeps the upper half of R8.
   bool writes_lower_half(int at) const {
-    const instruction& it = text_.instructions[at];
+    const sass_instruction& it = text_.instructions[at];
     return it.mnemonic() == "PRMT" && it.operands.size() == 4 && it.operands[2].text == "0x7610" &&
            it.operands[0].variable == it.operands[3].variable && it.operands[0].variable != it.operands[1].variable;
   }
@@ -72,7 +72,7 @@ class register_uses {
   }
 
  private:
-  static bool only_carries_upwards(const instruction& it) {
+  static bool only_carries_upwards(const sass_instruction& it) {
     const bool has_one_result =
         it.operands.size() > 1 && it.operands[0].is == operand::kind::reg &&
         (it.operands[1].is != operand::kind::predicate || it.operands[1].variable == variables::zero);
@@ -83,7 +83,7 @@ class register_uses {
   }
 
   word bytes_read(int at, int variable) const {
-    const instruction& it = text_.instructions[at];
+    const sass_instruction& it = text_.instructions[at];
     if (it.opcode == "CALL" && flow_.nodes[at].callees.empty()) return all_bytes;
     const auto is_read_by = [&](const step& each) { return std::count(each.in.begin(), each.in.end(), variable) != 0; };
     if (!code_.is_opaque[at] && std::none_of(code_.steps[at].begin(), code_.steps[at].end(), is_read_by)) return 0;
@@ -110,7 +110,7 @@ class register_uses {
   }
 
   word bytes_of_operand(int at, std::size_t index) const {
-    const instruction& it = text_.instructions[at];
+    const sass_instruction& it = text_.instructions[at];
     const std::vector<operand>& all = it.operands;
     if (all[index].suffix == "H0_H0" || all[index].suffix == "H1_H1") return all[index].suffix == "H0_H0" ? 0x3 : 0xc;
     if (is_one_of(it.opcode, "STS STG STL ST")) return it.has("U8") ? 0x1 : it.has("U16") ? 0x3 : all_bytes;
@@ -129,7 +129,7 @@ class register_uses {
 
   const listing& text_;
   const control_flow& flow_;
-  const program& code_;
+  const step_program& code_;
 };
 
 }  // namespace coalescing::detail::auditing

@@ -26,7 +26,7 @@ struct value {
 
 class builder {
  public:
-  program built;
+  step_program built;
   int instruction = 0;  // the one whose steps are being added
 
   value temporary() { return {*this, built.variable_count++}; }

@@ -49,7 +49,7 @@ class baseline {
 
   /// A launch that comes several times gets the highest amount of each entry.
   void accept(const audited_launch& launch, const audit_gate& gate) {
-    const ledger now(launch, version, sources_);
+    const launch_ledger now(launch, version, sources_);
     if (now.unread && !accepts(gate, "source")) throw audit_error(missing_source(*now.unread));
     const record fresh{key_of(launch.found, version), file_of(launch.found), "", {}};
     auto place = std::find_if(records_.begin(), records_.end(), [&](const record& it) { return it.is_for(fresh); });
@@ -92,11 +92,11 @@ class baseline {
 
   /// A launch that is not in the baseline has nothing accepted. For one that is, buffers without a size were accepted
   /// too.
-  std::vector<failure> regressions(const audited_launch& launch) {
+  std::vector<gate_failure> regressions(const audited_launch& launch) {
     const record* known = find(launch.found);
     const std::map<ledger_key, long long> before = known ? known->accepted : std::map<ledger_key, long long>{};
-    const ledger now(launch, known ? known->version() : version, sources_);
-    std::vector<failure> all = known ? std::vector<failure>{} : size_failures(launch.found);
+    const launch_ledger now(launch, known ? known->version() : version, sources_);
+    std::vector<gate_failure> all = known ? std::vector<gate_failure>{} : size_failures(launch.found);
     if (now.unread) all.push_back({*now.unread, missing_source(*now.unread), false, "source"});
 
     std::map<std::string, long long> spare;  // of each kind, from lines that are gone
@@ -151,7 +151,7 @@ class baseline {
     return it;
   }
 
-  static std::string file_of(const findings& it) {
+  static std::string file_of(const launch_findings& it) {
     return it.definition.line == 0 ? "" : for_terminal(fs::path(it.definition.file).filename().string());
   }
 
@@ -161,7 +161,7 @@ class baseline {
   }
 
   /// A kernel may have moved to another file, unless several files have one like it.
-  const record* find(const findings& launch) const {
+  const record* find(const launch_findings& launch) const {
     for (const int each : {version, 1}) {
       const launch_key key = key_of(launch, each);
       std::vector<const record*> alike;

@@ -18,10 +18,10 @@ struct audit_results {
   std::vector<std::string> omitted;  // what was not audited at all, as phrases that follow "Not checked:"
 
   // Of a whole program.
-  std::vector<failure> doubts;  // which fail a gate
-  bool is_complete = true;      // or else no baseline is written
+  std::vector<gate_failure> doubts;  // which fail a gate
+  bool is_complete = true;           // or else no baseline is written
   /// Takes the place of the report launch by launch. It gets the failures of each launch, and those of the program.
-  std::function<void(const std::vector<std::vector<failure>>&, const std::vector<failure>&)> write_report;
+  std::function<void(const std::vector<std::vector<gate_failure>>&, const std::vector<gate_failure>&)> write_report;
 };
 
 inline bool is_same_file(const fs::path& a, const fs::path& b) {
@@ -64,11 +64,11 @@ inline void check_outputs(const options& given, const audit_results& results) {
 }
 
 /// Without budgets or a baseline, only faults fail.
-inline std::vector<failure> judge(const options& given, std::optional<baseline>& accepted, const audited_launch& launch,
-                                  bool is_complete) {
+inline std::vector<gate_failure> judge(const options& given, std::optional<baseline>& accepted,
+                                       const audited_launch& launch, bool is_complete) {
   if (given.has_budgets) return failures_of(launch.found, given.gate);
   if (!accepted)
-    return given.new_baseline.empty() || !is_complete ? fault_failures(launch.found) : std::vector<failure>{};
+    return given.new_baseline.empty() || !is_complete ? fault_failures(launch.found) : std::vector<gate_failure>{};
   return not_accepted(given.gate, {sampling_failures(launch.found), accepted->regressions(launch)});
 }
 
@@ -83,19 +83,19 @@ inline std::string new_baseline_of(const options& given, const std::vector<audit
   return today.json();
 }
 
-inline std::string results_as_json(const std::vector<findings>& launches,
-                                   const std::vector<std::vector<failure>>& failures) {
+inline std::string results_as_json(const std::vector<launch_findings>& launches,
+                                   const std::vector<std::vector<gate_failure>>& failures) {
   json_list all;
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    const auto write = [](const failure& it) { return json_at(it.at).text("message", it.message).object(); };
+    const auto write = [](const gate_failure& it) { return json_at(it.at).text("message", it.message).object(); };
     all.add(as_json(launches[i]).add("failures", json_array(failures[i], write)).object());
   }
   return json_list().number("version", 1).add("launches", all.array()).object() + "\n";
 }
 
-inline std::string results_as_text(const options& given, const std::vector<findings>& launches) {
+inline std::string results_as_text(const options& given, const std::vector<launch_findings>& launches) {
   std::vector<std::string> parts;
-  for (const findings& it : launches)
+  for (const launch_findings& it : launches)
     parts.push_back(given.settings.descriptions ? descriptions_as_text(it) : as_text(it, given.level));
   return given.settings.descriptions ? descriptions_preamble + joined(parts, "") : joined(parts, "\n");
 }
@@ -116,8 +116,8 @@ inline std::string not_checked_sentence(const audit_results& results) {
 inline exit_status conclude(const options& given, std::optional<baseline> accepted, const audit_results& results,
                             std::ostream& out, std::ostream& errors) {
   check_outputs(given, results);
-  std::vector<findings> launches;
-  std::vector<std::vector<failure>> failures;
+  std::vector<launch_findings> launches;
+  std::vector<std::vector<gate_failure>> failures;
   long long count = 0, faults = 0, launched = 0;
   for (const audited_launch& it : results.launches) {
     launched += it.count;
@@ -125,7 +125,8 @@ inline exit_status conclude(const options& given, std::optional<baseline> accept
     count += static_cast<long long>(failures.emplace_back(judge(given, accepted, it, results.is_complete)).size());
   }
   const bool is_gated = given.has_budgets || accepted;
-  const std::vector<failure> doubts = is_gated ? not_accepted(given.gate, {results.doubts}) : std::vector<failure>{};
+  const std::vector<gate_failure> doubts =
+      is_gated ? not_accepted(given.gate, {results.doubts}) : std::vector<gate_failure>{};
   count += static_cast<long long>(doubts.size());
   const bool writes_baseline = !given.new_baseline.empty() && count == 0 && results.is_complete;
   const std::string new_baseline = writes_baseline ? new_baseline_of(given, results.launches) : "";
@@ -141,11 +142,11 @@ inline exit_status conclude(const options& given, std::optional<baseline> accept
   out.flush();
   std::set<std::string> said;  // a program's launches often fail alike
   for (std::size_t i = 0; i < launches.size(); ++i)
-    for (const failure& it : failures[i])
+    for (const gate_failure& it : failures[i])
       if (const std::string text = message_at(it.at, launches[i], "error", it.message);
           (!it.is_fault || !is_report) && (said.insert(text).second || !results.write_report))
         errors << text;
-  for (const failure& it : doubts) errors << for_terminal(given.input + ": error: " + it.message) << "\n";
+  for (const gate_failure& it : doubts) errors << for_terminal(given.input + ": error: " + it.message) << "\n";
 
   if (!given.sarif.empty()) replace_file(given.sarif, as_sarif(launches, failures));
   if (!given.html.empty())

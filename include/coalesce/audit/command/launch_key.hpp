@@ -46,7 +46,7 @@ struct launch_key {
 };
 
 /// Version 1 knew a kernel by its name alone, and had no clusters. Code for sm_90a counts as code for sm_90.
-inline launch_key key_of(const findings& launch, int version) {
+inline launch_key key_of(const launch_findings& launch, int version) {
   const std::string shape = sm_name(architecture_in(launch.architecture)) + ", " + size_of_launch(launch);
   const bool has_clusters = version > 1 && launch.cluster.count() > 1;
   return {for_terminal(version == 1 ? launch.kernel : demangled(launch.symbol).text()),

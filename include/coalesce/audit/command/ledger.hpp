@@ -10,12 +10,12 @@ namespace coalescing::detail::auditing {
 /// A launch as a gate sees it. With unknown data, adding a stride does not raise a line's upper bound. So a baseline
 /// also keeps the cost of such a line when the data are zeros.
 struct audited_launch {
-  findings found;
-  std::optional<findings> on_zeros = {};
+  launch_findings found;
+  std::optional<launch_findings> on_zeros = {};
   long long count = 1;  // how often a program made it
 };
 
-inline bool has_bounds(const findings& launch) {
+inline bool has_bounds(const launch_findings& launch) {
   const auto is_bounded = [](const audited_instruction& it) { return it.rests_on_unknowns; };
   return std::any_of(launch.instructions.begin(), launch.instructions.end(), is_bounded);
 }
@@ -29,7 +29,7 @@ struct ledger_key {
   }
 };
 
-class ledger {
+class launch_ledger {
  public:
   struct entry {
     long long amount = 0;
@@ -45,7 +45,8 @@ class ledger {
 
   /// Version 1 attributed a finding to a helper's line instead of its caller's. It distinguished faults only by the
   /// line's text, comment included, and did not distinguish bounds from exact figures.
-  ledger(const audited_launch& launch, int version, source_files& sources) : is_old_(version == 1), sources_(sources) {
+  launch_ledger(const audited_launch& launch, int version, source_files& sources)
+      : is_old_(version == 1), sources_(sources) {
     for (const audited_fault& it : launch.found.faults) {
       const bool has_address = is_one_of(it.kind, "out_of_bounds misaligned");
       const std::string detail = it.buffer + (has_address ? " at byte " + std::to_string(it.address) : "") +
@@ -54,7 +55,7 @@ class ledger {
     }
     for (const open_question& it : launch.found.not_checked)
       add("unchecked " + it.subject, {1, it.at, question_phrase(it), it.subject, true});
-    const std::vector<audited_line> on_zeros = lines_of(launch.on_zeros ? *launch.on_zeros : findings{});
+    const std::vector<audited_line> on_zeros = lines_of(launch.on_zeros ? *launch.on_zeros : launch_findings{});
     for (const audited_line& line : lines_of(launch.found)) {
       const auto witness = std::find_if(on_zeros.begin(), on_zeros.end(), [&](const audited_line& it) {
         return line_key(it.sum) == line_key(line.sum) && !it.sum.rests_on_unknowns;

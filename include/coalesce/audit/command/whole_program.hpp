@@ -57,8 +57,8 @@ inline exit_status conclude_program(const options& given, std::optional<baseline
 
   const program_report report(state);
   if (given.wants_json || !given.settings.descriptions)
-    results.write_report = [&](const std::vector<std::vector<failure>>& failures,
-                               const std::vector<failure>& of_program) {
+    results.write_report = [&](const std::vector<std::vector<gate_failure>>& failures,
+                               const std::vector<gate_failure>& of_program) {
       given.wants_json ? report.write_json(out, failures, of_program) : void(out << report.text(given.level));
     };
   return conclude(given, std::move(accepted), results, out, errors);
@@ -66,7 +66,7 @@ inline exit_status conclude_program(const options& given, std::optional<baseline
 
 inline exit_status audit_recording(const options& given, std::optional<baseline> accepted, const std::string& text,
                                    const std::vector<kernel>& kernels, std::ostream& out, std::ostream& errors) {
-  recording recorded(text, given.table);
+  recording_file recorded(text, given.table);
   program_state state(given.settings);
   set_picks(given, state);
   progress_printer progress(state, errors);

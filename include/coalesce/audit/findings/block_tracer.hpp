@@ -12,7 +12,7 @@ class block_tracer {
  public:
   static constexpr long long work_of_a_block = 4'000'000;
 
-  std::vector<forecasting::site> sites;
+  std::vector<forecasting::traced_site> sites;
   std::vector<int> sources;  // of each, among the run's sites
 
   block_tracer(const launch_run& run, const std::vector<int>& audited, guess guessed)
@@ -31,7 +31,7 @@ class block_tracer {
                           : memory == memory_kind::constant ? space::constant
                                                             : space::shared;
       const int part = arrays.count(site) != 0 ? arrays[site] : buffer_of_site(run, site);
-      const access& what = access_of_site(run, site);
+      const memory_access& what = access_of_site(run, site);
       sites.push_back({where,
                        !is_bulk(site)  ? what.operation
                        : what.writes() ? op::store
@@ -149,7 +149,7 @@ class block_tracer {
   /// store it, or for an address.
   forecasting::moment advance(position& warp, int site, const audited_request& asked,
                               forecasting::block_trace& out) const {
-    const access& what = access_of_site(run_, site);
+    const memory_access& what = access_of_site(run_, site);
     const bool goes_back =
         what.instruction <= warp.instruction && !(is_copy(what.operation) && what.instruction == warp.instruction);
     const int barriers = barriers_after(warp.instruction, goes_back ? -1 : what.instruction);
@@ -163,7 +163,7 @@ class block_tracer {
 
   /// Up to an instruction, or with -1, up to the next branch.
   int barriers_after(int first, int end) const {
-    const std::vector<instruction>& code = run_.text.instructions;
+    const std::vector<sass_instruction>& code = run_.text.instructions;
     int count = 0;
     for (int at = first + 1; at < static_cast<int>(code.size()) && (end < 0 ? code[at].opcode != "BRA" : at < end);
          ++at)

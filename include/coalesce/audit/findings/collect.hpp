@@ -16,7 +16,7 @@ inline certainty with_sampling(const launch_run& run, certainty it) {
 }
 
 inline memory_kind memory_of_site(int site) { return static_cast<memory_kind>(site % memory_kinds); }
-inline const access& access_of_site(const launch_run& run, int site) {
+inline const memory_access& access_of_site(const launch_run& run, int site) {
   return run.code().accesses[site / memory_kinds];
 }
 
@@ -29,8 +29,8 @@ inline int buffer_of_site(const launch_run& run, int site) {
 
 inline audited_instruction instruction_at(const launch_run& run, int site) {
   const tally& seen = run.totals->sites[site];
-  const access& what = access_of_site(run, site);
-  const instruction& source = run.text.instructions[what.instruction];
+  const memory_access& what = access_of_site(run, site);
+  const sass_instruction& source = run.text.instructions[what.instruction];
   audited_instruction it;
   it.lines = authors_lines(source);
   it.offset = static_cast<unsigned>(what.instruction) * instruction_bytes;
@@ -89,7 +89,7 @@ inline std::vector<counter> counters_of(const launch_run& run) {
   };
   for (int site = 0; site < static_cast<int>(run.totals->sites.size()); ++site) {
     const tally& seen = run.totals->sites[site];
-    const access& what = access_of_site(run, site);
+    const memory_access& what = access_of_site(run, site);
     const memory_kind memory = memory_of_site(site);
     if (what.agent != agent::thread) continue;
     const bool returns =
@@ -129,7 +129,7 @@ inline std::vector<std::string> assumptions_of(const launch_run& run) {
   std::vector<std::string> all;
   if (const std::vector<std::string> unsized = unsized_buffers(run); !unsized.empty())
     all.push_back("These have no size, so their ends are not checked: " + joined(unsized, ", ") + ".");
-  const auto reads_constants = [](const instruction& it) { return has(it.text, "c[0x3]"); };
+  const auto reads_constants = [](const sass_instruction& it) { return has(it.text, "c[0x3]"); };
   if (!run.around.initialised_constants.empty() &&
       std::any_of(run.text.instructions.begin(), run.text.instructions.end(), reads_constants))
     all.push_back("These __constant__ variables are taken to keep their initial values: " +
@@ -152,9 +152,9 @@ inline std::vector<std::string> assumptions_of(const launch_run& run) {
 }
 
 /// The instructions are in the order of the code, and `sites` gets the site of each.
-inline findings collect(const launch_run& run, std::vector<int>& sites) {
+inline launch_findings collect(const launch_run& run, std::vector<int>& sites) {
   const audit_launch& launch = run.around.launch;
-  findings all;
+  launch_findings all;
   all.kernel = run.around.code.signature.name;
   all.symbol = run.around.code.symbol;
   all.architecture = run.around.code.file->target();

@@ -9,10 +9,10 @@ namespace coalescing::detail::auditing {
 /// The last four are the subjects of open questions.
 inline constexpr const char* kinds_of_doubt = "estimates costs sizes source program counters traffic bounds races";
 
-inline bool is_sampled(const findings& it) { return it.blocks_run != 0 && it.blocks_run != it.grid.count(); }
+inline bool is_sampled(const launch_findings& it) { return it.blocks_run != 0 && it.blocks_run != it.grid.count(); }
 
 /// The kinds that a launch leaves in doubt, each with a phrase that follows "Not checked:".
-inline std::map<std::string, std::string> doubts_of(const findings& launch) {
+inline std::map<std::string, std::string> doubts_of(const launch_findings& launch) {
   std::map<std::string, std::string> all;
   if (is_sampled(launch)) all["estimates"] = "blocks outside the sample";
   if (!launch.unsized.empty()) all["sizes"] = "the ends of buffers without a size";
@@ -28,7 +28,7 @@ inline std::string not_checked_sentence(const std::vector<std::string>& phrases)
   return phrases.empty() ? "" : " Not checked: " + joined(phrases, "; ") + ".";
 }
 
-inline std::string not_checked_sentence(const findings& launch) {
+inline std::string not_checked_sentence(const launch_findings& launch) {
   std::vector<std::string> phrases;
   for (const auto& [kind, phrase] : doubts_of(launch)) phrases.push_back(phrase);
   return not_checked_sentence(phrases);

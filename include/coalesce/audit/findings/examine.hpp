@@ -27,16 +27,16 @@ inline void name_buffers(environment& around, const std::vector<std::string>& ar
 }
 
 /// `arguments` has the bytes of each parameter, and `as_written` is only repeated in the findings.
-inline findings examine(const kernel& it, const listing& text, const audit_launch& given,
-                        const std::vector<std::string>& arguments, const std::string& as_written = "") try {
+inline launch_findings examine(const kernel& it, const listing& text, const audit_launch& given,
+                               const std::vector<std::string>& arguments, const std::string& as_written = "") try {
   const audit_launch launch = as_launched(it, given);
   environment around(it, launch, arguments);
   name_buffers(around, arguments);
   check_memory(around);
-  if (given_to(launch).wants_results) return results_of(translation(around, text));
+  if (given_to(launch).wants_results) return results_of(translated_kernel(around, text));
   const launch_run run(around, text);
   std::vector<int> sites;
-  findings found = collect(run, sites);
+  launch_findings found = collect(run, sites);
   found.arguments = as_written;
   found.definition = authors_lines(text.instructions.front()).back();
   if (found.definition.file.empty()) found.definition = {it.origin, 0};

@@ -22,7 +22,7 @@ inline std::string overflow_note(long long offset, std::uint64_t size) {
   return "";
 }
 
-inline located locate(const fault& it, const environment& around, int bank) {
+inline located locate(const run_fault& it, const environment& around, int bank) {
   if (it.memory == memory_kind::shared)
     return {it.address, "shared memory", "which has " + counted(around.shared_size(), "byte")};
   if (it.memory == memory_kind::local)
@@ -44,7 +44,7 @@ inline located locate(const fault& it, const environment& around, int bank) {
 
 class fault_wording {
  public:
-  fault_wording(const launch_run& run, const fault& it) : run_(run), it_(it) {
+  fault_wording(const launch_run& run, const run_fault& it) : run_(run), it_(it) {
     // A race is placed at the later of its two lines.
     const auto order = [&](const fault_side& side) {
       return std::pair(authors_lines(source_of(side)).front().line, side.instruction);
@@ -79,8 +79,8 @@ class fault_wording {
   }
 
  private:
-  const instruction& source_of(const fault_side& side) const { return run_.text.instructions[side.instruction]; }
-  const access& access_of(const fault_side& side) const { return run_.code().accesses[side.access]; }
+  const sass_instruction& source_of(const fault_side& side) const { return run_.text.instructions[side.instruction]; }
+  const memory_access& access_of(const fault_side& side) const { return run_.code().accesses[side.access]; }
   located place() const {
     if (!access_of(it_.side).is_in_tensor_memory) return locate(it_, run_.around, access_of(it_.side).bank);
     return {(it_.address - run_.around.tensor_memory_start()) % tensor_memory_columns, "tensor memory", ""};
@@ -99,7 +99,7 @@ class fault_wording {
   }
 
   std::string verb_for(const fault_side& side) const {
-    const access& it = access_of(side);
+    const memory_access& it = access_of(side);
     if (it.agent == agent::mbarrier && it.width == 8)
       return it.writes() ? "initialises an mbarrier over" : "uses an mbarrier at";
     const std::string verb =
@@ -158,7 +158,7 @@ class fault_wording {
 
   /// What an asynchronous access lacks, if nothing has waited for it.
   std::string wait_for(const fault_side& side) const {
-    const access& it = access_of(side);
+    const memory_access& it = access_of(side);
     const std::string& opcode = source_of(side).opcode;
     if (is_copy(it.operation)) return "the copy to finish. Commit it, and call cp.async.wait_group";
     if (it.agent == agent::tensor_core)
@@ -173,7 +173,7 @@ class fault_wording {
 
   std::string cure_of_race() const {
     const fault_side &earlier = is_swapped_ ? it_.side : it_.other, &later = is_swapped_ ? it_.other : it_.side;
-    const access &first = access_of(earlier), &second = access_of(later);
+    const memory_access &first = access_of(earlier), &second = access_of(later);
     const bool is_one_block = earlier.block == later.block;
     const bool is_one_warp = is_one_block && earlier.thread / warp_size == later.thread / warp_size;
     if (it_.circumstance == circumstance::in_flight)
@@ -246,14 +246,14 @@ class fault_wording {
   }
 
   const launch_run& run_;
-  fault it_;
+  run_fault it_;
   bool is_swapped_ = false;
 };
 
 /// A load that is out of bounds, or that races with the store that should precede it, may also have read unwritten
 /// memory in this run. Report only the original fault.
-inline bool follows_from_another(const fault& it, const std::vector<fault>& all) {
-  return it.kind == fault_kind::uninitialized && std::any_of(all.begin(), all.end(), [&](const fault& cause) {
+inline bool follows_from_another(const run_fault& it, const std::vector<run_fault>& all) {
+  return it.kind == fault_kind::uninitialized && std::any_of(all.begin(), all.end(), [&](const run_fault& cause) {
            return cause.kind <= fault_kind::race &&
                   (cause.side.instruction == it.other.instruction || cause.other.instruction == it.other.instruction);
          });
@@ -261,17 +261,18 @@ inline bool follows_from_another(const fault& it, const std::vector<fault>& all)
 
 /// An unrolled loop repeats a fault in many instructions, so each line keeps only the one in the first block and
 /// thread.
-inline void add_faults(const launch_run& run, findings& found) {
-  std::vector<fault> seen;
+inline void add_faults(const launch_run& run, launch_findings& found) {
+  std::vector<run_fault> seen;
   for (const auto& [key, it] : run.totals->faults) seen.push_back(it);
-  const auto order = [](const fault& it) {
+  const auto order = [](const run_fault& it) {
     return std::tuple(it.kind, it.circumstance != circumstance::in_flight,
                       it.kind == fault_kind::race && it.side.thread / warp_size == it.other.thread / warp_size,
                       it.side.block, it.side.thread);
   };
-  std::stable_sort(seen.begin(), seen.end(), [&](const fault& a, const fault& b) { return order(a) < order(b); });
+  std::stable_sort(seen.begin(), seen.end(),
+                   [&](const run_fault& a, const run_fault& b) { return order(a) < order(b); });
   std::set<std::tuple<std::string, std::string, int, int, std::string, bool, bool>> places;
-  for (const fault& it : seen) {
+  for (const run_fault& it : seen) {
     if (follows_from_another(it, seen)) continue;
     audited_fault described = fault_wording(run, it).described();
     const source_line& at = described.lines.front();

@@ -23,10 +23,10 @@ class fix_finder {
 
     std::set<long long> pitches = distances_between_requests(site);
     for (const long long size : sizes_among_arguments(run_.around)) pitches.insert(size * whole->widest);
-    std::vector<proposal> all = global_proposals(it, *whole, pitches, run_.around.launch.block);
+    std::vector<fix_proposal> all = global_proposals(it, *whole, pitches, run_.around.launch.block);
     const choice best = best_of(all, site, it, *whole);
     if (!best.moves_data) return best.words;
-    all.erase(std::remove_if(all.begin(), all.end(), [](const proposal& each) { return each.move != nullptr; }),
+    all.erase(std::remove_if(all.begin(), all.end(), [](const fix_proposal& each) { return each.move != nullptr; }),
               all.end());
     const std::string in_place = best_of(all, site, it, *whole).words;
     return best.words + (in_place.empty() ? "" : " Or, if the format is fixed: " + in_place);
@@ -46,12 +46,12 @@ class fix_finder {
 
   /// Later proposals are larger edits, so one must halve the excess that the best so far leaves, and gain a tenth
   /// overall.
-  choice best_of(const std::vector<proposal>& all, int site, const audited_instruction& it,
+  choice best_of(const std::vector<fix_proposal>& all, int site, const audited_instruction& it,
                  const audited_array& whole) {
     choice best;
     double least_share = 1, least_excess = 1;
-    for (const proposal& change : all) {
-      if (change.is == proposal::kind::layout && !trials_.helps(site, it.worst, whole, change)) continue;
+    for (const fix_proposal& change : all) {
+      if (change.is == fix_proposal::kind::layout && !trials_.helps(site, it.worst, whole, change)) continue;
       const outcome& found = outcome_of(site, whole, change);
       if (found.after.count(site) == 0 || 2 * found.after.at(site).excess > trials_.before[site].excess) continue;
       const double share = found.is / found.was, excess = (found.is - found.ideal) / (found.was - found.ideal);
@@ -66,10 +66,10 @@ class fix_finder {
     return best;
   }
 
-  const outcome& outcome_of(int site, const audited_array& whole, const proposal& change) {
-    const int scope = change.is == proposal::kind::swap_x_and_y ? -1
-                      : change.is == proposal::kind::vector     ? site
-                                                                : whole.sites.front();
+  const outcome& outcome_of(int site, const audited_array& whole, const fix_proposal& change) {
+    const int scope = change.is == fix_proposal::kind::swap_x_and_y ? -1
+                      : change.is == fix_proposal::kind::vector     ? site
+                                                                    : whole.sites.front();
     const auto [entry, is_new] = tried_.try_emplace({scope, change.sentence});
     outcome& found = entry->second;
     if (!is_new) return found;
@@ -149,7 +149,7 @@ class fix_finder {
   }
 
   std::set<long long> distances_between_requests(int site) const {
-    const std::vector<traced>& all = trials_.seen.sites.at(site);
+    const std::vector<traced_lanes>& all = trials_.seen.sites.at(site);
     std::set<long long> found;
     for (std::size_t i = 1; i < all.size() && found.size() < 4; ++i)
       if ((all[i].lanes & all[i - 1].lanes & 1) != 0)
@@ -185,7 +185,7 @@ class fix_finder {
 /// The bytes by which the code moves the stack pointer down.
 inline long long frame_bytes(const listing& text) {
   long long bytes = 0;
-  for (const instruction& it : text.instructions)
+  for (const sass_instruction& it : text.instructions)
     if (it.operands.size() > 2 && it.operands[0].variable == variables::stack_pointer)
       for (const operand& each : it.operands)
         bytes += std::max(0LL, -1LL * static_cast<int>(to_integer(each.text).value_or(0)));
@@ -194,11 +194,11 @@ inline long long frame_bytes(const listing& text) {
 
 /// Registers cannot be indexed, so an array goes to local memory if any index is not a literal. A loop's counter
 /// becomes one by unrolling. Any other index costs two instructions for each element, which pays only in a short array.
-inline std::string fix_for_local_memory(const launch_run& run, const findings& found) {
+inline std::string fix_for_local_memory(const launch_run& run, const launch_findings& found) {
   constexpr long long most_selected = 8, most_words = 64, most_registers = 255;
-  const std::vector<access>& accesses = run.code().accesses;
-  bool may_be_counters =
-      std::none_of(accesses.begin(), accesses.end(), [](const access& it) { return it.needs_values && it.is_counted; });
+  const std::vector<memory_access>& accesses = run.code().accesses;
+  bool may_be_counters = std::none_of(accesses.begin(), accesses.end(),
+                                      [](const memory_access& it) { return it.needs_values && it.is_counted; });
   int narrowest = 0;
   for (const audited_instruction& it : found.instructions) {
     if (it.memory != memory_kind::local || has_fixed_place_in_frame(it)) continue;
@@ -215,7 +215,7 @@ inline std::string fix_for_local_memory(const launch_run& run, const findings& f
   return unroll + ". For any other index, loop over all elements and select the one whose counter equals it.";
 }
 
-inline void add_fixes(const launch_run& run, const std::vector<int>& sites, findings& found) {
+inline void add_fixes(const launch_run& run, const std::vector<int>& sites, launch_findings& found) {
   const std::string for_local = fix_for_local_memory(run, found);
   std::optional<fix_finder> finder;
   for (std::size_t i = 0; i < sites.size(); ++i) {

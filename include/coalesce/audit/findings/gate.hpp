@@ -21,7 +21,7 @@ struct audit_gate {
 
 namespace detail::auditing {
 
-struct failure {
+struct gate_failure {
   source_line at;
   std::string message;
   bool is_fault = false;   // which is reported with or without a gate
@@ -38,10 +38,11 @@ inline bool accepts(const audit_gate& gate, const std::string& doubt) {
                             std::count(gate.accept.begin(), gate.accept.end(), doubt) != 0);
 }
 
-inline std::vector<failure> not_accepted(const audit_gate& gate, const std::vector<std::vector<failure>>& lists) {
-  std::vector<failure> all;
-  for (const std::vector<failure>& list : lists)
-    for (const failure& it : list)
+inline std::vector<gate_failure> not_accepted(const audit_gate& gate,
+                                              const std::vector<std::vector<gate_failure>>& lists) {
+  std::vector<gate_failure> all;
+  for (const std::vector<gate_failure>& list : lists)
+    for (const gate_failure& it : list)
       if (!accepts(gate, it.doubt)) all.push_back(it);
   return all;
 }
@@ -82,8 +83,8 @@ inline audited_instruction as_seen(audited_instruction it) {
 }
 
 /// At most one failure for each line.
-inline std::vector<failure> budget_failures(const findings& launch, const audit_gate& gate) {
-  std::vector<failure> all;
+inline std::vector<gate_failure> budget_failures(const launch_findings& launch, const audit_gate& gate) {
+  std::vector<gate_failure> all;
   long long local = 0;
   const audited_instruction* first_local = nullptr;
   for (const audited_line& line : lines_of(launch)) {
@@ -117,19 +118,19 @@ inline std::string question_phrase(const open_question& it) {
   return what + ", because " + it.reason;
 }
 
-inline std::vector<failure> fault_failures(const findings& launch) {
-  std::vector<failure> all;
+inline std::vector<gate_failure> fault_failures(const launch_findings& launch) {
+  std::vector<gate_failure> all;
   for (const audited_fault& it : launch.faults) all.push_back({it.lines.front(), it.message, true});
   return all;
 }
 
-inline std::vector<failure> sampling_failures(const findings& launch) {
+inline std::vector<gate_failure> sampling_failures(const launch_findings& launch) {
   if (!is_sampled(launch)) return {};
   const std::string share = std::to_string(launch.blocks_run) + " of " + counted(launch.grid.count(), "block");
   return {{{}, "only " + share + " were run. Run them all, or accept estimates", false, "estimates"}};
 }
 
-inline std::vector<failure> size_failures(const findings& launch) {
+inline std::vector<gate_failure> size_failures(const launch_findings& launch) {
   if (launch.unsized.empty()) return {};
   return {{{},
            "bounds are not checked for these buffers, which have no size: " + joined(launch.unsized, ", ") +
@@ -139,9 +140,9 @@ inline std::vector<failure> size_failures(const findings& launch) {
 }
 
 /// A gate always fails on a fault.
-inline std::vector<failure> failures_of(const findings& launch, const audit_gate& gate) {
+inline std::vector<gate_failure> failures_of(const launch_findings& launch, const audit_gate& gate) {
   for (const std::string& name : gate.accept) check_kind_of_doubt(name);
-  std::vector<failure> questions;
+  std::vector<gate_failure> questions;
   for (const open_question& it : launch.not_checked)
     questions.push_back({it.at, question_phrase(it), false, it.subject});
   return not_accepted(gate, {fault_failures(launch), budget_failures(launch, gate), sampling_failures(launch),

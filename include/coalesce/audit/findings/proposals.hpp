@@ -6,7 +6,7 @@
 
 namespace coalescing::detail::auditing {
 
-struct proposal {
+struct fix_proposal {
   enum class kind {
     layout,         // `move` gives each byte offset of the array a new one
     vector,         // one instruction moves all `record` bytes
@@ -54,14 +54,14 @@ std::string sentence_of() {
 }
 
 /// In the order of least change. `pitches` are rows' lengths in bytes that the launch suggests.
-inline std::vector<proposal> global_proposals(const audited_instruction& it, const audited_array& buffer,
-                                              const std::set<long long>& pitches, dimensions block) {
-  using kind = proposal::kind;
+inline std::vector<fix_proposal> global_proposals(const audited_instruction& it, const audited_array& buffer,
+                                                  const std::set<long long>& pitches, dimensions block) {
+  using kind = fix_proposal::kind;
   constexpr long long sector = 32, longest_record = 128;
   const long long unit = buffer.widest;
   const std::vector<long long> steps = steps_in(it.worst);
   const long long stride = steps.empty() ? 0 : steps.front();
-  std::vector<proposal> all;
+  std::vector<fix_proposal> all;
   if ((stride == 8 || stride == 16) && it.width < stride && (it.op == op::load || it.op == op::store))
     all.push_back({kind::vector,
                    "Move each thread's " + counted(stride, "byte") + " as one vector, or give the struct alignas(" +
@@ -80,7 +80,7 @@ inline std::vector<proposal> global_proposals(const audited_instruction& it, con
                    [=](long long at) { return at + at / pitch * gap; }});
   }
 
-  std::vector<proposal> in_place;
+  std::vector<fix_proposal> in_place;
   if (stride > it.width && !is_atomic(it.op) && !is_copy(it.op))
     in_place = {{kind::warp_a_record, "Give each record of " + counted(stride, "byte") + " in " + buffer.name +
                                           " to a warp instead of a thread, with neighbouring lanes on neighbouring "

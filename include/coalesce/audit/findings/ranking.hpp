@@ -61,7 +61,7 @@ struct audited_line {
   std::vector<const audited_instruction*> instructions;
 };
 
-inline std::vector<audited_line> lines_of(const findings& launch) {
+inline std::vector<audited_line> lines_of(const launch_findings& launch) {
   std::vector<audited_line> lines;
   for (const audited_instruction& it : launch.instructions) {
     if (lines.empty() || line_key(lines.back().sum) != line_key(it)) {
@@ -87,7 +87,7 @@ inline std::vector<audited_line> lines_of(const findings& launch) {
 }
 
 /// What a brief text says of a line's time. Empty if there is no forecast, or no waste.
-inline std::string brief_stake_of(const audited_instruction& it, const findings& launch) {
+inline std::string brief_stake_of(const audited_instruction& it, const launch_findings& launch) {
   if (!launch.time || !is_seen_to_waste(it)) return "";
   return " (" + stake_phrase(*launch.time, it.microseconds_at_stake.value_or(0)) + ")";
 }

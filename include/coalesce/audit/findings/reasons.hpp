@@ -12,7 +12,7 @@ namespace coalescing::detail::auditing {
 inline std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 /// "count.cu:18", or the instruction's offset where there are no lines.
-inline std::string short_place(const instruction& it) {
+inline std::string short_place(const sass_instruction& it) {
   const source_line at = authors_lines(it).front();
   return at.file.empty() ? "offset " + hexadecimal(it.offset) : base_name(at.file) + ":" + std::to_string(at.line);
 }
@@ -20,7 +20,7 @@ inline std::string short_place(const instruction& it) {
 /// A clause that can follow "because".
 inline std::string reason_for(doubt it, const listing& text) {
   if (it.instruction < 0) return "it depends on a value that is not known";
-  const instruction& source = text.instructions[it.instruction];
+  const sass_instruction& source = text.instructions[it.instruction];
   const std::string what = source.mnemonic() + " at " + short_place(source);
   switch (it.why) {
     case doubt::reason::order: return "what " + what + " gives depends on the order in which threads run";

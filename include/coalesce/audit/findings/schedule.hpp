@@ -9,7 +9,7 @@ namespace coalescing::detail::auditing {
 
 /// The pipes that Nsight Compute calls FMA, FMA heavy, FP16, FP64, XU, ADU, LSU and ALU. Uniform and control
 /// instructions take only their turn at the scheduler.
-inline forecasting::pipe pipe_of(const instruction& it) {
+inline forecasting::pipe pipe_of(const sass_instruction& it) {
   using forecasting::pipe;
   static constexpr std::pair<pipe, const char*> opcodes[] = {
       {pipe::floats, "FFMA FADD FMUL FFMA32I FADD32I FMUL32I FFMA2 FADD2 FMUL2 FSWZADD"},
@@ -31,7 +31,7 @@ inline forecasting::pipe pipe_of(const instruction& it) {
 }
 
 /// One warp's multiply-adds, counted as of 16-bit values: `16816` is 16 x 8 x 16, and four warps share a `64x128x16`.
-inline double products_of(const instruction& it) {
+inline double products_of(const sass_instruction& it) {
   const std::string shape =
       it.modifiers.empty() ? "" : it.modifiers[it.modifiers[0] == "SP" && it.modifiers.size() > 1];
   double products = 1;
@@ -51,7 +51,7 @@ inline double products_of(const instruction& it) {
   return products * bits / (it.has("SP") ? 32 : 16);
 }
 
-inline double work_of(const instruction& it, forecasting::pipe in) {
+inline double work_of(const sass_instruction& it, forecasting::pipe in) {
   using forecasting::pipe;
   if (in == pipe::mma || in == pipe::wgmma) return products_of(it);
   if (in == pipe::products) return it.has("WIDE") || it.has("HI") ? 2 : 1;
@@ -60,13 +60,13 @@ inline double work_of(const instruction& it, forecasting::pipe in) {
 }
 
 /// Whether a load must come from L2, as `__ldcg`, a volatile load and `cp.async.cg` do.
-inline bool bypasses_l1(const instruction& it) { return it.has("BYPASS") || it.has("GPU") || it.has("SYS"); }
+inline bool bypasses_l1(const sass_instruction& it) { return it.has("BYPASS") || it.has("GPU") || it.has("SYS"); }
 
 /// Since Volta, the upper half of an instruction holds its schedule:
 ///
 ///     bits   57..52   51..49    48..46   45      44..41
 ///            waits    sources   result   yield   stall
-inline forecasting::timed_instruction timed(const instruction& it, std::uint64_t upper_half) {
+inline forecasting::timed_instruction timed(const sass_instruction& it, std::uint64_t upper_half) {
   using forecasting::timed_instruction;
   using role = timed_instruction::role;
   const auto field = [upper_half](int first, int bits) {
@@ -105,7 +105,7 @@ inline std::vector<forecasting::timed_instruction> schedule_of(const kernel& it,
   // A listing that has no machine code behind it waits for nothing.
   code.resize(std::max(code.size(), text.instructions.size() * instruction_bytes));
   std::vector<forecasting::timed_instruction> all;
-  for (const instruction& each : text.instructions)
+  for (const sass_instruction& each : text.instructions)
     all.push_back(timed(each, record_at<std::uint64_t>(code, all.size() * instruction_bytes + 8)));
   return all;
 }

@@ -58,8 +58,8 @@ inline std::string sentence_of(const candidate& it, const audited_array& array, 
 }
 
 /// The simplest edit comes first: the indices' order, then a declaration, and then a formula in every access.
-inline std::vector<proposal> shared_proposals(const audited_instruction& it, const audited_array& array,
-                                              long long spare_bytes) {
+inline std::vector<fix_proposal> shared_proposals(const audited_instruction& it, const audited_array& array,
+                                                  long long spare_bytes) {
   const long long unit = array.narrowest, row = row_of(array, it.worst);
   const tile_shape shape = shape_of(array, row, spare_bytes);
   std::vector<candidate> candidates;
@@ -71,13 +71,13 @@ inline std::vector<proposal> shared_proposals(const audited_instruction& it, con
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const candidate& a, const candidate& b) { return arithmetic_of(a) < arithmetic_of(b); });
 
-  std::vector<proposal> all;
+  std::vector<fix_proposal> all;
   for (const candidate& each : candidates) {
     const auto move = [each, unit, row, spaced = spacing_of(shape, each)](long long byte) {
       const long long i = byte / unit, at = row == 0 ? i : i / row * spaced.strides[0] + i % row * spaced.strides[1];
       return wrapped_offset(each, at) * unit + byte % unit;
     };
-    all.push_back({proposal::kind::layout, sentence_of(each, array, row), move});
+    all.push_back({fix_proposal::kind::layout, sentence_of(each, array, row), move});
   }
   return all;
 }

@@ -70,7 +70,8 @@ inline forecasting::traced_launch launch_to_trace(const launch_run& run, const b
 }
 
 /// Adds no time if the audit could not count all the traffic.
-inline void add_time(const launch_run& run, const std::vector<int>& sites, const gpu_rates& gpu, findings& found) {
+inline void add_time(const launch_run& run, const std::vector<int>& sites, const gpu_rates& gpu,
+                     launch_findings& found) {
   const auto is_unknown = [](const audited_instruction& it) { return it.certainty == certainty::unknown; };
   const auto hides_traffic = [](const open_question& it) {
     return it.subject == "counters" || it.subject == "traffic";

@@ -5,7 +5,7 @@
 
 namespace coalescing::detail::auditing {
 
-struct traced {
+struct traced_lanes {
   dimensions block;
   int warp;
   long long turn;
@@ -17,7 +17,7 @@ struct traced {
 struct trace {
   static constexpr long long most_requests = 100'000;
 
-  std::map<int, std::vector<traced>> sites;  // in the order of blocks, and of turns within a warp
+  std::map<int, std::vector<traced_lanes>> sites;  // in the order of blocks, and of turns within a warp
   std::vector<long long> blocks;
   long long turns =
       std::numeric_limits<long long>::max();  // a warp's turns from this one on are left out, but its last
@@ -43,7 +43,7 @@ struct trace {
     const auto keep = [&](int site, const audited_request& seen) {
       if (!seen.has_addresses) with_unknown_addresses.insert(site);
       if (!seen.exact || seen.memory == memory_kind::local) return;
-      std::vector<traced>& kept = sites[site];
+      std::vector<traced_lanes>& kept = sites[site];
       std::size_t place = kept.size();
       if (seen.turn >= turns) {
         std::size_t& last = latest.try_emplace({site, seen.warp}, place).first->second;
@@ -51,7 +51,7 @@ struct trace {
         place = last;
       }
       if (place == kept.size()) kept.emplace_back();
-      traced& it = kept[place] = {seen.block, seen.warp, seen.turn, static_cast<lane_set>(seen.active), {}, {}};
+      traced_lanes& it = kept[place] = {seen.block, seen.warp, seen.turn, static_cast<lane_set>(seen.active), {}, {}};
       std::copy_n(seen.address, warp_size, it.address.begin());
       if (is_copy(seen.op)) it.other_end.assign(seen.source, seen.source + warp_size);
     };

@@ -14,11 +14,12 @@ class trials {
 
   explicit trials(const launch_run& run) : seen(run, work_of_a_block), run_(run), cache_(run.around.architecture) {
     for (const auto& [site, requests] : seen.sites)
-      for (const traced& it : requests) before[site].add(cost_of_lanes(site, it.lanes, it.address, other_end_of(it)));
+      for (const traced_lanes& it : requests)
+        before[site].add(cost_of_lanes(site, it.lanes, it.address, other_end_of(it)));
   }
 
   /// A quick test on one request.
-  bool helps(int site, const request& worst, const audited_array& whole, const proposal& change) {
+  bool helps(int site, const request& worst, const audited_array& whole, const fix_proposal& change) {
     const auto lanes = static_cast<lane_set>(worst.active);
     lane_addresses addresses, other;
     std::copy_n(worst.address, warp_size, addresses.begin());
@@ -29,20 +30,20 @@ class trials {
   }
 
   /// The figures of each site that the change touches; none if it does not apply.
-  figures attempt(int site, const audited_array& whole, const proposal& change) {
+  figures attempt(int site, const audited_array& whole, const fix_proposal& change) {
     figures after;
     switch (change.is) {
-      case proposal::kind::layout:
+      case fix_proposal::kind::layout:
         for (const int each : whole.sites) try_layout(each, whole, change, after);
         break;
-      case proposal::kind::vector: try_vector(site, whole, change.record, after); break;
-      case proposal::kind::swap_x_and_y:
+      case fix_proposal::kind::vector: try_vector(site, whole, change.record, after); break;
+      case fix_proposal::kind::swap_x_and_y:
         for (const auto& [each, requests] : seen.sites) try_renumbering(each, true, after);
         break;
-      case proposal::kind::staging:
+      case fix_proposal::kind::staging:
         for (const int each : whole.sites) try_renumbering(each, false, after);
         break;
-      case proposal::kind::warp_a_record: try_warp_a_record(whole, after); break;
+      case fix_proposal::kind::warp_a_record: try_warp_a_record(whole, after); break;
     }
     return after;
   }
@@ -50,7 +51,7 @@ class trials {
  private:
   static constexpr long long work_of_a_block = 300'000;
 
-  static std::optional<lane_addresses> other_end_of(const traced& it) {
+  static std::optional<lane_addresses> other_end_of(const traced_lanes& it) {
     if (it.other_end.empty()) return {};
     lane_addresses addresses;
     std::copy(it.other_end.begin(), it.other_end.end(), addresses.begin());
@@ -59,7 +60,7 @@ class trials {
 
   sums cost_of_lanes(int site, lane_set lanes, const lane_addresses& addresses,
                      const std::optional<lane_addresses>& other_end, int width = 0) {
-    access what = access_of_site(run_, site);
+    memory_access what = access_of_site(run_, site);
     if (width != 0) what.width = width;
     long long base = 0;
     const extremes& price =
@@ -68,28 +69,28 @@ class trials {
   }
 
   static lane_addresses moved(lane_addresses addresses, lane_set lanes, const audited_array& whole,
-                              const proposal& change) {
+                              const fix_proposal& change) {
     for_each_lane(lanes, [&](int lane) { addresses[lane] = whole.start + change.move(addresses[lane] - whole.start); });
     return addresses;
   }
 
   /// Moving one end of a copy changes the cost of both.
-  void try_layout(int site, const audited_array& whole, const proposal& change, figures& after) {
-    for (const traced& it : seen.sites.at(site))
+  void try_layout(int site, const audited_array& whole, const fix_proposal& change, figures& after) {
+    for (const traced_lanes& it : seen.sites.at(site))
       after[site].add(cost_of_lanes(site, it.lanes, moved(it.address, it.lanes, whole, change), other_end_of(it)));
     const int twin = site ^ static_cast<int>(memory_kind::shared);
     if (!is_copy(access_of_site(run_, site).operation) || seen.sites.count(twin) == 0) return;
-    for (const traced& it : seen.sites.at(twin))
+    for (const traced_lanes& it : seen.sites.at(twin))
       after[twin].add(cost_of_lanes(twin, it.lanes, it.address, moved(*other_end_of(it), it.lanes, whole, change)));
   }
 
   /// The sites must together access every field of the same aligned records. The first field's site gets the whole
   /// cost.
   void try_vector(int site, const audited_array& whole, long long record, figures& after) {
-    const access& what = access_of_site(run_, site);
+    const memory_access& what = access_of_site(run_, site);
     const auto records_of = [&](int each) {
       std::set<std::pair<lane_set, lane_addresses>> all;
-      for (traced it : seen.sites.at(each)) {
+      for (traced_lanes it : seen.sites.at(each)) {
         for (long long& address : it.address) address &= -record;
         all.emplace(it.lanes, it.address);
       }
@@ -98,9 +99,9 @@ class trials {
     const auto records = records_of(site);
     std::set<long long> fields;
     for (const int each : whole.sites) {
-      const access& other = access_of_site(run_, each);
+      const memory_access& other = access_of_site(run_, each);
       if (other.operation != what.operation || other.width != what.width || records_of(each) != records) continue;
-      for (const traced& it : seen.sites.at(each)) {
+      for (const traced_lanes& it : seen.sites.at(each)) {
         const long long field = it.address[first_lane(it.lanes)] % record;
         fields.insert(field);
         after[each].add(field == 0 ? cost_of_lanes(each, it.lanes, it.address, {}, static_cast<int>(record)) : sums{1});
@@ -114,11 +115,11 @@ class trials {
   /// Reassigns the addresses of each iteration to the block's threads: with x and y swapped, or else in ascending
   /// order.
   void try_renumbering(int site, bool swaps, figures& after) {
-    const access& what = access_of_site(run_, site);
+    const memory_access& what = access_of_site(run_, site);
     const dimensions size = run_.around.launch.block;
     if (what.matrices != 0 || is_copy(what.operation)) return;  // their lanes have fixed parts
     std::map<std::tuple<unsigned, unsigned, unsigned, long long>, std::map<long long, long long>> turns;
-    for (const traced& it : seen.sites.at(site)) {
+    for (const traced_lanes& it : seen.sites.at(site)) {
       auto& by_thread = turns[{it.block.x, it.block.y, it.block.z, it.turn}];
       for_each_lane(it.lanes, [&](int lane) {
         const dimensions at = place_of(it.warp * warp_size + lane, size);
@@ -142,7 +143,7 @@ class trials {
   void try_warp_a_record(const audited_array& whole, figures& after) {
     std::map<std::tuple<int, op, int>, std::vector<int>> lines;
     for (const int site : whole.sites) {
-      const access& what = access_of_site(run_, site);
+      const memory_access& what = access_of_site(run_, site);
       const int line = authors_lines(run_.text.instructions[what.instruction]).front().line;
       if (before[site].excess != 0) lines[{line, what.operation, what.width}].push_back(site);
     }
@@ -164,7 +165,7 @@ class trials {
     const int width = access_of_site(run_, sites[0]).width;
     std::map<std::tuple<unsigned, unsigned, unsigned, int>, std::vector<long long>> threads;
     for (const int site : sites)
-      for (const traced& it : seen.sites.at(site))
+      for (const traced_lanes& it : seen.sites.at(site))
         for_each_lane(it.lanes, [&](int lane) {
           threads[{it.block.x, it.block.y, it.block.z, it.warp * warp_size + lane}].push_back(it.address[lane]);
         });

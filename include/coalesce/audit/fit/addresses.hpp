@@ -14,17 +14,17 @@
 
 namespace coalescing::detail::auditing {
 
-struct sample {
+struct address_sample {
   point at;
   long long element;
 };
 
 /// Gaussian elimination, one equation at a time. An unknown that no equation fixes is 0, so earlier ones are preferred.
-class linear_system {
+class gaussian_system {
  public:
   using numbers = std::vector<long double>;
 
-  explicit linear_system(std::size_t unknowns) : solution(unknowns) {}
+  explicit gaussian_system(std::size_t unknowns) : solution(unknowns) {}
 
   numbers solution;
 
@@ -57,16 +57,16 @@ class linear_system {
   std::map<std::size_t, numbers> rows_;
 };
 
-struct attempt {
+struct fit_attempt {
   std::size_t reach = 0;  // how many of the samples it fits, from the first
-  std::optional<formula> whole;
+  std::optional<index_formula> whole;
 };
 
 /// Solves for the weights of some terms. A sample that the present solution fits adds no equation, so once a later one
 /// has changed the solution, the search starts over.
-inline attempt solve(const std::vector<term>& terms, const std::vector<sample>& samples) {
-  linear_system system(terms.size() + 1);
-  linear_system::numbers equation(terms.size() + 2, 1);
+inline fit_attempt solve(const std::vector<index_term>& terms, const std::vector<address_sample>& samples) {
+  gaussian_system system(terms.size() + 1);
+  gaussian_system::numbers equation(terms.size() + 2, 1);
   std::size_t reach = 0;
   for (std::size_t at = 0; at < samples.size();) {
     for (std::size_t i = 0; i < terms.size(); ++i) equation[i + 1] = static_cast<long double>(terms[i](samples[at].at));
@@ -76,29 +76,31 @@ inline attempt solve(const std::vector<term>& terms, const std::vector<sample>& 
     if (!system.add(equation)) return {reach, {}};
     at = system.rank() == rank ? at + 1 : 0;
   }
-  formula found{std::llround(system.solution[0]), {}, {}};
+  index_formula found{std::llround(system.solution[0]), {}, {}};
   for (std::size_t i = 0; i < terms.size(); ++i)
     if (const long long weight = std::llround(system.solution[i + 1]); weight != 0)
       found.terms.emplace_back(weight, terms[i]);
-  const auto fits = [&](const sample& it) { return found(it.at) == it.element; };
+  const auto fits = [&](const address_sample& it) { return found(it.at) == it.element; };
   if (!std::all_of(samples.begin(), samples.end(), fits)) return {reach, {}};  // the weights are not whole
   return {samples.size(), found};
 }
 
 /// `counters` are what a kernel might divide, and `divisors` what it might divide them by.
-inline std::optional<formula> fit_quotients(std::vector<term> terms, const std::vector<sample>& samples,
-                                            const std::vector<term>& counters, const std::set<long long>& divisors) {
+inline std::optional<index_formula> fit_quotients(std::vector<index_term> terms,
+                                                  const std::vector<address_sample>& samples,
+                                                  const std::vector<index_term>& counters,
+                                                  const std::set<long long>& divisors) {
   constexpr int most_quotients = 5;
-  attempt best = solve(terms, samples);
+  fit_attempt best = solve(terms, samples);
   for (int added = 0; !best.whole && added < most_quotients; ++added) {
     // Try each candidate only on the samples up to some way past the failure. Only the winner is fitted to all of them.
     const std::size_t failure = best.reach;
-    const std::vector<sample> nearby(
+    const std::vector<address_sample> nearby(
         samples.begin(), samples.begin() + static_cast<std::ptrdiff_t>(std::min(samples.size(), 2 * failure + 1024)));
-    std::optional<term> chosen;
+    std::optional<index_term> chosen;
     std::size_t longest = failure;
     for (const bool is_shifted : {false, true}) {
-      for (term quotient : counters) {
+      for (index_term quotient : counters) {
         const long long value = quotient(samples[failure].at);
         std::set<long long> tried = divisors;
         tried.insert(std::max(value, 2LL));
@@ -123,11 +125,11 @@ inline std::optional<formula> fit_quotients(std::vector<term> terms, const std::
 }
 
 /// `100 * (tx / 16) + tx % 16` comes out of the fit as `tx + 84 * (tx / 16)`. This writes it back as digits.
-inline formula as_digits(formula it) {
+inline index_formula as_digits(index_formula it) {
   for (auto& [weight, lower] : it.terms) {
-    std::pair<long long, term>* next = nullptr;
+    std::pair<long long, index_term>* next = nullptr;
     for (auto& other : it.terms) {
-      const term& higher = other.second;
+      const index_term& higher = other.second;
       if (higher.weights == lower.weights && higher.offset == lower.offset && higher.modulus == 0 &&
           higher.divisor > lower.divisor && higher.divisor % lower.divisor == 0 &&
           (next == nullptr || higher.divisor < next->second.divisor))
@@ -143,16 +145,17 @@ inline formula as_digits(formula it) {
 }
 
 /// For a swizzle: any offset for each thread, and the rest linear in block and turn.
-inline std::optional<formula> fit_table(const std::vector<sample>& samples, long long threads) {
-  std::map<long long, sample> first;
-  std::vector<sample> changes;
-  for (const sample& it : samples) {
-    const sample& base = first.emplace(it.at[thread], it).first->second;
-    sample& change = changes.emplace_back(sample{{}, it.element - base.element});
+inline std::optional<index_formula> fit_table(const std::vector<address_sample>& samples, long long threads) {
+  std::map<long long, address_sample> first;
+  std::vector<address_sample> changes;
+  for (const address_sample& it : samples) {
+    const address_sample& base = first.emplace(it.at[thread], it).first->second;
+    address_sample& change = changes.emplace_back(address_sample{{}, it.element - base.element});
     for (const coordinate which : {block_x, block_y, block_z, turn}) change.at[which] = it.at[which] - base.at[which];
   }
-  std::optional<formula> found =
-      solve({term::of(block_x), term::of(block_y), term::of(block_z), term::of(turn)}, changes).whole;
+  std::optional<index_formula> found =
+      solve({index_term::of(block_x), index_term::of(block_y), index_term::of(block_z), index_term::of(turn)}, changes)
+          .whole;
   if (!found) return {};
   std::vector<long long> table(threads);
   for (const auto& [number, it] : first) table[number] = it.element - (*found)(it.at);

@@ -24,7 +24,7 @@ class describer {
     drop_those_that_differ();
   }
 
-  std::string description_of(int site, const findings& launch) const {
+  std::string description_of(int site, const launch_findings& launch) const {
     const bool has_two_ends = is_copy(access_of_site(run_, site).operation);
     if (has_two_ends) site = site_of(site / memory_kinds, memory_kind::shared);
     if (fitted_.count(site) == 0) return "";
@@ -45,7 +45,7 @@ class describer {
 
   static int twin_of(int site) { return site_of(site / memory_kinds, memory_kind::global); }
 
-  lane_set lanes_of(int warp, const access& what) const {
+  lane_set lanes_of(int warp, const memory_access& what) const {
     const long long count =
         std::min<long long>(block_.count() - warp * warp_size, what.matrices != 0 ? 8 * what.matrices : warp_size);
     return every_lane >> (warp_size - count);
@@ -62,13 +62,13 @@ class describer {
   }
 
   std::optional<fitted_access> fit(int site) const {
-    const access& what = access_of_site(run_, site);
+    const memory_access& what = access_of_site(run_, site);
     const memory_kind memory = memory_of_site(site);
     const bool has_two_ends = is_copy(what.operation);
     if (!is_sound(site) || (has_two_ends && (memory == memory_kind::global || !is_sound(twin_of(site))))) return {};
     if ((is_atomic(what.operation) && what.width > 8) || (memory == memory_kind::constant && what.width > 4)) return {};
     fitted_access found{what.operation, what.width, what.matrices, {}, {}, 0};
-    for (const traced& it : seen_.sites.at(site)) found.turns = std::max(found.turns, it.turn + 1);
+    for (const traced_lanes& it : seen_.sites.at(site)) found.turns = std::max(found.turns, it.turn + 1);
     std::set<long long> hints;
     for (const int end : has_two_ends ? std::vector{site, twin_of(site)} : std::vector{site}) {
       const int buffer = buffer_of_site(run_, end);
@@ -76,7 +76,7 @@ class describer {
                              : memory_of_site(end) == memory_kind::global ? run_.totals->sites[end].lowest & -256
                                                                           : 0;
       if (seen_.sites.count(end) == 0 || (buffer < 0 && run_.totals->sites[end].highest - base > 1LL << 38)) return {};
-      const std::optional<formula> index = fit_index(end, base, found.element_bytes());
+      const std::optional<index_formula> index = fit_index(end, base, found.element_bytes());
       if (!index) return {};
       found.ends.push_back({memory_of_site(end), base, *index});
       for (const auto& [weight, each] : index->terms)
@@ -92,29 +92,32 @@ class describer {
     return found;
   }
 
-  std::optional<formula> fit_index(int site, long long base, int element_bytes) const {
-    std::vector<sample> samples;
-    for (const traced& it : seen_.sites.at(site))
+  std::optional<index_formula> fit_index(int site, long long base, int element_bytes) const {
+    std::vector<address_sample> samples;
+    for (const traced_lanes& it : seen_.sites.at(site))
       for_each_lane(it.lanes, [&](int lane) {
         samples.push_back({point_at(block_, it.warp * warp_size + lane, it.block, it.turn),
                            (it.address[lane] - base) / element_bytes});
       });
-    const auto order = [](const sample& it) {
+    const auto order = [](const address_sample& it) {
       return std::tie(it.at[turn], it.at[block_z], it.at[block_y], it.at[block_x], it.at[thread]);
     };
-    std::sort(samples.begin(), samples.end(), [&](const sample& a, const sample& b) { return order(a) < order(b); });
+    std::sort(samples.begin(), samples.end(),
+              [&](const address_sample& a, const address_sample& b) { return order(a) < order(b); });
 
-    std::vector<term> plain;
+    std::vector<index_term> plain;
     for (const coordinate which : {thread_x, thread_y, thread_z, block_x, block_y, block_z, turn})
-      plain.push_back(term::of(which));
-    const term own = term::of(block_.count() == block_.x ? thread_x : thread);
-    std::vector<term> counters = {own, term::of(turn), term::of(block_x), term::of(block_y), term::of(block_z)};
-    if (block_.count() != block_.x) counters.insert(counters.begin(), {term::of(thread_x), term::of(thread_y)});
+      plain.push_back(index_term::of(which));
+    const index_term own = index_term::of(block_.count() == block_.x ? thread_x : thread);
+    std::vector<index_term> counters = {own, index_term::of(turn), index_term::of(block_x), index_term::of(block_y),
+                                        index_term::of(block_z)};
+    if (block_.count() != block_.x)
+      counters.insert(counters.begin(), {index_term::of(thread_x), index_term::of(thread_y)});
     if (run_.totals->sites[site].total.requests <= most_irregular_requests) {
-      const term in_grid = term::of(thread_x).plus(block_.x, block_x);
+      const index_term in_grid = index_term::of(thread_x).plus(block_.x, block_x);
       counters.insert(counters.end(),
                       {own.plus(block_.count(), turn), in_grid, in_grid.plus(1LL * block_.x * grid_.x, turn),
-                       term::of(thread_y).plus(block_.y, block_y)});
+                       index_term::of(thread_y).plus(block_.y, block_y)});
     }
     if (const auto found = fit_quotients(plain, samples, counters, divisors_)) return as_digits(*found);
     return fit_table(samples, block_.count());
@@ -123,7 +126,7 @@ class describer {
   /// Every turn of the traced blocks for which it is known who took part.
   std::vector<warp_turn> turns_of(int site, long long turns) const {
     std::map<std::tuple<unsigned, unsigned, unsigned, int>, std::map<long long, lane_set>> active;
-    for (const traced& it : seen_.sites.at(site))
+    for (const traced_lanes& it : seen_.sites.at(site))
       active[{it.block.x, it.block.y, it.block.z, it.warp}][it.turn] = it.lanes;
     std::vector<warp_turn> all;
     for (const long long number : seen_.blocks) {
@@ -188,7 +191,7 @@ class describer {
   std::map<int, fitted_access> fitted_;
 };
 
-inline void add_descriptions(const launch_run& run, const std::vector<int>& sites, findings& found) {
+inline void add_descriptions(const launch_run& run, const std::vector<int>& sites, launch_findings& found) {
   const describer fits(run);
   for (std::size_t i = 0; i < sites.size(); ++i)
     found.instructions[i].description = fits.description_of(sites[i], found);

@@ -37,18 +37,18 @@ inline void append_product(std::string& sum, long long weight, const std::string
 inline std::string parenthesised(const std::string& code) { return has(code, " ") ? "(" + code + ")" : code; }
 
 /// (weights . coordinates + offset) / divisor % modulus, of which the sum is never negative. A modulus of 0 is none.
-struct term {
+struct index_term {
   point weights{};
   long long offset = 0, divisor = 1, modulus = 0;
 
-  static term of(coordinate which) {
-    term it;
+  static index_term of(coordinate which) {
+    index_term it;
     it.weights[which] = 1;
     return it;
   }
 
-  term plus(long long weight, coordinate which) const {
-    term it = *this;
+  index_term plus(long long weight, coordinate which) const {
+    index_term it = *this;
     it.weights[which] += weight;
     return it;
   }
@@ -78,9 +78,9 @@ struct term {
 };
 
 /// An element's index: a constant, some terms, and where those do not suffice a table with an entry for each thread.
-struct formula {
+struct index_formula {
   long long constant = 0;
-  std::vector<std::pair<long long, term>> terms;
+  std::vector<std::pair<long long, index_term>> terms;
   std::vector<long long> table;
 
   long long operator()(const point& at) const {
@@ -92,7 +92,7 @@ struct formula {
 
 /// A lane takes part only if `of` is at least the limit, or at most it.
 struct condition {
-  term of;
+  index_term of;
   long long limit;
   bool is_upper;
 

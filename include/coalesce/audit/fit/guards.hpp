@@ -24,28 +24,29 @@ struct warp_turn {
 
 /// The candidates: a thread coordinate, alone or modulo a small number, or plus multiples of the block index and the
 /// iteration. `hints` are multipliers that the addresses suggest.
-inline std::vector<term> likely_quantities(dimensions block, dimensions grid, bool has_turns,
-                                           const std::set<long long>& hints) {
-  std::vector<term> all = {term::of(turn), term::of(block_x), term::of(block_y), term::of(block_z)};
+inline std::vector<index_term> likely_quantities(dimensions block, dimensions grid, bool has_turns,
+                                                 const std::set<long long>& hints) {
+  std::vector<index_term> all = {index_term::of(turn), index_term::of(block_x), index_term::of(block_y),
+                                 index_term::of(block_z)};
   const unsigned sizes[] = {block.x, block.y, block.z, static_cast<unsigned>(block.count())},
                  counts[] = {grid.x, grid.y, grid.z};
   for (const coordinate own : {thread_x, thread_y, thread_z, thread}) {
     if (sizes[own] == 1 || (own == thread && block.count() == block.x)) continue;
-    const term base = term::of(own);
+    const index_term base = index_term::of(own);
     const long long size = sizes[own], whole = size * counts[own % 3];
     std::vector<long long> distances = {size, whole};  // the likeliest first, since the first wins a tie
     distances.insert(distances.end(), hints.begin(), hints.end());
     for (const long long factor : {4, 2, 8, 16, 1})
       for (const long long distance : {factor * size, factor * whole, factor * 8})
         if (std::count(distances.begin(), distances.end(), distance) == 0) distances.push_back(distance);
-    std::vector<term> with_blocks = {base};
+    std::vector<index_term> with_blocks = {base};
     for (const long long distance : distances)
       for (const int axis : {own % 3, (own + 1) % 3, (own + 2) % 3})
         if (counts[axis] > 1) with_blocks.push_back(base.plus(distance, coordinate(block_x + axis)));
     all.insert(all.end(), with_blocks.begin(), with_blocks.end());
     for (const long long modulus : {32, 2, 4, 8, 16, 3, 64})
       if (modulus < sizes[own]) all.push_back({base.weights, 0, 1, modulus});
-    for (const term& it : with_blocks)
+    for (const index_term& it : with_blocks)
       for (const long long distance : distances)
         if (has_turns) all.push_back(it.plus(distance, turn));
   }
@@ -56,7 +57,7 @@ class guard_fitter {
  public:
   guard_fitter(std::vector<warp_turn> turns, dimensions block) : turns_(std::move(turns)), block_(block) {}
 
-  std::optional<std::vector<condition>> fit(const std::vector<term>& quantities) {
+  std::optional<std::vector<condition>> fit(const std::vector<index_term>& quantities) {
     constexpr std::size_t most_conditions = 6;
     std::vector<condition> chosen, all;
     for (auto open = first_open(); open != turns_.end(); open = first_open()) {
@@ -85,17 +86,17 @@ class guard_fitter {
   }
 
   /// A quantity is a part from the thread plus a part from the block and turn, so each is computed once.
-  std::vector<long long> thread_parts(const term& it) const {
+  std::vector<long long> thread_parts(const index_term& it) const {
     std::vector<long long> parts(block_.count() + warp_size);
     for (long long number = 0; number < block_.count(); ++number)
       parts[number] = it(point_at(block_, number, {0, 0, 0}, 0));
     return parts;
   }
-  static long long warp_part(const term& of, const warp_turn& it) {
+  static long long warp_part(const index_term& of, const warp_turn& it) {
     return of({0, 0, 0, 0, it.block.x, it.block.y, it.block.z, it.turn});
   }
 
-  void add_limits(const term& of, std::vector<condition>& all) const {
+  void add_limits(const index_term& of, std::vector<condition>& all) const {
     const std::vector<long long> parts = thread_parts(of);
     condition lower{of, 1LL << 62, false}, upper{of, 0, true};
     for (const warp_turn& it : turns_) {

@@ -12,7 +12,7 @@ namespace coalescing::detail::auditing {
 struct fitted_end {
   memory_kind memory;
   long long base;
-  formula index;
+  index_formula index;
 };
 
 struct fitted_access {
@@ -88,7 +88,7 @@ class description_writer {
   }
 
  private:
-  std::string index_code(const formula& index) {
+  std::string index_code(const index_formula& index) {
     std::string sum = index.table.empty() ? "" : as_swizzle(index.table);
     if (sum.empty() && !index.table.empty()) {
       const std::string name = name_ + (tables_.empty() ? "" : "_source");

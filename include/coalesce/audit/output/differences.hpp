@@ -17,7 +17,7 @@ struct described_access {
 
 class description_matcher {
  public:
-  explicit description_matcher(const findings& launch) : launch_(launch) {
+  explicit description_matcher(const launch_findings& launch) : launch_(launch) {
     for (const audited_instruction& it : launch.instructions) open_.push_back(&it);
   }
 
@@ -29,7 +29,7 @@ class description_matcher {
           all.end());
     for (const described_access& it : all) compare_with_nearest(it);
 
-    findings rest;
+    launch_findings rest;
     for (const audited_instruction* it : open_) rest.instructions.push_back(*it);
     for (const audited_line& line : lines_of(rest)) {
       const audited_instruction& it = line.sum;
@@ -140,7 +140,7 @@ class description_matcher {
     found_.emplace_back(trimmed(message_at(at, launch_, "error", words)));
   }
 
-  const findings& launch_;
+  const launch_findings& launch_;
   group open_;
   std::vector<std::string> found_;
 };

@@ -144,25 +144,25 @@ inline const char* severity_of(const audited_instruction& it) {
   return is_seen_to_waste(it) || it.certainty == certainty::unknown ? "warning" : "note";
 }
 
-inline std::string size_of_launch(const findings& it) {
+inline std::string size_of_launch(const launch_findings& it) {
   return product_of(it.grid) + (it.grid.count() == 1 ? " block of " : " blocks of ") + product_of(it.block) +
          " threads";
 }
 
-inline std::string shape_of(const findings& it) {
+inline std::string shape_of(const launch_findings& it) {
   return it.architecture + ", " + size_of_launch(it) +
          (it.cluster.count() == 1 ? "" : ", in clusters of " + product_of(it.cluster));
 }
 
 /// Empty if there is no forecast, or no waste.
-inline std::string stake_of(const audited_instruction& it, const findings& launch) {
+inline std::string stake_of(const audited_instruction& it, const launch_findings& launch) {
   return launch.time && is_seen_to_waste(it) ? stake_sentence(*launch.time, it.microseconds_at_stake.value_or(0)) : "";
 }
 
-inline std::string time_of(const findings& launch) { return launch.time ? time_sentence(*launch.time) : ""; }
+inline std::string time_of(const launch_findings& launch) { return launch.time ? time_sentence(*launch.time) : ""; }
 
 /// A summary of how exact the figures are, and what was not checked.
-inline std::string standing_of(const findings& it) {
+inline std::string standing_of(const launch_findings& it) {
   if (it.counters.empty()) return "The launch was not audited.";
   certainty weakest = certainty::exact;
   for (const counter& each : it.counters) weakest = std::max(weakest, each.certainty);

@@ -18,7 +18,7 @@ inline constexpr const char* source_style =
 
 class launch_page {
  public:
-  launch_page(const findings& launch, std::string anchor) : launch_(launch), anchor_(std::move(anchor)) {
+  launch_page(const launch_findings& launch, std::string anchor) : launch_(launch), anchor_(std::move(anchor)) {
     for (const audited_fault& it : launch.faults)
       add(it.lines.front(), "error", it.kind + ": " + it.message, element("pre", instruction_text(it.offset, it.sass)));
     for (const audited_line& line : lines_of(launch))
@@ -92,14 +92,14 @@ class launch_page {
     return out;
   }
 
-  const findings& launch_;
+  const launch_findings& launch_;
   const std::string anchor_;
   int count_ = 0;
   std::string rows_;
   std::map<std::string, std::map<int, std::string>> notes_;  // by file and line
 };
 
-inline std::string as_html(const std::string& title, const std::vector<findings>& launches) {
+inline std::string as_html(const std::string& title, const std::vector<launch_findings>& launches) {
   source_files sources;
   std::string contents, sections;
   for (std::size_t i = 0; i < launches.size(); ++i) {

@@ -82,7 +82,7 @@ inline std::string json_of(const audited_fault& it) {
       .object();
 }
 
-inline json_list as_json(const findings& launch) {
+inline json_list as_json(const launch_findings& launch) {
   json_list counters, certainties;
   for (const counter& it : launch.counters) {
     counters.number(it.name, it.value, it.certainty != certainty::unknown);

@@ -19,7 +19,7 @@ inline std::string uri_of(const std::string& file) {
 }
 
 /// GitHub refuses a result without a physical location, so one that has no line stands at the kernel's.
-inline std::string sarif_location(const source_line& line, const findings& launch) {
+inline std::string sarif_location(const source_line& line, const launch_findings& launch) {
   const source_line& at = line.file.empty() ? launch.definition : line;
   json_list place, physical;
   physical.add("artifactLocation", json_list().text("uri", uri_of(at.file.empty() ? launch.symbol : at.file)).object());
@@ -44,8 +44,8 @@ inline std::string sarif_message(const std::string& words) {
 }
 
 /// `failures` has those of a gate for each launch, or is empty.
-inline std::string as_sarif(const std::vector<findings>& launches,
-                            const std::vector<std::vector<failure>>& failures = {}) {
+inline std::string as_sarif(const std::vector<launch_findings>& launches,
+                            const std::vector<std::vector<gate_failure>>& failures = {}) {
   const std::pair<const char*, const char*> rules[] = {
       {"out_of_bounds", "An access lies outside its buffer"},
       {"misaligned", "An address is no multiple of its access's width"},
@@ -61,7 +61,7 @@ inline std::string as_sarif(const std::vector<findings>& launches,
       {"gate", "A budget or the baseline is not kept"}};
   json_list results;
   for (std::size_t i = 0; i < launches.size(); ++i) {
-    const findings& launch = launches[i];
+    const launch_findings& launch = launches[i];
     const auto add = [&](const std::string& rule, const char* level, const source_line& at, const std::string& words,
                          const source_line& other = {}) {
       json_list result;
@@ -83,7 +83,7 @@ inline std::string as_sarif(const std::vector<findings>& launches,
         add("not_known", "note", it.lines.front(), summary_of(it) + ", because " + it.reason + ".");
     }
     for (const open_question& it : launch.not_checked) add("not_known", "note", it.at, question_phrase(it) + ".");
-    for (const failure& it : i < failures.size() ? failures[i] : std::vector<failure>{})
+    for (const gate_failure& it : i < failures.size() ? failures[i] : std::vector<gate_failure>{})
       if (!it.is_fault) add("gate", "error", it.at, it.message + ".");
   }
   json_list driver, log;

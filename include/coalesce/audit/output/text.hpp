@@ -18,13 +18,13 @@ inline std::string shown_path(const std::string& file) {
 }
 
 /// Without a line, the kernel's name stands in its place.
-inline std::string message_at(const source_line& at, const findings& launch, const char* severity,
+inline std::string message_at(const source_line& at, const launch_findings& launch, const char* severity,
                               const std::string& words) {
   const std::string place = at.file.empty() ? launch.kernel : shown_path(at.file) + ":" + std::to_string(at.line);
   return for_terminal(place + ": " + severity + ": " + words) + "\n";
 }
 
-inline std::string callers_of(const std::vector<source_line>& lines, const findings& launch) {
+inline std::string callers_of(const std::vector<source_line>& lines, const launch_findings& launch) {
   const source_line helper{lines.front().helper_file, lines.front().helper_line};
   return (helper.file.empty() ? "" : message_at(helper, launch, "note", "in the helper here")) +
          (lines.size() < 2 ? "" : message_at(lines.back(), launch, "note", "inlined from here"));
@@ -41,7 +41,7 @@ inline std::string instruction_text(unsigned offset, const std::string& sass) {
   return hexadecimal(offset) + "  " + for_terminal(sass);
 }
 
-inline std::string fault_as_text(const audited_fault& it, const char* severity, const findings& launch,
+inline std::string fault_as_text(const audited_fault& it, const char* severity, const launch_findings& launch,
                                  detail_level level) {
   const bool is_brief = level == detail_level::brief;
   std::string out = message_at(it.lines.front(), launch, severity, fault_phrase(it));
@@ -53,7 +53,7 @@ inline std::string fault_as_text(const audited_fault& it, const char* severity, 
          callers_of(it.other_lines, launch);
 }
 
-inline std::string line_as_text(const audited_line& line, const findings& launch, detail_level level) {
+inline std::string line_as_text(const audited_line& line, const launch_findings& launch, detail_level level) {
   constexpr std::size_t usually_shown = 4;
   const audited_instruction& sum = line.sum;
   std::string out = message_at(sum.lines.front(), launch, severity_of(sum),
@@ -87,7 +87,7 @@ inline std::string line_as_text(const audited_line& line, const findings& launch
 }
 
 /// A brief text has one line for each source line that is not clean.
-inline std::string as_text(const findings& launch, detail_level level) {
+inline std::string as_text(const launch_findings& launch, detail_level level) {
   std::string out = "== " + for_terminal(launch.kernel) + ": " + shape_of(launch) + "\n";
   for (const audited_fault& it : launch.faults) out += fault_as_text(it, "error", launch, level);
   for (const audited_fault& it : launch.warnings) out += fault_as_text(it, "warning", launch, level);
@@ -115,7 +115,7 @@ inline constexpr const char* descriptions_preamble =
     "#include <coalesce/check.hpp>\n\nnamespace co = coalescing;\nusing namespace co::symbols;\n";
 
 /// As C++, in the order of the code. The comments end in a full stop, since a backslash there would swallow a line.
-inline std::string descriptions_as_text(const findings& launch) {
+inline std::string descriptions_as_text(const launch_findings& launch) {
   std::vector<const audited_instruction*> all;
   for (const audited_instruction& it : launch.instructions) all.push_back(&it);
   std::stable_sort(all.begin(), all.end(), [](const auto* a, const auto* b) { return a->offset < b->offset; });

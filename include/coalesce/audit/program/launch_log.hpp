@@ -13,7 +13,7 @@ struct distinct_launch {
   std::size_t argument_buffers = 0;
   pages_read evidence;  // the memory contents that its findings depend on
 
-  findings found;
+  launch_findings found;
   std::string problem;  // why it could not be audited
   bool is_picked = true;
   long long count = 0;
@@ -61,7 +61,7 @@ class launch_log {
   distinct_launch& note(distinct_launch& it) {
     ++launches;
     if (it.count++ == 0) std::tie(it.number, it.first) = std::pair(launches, picked.size());
-    for (const forecasting::region& each : it.found.footprint) l2.use(each);
+    for (const forecasting::l2_region& each : it.found.footprint) l2.use(each);
     if (it.is_picked) picked.push_back(&it);
     return it;
   }
@@ -146,7 +146,7 @@ class launch_log {
 
   static void give_up(distinct_launch& it, const std::string& symbol, const std::string& problem) {
     it.problem = problem;
-    findings& found = it.found = {};
+    launch_findings& found = it.found = {};
     found.symbol = symbol;
     found.kernel = demangled(symbol).name;
     found.grid = dimensions_of(it.request.shape.grid);

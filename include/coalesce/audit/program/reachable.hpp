@@ -26,7 +26,7 @@ inline void add_all_reachable(launch_request& request, process_memory& memory) {
 }
 
 /// After a run that read these pages. Whether any buffer was added, so that the launch must be run again.
-inline bool add_reachable_buffers(launch_request& request, const findings& found, const pages_read& seen,
+inline bool add_reachable_buffers(launch_request& request, const launch_findings& found, const pages_read& seen,
                                   process_memory& memory) {
   std::vector<address> words;
   for (const auto& [position, read] : seen.buffers)

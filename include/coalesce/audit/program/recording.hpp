@@ -89,7 +89,7 @@ struct stored_contents : contents {
 };
 
 /// It refers to the text that it was read from.
-class recording {
+class recording_file {
  public:
   struct row {
     std::string place;  // "launches.tsv:3: "
@@ -99,7 +99,7 @@ class recording {
   };
   std::vector<row> rows;
 
-  recording(std::string_view text, const std::string& name) {
+  recording_file(std::string_view text, const std::string& name) {
     consume(text, "\xef\xbb\xbf");
     std::vector<std::string_view> lines = split(text, "\n");
     while (lines.back().empty()) lines.pop_back();

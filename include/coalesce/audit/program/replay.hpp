@@ -15,7 +15,7 @@ struct recorded_memory : process_memory {
 inline std::string lasting_name(std::string_view symbol) { return demangled(std::string(symbol)).name; }
 
 /// The build's kernels of that name with those parameters. Refuses the row if the name has only other parameters.
-inline std::vector<const kernel*> kernels_for(const recording::row& row, const std::vector<kernel>& kernels) {
+inline std::vector<const kernel*> kernels_for(const recording_file::row& row, const std::vector<kernel>& kernels) {
   const std::string name = lasting_name(row.symbol);
   std::vector<const kernel*> found;
   const kernel* changed = nullptr;
@@ -53,9 +53,9 @@ inline void bind_variables(launch_request& request, const std::string& place) {
 }
 
 /// Every row is checked before any is run. `kernels` must outlive the state.
-inline void replay(recording& recorded, const std::vector<kernel>& kernels, program_state& state) {
-  std::vector<std::pair<recording::row*, std::size_t>> picked;  // with the number of kernels that fit
-  for (recording::row& row : recorded.rows) {
+inline void replay(recording_file& recorded, const std::vector<kernel>& kernels, program_state& state) {
+  std::vector<std::pair<recording_file::row*, std::size_t>> picked;  // with the number of kernels that fit
+  for (recording_file::row& row : recorded.rows) {
     if (!state.is_picked(row.symbol) || row.count == 0) continue;
     const auto found = row.parameters == "unknown" ? std::vector<const kernel*>() : kernels_for(row, kernels);
     picked.emplace_back(&row, found.size());

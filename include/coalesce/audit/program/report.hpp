@@ -35,8 +35,8 @@ class program_report {
   explicit program_report(const program_state& state) : state_(state), totals_(state.log) {}
 
   std::string text(detail_level level) const {
-    std::string out = faults(level, &findings::faults, "error") + faults(level, &findings::warnings, "warning") +
-                      lines(level) + open_questions(level);
+    std::string out = faults(level, &launch_findings::faults, "error") +
+                      faults(level, &launch_findings::warnings, "warning") + lines(level) + open_questions(level);
     for (const auto& [key, count] : state_.skipped)
       out += for_terminal(name_in(key.first) + ": warning: " + counted_launches(count) + " not audited, because " +
                           key.second) +
@@ -48,14 +48,14 @@ class program_report {
   }
 
   /// `failures` has those of each distinct launch that was picked. The launches may be many, so they are streamed.
-  void write_json(std::ostream& out, const std::vector<std::vector<failure>>& failures,
-                  const std::vector<failure>& of_program) const {
-    const auto write = [](const failure& it) { return json_at(it.at).text("message", it.message).object(); };
+  void write_json(std::ostream& out, const std::vector<std::vector<gate_failure>>& failures,
+                  const std::vector<gate_failure>& of_program) const {
+    const auto write = [](const gate_failure& it) { return json_at(it.at).text("message", it.message).object(); };
     std::map<const distinct_launch*, std::size_t> places;
     for (const distinct_launch& it : state_.log.distinct)
       if (it.is_picked) places.emplace(&it, places.size());
     const auto object = [&](const distinct_launch& it, bool is_repeat) {
-      findings shown = it.found;
+      launch_findings shown = it.found;
       if (is_repeat) shown.instructions.clear();
       json_list all = as_json(shown);
       all.add("failures", json_array(failures[places.at(&it)], write)).add("not_audited", text_or_null(it.problem));
@@ -82,14 +82,15 @@ class program_report {
   }
 
   /// Where there are no lines, a finding's place is its kernel and its offset.
-  static findings at_offset(const std::string& kernel_name, unsigned offset) {
-    findings it;
+  static launch_findings at_offset(const std::string& kernel_name, unsigned offset) {
+    launch_findings it;
     it.kernel = short_name(kernel_name) + "+" + hexadecimal(offset);
     return it;
   }
 
   /// Each fault once, as its first launch had it.
-  std::string faults(detail_level level, std::vector<audited_fault> findings::*which, const char* severity) const {
+  std::string faults(detail_level level, std::vector<audited_fault> launch_findings::*which,
+                     const char* severity) const {
     struct occurrence {
       const distinct_launch* launch;
       const audited_fault* fault;
@@ -109,7 +110,7 @@ class program_report {
     }
     std::string out;
     for (const occurrence& it : found) {
-      const findings& first = it.launch->found;
+      const launch_findings& first = it.launch->found;
       long long count = 0;
       for (const distinct_launch* each : it.all) count += each->count;
       const bool is_doubtful = state_.misled && it.launch->number >= state_.misled->from_launch;
@@ -157,7 +158,7 @@ class program_report {
     std::string out;
     std::set<std::string> said;
     for (const distinct_launch& it : state_.log.distinct) {
-      findings named;
+      launch_findings named;
       named.kernel = short_name(it.found.kernel);
       const auto say = [&](const source_line& at, const std::string& subject, const std::string& words) {
         const std::string message = message_at(at, named, "warning", words);

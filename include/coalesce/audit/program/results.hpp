@@ -79,7 +79,7 @@ class results_queue {
   /// A warp instruction is one step. Moving a word for each of its lanes takes more, and so does starting a run.
   static double work_of(const distinct_launch& it) {
     constexpr double start = 10e3, word_of_a_request = 25;
-    const findings& found = it.found;
+    const launch_findings& found = it.found;
     double words = 0;
     for (const audited_instruction& each : found.instructions)
       words += static_cast<double>(each.requests) * std::max(each.width / 4, 1);
@@ -89,7 +89,7 @@ class results_queue {
   }
 
   /// A store to an unknown address is taken to stay within the kernel's buffers, and out of those that are `const`.
-  static std::vector<std::size_t> may_write(const launch_request& request, const findings& found) {
+  static std::vector<std::size_t> may_write(const launch_request& request, const launch_findings& found) {
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < request.buffers.size(); ++i) {
       const auto is_this = [i](const written_buffer& it) { return it.index == static_cast<int>(i); };
@@ -144,7 +144,8 @@ class results_queue {
     given_to(launch).wants_results = true;
     given_to(launch).may_race = !it.audited->found.faults.empty();
     page_reader reader(launch, request.buffers, true);
-    findings found = examine(*request.code, request.module->listing_of(*request.code), launch, request.arguments);
+    launch_findings found =
+        examine(*request.code, request.module->listing_of(*request.code), launch, request.arguments);
     outcome made{std::move(reader.seen), std::exchange(found.written, {}), {}};
     if (found.writes_unknown_places)
       for (const std::size_t position : may_write(request, found))

@@ -32,7 +32,7 @@ class program_totals {
     const distinct_launch* last = nullptr;
   };
 
-  findings whole;                     // each instruction of each kernel once, worst first, and the sum of the times
+  launch_findings whole;              // each instruction of each kernel once, worst first, and the sum of the times
   std::vector<kernel_total> kernels;  // longest first
 
   explicit program_totals(const launch_log& log) {

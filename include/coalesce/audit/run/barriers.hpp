@@ -44,7 +44,7 @@ struct block_barrier {
     const word result = kind == barrier_kind::count ? ayes : kind == barrier_kind::all ? ayes == voters : ayes != 0;
     for_each_lane(waiting, [&](int number) {
       warp& it = warps[number];
-      const lane_set lanes = it.lanes_that(path::waiting::for_barrier);
+      const lane_set lanes = it.lanes_that(lane_path::waiting::for_barrier);
       if (result_row >= 0)
         assign(it.rows[result_row], vote_doubt ? row{{}, 0, lanes, vote_doubt} : filled_with(result), lanes);
       if (lanes == it.alive && it.paths.size() == 1 && it.forks.empty()) it.regain_convergence();

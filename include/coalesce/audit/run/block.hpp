@@ -11,7 +11,7 @@ class block_runner {
   tallies& results = kept.results;
 
   explicit block_runner(const run_context& context) : kept(context), context_(context) {
-    if (context.purpose == purpose::results) kept.global.most_words = 1 << 25;
+    if (context.purpose == run_purpose::results) kept.global.most_words = 1 << 25;
   }
 
   /// Runs one cluster. Stops early if an assumption proves wrong, or after `work_allowed` steps.
@@ -53,7 +53,7 @@ class block_runner {
 
   void start(long long cluster) {
     const assumptions& assumed = context_.assumed;
-    if (context_.purpose == purpose::counting) kept.flags.clear();
+    if (context_.purpose == run_purpose::counting) kept.flags.clear();
     if (resident_ == 0 && assumed.watched_buffers.empty() &&
         assumed.contested_buffers.empty()) {  // nothing refers to these
       kept.completions.clear();

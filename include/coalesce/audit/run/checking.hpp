@@ -20,14 +20,14 @@ class checking_run {
     std::set<int> fresh_variables;
   };
 
-  checking_run(const translation& source, const revised_run& counted, tallies& totals)
+  checking_run(const translated_kernel& source, const revised_run& counted, tallies& totals)
       : source_(source), around_(source.around), counted_(counted), totals_(totals) {}
 
   basis run() {
     const auto is_about_races = [](const auto& it) { return std::get<subject>(it.first) == subject::races; };
     const bool has_open_races = std::any_of(totals_.questions.begin(), totals_.questions.end(), is_about_races);
     for (std::size_t index = 0; index < counted_.code->accesses.size(); ++index) {
-      const access& it = counted_.code->accesses[index];
+      const memory_access& it = counted_.code->accesses[index];
       const bool is_distrusted = counted_.assumed.distrusted_accesses.count(static_cast<int>(index)) != 0;
       if (!(is_distrusted && it.polls) && !(has_open_races && (it.decides || is_distrusted))) continue;
       result_.follows_one_order = true;
@@ -97,7 +97,7 @@ class checking_run {
     do {  // what this run alone reaches may bring up another buffer
       checked.assumed.contested_buffers.insert(contested.begin(), contested.end());
       try {
-        checked.repeat(source_, purpose::checking, [&](const run_context& context) { found = attempt(context); });
+        checked.repeat(source_, run_purpose::checking, [&](const run_context& context) { found = attempt(context); });
       } catch (const endless_loop&) {
         return {};
       }
@@ -134,7 +134,7 @@ class checking_run {
 
   int first_contested_access() const {
     for (std::size_t site = 0; site < totals_.sites.size(); site += memory_kinds) {
-      const access& it = counted_.code->accesses[site / memory_kinds];
+      const memory_access& it = counted_.code->accesses[site / memory_kinds];
       if (it.polls ||
           (it.writes() && totals_.contested_buffers.count(around_.buffer_near(totals_.sites[site].lowest)) != 0))
         return it.instruction;
@@ -142,7 +142,7 @@ class checking_run {
     return 0;
   }
 
-  const translation& source_;
+  const translated_kernel& source_;
   const environment& around_;
   const revised_run& counted_;
   tallies& totals_;

@@ -83,14 +83,14 @@ class cluster_run {
   /// Whether a wait may still end by itself, as one with a limit on its tries does.
   bool may_time_out() const {
     return !state_.disorder && std::any_of(warps_.begin(), warps_.end(), [](const warp& it) {
-      return it.lanes_that(path::waiting::for_memory) != 0;
+      return it.lanes_that(lane_path::waiting::for_memory) != 0;
     });
   }
 
   /// Called when no thread can make progress. `is_alone` is false if clusters that were not run might have released
   /// them.
   void resolve_standstill(bool is_alone) {
-    std::vector<fault> waits;
+    std::vector<run_fault> waits;
     doubt unless = state_.disorder;
     for (const warp& it : warps_) {
       if (it.is_done()) continue;
@@ -102,12 +102,12 @@ class cluster_run {
         return state_.context.revised.distrust(waits.back().side.access);
       if (!is_alone) unless = {doubt::reason::other_blocks, waits.back().side.instruction};
     }
-    const auto urgency = [](const fault& it) {
+    const auto urgency = [](const run_fault& it) {
       return it.circumstance == circumstance::on_mbarrier ? (it.figures[1] != 0 || it.figures[0] < 0 ? 0 : 1)
              : it.circumstance == circumstance::on_flag   ? 1
                                                           : 2;
     };
-    fault found =
+    run_fault found =
         *std::min_element(waits.begin(), waits.end(), [&](auto& a, auto& b) { return urgency(a) < urgency(b); });
     if (unless) {
       state_.lose_order(found.side.instruction, unless);
@@ -116,8 +116,8 @@ class cluster_run {
       for (int rank = 0; rank < state_.blocks; ++rank) barriers_[rank].release(block_at(rank), true);
       return;
     }
-    const auto elsewhere = std::find_if(waits.begin(), waits.end(),
-                                        [&](const fault& it) { return it.side.instruction != found.side.instruction; });
+    const auto elsewhere = std::find_if(
+        waits.begin(), waits.end(), [&](const run_fault& it) { return it.side.instruction != found.side.instruction; });
     if (elsewhere != waits.end()) found.other = elsewhere->side;
     results_.add(found);
     results_.leave_open(subject::counters, found.side.instruction, {doubt::reason::deadlock, found.side.instruction});
@@ -155,10 +155,11 @@ class cluster_run {
     it.paths = {{0, it.alive}};
   }
 
-  fault wait_of(const warp& it) const {
-    if (it.lanes_that(path::waiting::for_memory) != 0) return it.last_wait;
-    const auto waits = std::find_if(it.paths.begin(), it.paths.end(),
-                                    [](const path& each) { return each.waits == path::waiting::for_barrier; });
+  run_fault wait_of(const warp& it) const {
+    if (it.lanes_that(lane_path::waiting::for_memory) != 0) return it.last_wait;
+    const auto waits = std::find_if(it.paths.begin(), it.paths.end(), [](const lane_path& each) {
+      return each.waits == lane_path::waiting::for_barrier;
+    });
     return {fault_kind::deadlock,
             state_.side(waits->next - 1, -1, it, first_lane(waits->lanes)),
             {},
@@ -169,26 +170,27 @@ class cluster_run {
   }
 
   void take_turn(warp& it, int idle_rounds) {
-    for (path& each : it.paths) {
-      if (each.waits != path::waiting::for_memory) continue;
-      each.waits = path::waiting::no;
+    for (lane_path& each : it.paths) {
+      if (each.waits != lane_path::waiting::for_memory) continue;
+      each.waits = lane_path::waiting::no;
       each.is_retrying = true;
       each.may_fail = idle_rounds > 0;
     }
     for (const long long end = instructions_ + turn_length; instructions_ < end;) {
       const auto runnable = std::find_if(it.paths.rbegin(), it.paths.rend(),
-                                         [](const path& each) { return each.waits == path::waiting::no; });
+                                         [](const lane_path& each) { return each.waits == lane_path::waiting::no; });
       if (runnable != it.paths.rend()) {
         std::swap(*runnable, it.paths.back());
         run_path(it);
       } else if (steering_.warp_sync.resume_a_group(it, false)) {
         continue;
-      } else if (it.lanes_that(path::waiting::for_the_others) != 0) {
+      } else if (it.lanes_that(lane_path::waiting::for_the_others) != 0) {
         it.end_yield();
-      } else if (it.lanes_that(path::waiting::for_memory) != 0) {
-        if (idle_rounds < rounds_before_yielding || !it.resume_a_group(path::waiting::for_convergence, true)) return;
+      } else if (it.lanes_that(lane_path::waiting::for_memory) != 0) {
+        if (idle_rounds < rounds_before_yielding || !it.resume_a_group(lane_path::waiting::for_convergence, true))
+          return;
         ++state_.events;
-      } else if (it.lanes_that(path::waiting::for_barrier) != 0) {
+      } else if (it.lanes_that(lane_path::waiting::for_barrier) != 0) {
         return arrive_at_barriers(it);
       } else if (it.is_done()) {
         barriers_[it.rank].live_warps &= ~lane_bit(it.number);
@@ -199,15 +201,15 @@ class cluster_run {
     }
     ++state_.events;
     if (!steering_.warp_sync.resume_a_group(it, false) && it.has_yielded)
-      it.resume_a_group(path::waiting::for_convergence, true);
+      it.resume_a_group(lane_path::waiting::for_convergence, true);
     if (!it.paths.empty()) std::rotate(it.paths.begin(), it.paths.end() - 1, it.paths.end());
   }
 
   /// A warp arrives at a barrier once none of its lanes can make progress.
   void arrive_at_barriers(const warp& it) {
     if (it.paths.size() > 1 || it.last_store_of_exited.first >= 0) steering_.warp_sync.check_split_at_barrier(it);
-    for (const path& each : it.paths) {
-      if (each.waits != path::waiting::for_barrier) continue;
+    for (const lane_path& each : it.paths) {
+      if (each.waits != lane_path::waiting::for_barrier) continue;
       const step& wait = code_.last_step_before(each.next);
       barriers_[it.rank].arrive(wait, inputs_of(wait, it), it, each.lanes);
     }
@@ -263,7 +265,7 @@ class cluster_run {
                                lanes)) {  // the instruction has written no register yet, and is repeated
         count(owner, start, it->instruction, it - first + 1);
         owner.paths.back().next = it->instruction;
-        owner.paths.back().waits = path::waiting::for_memory;
+        owner.paths.back().waits = lane_path::waiting::for_memory;
         return;
       }
     }
@@ -279,7 +281,7 @@ class cluster_run {
   steering steering_;
   std::vector<warp> fresh_, warps_;
   effects effects_;
-  const row* inputs_[access::data + most_words_moved] = {};
+  const row* inputs_[memory_access::data + most_words_moved] = {};
   long long instructions_ = 0;
   bool has_hung_ = false;
 };

@@ -15,7 +15,7 @@ struct written_values {
   bool is_uniform = false;
 };
 
-inline touch_kind kind_of_touch(const access& it, memory_kind memory) {
+inline touch_kind kind_of_touch(const memory_access& it, memory_kind memory) {
   const bool is_atomic_for_all = it.scope == atomic_scope::device && it.is_atomic_by_itself();
   return it.writes(memory)   ? (is_atomic_for_all ? atomic_write : plain_write)
          : is_atomic_for_all ? atomic_read
@@ -29,8 +29,8 @@ class conflict_judge {
   conflict_judge(cluster_state& cluster, memory_contents& contents)
       : cluster_(cluster), order_(cluster.order), contents_(contents), around_(cluster.context.around) {}
 
-  const access& what() const { return request_->what(); }
-  const access& access_of(const touch& it) const { return cluster_.access_at(it.access); }
+  const memory_access& what() const { return request_->what(); }
+  const memory_access& access_of(const touch& it) const { return cluster_.access_at(it.access); }
 
   completion completion_of(const touch& it) const {
     if (it.pending < 0) return {it.time};
@@ -108,7 +108,7 @@ class conflict_judge {
 
   /// In shared memory, the store that a polling load waits for is a plain STS. Any thread may initialise an mbarrier.
   bool are_atomic_together(const touch& earlier) const {
-    const access &a = access_of(earlier), &b = what();
+    const memory_access &a = access_of(earlier), &b = what();
     if (a.agent == agent::tensor_core && b.agent == agent::tensor_core) return true;  // products are made in order
     if (request_->memory == memory_kind::shared && (a.polls || b.polls ||
                                                     (a.agent == agent::mbarrier && b.agent == agent::mbarrier &&
@@ -125,7 +125,7 @@ class conflict_judge {
   void guard_values(const touch& earlier) {
     for (const auto& [reader, writer] : {std::pair<const touch*, const touch*>(&earlier, &now_),
                                          std::pair<const touch*, const touch*>(&now_, &earlier)}) {
-      const access &load = access_of(*reader), &store = access_of(*writer);
+      const memory_access &load = access_of(*reader), &store = access_of(*writer);
       if (!is_write(writer->kind) || !writer->changes) continue;
       if (load.atomic == atomic_kind::spin && is_write(earlier.kind) && is_write(now_.kind))
         cluster_.results.sites[site_of(reader->access, request_->memory)].weaken(
@@ -134,7 +134,9 @@ class conflict_judge {
       store.has_data || store.agent == agent::mbarrier ? cluster_.context.revised.distrust(reader->access)
                                                        : contents_.want_store(store.instruction);
     }
-    const auto commutes = [](const access& it) { return is_atomic(it.operation) && it.atomic < atomic_kind::exchange; };
+    const auto commutes = [](const memory_access& it) {
+      return is_atomic(it.operation) && it.atomic < atomic_kind::exchange;
+    };
     if (is_write(earlier.kind) && is_write(now_.kind) && now_.changes &&
         !(commutes(access_of(earlier)) && commutes(what())))
       contents_.forget(request_->memory, request_->rank, address_, earlier.bytes & now_.bytes,
@@ -171,7 +173,7 @@ class conflict_judge {
     return has_met;
   }
 
-  fault fault_between(fault_kind kind, const touch& earlier, int other_lane, int lane, int byte) const {
+  run_fault fault_between(fault_kind kind, const touch& earlier, int other_lane, int lane, int byte) const {
     const auto side_of = [&](const touch& it, int its_lane) {
       return fault_side{access_of(it).instruction, it.access, around_.block_of(it.cluster, order_.rank_of(it.warp)),
                         it.warp % cluster_.warps_per_block * warp_size + its_lane};
@@ -182,7 +184,7 @@ class conflict_judge {
 
   /// Handles two unordered accesses to one byte. Returns false if the conflict is benign, or may not happen.
   bool judge(const touch& earlier, int other_lane, int lane, int byte) {
-    const access &first = access_of(earlier), &second = what();
+    const memory_access &first = access_of(earlier), &second = what();
     doubt unless;
     if (request_->memory == memory_kind::shared && address_ < 0) return true;  // the toolkit's own records
     if (is_write(earlier.kind) && is_write(now_.kind) && now_.shape != nullptr && earlier.shape != nullptr &&
@@ -217,19 +219,19 @@ class conflict_judge {
       cluster_.results.leave_open(subject::races, second.instruction, unless);
       return unless.why != doubt::reason::equal_values || cluster_.is_counting();
     }
-    fault found = fault_between(fault_kind::race, earlier, other_lane, lane, byte);
+    run_fault found = fault_between(fault_kind::race, earlier, other_lane, lane, byte);
     if (completion_of(earlier).time == never) found.circumstance = circumstance::in_flight;
     cluster_.results.add(found);
     return true;
   }
 
   /// Requests that the values of two stores be computed. Returns false if they already are.
-  bool want_values(const access& first) {
+  bool want_values(const memory_access& first) {
     if (first.has_data && what().has_data && contents_.tracks(request_->memory, address_) && !cluster_.is_counting())
       return false;
     cluster_.look_closer(what().instruction, static_cast<std::uint64_t>(first.instruction));
     if (cluster_.is_counting()) return true;
-    for (const access* it : {&first, &what()}) contents_.want_store(it->instruction);
+    for (const memory_access* it : {&first, &what()}) contents_.want_store(it->instruction);
     const int buffer = request_->memory == memory_kind::global ? around_.buffer_near(address_) : -1;
     if (buffer >= 0) cluster_.context.revised.watch(buffer);
     return true;
@@ -238,7 +240,7 @@ class conflict_judge {
   /// The PTX ISA requires the fence after any ordinary access. Much working code omits it after a read or after
   /// cp.async.
   void check_proxy_fence(const touch& earlier, const completion& done) {
-    const access& first = access_of(earlier);
+    const memory_access& first = access_of(earlier);
     if (first.agent != agent::thread || first.is_in_tensor_memory || earlier.cluster != now_.cluster ||
         done.time == never || cluster_.disorder)
       return;
@@ -248,7 +250,8 @@ class conflict_judge {
     for (lane_set rest = (now_.sure & lane_bit(lane)) != 0 ? unfenced : 0; rest != 0; rest &= rest - 1) {
       const line_mask shared = earlier.bytes_of(first_lane(rest)) & now_.bytes;
       if (shared == 0) continue;
-      fault found = fault_between(fault_kind::missing_proxy_fence, earlier, first_lane(rest), lane, first_byte(shared));
+      run_fault found =
+          fault_between(fault_kind::missing_proxy_fence, earlier, first_lane(rest), lane, first_byte(shared));
       found.is_warning = !is_write(earlier.kind) || is_copy(first.operation);
       if (found.is_warning && cluster_.fences.has_proxy_fence(now_.warp, done.time))
         return;  // after the barrier, as Triton has it

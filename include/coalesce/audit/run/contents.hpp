@@ -24,7 +24,7 @@ class memory_contents {
         around_(cluster.context.around),
         assumed_(cluster.context.assumed),
         revised_(cluster.context.revised) {
-    const bool wants_results = cluster.context.purpose == purpose::results;
+    const bool wants_results = cluster.context.purpose == run_purpose::results;
     for (const memory_kind memory : {memory_kind::global, memory_kind::shared, memory_kind::local})
       cares_[static_cast<int>(memory)] = cluster.context.code.depends_on(memory) || wants_results;
     cares_[static_cast<int>(memory_kind::global)] |= !assumed_.watched_buffers.empty();
@@ -42,7 +42,7 @@ class memory_contents {
     shared_.clear();
     local_.clear();
     shared_is_lost_ = {};
-    std::fill_n(may_be_written_, memory_kinds, cluster_.context.purpose != purpose::checking);
+    std::fill_n(may_be_written_, memory_kinds, cluster_.context.purpose != run_purpose::checking);
   }
 
   void start_request(int access_index) {
@@ -167,7 +167,7 @@ class memory_contents {
     bool has_contents, is_watched;
   };
 
-  bool makes_stand_ins() const { return cluster_.context.purpose != purpose::results; }
+  bool makes_stand_ins() const { return cluster_.context.purpose != run_purpose::results; }
 
   /// Equal plausible values prove little if they are common ones, such as the result of a comparison or a clamp.
   static outcome compare(const word_part& a, const word_part& b) {

@@ -13,7 +13,7 @@
 namespace coalescing::detail::auditing {
 
 /// A launch is run for up to three purposes. See grid.hpp.
-enum class purpose {
+enum class run_purpose {
   counting,  // what depends on the order of threads is unknown, so the figures hold for any order
   checking,  // one possible order is followed, with the values that counting does not need
   results,   // the same, only for what is stored
@@ -35,7 +35,7 @@ struct observers {
 struct run_context {
   const environment& around;
   const executable& code;
-  auditing::purpose purpose;
+  auditing::run_purpose purpose;
   const assumptions& assumed;
   revisions& revised;
   touched_bytes* touched;  // null if no conflict between clusters is looked for
@@ -109,11 +109,11 @@ class cluster_state {
   }
 
   std::size_t warps() const { return static_cast<std::size_t>(blocks) * warps_per_block; }
-  bool is_counting() const { return context.purpose == purpose::counting; }
+  bool is_counting() const { return context.purpose == run_purpose::counting; }
   bool is_observed(const warp& it) const {
     return context.watching.block < 0 || context.watching.block == block_numbers[it.rank];
   }
-  const access& access_at(int index) const { return context.code.accesses[index]; }
+  const memory_access& access_at(int index) const { return context.code.accesses[index]; }
 
   fault_side side(int instruction, int access_index, const warp& owner, int lane) const {
     return {instruction, access_index, block_numbers[owner.rank], owner.number * warp_size + lane};

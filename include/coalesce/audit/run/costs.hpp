@@ -22,9 +22,9 @@ inline rule rule_of(int version, const request& asked) {
 }
 
 /// A compare-and-swap in shared memory takes two wavefronts where another atomic takes one.
-inline int passes_of(const access& it) { return it.atomic == atomic_kind::swap ? 2 : 1; }
+inline int passes_of(const memory_access& it) { return it.atomic == atomic_kind::swap ? 2 : 1; }
 
-inline cost cost_on(int version, const access& it, const request& asked) {
+inline cost cost_on(int version, const memory_access& it, const request& asked) {
   cost found = cost_under(rule_of(version, asked), asked);
   if (asked.space == space::shared) {
     found.transactions *= passes_of(it);
@@ -35,7 +35,7 @@ inline cost cost_on(int version, const access& it, const request& asked) {
 
 /// A request of an access with no lanes yet. Local memory is costed a word at a time, and the hardware counts a wide
 /// constant load once.
-inline request blank_request(const access& it, memory_kind memory) {
+inline request blank_request(const memory_access& it, memory_kind memory) {
   request asked;
   asked.space = memory == memory_kind::shared     ? space::shared
                 : memory == memory_kind::constant ? space::constant
@@ -51,9 +51,9 @@ struct priced {
   doubt::reason only_a_bound = doubt::reason::none;
   extremes figures;
   int in_counter = 0;
-  long long lowest = 0, highest = 0;         // of the addresses
-  long long low_bits = 0;                    // that any address has
-  mutable const footprint* shape = nullptr;  // once the check for races has needed it
+  long long lowest = 0, highest = 0;                 // of the addresses
+  long long low_bits = 0;                            // that any address has
+  mutable const request_footprint* shape = nullptr;  // once the check for races has needed it
 };
 
 /// Each round of a spin loop spends a fixed number of wavefronts on the swap, for each group that still waits. The
@@ -74,7 +74,7 @@ inline int sectors_in_l1(const request& asked) {
   return static_cast<int>(pairs.size());
 }
 
-inline priced price(int version, const access& what, const request& asked) {
+inline priced price(int version, const memory_access& what, const request& asked) {
   const rule under = rule_of(version, asked);
   priced it;
   it.exists = under.exists;
@@ -115,7 +115,7 @@ class cost_cache {
   explicit cost_cache(int version) : version_(version), entries_(size) {}
 
   /// The addresses in the result count from `base`. `other_end` is null unless the access is a copy.
-  const priced& price_of(const access& it, memory_kind memory, lane_set lanes, const lane_addresses& addresses,
+  const priced& price_of(const memory_access& it, memory_kind memory, lane_set lanes, const lane_addresses& addresses,
                          const lane_addresses* other_end, long long& base) {
     key wanted;
     wanted.kind = static_cast<word>(memory) | static_cast<word>(it.operation) << 4 | it.width << 12 |

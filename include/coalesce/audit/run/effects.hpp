@@ -21,7 +21,7 @@ class effects {
   /// False if the path has to wait.
   bool run(const step& it, const row* const* in, warp& owner, lane_set lanes) {
     if (it.does == action::access) {
-      const access& what = state_.access_at(it.target);
+      const memory_access& what = state_.access_at(it.target);
       if (what.polls && what.needs_values && gives_way(it, owner)) return false;
       results_.work += request_work;
       memory_.run(it, in, owner, lanes);
@@ -47,7 +47,7 @@ class effects {
 
   /// A polling load yields to the other warps before each retry.
   bool gives_way(const step& it, warp& owner) {
-    path& current = owner.paths.back();
+    lane_path& current = owner.paths.back();
     if (std::exchange(current.is_retrying, false) || std::exchange(owner.last_poll, it.instruction) < it.instruction)
       return false;
     owner.last_poll = it.instruction;

@@ -36,14 +36,14 @@ class engines {
     const bool fits =
         memory_.check_range(is_store ? from_ : to_, owner, lane_, at.address, bytes.value_or(1), alignment) && bytes;
     if (is_store) {
-      const fault at_exit{fault_kind::race,
-                          cluster_.side(it.instruction, from_.index, owner, lane_),
-                          {},
-                          circumstance::unawaited_at_exit,
-                          memory_kind::shared,
-                          at.address,
-                          {},
-                          true};
+      const run_fault at_exit{fault_kind::race,
+                              cluster_.side(it.instruction, from_.index, owner, lane_),
+                              {},
+                              circumstance::unawaited_at_exit,
+                              memory_kind::shared,
+                              at.address,
+                              {},
+                              true};
       if (fits) touch(from_, owner, at.address, *bytes, memory_.groups.add_bulk_read(owner, at_exit));
       touch_global(to_, owner, memory_.groups.add_bulk_write(owner), is_tensor);
       if (fits) store_contents(at.address);

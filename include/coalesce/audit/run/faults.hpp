@@ -56,7 +56,7 @@ struct fault_side {
   int thread = 0;
 };
 
-struct fault {
+struct run_fault {
   fault_kind kind;
   fault_side side, other = {};
   auditing::circumstance circumstance = auditing::circumstance::none;

@@ -11,7 +11,7 @@ class flag_accesses {
 
   /// In shared memory, the store of a volatile flag is a plain STS.
   bool releases(const placement& it) const {
-    const access& what = it.what();
+    const memory_access& what = it.what();
     const bool is_strong = what.scope != atomic_scope::none ||
                            (it.memory == memory_kind::shared && cluster_.context.code.has_shared_flags);
     return what.writes() && (what.decides || (is_strong && cluster_.fences.has_any()));

@@ -36,7 +36,7 @@ void for_each_line(long long address, long long bytes, Action action) {
 }
 
 /// Addresses count from a base that is a multiple of a line.
-struct footprint {
+struct request_footprint {
   lane_addresses distance{};
   lane_set lanes = 0;
   word used = 0;  // a bit for each byte from a lane's address
@@ -51,7 +51,7 @@ struct footprint {
   line_mask bytes_of(int lane, long long line) const {
     return (distance[lane] & -line_bytes) == line ? line_mask{used} << (distance[lane] & (line_bytes - 1)) : 0;
   }
-  bool operator<(const footprint& other) const {
+  bool operator<(const request_footprint& other) const {
     return std::tie(lanes, used, distance) < std::tie(other.lanes, other.used, other.distance);
   }
 };
@@ -61,8 +61,8 @@ class footprint_table {
   static constexpr std::size_t most_footprints = 1 << 18;
 
   /// Null past the limit. No lane may cross the end of a line.
-  const footprint* find(const lane_addresses& addresses, long long base, lane_set lanes, word used) {
-    footprint wanted{{}, lanes, used, {}, false};
+  const request_footprint* find(const lane_addresses& addresses, long long base, lane_set lanes, word used) {
+    request_footprint wanted{{}, lanes, used, {}, false};
     for_each_lane(lanes, [&](int lane) { wanted.distance[lane] = addresses[lane] - base; });
     const auto place = all_.lower_bound(wanted);
     if (place != all_.end() && !(wanted < *place)) return &*place;
@@ -72,8 +72,8 @@ class footprint_table {
       const long long line = wanted.distance[lane] & -line_bytes;
       const auto found =
           std::find_if(wanted.lines.rbegin(), wanted.lines.rend(), [&](auto& each) { return each.line == line; });
-      footprint::part& it =
-          found == wanted.lines.rend() ? wanted.lines.emplace_back(footprint::part{0, line, 0}) : *found;
+      request_footprint::part& it =
+          found == wanted.lines.rend() ? wanted.lines.emplace_back(request_footprint::part{0, line, 0}) : *found;
       wanted.overlaps = wanted.overlaps || (it.bytes & wanted.bytes_of(lane, line)) != 0;
       it.bytes |= wanted.bytes_of(lane, line);
       it.lanes |= lane_bit(lane);
@@ -85,7 +85,7 @@ class footprint_table {
   void clear() { all_.clear(); }
 
  private:
-  std::set<footprint> all_;
+  std::set<request_footprint> all_;
 };
 
 }  // namespace coalescing::detail::auditing

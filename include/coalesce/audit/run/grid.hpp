@@ -20,11 +20,11 @@ class launch_run {
 
   launch_run(const environment& its_environment, const listing& its_text)
       : around(its_environment), text(its_text), source_(around, text) {
-    counted_.repeat(source_, purpose::counting, [this](const run_context& context) { attempt(context); });
+    counted_.repeat(source_, run_purpose::counting, [this](const run_context& context) { attempt(context); });
     checked = checking_run(source_, counted_, *totals).run();
   }
 
-  const translation& source() const { return source_; }
+  const translated_kernel& source() const { return source_; }
   const executable& code() const { return *counted_.code; }
   const std::vector<char>& buffer_uses() const { return counted_.uses; }
   bool is_sampled() const { return totals->blocks < around.launch.grid.count(); }
@@ -39,7 +39,7 @@ class launch_run {
   /// Runs those blocks again, on this thread, for an observer.
   void replay(const request_observer& observer) const {
     revisions revised(counted_.assumed, around.buffers.size());
-    const run_context context{around, code(), purpose::counting, counted_.assumed, revised, nullptr, {&observer}};
+    const run_context context{around, code(), run_purpose::counting, counted_.assumed, revised, nullptr, {&observer}};
     block_runner runner(context);
     for_each_cluster([&runner](long long cluster) { runner.run(cluster); });
   }
@@ -48,21 +48,24 @@ class launch_run {
   void replay(const request_observer& observer, const std::vector<long long>& blocks, long long work_each,
               const engine_observer* engines = nullptr) const {
     revisions revised(counted_.assumed, around.buffers.size());
-    run_blocks({around, code(), purpose::counting, counted_.assumed, revised, nullptr, {&observer, nullptr, engines}},
-               blocks, work_each);
+    run_blocks(
+        {around, code(), run_purpose::counting, counted_.assumed, revised, nullptr, {&observer, nullptr, engines}},
+        blocks, work_each);
   }
 
   /// A run that also goes through the branches which only compute. It holds for these blocks alone.
   revised_run with_detours(const std::vector<long long>& blocks, long long work_each) const {
     revised_run all{counted_.assumed, {}, &code(), {}, true};
-    all.repeat(source_, purpose::counting, [&](const run_context& context) { run_blocks(context, blocks, work_each); });
+    all.repeat(source_, run_purpose::counting,
+               [&](const run_context& context) { run_blocks(context, blocks, work_each); });
     return all;
   }
 
   void replay(const revised_run& of, const request_observer& observer, long long block, long long work,
               const path_observer& paths) const {
     revisions revised(of.assumed, around.buffers.size());
-    run_blocks({around, *of.code, purpose::counting, of.assumed, revised, nullptr, {&observer, &paths}}, {block}, work);
+    run_blocks({around, *of.code, run_purpose::counting, of.assumed, revised, nullptr, {&observer, &paths}}, {block},
+               work);
   }
 
   /// Some of the blocks that were run, in order: those of at most `most_of_each` clusters of each stratum.
@@ -171,7 +174,7 @@ class launch_run {
 
   static constexpr long long work_between_locks = 100'000;
 
-  const translation source_;
+  const translated_kernel source_;
   revised_run counted_;
   std::optional<sampler> chosen_;  // empty if the launch asks for all blocks
 };

@@ -22,7 +22,7 @@ class asynchronous_groups {
   /// Each gives the index of a new completion.
   int add_copy(const warp& owner, lane_set lanes) { return add(warps_[owner.index].copies, owner, lanes); }
   int add_bulk_write(const warp& owner) { return add(warps_[owner.index].bulk_writes, owner, 0); }
-  int add_bulk_read(const warp& owner, const fault& at_exit) {
+  int add_bulk_read(const warp& owner, const run_fault& at_exit) {
     warps_[owner.index].last_bulk_read = {add_copy(owner, 0), at_exit};
     return warps_[owner.index].last_bulk_read->first;
   }
@@ -118,7 +118,8 @@ class asynchronous_groups {
     std::deque<pending> copies, bulk_writes, products;
     long long copy_groups = 0, product_groups = 0, awaited_products = 0;
     int tensor_core_slot = -1;
-    std::optional<std::pair<int, fault>> last_bulk_read;  // its completion, and the warning if nothing waits for that
+    std::optional<std::pair<int, run_fault>>
+        last_bulk_read;  // its completion, and the warning if nothing waits for that
   };
   struct warpgroup {
     int slot = -1;

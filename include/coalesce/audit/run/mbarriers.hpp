@@ -69,7 +69,7 @@ class mbarrier_table {
   }
 
   /// The deadlock to report for the last wait that did not pass.
-  fault last_wait;
+  run_fault last_wait;
 
  private:
   struct mbarrier {

@@ -55,7 +55,7 @@ class memory_unit {
 
   /// The access may have run any number of times, with any addresses.
   void lose_track_of(int index, doubt why) {
-    const access& what = cluster_.access_at(index);
+    const memory_access& what = cluster_.access_at(index);
     for (const memory_kind memory : all_memories) {
       if (!what.may_touch(memory) || !what.is_counted || what.starts_spin) continue;
       results_.sites[site_of(index, memory)].weaken(certainty::unknown, true, why);
@@ -73,12 +73,12 @@ class memory_unit {
   }
 
   void run(const step& it, const row* const* in, warp& owner, lane_set lanes) {
-    const access& what = cluster_.access_at(it.target);
+    const memory_access& what = cluster_.access_at(it.target);
     ++owner.turns[it.target];
     if (what.writes()) owner.last_store = {it.instruction, lanes};
     cluster_.events += what.polls ? 0 : 1;
     if (what.needs_values || what.has_data) contents.start_request(it.target);
-    transfer moved{what.has_data ? in + access::data : nullptr, loaded_, {}};
+    transfer moved{what.has_data ? in + memory_access::data : nullptr, loaded_, {}};
     for (std::size_t i = 0; i < it.out.size(); ++i) {
       moved.is_needed[i] = it.out[i] >= 0;
       loaded_[i].known = every_lane;
@@ -107,25 +107,26 @@ class memory_unit {
 
   /// An undefined value may pass through shared and local memory, as spills and partial tiles do.
   void check_defined(const step& it, const row* const* in, const warp& owner, lane_set lanes) {
-    const access& what = place_.what();
-    cluster_.check_defined(*in[access::guard], lanes, it.instruction, owner, circumstance::to_branch);
-    lanes &= in[access::guard]->known & true_lanes(*in[access::guard]);
+    const memory_access& what = place_.what();
+    cluster_.check_defined(*in[memory_access::guard], lanes, it.instruction, owner, circumstance::to_branch);
+    lanes &= in[memory_access::guard]->known & true_lanes(*in[memory_access::guard]);
     if (what.matrices != 0) lanes &= every_lane >> (warp_size - 8 * what.matrices);
-    for (const int slot : {access::low, access::high})
+    for (const int slot : {memory_access::low, memory_access::high})
       cluster_.check_defined(*in[slot], lanes, it.instruction, owner, circumstance::to_address);
     if (what.memory != memory_kind::global) return;
-    if (what.is_generic) lanes &= in[access::high]->known & lanes_in_window(*in[access::high], memory_kind::global);
-    for (std::size_t slot = access::data; slot < it.in.size(); ++slot)
+    if (what.is_generic)
+      lanes &= in[memory_access::high]->known & lanes_in_window(*in[memory_access::high], memory_kind::global);
+    for (std::size_t slot = memory_access::data; slot < it.in.size(); ++slot)
       cluster_.check_defined(*in[slot], lanes, it.instruction, owner, circumstance::to_store);
   }
 
   void run_generic(const row* const* in, warp& owner, lane_set lanes, const transfer& moved) {
-    const row &high = *in[access::high], &is_done = *in[access::takes_effect];
+    const row &high = *in[memory_access::high], &is_done = *in[memory_access::takes_effect];
     const lane_set effective = lanes & (true_lanes(is_done) | ~is_done.known);
     for (const memory_kind memory : {memory_kind::global, memory_kind::shared, memory_kind::local})
       run_in(memory, in, owner, effective, moved);
     if (!is_atomic(place_.what().operation)) return;
-    find_lanes(place_, *in[access::guard], lanes, owner);
+    find_lanes(place_, *in[memory_access::guard], lanes, owner);
     counter.count_generic_atomic(place_, owner, effective & high.known & lanes_equal_to(high, shared_window));
   }
 
@@ -133,14 +134,14 @@ class memory_unit {
 
   void run_in(memory_kind memory, const row* const* in, warp& owner, lane_set lanes, const transfer& moved) {
     placement& it = place_;
-    const access& what = it.what();
-    const row& high = *in[access::high];
+    const memory_access& what = it.what();
+    const row& high = *in[memory_access::high];
     it.memory = memory;
-    find_lanes(it, *in[access::guard], lanes, owner);
+    find_lanes(it, *in[memory_access::guard], lanes, owner);
     if (what.matrices != 0) narrow(it, every_lane >> (warp_size - 8 * what.matrices));
     if (what.is_generic) narrow(it, lanes_in_window(high, memory));
     if (it.lanes == 0) return;
-    find_addresses(it, *in[access::low], memory == memory_kind::global ? &high : nullptr, what.offset,
+    find_addresses(it, *in[memory_access::low], memory == memory_kind::global ? &high : nullptr, what.offset,
                    memory == memory_kind::shared ? shared_start(owner.rank) : 0);
     if (what.is_generic && (it.lanes & ~high.known) != 0) {
       it.sure &= high.known;
@@ -150,9 +151,9 @@ class memory_unit {
     }
     if (memory == memory_kind::global && !owner.overflows.empty()) counter.check_overflow(it, owner);
     if (memory == memory_kind::shared && cluster_.blocks > 1) {
-      run_in_cluster(owner, *in[access::extra], moved);
+      run_in_cluster(owner, *in[memory_access::extra], moved);
     } else {
-      carry_out(it, owner, *in[access::extra], moved);
+      carry_out(it, owner, *in[memory_access::extra], moved);
     }
     if (what.may_part_lanes && (it.lanes & (it.lanes - 1)) != 0) {
       owner.doubts.loose |= lanes;
@@ -162,7 +163,7 @@ class memory_unit {
 
   /// Only a generic access can reach another block. It is costed as a request of its own for each block.
   void run_in_cluster(warp& owner, const row& stack, const transfer& moved) {
-    const access& what = place_.what();
+    const memory_access& what = place_.what();
     std::array<int, warp_size> ranks{};
     for (int lane = 0; lane < warp_size; ++lane) {
       const shared_place at =
@@ -185,7 +186,7 @@ class memory_unit {
   }
 
   void carry_out(const placement& it, warp& owner, const row& stack, const transfer& moved) {
-    const access& what = it.what();
+    const memory_access& what = it.what();
     const bool is_counted = what.is_counted && !(what.starts_spin && it.memory == memory_kind::shared);
     if (is_counted) counter.count(it, owner, nullptr, stack);
     const bool may_be_flag = cluster_.context.code.has_flags && it.memory <= memory_kind::shared;
@@ -199,7 +200,7 @@ class memory_unit {
   }
 
   written_values move_data(const placement& it, const transfer& moved) {
-    const access& what = it.what();
+    const memory_access& what = it.what();
     if (what.operation == op::store && what.width <= 4 && moved.data != nullptr)
       cluster_.kept.stored[it.index].add(*moved.data[0], it.lanes);
     if (what.writes() && it.known != it.lanes) lose(it.memory, it.address_doubt);
@@ -221,13 +222,13 @@ class memory_unit {
   /// The two ends have the same lanes, but for those that only write zeros.
   void run_copy(const row* const* in, warp& owner, lane_set lanes) {
     placement &to = place_, &from = source_;
-    const access& what = to.what();
+    const memory_access& what = to.what();
     to.memory = memory_kind::shared;
-    find_lanes(to, *in[access::guard], lanes, owner);
+    find_lanes(to, *in[memory_access::guard], lanes, owner);
     if (to.lanes == 0) return;
-    find_addresses(to, *in[access::extra], nullptr, 0, shared_start(owner.rank));
+    find_addresses(to, *in[memory_access::extra], nullptr, 0, shared_start(owner.rank));
 
-    const row& reads = *in[access::takes_effect];
+    const row& reads = *in[memory_access::takes_effect];
     from = to;
     from.memory = memory_kind::global;
     narrow(from, true_lanes(reads) | ~reads.known);
@@ -236,7 +237,7 @@ class memory_unit {
       from.lanes_doubt = reads.origin;
       from.is_ragged = true;
     }
-    find_addresses(from, *in[access::low], in[access::high], what.offset, 0);
+    find_addresses(from, *in[memory_access::low], in[memory_access::high], what.offset, 0);
     for (int lane = 0; lane < warp_size; ++lane) {
       from.unread[lane] = static_cast<char>(what.is_partial_copy ? from.address[lane] & (what.width - 1) : 0);
       from.address[lane] -= from.unread[lane];
@@ -244,10 +245,10 @@ class memory_unit {
     }
     const int pending = groups.add_copy(owner, to.lanes);
     if (from.lanes != 0) {
-      counter.count(from, owner, &to, *in[access::extra]);
+      counter.count(from, owner, &to, *in[memory_access::extra]);
       check_races(from, {}, pending);
     }
-    counter.count(to, owner, &from, *in[access::extra]);
+    counter.count(to, owner, &from, *in[memory_access::extra]);
     if (to.known != to.lanes) lose(memory_kind::shared, to.address_doubt);
     check_races(to, contents.cares_about(memory_kind::shared) ? copy_words(contents, from, to) : written_values{},
                 pending);
@@ -293,7 +294,7 @@ class memory_unit {
   /// Whether an unwritten value is used is left to the checking run.
   void check_stack(const placement& it) {
     std::vector<lane_set>& written = written_stack_[it.warp];
-    const access& what = it.what();
+    const memory_access& what = it.what();
     for (lane_set rest = counter.last().sound_lanes; rest != 0 && !stack_may_be_written_;) {
       const long long address = it.address[first_lane(rest)];
       const lane_set alike = rest & lanes_where([&](int lane) { return it.address[lane] == address; });

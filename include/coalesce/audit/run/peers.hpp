@@ -49,12 +49,12 @@ class cluster_peers {
              const completion* done = nullptr) {
     lanes &= it.sure;
     if (lanes == 0 || address < 0) return;
-    fault found{fault_kind::race,
-                cluster_.side(it.what().instruction, it.index, owner, first_lane(lanes)),
-                {-1, -1, cluster_.block_numbers[it.rank]},
-                circumstance::not_started,
-                memory_kind::shared,
-                address};
+    run_fault found{fault_kind::race,
+                    cluster_.side(it.what().instruction, it.index, owner, first_lane(lanes)),
+                    {-1, -1, cluster_.block_numbers[it.rank]},
+                    circumstance::not_started,
+                    memory_kind::shared,
+                    address};
     if (!has_started(it.rank, order_.clock_of(owner.index, first_lane(lanes)))) report(found);
     found.circumstance = circumstance::may_have_ended;
     visits_.insert_or_assign({it.rank, owner.index, it.index, lanes},
@@ -82,7 +82,7 @@ class cluster_peers {
     return knows_any;
   }
 
-  void report(const fault& it) {
+  void report(const run_fault& it) {
     cluster_.disorder ? cluster_.results.leave_open(subject::races, it.side.instruction, cluster_.disorder)
                       : cluster_.results.add(it);
   }
@@ -93,7 +93,7 @@ class cluster_peers {
   instant phases_ = 0;
   vector_clock gathered_;
   shared_clock completed_;
-  std::map<std::tuple<int, int, int, lane_set>, std::pair<fault, completion>>
+  std::map<std::tuple<int, int, int, lane_set>, std::pair<run_fault, completion>>
       visits_;                         // the last, by block, warp, access and lanes
   std::vector<vector_clock> at_exit_;  // what any thread of each block knew when it exited
 };

@@ -10,7 +10,7 @@ namespace coalescing::detail::auditing {
 /// The lanes that go to one kind of memory.
 struct placement {
   int index = 0;  // of the access
-  const access* instruction = nullptr;
+  const memory_access* instruction = nullptr;
   memory_kind memory = memory_kind::global;
   int warp = 0;             // in the cluster
   int rank = 0;             // of the block whose shared memory it is
@@ -24,7 +24,7 @@ struct placement {
   lane_addresses address;                // in shared memory, from the block's first variable
   std::array<char, warp_size> unread{};  // the bytes at the end of a copy's source that its size leaves out
 
-  const access& what() const { return *instruction; }
+  const memory_access& what() const { return *instruction; }
 };
 
 /// The lanes of an access, from its guard and from what is known of the warp's control flow.

@@ -52,7 +52,7 @@ class race_detector : conflict_judge {
       if (buffer >= 0 && kind != plain_write && !buffers_[buffer].is_logged) return false;
       table_ = buffer >= 0 && buffers_[buffer].lasts ? &cluster_.kept.lasting_lines : &own_lines_;
     }
-    if (cluster_.context.purpose == purpose::results) return false;
+    if (cluster_.context.purpose == run_purpose::results) return false;
     request_ = &it;
     values_ = values;
     now_.cluster = cluster_.number;
@@ -74,11 +74,11 @@ class race_detector : conflict_judge {
   }
 
   /// A null footprint is one that there was no room for.
-  void add(const footprint* shape, long long base) {
+  void add(const request_footprint* shape, long long base) {
     if (shape == nullptr) return overflow();
     now_.shape = shape;
     if (can_defer()) return defer(base);
-    for (const footprint::part& it : shape->lines) {
+    for (const request_footprint::part& it : shape->lines) {
       now_.line = it.line;
       now_.lanes = it.lanes;
       visit(base + it.line, it.bytes);
@@ -121,7 +121,7 @@ class race_detector : conflict_judge {
   void defer(long long base) {
     if (!deferred_.empty() && deferred_.back().time <= order_.floor_of_block(0)) deferred_.clear();
     deferred_.emplace_back(now_).line = base;
-    for (const footprint::part& it : now_.shape->lines) {
+    for (const request_footprint::part& it : now_.shape->lines) {
       shadow_line& line = shared_line(0, address_ = base + it.line);
       if (((now_.bytes = it.bytes) & ~line.initialized) != 0) note_uninitialized(line);
     }
@@ -132,7 +132,7 @@ class race_detector : conflict_judge {
     for (touch& read : deferred_) {
       if (read.time <= order_.floor_of_block(0)) break;
       const long long base = read.line;
-      for (const footprint::part& it : read.shape->lines) {
+      for (const request_footprint::part& it : read.shape->lines) {
         std::tie(read.bytes, read.line, read.lanes) = std::tie(it.bytes, it.line, it.lanes);
         shared_line(0, base + it.line).add(read);
       }

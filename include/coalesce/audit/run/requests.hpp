@@ -64,8 +64,8 @@ class request_counter {
   const outcome& last() const { return last_; }
 
   /// The footprint of the last request, which must be sound. Null if there is no room for it.
-  const footprint* footprint_of(const placement& it) const {
-    const footprint*& shape = last_.price->shape;
+  const request_footprint* footprint_of(const placement& it) const {
+    const request_footprint*& shape = last_.price->shape;
     if (shape == nullptr || shape->used != it.what().used_bytes())
       shape = cluster_.kept.footprints.find(it.address, last_.base, it.lanes, it.what().used_bytes());
     return shape;
@@ -74,7 +74,7 @@ class request_counter {
   /// Whether some bytes lie in memory that the kernel may use. A pointer into no known buffer is only checked against
   /// null.
   bool is_inside(const placement& it, long long first, long long end) const {
-    const access& what = it.what();
+    const memory_access& what = it.what();
     if (it.memory == memory_kind::constant)
       return around_.holds_constant(what.bank, what.offset, first, static_cast<int>(end - first));
     if (it.memory == memory_kind::shared) {
@@ -99,13 +99,13 @@ class request_counter {
       results_.leave_open(subject::bounds, it.what().instruction, it.lanes_doubt);
       return false;
     }
-    fault found{fault_kind::out_of_bounds,
-                cluster_.side(it.what().instruction, it.index, owner, lane),
-                {},
-                circumstance::none,
-                it.memory,
-                address,
-                {bytes, alignment}};
+    run_fault found{fault_kind::out_of_bounds,
+                    cluster_.side(it.what().instruction, it.index, owner, lane),
+                    {},
+                    circumstance::none,
+                    it.memory,
+                    address,
+                    {bytes, alignment}};
     if (!inside) results_.add(found);
     found.kind = fault_kind::misaligned;
     if (!is_aligned) results_.add(found);
@@ -245,7 +245,7 @@ class request_counter {
   /// Only the bytes that the source asks for count: not those that the compiler adds to a load of shared memory or to
   /// an atomic on a half, nor those that a copy's size leaves out.
   void check_each_lane(const placement& it, const warp& owner, const row& stack) {
-    const access& what = it.what();
+    const memory_access& what = it.what();
     if (it.known != it.lanes && (it.memory != memory_kind::constant || what.bank == 3))
       results_.leave_open(subject::bounds, what.instruction, it.address_doubt);
     const int width = it.memory == memory_kind::shared          ? 32 - __builtin_clz(what.used_bytes())

@@ -41,8 +41,8 @@ inline std::vector<written_buffer::span> spans_of(const buffer& home,
 }
 
 /// Runs every block, in one order, and computes all that it stores. The findings have nothing else.
-inline findings results_of(const translation& source) {
-  findings found;
+inline launch_findings results_of(const translated_kernel& source) {
+  launch_findings found;
   const environment& around = source.around;
   revised_run run;
   source.want_all_stores(run.assumed);
@@ -50,7 +50,7 @@ inline findings results_of(const translation& source) {
     run.assumed.watched_buffers.insert(index);
     run.assumed.logged_buffers.insert(index);
   }
-  run.repeat(source, purpose::results, [&](const run_context& context) {
+  run.repeat(source, run_purpose::results, [&](const run_context& context) {
     block_runner runner(context);
     const auto cluster_at = [&](long long index) {
       if (around.launch.progress) around.launch.progress(index, around.clusters.count());
@@ -61,7 +61,7 @@ inline findings results_of(const translation& source) {
     found.writes_unknown_places = runner.results.writes_unknown_places || context.assumed.global_is_lost;
     if (found.writes_unknown_places) return;
 
-    const auto depends_on_order = [](const access& it) {
+    const auto depends_on_order = [](const memory_access& it) {
       return is_atomic(it.operation) && (it.needs_values || it.atomic >= atomic_kind::exchange);
     };
     const bool is_one_of_many =

@@ -8,20 +8,20 @@
 namespace coalescing::detail::auditing {
 
 /// A kernel's steps before slicing, which all runs of a launch start from.
-struct translation {
+struct translated_kernel {
   const environment& around;
   const listing& text;
-  program code;
+  step_program code;
   control_flow flow;
 
-  translation(const environment& its_environment, const listing& its_text)
+  translated_kernel(const environment& its_environment, const listing& its_text)
       : around(its_environment), text(its_text), code(translate(around, text)), flow(text, code) {
     idiom_finder(text, flow, code).apply();
     link_products(text, register_uses(text, flow, code), code);
   }
 
   void want_all_stores(assumptions& assumed) const {
-    for (const access& it : code.accesses) assumed.wanted_stores.insert(it.instruction);
+    for (const memory_access& it : code.accesses) assumed.wanted_stores.insert(it.instruction);
   }
 };
 
@@ -34,7 +34,7 @@ struct revised_run {
 
   /// Calls `attempt(context)` until that needs no revision.
   template <class Attempt>
-  void repeat(const translation& source, purpose why, Attempt attempt) {
+  void repeat(const translated_kernel& source, run_purpose why, Attempt attempt) {
     constexpr int slices_before_computing_all = 12;
     std::set<int> sliced_for;
     for (int slices = 0;;) {
@@ -44,7 +44,7 @@ struct revised_run {
       }
       revisions revised(assumed, source.around.buffers.size());
       touched_bytes touched;
-      const bool has_rivals = source.around.clusters.count() > 1 && why != purpose::results;
+      const bool has_rivals = source.around.clusters.count() > 1 && why != run_purpose::results;
       attempt(run_context{source.around, *code, why, assumed, revised, has_rivals ? &touched : nullptr});
       uses = revised.uses();
       if (!revised.are_needed()) return;

@@ -24,8 +24,8 @@ inline line_mask conflicting(const line_mask* bytes, touch_kind kind) {
 /// One request's part in one line.
 struct touch {
   line_mask bytes = 0;
-  const footprint* shape = nullptr;  // null if all bytes belong to each of the lanes, as for the copy engine
-  long long line = 0;                // in the footprint
+  const request_footprint* shape = nullptr;  // null if all bytes belong to each of the lanes, as for the copy engine
+  long long line = 0;                        // in the footprint
   long long cluster = 0;
   lane_set lanes = 0, sure = 0;
   int access = 0;

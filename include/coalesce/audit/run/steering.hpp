@@ -24,7 +24,7 @@ class steering {
         barriers_(barriers) {}
 
   void steer(const step& it, const row* const* in, warp& owner) {
-    path& current = owner.paths.back();
+    lane_path& current = owner.paths.back();
     const lane_set undecided = current.lanes & ~in[0]->known, sure = current.lanes & in[0]->known & true_lanes(*in[0]);
     if ((sure | undecided) == 0) return;
     if (undecided != 0 && !(it.does == action::jump && static_cast<jump_kind>(it.setting) == jump_kind::detour))
@@ -42,7 +42,7 @@ class steering {
         return assign(owner.rows[it.out[0]], together, sure | undecided);
       }
       case action::await_convergence:
-        current.waits = path::waiting::for_convergence;
+        current.waits = lane_path::waiting::for_convergence;
         current.barrier_row = it.out[0];
         return;
       case action::leave_convergence:
@@ -51,13 +51,13 @@ class steering {
         return forget(owner.rows[it.out[0]], owner.rows[it.out[0]].lane[first_lane(undecided)] | undecided,
                       in[0]->origin);
       case action::await_lanes: return owner.await_lanes(*in[1], it.out[0], it.setting != 0);
-      case action::yield: current.waits = path::waiting::for_the_others; return;
+      case action::yield: current.waits = lane_path::waiting::for_the_others; return;
       default:
         if (const lane_set skipping = current.lanes & ~sure & ~undecided; skipping != 0 && it.target == 0)
           warp_sync.report_divergence(owner, circumstance::split_warp, it.instruction, sure | undecided, -1, skipping);
         if (static_cast<barrier_kind>(it.setting) == barrier_kind::arrive)
           return barriers_[owner.rank].arrive(it, in, owner, current.lanes);
-        current.waits = path::waiting::for_barrier;
+        current.waits = lane_path::waiting::for_barrier;
     }
   }
 

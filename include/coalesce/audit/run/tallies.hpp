@@ -91,7 +91,7 @@ struct tally {
 struct tallies {
   std::vector<tally> sites;
   /// For each pair of instructions and each kind, the one in the first block.
-  std::map<std::tuple<int, int, fault_kind, circumstance, memory_kind>, fault> faults;
+  std::map<std::tuple<int, int, fault_kind, circumstance, memory_kind>, run_fault> faults;
   std::map<std::tuple<subject, doubt::reason>, std::pair<int, doubt>>
       questions;  // the first instruction that raises it
   long long blocks = 0, instructions = 0;
@@ -109,10 +109,10 @@ struct tallies {
 
   explicit tallies(std::size_t accesses) : sites(accesses * memory_kinds) {}
 
-  void add(const fault& it) {
+  void add(const run_fault& it) {
     const auto [place, is_new] =
         faults.try_emplace({it.side.instruction, it.other.instruction, it.kind, it.circumstance, it.memory}, it);
-    const auto distance = [](const fault& each) {  // a race between warps needs the stronger cure
+    const auto distance = [](const run_fault& each) {  // a race between warps needs the stronger cure
       return std::pair(
           each.side.block == each.other.block && each.side.thread / warp_size == each.other.thread / warp_size,
           each.side.block);

@@ -50,7 +50,7 @@ inline bool has_one_address(const placement& it) {
 }
 
 inline void load_words(memory_contents& memory, const placement& it, const transfer& moved) {
-  const access& what = it.what();
+  const memory_access& what = it.what();
   for (int index = 0; index < (what.width + 3) / 4; ++index) {
     if (!moved.is_needed[index]) continue;
     row& to = moved.results[index];
@@ -79,7 +79,7 @@ inline bool stores_one_value(const placement& it, const transfer& moved) {
 }
 
 inline written_values store_words(memory_contents& memory, const placement& it, const transfer& moved) {
-  const access& what = it.what();
+  const memory_access& what = it.what();
   written_values values{it.known, 0, stores_one_value(it, moved)};
   for (int index = 0; index < (what.width + 3) / 4; ++index) {
     for_each_lane(it.known, [&](int lane) {
@@ -113,7 +113,7 @@ inline written_values copy_words(memory_contents& memory, const placement& from,
 /// Lanes 8m to 8m + 7 name the rows of matrix m, and lane l holds word l % 4 of row l / 4. Transposed matrices hold
 /// halves, which are data and never addresses, so they stay unknown.
 inline written_values move_matrices(memory_contents& memory, const placement& it, const transfer& moved) {
-  const access& what = it.what();
+  const memory_access& what = it.what();
   const doubt here{doubt::reason::contents, what.instruction};
   written_values values{it.known};
   for (int index = 0; index < what.matrices; ++index) {
@@ -135,7 +135,7 @@ inline written_values move_matrices(memory_contents& memory, const placement& it
 }
 
 /// A sum of floats, which depends on the order of its terms.
-inline std::uint64_t float_sum(const access& it, std::uint64_t a, std::uint64_t b) {
+inline std::uint64_t float_sum(const memory_access& it, std::uint64_t a, std::uint64_t b) {
   if (it.float_bytes == 8) return same_bits<std::uint64_t>(same_bits<double>(a) + same_bits<double>(b));
   const auto sum = [&](int shift) {
     return same_bits<word>(same_bits<float>(word(a >> shift)) + same_bits<float>(word(b >> shift)));
@@ -144,7 +144,7 @@ inline std::uint64_t float_sum(const access& it, std::uint64_t a, std::uint64_t 
 }
 
 /// The value that an atomic stores. For a float add, it is known only if the operand is zero.
-inline std::optional<std::uint64_t> updated(const access& it, std::uint64_t old, std::uint64_t operand,
+inline std::optional<std::uint64_t> updated(const memory_access& it, std::uint64_t old, std::uint64_t operand,
                                             std::uint64_t replacement) {
   const std::uint64_t flip = it.is_signed ? 1ULL << (8 * it.width - 1) : 0;
   if (it.atomic == atomic_kind::spin) return replacement;
@@ -168,7 +168,7 @@ inline std::optional<std::uint64_t> updated(const access& it, std::uint64_t old,
 /// Applies the lanes' atomics in lane order. In the counting run, old values are known only if no order could change
 /// them, so if one lane changes another's word, all of them become unknown.
 inline written_values update_words(memory_contents& memory, const placement& it, const transfer& moved) {
-  const access& what = it.what();
+  const memory_access& what = it.what();
   const int words = what.width / 4;
   const bool compares = what.atomic == atomic_kind::swap || what.atomic == atomic_kind::spin;
   const doubt disorder{doubt::reason::order, what.instruction};

@@ -13,7 +13,7 @@
 namespace coalescing::detail::auditing {
 
 /// Lanes that issue together.
-struct path {
+struct lane_path {
   enum class waiting : char { no, for_the_others, for_convergence, for_lanes, for_barrier, for_memory };
 
   int next = 0;  // instruction
@@ -37,8 +37,8 @@ struct fork {
   lane_set undecided;
   bool is_uniform;
   doubt origin;
-  path second_side;
-  std::vector<path> outside;  // the warp's other paths, which wait meanwhile
+  lane_path second_side;
+  std::vector<lane_path> outside;  // the warp's other paths, which wait meanwhile
   std::vector<row> other_rows;
   lane_doubts before;
   lane_set arrived[2] = {};
@@ -49,15 +49,15 @@ struct fork {
 };
 
 /// Lanes that reconverge after a wait, and the first and the last of their paths.
-struct meeting {
+struct reconvergence {
   lane_set lanes, missing;
-  path first, last;
+  lane_path first, last;
 };
 
 struct warp {
   int index = 0, rank = 0, number = 0;  // in the cluster, its block's, and in the block
   std::vector<row> rows;
-  std::vector<path> paths;
+  std::vector<lane_path> paths;
   std::vector<fork> forks;
   lane_set alive = 0;
   lane_doubts doubts;
@@ -68,7 +68,7 @@ struct warp {
   std::pair<int, lane_set> last_store{-1, 0};  // its instruction and its lanes
   std::pair<int, lane_set> last_store_of_exited{-1, 0};  // that lanes made on their own, before they exited
   int last_poll = -1;                                    // the instruction
-  fault last_wait{};                                     // reported as a deadlock if it never ends
+  run_fault last_wait{};                                 // reported as a deadlock if it never ends
   bool has_met_apart = false;  // lanes that came to different instructions passed its last WARPSYNC
 
   bool is_done() const { return paths.empty() && forks.empty(); }
@@ -81,10 +81,10 @@ struct warp {
   /// The compiler puts YIELD in loops that might wait for other lanes. Lanes at a BSYNC may then continue without those
   /// in the loop, depending on the GPU's scheduler. So from here on, no BSYNC guarantees reconvergence.
   void end_yield() {
-    const lane_set yielding = lanes_that(path::waiting::for_the_others);
-    for (path& it : paths) {
+    const lane_set yielding = lanes_that(lane_path::waiting::for_the_others);
+    for (lane_path& it : paths) {
       if ((it.lanes & yielding) == 0) continue;
-      it.waits = path::waiting::no;
+      it.waits = lane_path::waiting::no;
       if (it.lanes != alive || (doubts.loose | doubts.ragged) != 0) has_yielded = {doubt::reason::yield, it.next - 1};
       if (it.lanes != yielding) {  // groups in one loop may join
         doubts.loose |= yielding;
@@ -93,21 +93,21 @@ struct warp {
     }
   }
 
-  lane_set lanes_that(path::waiting waits) const {
+  lane_set lanes_that(lane_path::waiting waits) const {
     lane_set found = 0;
-    for (const path& it : paths) found |= it.waits == waits ? it.lanes : 0;
+    for (const lane_path& it : paths) found |= it.waits == waits ? it.lanes : 0;
     return found;
   }
 
   /// Makes the last path wait for the lanes of its masks; with `parts`, as one path for each mask.
   void await_lanes(const row& masks, int barrier_row, bool parts) {
-    const path whole = paths.back();
+    const lane_path whole = paths.back();
     paths.pop_back();
     assign(rows[barrier_row], masks, whole.lanes);
     if ((whole.lanes & ~masks.known) != 0) doubts.origin = masks.origin;
     for (lane_set rest = whole.lanes; rest != 0; rest &= ~paths.back().lanes) {
       const lane_set lanes = parts ? rest & lanes_equal_to(masks, masks.lane[first_lane(rest)]) : rest;
-      paths.push_back({whole.next, lanes, path::waiting::for_lanes, barrier_row});
+      paths.push_back({whole.next, lanes, lane_path::waiting::for_lanes, barrier_row});
     }
   }
 
@@ -125,7 +125,7 @@ struct warp {
   void resume(lane_set lanes) {
     for (std::size_t i = 0; i < paths.size(); ++i) {
       if ((paths[i].lanes & lanes) == 0) continue;
-      paths[i].waits = path::waiting::no;
+      paths[i].waits = lane_path::waiting::no;
       for (std::size_t j = paths.size(); --j > i;) {
         if ((paths[j].lanes & lanes) == 0 || paths[j].next != paths[i].next) continue;
         paths[i].lanes |= paths[j].lanes;
@@ -137,15 +137,15 @@ struct warp {
   /// Resumes one group whose lanes have all arrived, if there is one. With `by_force` it does not wait for lanes that
   /// cannot arrive, such as those on the other side of a fork. The GPU might have reconverged those, so all are marked
   /// loose.
-  std::optional<meeting> resume_a_group(path::waiting waits, bool by_force) {
-    for (const path& it : paths) {
+  std::optional<reconvergence> resume_a_group(lane_path::waiting waits, bool by_force) {
+    for (const lane_path& it : paths) {
       if (it.waits != waits) continue;
       row& barrier = rows[it.barrier_row];
       lane_set expected = it.lanes, present = 0;  // a lane that has exited is not waited for
       for_each_lane(it.lanes, [&](int lane) { expected |= barrier.lane[lane] & alive; });
       int count = 0;
-      path last = it;
-      for (const path& other : paths) {
+      lane_path last = it;
+      for (const lane_path& other : paths) {
         if (other.waits != it.waits || other.barrier_row != it.barrier_row || (other.lanes & expected) == 0) continue;
         // In a recursion, lanes wait at the same barrier on several levels. Their masks distinguish the levels.
         if ((it.lanes & lanes_equal_to(barrier, barrier.lane[first_lane(other.lanes & expected)])) == 0) continue;
@@ -156,7 +156,7 @@ struct warp {
       const lane_set missing = expected & ~present;
       if (missing != 0 && !by_force) continue;
 
-      const bool is_convergence = it.waits == path::waiting::for_convergence;
+      const bool is_convergence = it.waits == lane_path::waiting::for_convergence;
       if (missing != 0 || (present & ~barrier.known) != 0) {
         doubts.loose |= expected;
         forget(barrier, missing, doubts.origin);
@@ -170,7 +170,7 @@ struct warp {
       } else if (barrier.lane[first_lane(present)] == every_lane && forks.empty()) {
         regain_convergence();
       }
-      const meeting met{present, missing, it, last};
+      const reconvergence met{present, missing, it, last};
       resume(present);
       return met;
     }

@@ -12,10 +12,10 @@ class warp_synchronization {
   /// Resumes a group of lanes that wait for each other, if all have arrived or `by_force`. Returns false if there is
   /// none.
   bool resume_a_group(warp& owner, bool by_force) {
-    if (owner.resume_a_group(path::waiting::for_convergence, by_force)) return true;
-    const std::vector<path> before = by_force ? owner.paths : std::vector<path>{};
+    if (owner.resume_a_group(lane_path::waiting::for_convergence, by_force)) return true;
+    const std::vector<lane_path> before = by_force ? owner.paths : std::vector<lane_path>{};
     const bool was_sure = (owner.doubts.maybe | owner.doubts.loose) == 0;
-    const std::optional<meeting> met = owner.resume_a_group(path::waiting::for_lanes, by_force);
+    const std::optional<reconvergence> met = owner.resume_a_group(lane_path::waiting::for_lanes, by_force);
     if (!met) return false;
     const step &first = code_.last_step_before(met->first.next), &last = code_.last_step_before(met->last.next);
     owner.has_met_apart = &first != &last || met->missing != 0;
@@ -24,7 +24,7 @@ class warp_synchronization {
                         (first.target != 0 ? met->first : met->last).lanes,
                         (first.target != 0 ? last : first).instruction,
                         (first.target != 0 ? met->last : met->first).lanes);
-    for (const path& other : before)
+    for (const lane_path& other : before)
       if (was_sure && (other.lanes & met->missing) != 0)
         report_divergence(owner, circumstance::absent_lanes, first.instruction, met->lanes, other.next - 1,
                           other.lanes & met->missing);
@@ -36,7 +36,7 @@ class warp_synchronization {
   /// For a warp that has lanes at a barrier, and no lane that can move.
   void check_split_at_barrier(const warp& owner) {
     const auto waits = std::find_if(owner.paths.begin(), owner.paths.end(),
-                                    [](const path& it) { return it.waits == path::waiting::for_barrier; });
+                                    [](const lane_path& it) { return it.waits == lane_path::waiting::for_barrier; });
     const bool must_be_together = code_.last_step_before(waits->next).target == 0;
     // Lanes may exit early. But those that ran the code after the barrier have skipped it.
     const auto [store, exited] = owner.last_store_of_exited;
@@ -44,13 +44,13 @@ class warp_synchronization {
       if (at == store) report_divergence(owner, circumstance::split_warp, waits->next - 1, waits->lanes, -1, exited);
       if (code_.flow.nodes[at].join == at) break;
     }
-    for (const path& other : owner.paths) {
+    for (const lane_path& other : owner.paths) {
       const bool only_exits = code_.steps[code_.first_step[other.next]].does == action::exit;
-      if (other.waits == path::waiting::for_lanes && (owner.doubts.loose & other.lanes) == 0) {
+      if (other.waits == lane_path::waiting::for_lanes && (owner.doubts.loose & other.lanes) == 0) {
         report_divergence(owner, circumstance::absent_lanes, other.next - 1, other.lanes, waits->next - 1,
                           waits->lanes);
       } else if (must_be_together && other.next != waits->next &&
-                 (other.waits == path::waiting::for_barrier || !only_exits)) {
+                 (other.waits == lane_path::waiting::for_barrier || !only_exits)) {
         report_divergence(owner, circumstance::split_warp, waits->next - 1, waits->lanes, other.next - 1, other.lanes);
       }
     }

@@ -76,10 +76,10 @@ constexpr bool keeps_relations(const meeting& pair, const integer* unknowns, con
     holds = holds && (it.is_exact ? ahead >= 0 : ahead == 0);
   }
   bool same_turns = pair.shares_data;
-  pair.for_each_twin(symbol_kind::loop, [&](int first, int second, const symbol_use& /*use*/) {
+  pair.for_each_twin(variable_kind::loop, [&](int first, int second, const symbol_use& /*use*/) {
     same_turns = same_turns && unknowns[first] == unknowns[second];
   });
-  pair.for_each_twin(symbol_kind::data, [&](int first, int second, const symbol_use& use) {
+  pair.for_each_twin(variable_kind::data, [&](int first, int second, const symbol_use& use) {
     const bool are_same = unknowns[first] == unknowns[second];
     const bool must_differ = pair.is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct;
     holds = holds && (are_in_one(least(use.lanes, warp_size)) ? are_same || !same_turns : !are_same || !must_differ);

@@ -41,7 +41,7 @@ constexpr variable_set permutation_in(const named_job& code) {
     if (code.uses[i].is_distinct && code.uses[i].lanes == 1 && found == 0 &&
         task.variables[i].values.count == task.block.x * task.block.y * task.block.z)
       found = 1U << i;
-  const variable_set per_thread = code.variables_of(symbol_kind::thread) | code.variables_of(symbol_kind::data);
+  const variable_set per_thread = code.variables_of(variable_kind::thread) | code.variables_of(variable_kind::data);
   bool by_thread[max_nodes] = {};
   for (int at = 0; at < task.size && found != 0; ++at) {
     const node& it = task.nodes[at];
@@ -53,7 +53,7 @@ constexpr variable_set permutation_in(const named_job& code) {
 
 /// The variables of a store that a proof may choose, beside the lane.
 constexpr variable_set free_variables(const named_job& code) {
-  return code.variables_of(symbol_kind::thread) | code.variables_of(symbol_kind::loop) | permutation_in(code);
+  return code.variables_of(variable_kind::thread) | code.variables_of(variable_kind::loop) | permutation_in(code);
 }
 
 /// The loops around both of two marks.
@@ -232,7 +232,7 @@ struct cover_solver : block_encoder {
   /// Requires that a thread's data has a single value within one iteration, as in both branches of an `if`.
   constexpr void require_same_data(int writer, const instance& thread, int position, const instance& other) {
     const named_job& code = kernel->marks[writer].code;
-    if (code.variables_of(symbol_kind::data) == 0 || !kernel->read_data_together(writer, position) ||
+    if (code.variables_of(variable_kind::data) == 0 || !kernel->read_data_together(writer, position) ||
         (position != reader && permutation_in(kernel->marks[position].code) != 0))
       return;
     const auto differs = [&](int id) {
@@ -243,11 +243,11 @@ struct cover_solver : block_encoder {
     int excuse = differs(lane_id);
     for (int i = 0; i < code.task->variable_count; ++i)
       if (const symbol_use& use = code.uses[i];
-          use.kind == symbol_kind::loop || (use.kind == symbol_kind::thread && use.id != piece_id))
+          use.kind == variable_kind::loop || (use.kind == variable_kind::thread && use.id != piece_id))
         excuse = either(excuse, differs(use.id));
     for (int i = 0; i < code.task->variable_count; ++i)
       if (const int id = code.uses[i].id;
-          code.uses[i].kind == symbol_kind::data && thread.slots[id] != 0 && other.slots[id] != 0)
+          code.uses[i].kind == variable_kind::data && thread.slots[id] != 0 && other.slots[id] != 0)
         require(either(equal(amounts[thread.slots[id] - 1].form, amounts[other.slots[id] - 1].form), excuse));
   }
 };

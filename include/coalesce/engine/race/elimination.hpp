@@ -60,7 +60,7 @@ struct linear_system {
     }
     if (contradiction || (range.low >= 0 && (!is_equation || range.high == 0))) return;
     if (form.size > 1 || is_equation) return keep(form, is_equation, reasons);
-    const term& only = form.terms[0];
+    const linear_term& only = form.terms[0];
     bounds[only.column] = overlap(bounds[only.column], as_bounds(only.factor > 0 ? interval{-form.constant, infinity}
                                                                                  : interval{-infinity, form.constant}));
     bound_reasons[only.factor > 0 ? 0 : 1][only.column] |= reasons;
@@ -129,9 +129,9 @@ struct linear_system {
   /// Solves an equation for the column with the least factor. If that is not 1, a new column takes its place and makes
   /// the other factors smaller, as in Euclid's algorithm: with x = t - 2 y, the sum 3 x + 7 y becomes 3 t + y.
   constexpr bool substitute(linear_form equation, choice_set reasons) {
-    term pivot = equation.terms[0];
+    linear_term pivot = equation.terms[0];
     for (int i = 1; i < equation.size; ++i) {
-      const term it = equation.terms[i];
+      const linear_term it = equation.terms[i];
       const integer larger = magnitude(it.factor) - magnitude(pivot.factor);
       if (larger < 0 || (larger == 0 && width_of(it.column) >= width_of(pivot.column))) pivot = it;
     }
@@ -171,7 +171,7 @@ struct linear_system {
       used |= rows[live[i]].columns;
       work += form.size;
       for (int j = 0; j < form.size; ++j) {
-        const term& it = form.terms[j];
+        const linear_term& it = form.terms[j];
         ++(it.factor > 0 ? lower : upper)[it.column];
         if (it.factor > 1 || it.factor < -1)
           (it.factor > 0 ? coarse_below : coarse_above) |= column_set{1} << it.column;

@@ -21,8 +21,12 @@ struct instance {
   short slots[max_ids];
 };
 
-constexpr bool is_block_wide(symbol_kind kind) { return kind == symbol_kind::param || kind == symbol_kind::block; }
-constexpr bool is_fixed(symbol_kind kind) { return kind == symbol_kind::constant || kind == symbol_kind::soa_length; }
+constexpr bool is_block_wide(variable_kind kind) {
+  return kind == variable_kind::param || kind == variable_kind::block;
+}
+constexpr bool is_fixed(variable_kind kind) {
+  return kind == variable_kind::constant || kind == variable_kind::soa_length;
+}
 
 constexpr bool has_too_many_ids(const outline& kernel) {
   for (int at = 0; at < kernel.size; ++at)
@@ -54,7 +58,7 @@ struct block_encoder : encoder {
       const symbol_use& use = code.uses[i];
       if (is_fixed(use.kind)) bind(view, i, exactly(code.fixed_step(i)));
       if (is_block_wide(use.kind))
-        bind(view, i, step_of(uniform, use.id, code.task->variables[i].values.count, use.kind == symbol_kind::param));
+        bind(view, i, step_of(uniform, use.id, code.task->variables[i].values.count, use.kind == variable_kind::param));
     }
     return view;
   }
@@ -106,9 +110,9 @@ constexpr bool may_diverge(const outline& kernel, int begin, bool within_a_warp)
   const named_job& loop = kernel.marks[begin].code;
   const job& task = *loop.task;
   const integer threads = least(task.block.x * task.block.y * task.block.z, within_a_warp ? task.warp_size : infinity);
-  variable_set per_thread = within_a_warp ? 0 : loop.variables_of(symbol_kind::thread);
+  variable_set per_thread = within_a_warp ? 0 : loop.variables_of(variable_kind::thread);
   for (int i = 0; i < task.variable_count; ++i)
-    if (loop.uses[i].kind == symbol_kind::data && least(loop.uses[i].lanes, task.warp_size) < threads)
+    if (loop.uses[i].kind == variable_kind::data && least(loop.uses[i].lanes, task.warp_size) < threads)
       per_thread |= 1U << i;
   if (has_too_many_ids(kernel) || kernel.is_cut_short()) return true;
   if (!task.nodes[task.stated_guard].varies && (task.nodes[task.stated_guard].variables & per_thread) == 0)

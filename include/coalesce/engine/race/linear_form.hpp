@@ -15,7 +15,7 @@ inline constexpr integer max_constant = integer{1} << 58;  // and the largest te
 
 using column_set = unsigned long long;
 
-struct term {
+struct linear_term {
   int column;
   integer factor;
 };
@@ -23,8 +23,8 @@ struct term {
 struct linear_form {
   integer constant;
   int size;
-  bool lost;              // it passed a limit, and says nothing
-  term terms[max_terms];  // by column
+  bool lost;                     // it passed a limit, and says nothing
+  linear_term terms[max_terms];  // by column
 
   constexpr integer factor_of(int column) const {
     for (int i = 0; i < size; ++i)

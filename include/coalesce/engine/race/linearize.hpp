@@ -170,7 +170,7 @@ struct linearizer : formula {
     linear_form whole = constant_form(floor_divide(x.form.constant, divisor));
     linear_form rest = constant_form(floor_remainder(x.form.constant, divisor));
     for (int i = 0; i < x.form.size; ++i) {
-      const term it = x.form.terms[i];
+      const linear_term it = x.form.terms[i];
       it.factor % divisor == 0 ? whole.terms[whole.size++] = {it.column, it.factor / divisor}
                                : rest.terms[rest.size++] = it;
     }

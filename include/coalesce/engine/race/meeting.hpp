@@ -80,7 +80,7 @@ struct meeting {
 
   /// For each symbol of this kind that is private to each side, calls `action` with its two unknowns and its use.
   template <class Action>
-  constexpr void for_each_twin(symbol_kind kind, Action action) const {
+  constexpr void for_each_twin(variable_kind kind, Action action) const {
     for (variable_set rest = sides[0]->code.variables_of(kind); rest != 0; rest &= rest - 1) {
       const symbol_use& use = sides[0]->code.uses[COALESCE_DETAIL_CTZ(rest)];
       const int first = views[0].variables[COALESCE_DETAIL_CTZ(rest)].unknown;
@@ -116,17 +116,17 @@ struct meeting {
     for (int i = 0; i < code.task->variable_count; ++i) {
       const symbol_use& use = code.uses[i];
       const integer count = code.task->variables[i].values.count;
-      const bool is_param = use.kind == symbol_kind::param;
-      int depth = use.kind == symbol_kind::loop ? 0 : when.loops.depth;
+      const bool is_param = use.kind == variable_kind::param;
+      int depth = use.kind == variable_kind::loop ? 0 : when.loops.depth;
       while (depth < when.loops.depth && kernel.marks[when.loops.begins[depth]].counter != use.id) ++depth;
       if (depth < when.loops.depth) {
         view.variables[i] = from_zero(when.turns[depth]);
-      } else if (use.kind == symbol_kind::constant || use.kind == symbol_kind::soa_length) {
+      } else if (use.kind == variable_kind::constant || use.kind == variable_kind::soa_length) {
         view.variables[i] = {no_unknown, code.fixed_step(i)};
-      } else if (use.kind == symbol_kind::data && !keeps_data) {
+      } else if (use.kind == variable_kind::data && !keeps_data) {
         view.variables[i] = {add_unknown(count, side), 0};
       } else {
-        const int owner = is_param ? both_sides : use.kind == symbol_kind::block ? block_side(side) : side;
+        const int owner = is_param ? both_sides : use.kind == variable_kind::block ? block_side(side) : side;
         view.variables[i] = {unknown_for(use.id, owner, count, is_param), 0};
       }
     }

@@ -10,7 +10,7 @@ namespace coalescing::detail::races {
 
 inline constexpr int max_loop_depth = 6;
 
-enum class symbol_kind { constant, param, block, thread, loop, data, soa_length };
+enum class variable_kind { constant, param, block, thread, loop, data, soa_length };
 
 // A variable has one id in all jobs. The launch's come first, three axes each, and then the named symbols.
 inline constexpr int no_id = -1;
@@ -22,7 +22,7 @@ inline constexpr int grid_ids = 8;
 inline constexpr int symbol_ids = 11;
 
 struct symbol_use {
-  symbol_kind kind;
+  variable_kind kind;
   int id;
   int lanes;                 // of data: the neighbouring lanes that share a value
   bool is_distinct;          // of data: threads of a block that do not share it have different values
@@ -35,7 +35,7 @@ struct named_job {
   symbol_use uses[max_variables];
   bool exists;  // with sanitizers, g++ cannot compare the pointer
 
-  constexpr variable_set variables_of(symbol_kind kind) const {
+  constexpr variable_set variables_of(variable_kind kind) const {
     variable_set found = 0;
     for (int i = 0; i < task->variable_count; ++i) found |= uses[i].kind == kind ? 1U << i : 0;
     return found;
@@ -43,23 +43,23 @@ struct named_job {
 
   /// The step number of a variable that no search chooses. An SoA is as long as it can be, so its arrays lie apart.
   constexpr integer fixed_step(int variable) const {
-    return uses[variable].kind == symbol_kind::soa_length ? least(task->variables[variable].values.count - 1, int_max)
-                                                          : 0;
+    return uses[variable].kind == variable_kind::soa_length ? least(task->variables[variable].values.count - 1, int_max)
+                                                            : 0;
   }
 };
 
 /// `named` describes the job's named variables, in their order.
 constexpr named_job name_variables(const job& task, const symbol_use* named) {
   named_job code{&task, {}, true};
-  const auto name = [&](int leaf, symbol_kind kind, int id) {
+  const auto name = [&](int leaf, variable_kind kind, int id) {
     if (task.variable_of(leaf) >= 0) code.uses[task.variable_of(leaf)] = {kind, id, 0, false, false};
   };
   for (int axis = 0; axis < 3; ++axis) {
-    name(task.warp_digits[axis], symbol_kind::thread, warp_ids + axis);
-    name(task.existing(along(builtin::bx, axis)), symbol_kind::block, block_ids + axis);
-    name(task.existing(along(builtin::grid_dim_x, axis)), symbol_kind::param, grid_ids + axis);
+    name(task.warp_digits[axis], variable_kind::thread, warp_ids + axis);
+    name(task.existing(along(builtin::bx, axis)), variable_kind::block, block_ids + axis);
+    name(task.existing(along(builtin::grid_dim_x, axis)), variable_kind::param, grid_ids + axis);
   }
-  name(task.piece, symbol_kind::thread, piece_id);
+  name(task.piece, variable_kind::thread, piece_id);
   for (int i = 0; i < task.named_count; ++i)
     if (const int variable = task.variable_of(task.named[i].turn); variable >= 0) code.uses[variable] = named[i];
   return code;
@@ -141,8 +141,8 @@ struct outline {
     if (a.depth != b.depth || (a.depth != 0 && a.begins[a.depth - 1] != b.begins[b.depth - 1])) return false;
     int counters = 0;
     for (int i = 0; i < a.depth; ++i) counters += marks[a.begins[i]].counter != no_id ? 1 : 0;
-    return COALESCE_DETAIL_POPCOUNT32(marks[first].code.variables_of(symbol_kind::loop)) == counters &&
-           COALESCE_DETAIL_POPCOUNT32(marks[second].code.variables_of(symbol_kind::loop)) == counters;
+    return COALESCE_DETAIL_POPCOUNT32(marks[first].code.variables_of(variable_kind::loop)) == counters &&
+           COALESCE_DETAIL_POPCOUNT32(marks[second].code.variables_of(variable_kind::loop)) == counters;
   }
 
   /// The most blocks along an axis. `any_grid` extends along x, and along each other axis that the kernel mentions.

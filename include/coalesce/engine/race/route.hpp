@@ -157,7 +157,7 @@ class route {
       ++conditions_met_;
       const bool shares_data = !open_[now_.loops.depth - 1].was_entered;
       is_exact = is_exact && condition_count < max_conditions &&
-                 (shares_data || loop.code.variables_of(symbol_kind::data) == 0);
+                 (shares_data || loop.code.variables_of(variable_kind::data) == 0);
       if (condition_count < max_conditions) conditions[condition_count++] = {now_, runs, shares_data};
     }
   }

@@ -63,7 +63,7 @@ constexpr bool are_alike(const mark& first, const mark& second) {
 /// also races with the store.
 constexpr bool is_beside_its_store(const outline& kernel, int at) {
   const mark& load = kernel.marks[at];
-  if (load.writes || load.is_async || load.by_whole_warp || load.code.variables_of(symbol_kind::data) != 0)
+  if (load.writes || load.is_async || load.by_whole_warp || load.code.variables_of(variable_kind::data) != 0)
     return false;
   while (++at < kernel.size && kernel.marks[at].kind == mark_kind::instruction) {
     const mark& it = kernel.marks[at];

@@ -135,7 +135,7 @@ struct meeting_solver : encoder {
 
   /// Lanes that share data have one value of it within a turn, and others have different values if it is distinct.
   constexpr void require_data(translation (&sides)[2]) {
-    pair->for_each_twin(symbol_kind::data, [&](int first, int second, const symbol_use& use) {
+    pair->for_each_twin(variable_kind::data, [&](int first, int second, const symbol_use& use) {
       const linear_form data[] = {unknown(first).form, unknown(second).form};
       const linear_form groups[] = {group_of(sides[0], use.lanes).form, group_of(sides[1], use.lanes).form};
       if (pair->is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct) {
@@ -145,7 +145,7 @@ struct meeting_solver : encoder {
       }
       if (!pair->shares_data || (use.lanes == 1 && !pair->one_thread_can_race())) return;
       int excuse = differ(groups[0], groups[1]);
-      pair->for_each_twin(symbol_kind::loop, [&](int turn, int other_turn, const symbol_use& /*loop*/) {
+      pair->for_each_twin(variable_kind::loop, [&](int turn, int other_turn, const symbol_use& /*loop*/) {
         const linear_form mine = unknown(turn).form;
         excuse = either(excuse, differ(mine, unknown(other_turn).form));
       });

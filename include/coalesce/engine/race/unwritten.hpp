@@ -61,7 +61,7 @@ constexpr variable_set common_turns(const outline& kernel, int writer, int reade
   variable_set found = 0;
   for (int depth = 0; depth < loops.depth; ++depth)
     for (int i = 0; i < code.task->variable_count; ++i)
-      if (code.uses[i].kind == symbol_kind::loop && code.uses[i].id == kernel.marks[loops.begins[depth]].counter)
+      if (code.uses[i].kind == variable_kind::loop && code.uses[i].id == kernel.marks[loops.begins[depth]].counter)
         found |= 1U << i;
   return found;
 }
@@ -77,16 +77,16 @@ constexpr bool is_separable(const job& task, int at, variable_set open, variable
 /// Whether a store writes the same bytes at all sizes and in all blocks, if it runs.
 constexpr bool has_one_image(const named_job& code, variable_set enumerated) {
   const job& task = *code.task;
-  const variable_set data = code.variables_of(symbol_kind::data);
-  const variable_set open = code.variables_of(symbol_kind::param) | code.variables_of(symbol_kind::block);
+  const variable_set data = code.variables_of(variable_kind::data);
+  const variable_set open = code.variables_of(variable_kind::param) | code.variables_of(variable_kind::block);
   return data == 0 && (task.nodes[task.address].variables & open) == 0 &&
          is_separable(task, task.guard, open, enumerated);
 }
 
 /// The variables that an instruction's image ranges over: not the `pinned` turns, nor loops that its index ignores.
 constexpr variable_set image_variables(const named_job& code, variable_set pinned) {
-  const variable_set loops = code.variables_of(symbol_kind::loop) & ~pinned;
-  return code.variables_of(symbol_kind::thread) | (loops & code.task->nodes[code.task->address].variables);
+  const variable_set loops = code.variables_of(variable_kind::loop) & ~pinned;
+  return code.variables_of(variable_kind::thread) | (loops & code.task->nodes[code.task->address].variables);
 }
 
 constexpr void begin_image(unwritten_state& state, const named_job& code, integer byte, variable_set enumerated,
@@ -140,7 +140,7 @@ constexpr void add_cover(const outline& kernel, unwritten_state& state, cover ad
     has_tried_same_thread = has_tried_same_thread || other.by == cover::rule::same_thread;
   }
   const named_job& code = kernel.marks[added.writer].code;
-  const bool uses_data = (code.variables_of(symbol_kind::data) & code.task->nodes[code.task->address].variables &
+  const bool uses_data = (code.variables_of(variable_kind::data) & code.task->nodes[code.task->address].variables &
                           ~permutation_in(code)) != 0;
   if (added.by == cover::rule::inverse && !has_tried_same_thread && (uses_data || state.prefers_runs)) {
     added.by = cover::rule::same_thread;

@@ -5,12 +5,12 @@
 
 namespace coalescing::detail::auditing::programs::stand_in {
 
-struct refusal {
+struct launch_refusal {
   cudaError_t status = cudaSuccess;
   const char* reason = "";
 };
 
-inline refusal check_shape(const registered_kernel& it, const launch_shape& shape) {
+inline launch_refusal check_shape(const registered_kernel& it, const launch_shape& shape) {
   const cudaDeviceProp& limits = the<device>().properties;
   for (int axis = 0; axis < 3; ++axis) {
     if (shape.grid[axis] - 1 >= static_cast<unsigned>(limits.maxGridSize[axis]))
@@ -39,7 +39,7 @@ inline refusal check_shape(const registered_kernel& it, const launch_shape& shap
 inline cudaError_t prepare_launch(const void* function, launch_shape shape, void** arguments, operation& into) {
   return with_kernel(function, [&](registered_kernel& it) {
     shape.cluster = cluster_of(it, shape);
-    if (const refusal why = check_shape(it, shape); why.status != cudaSuccess) {
+    if (const launch_refusal why = check_shape(it, shape); why.status != cudaSuccess) {
       the<client>().tell(topic::skipped, std::string("a GPU refuses it: ") + why.reason, it.symbol);
       return noted(why.status);
     }
