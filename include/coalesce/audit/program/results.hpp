@@ -88,7 +88,7 @@ class results_queue {
                static_cast<double>(std::max(found.blocks_run, 1LL));
   }
 
-  /// A store to an unknown address is taken to stay within the kernel's buffers, and out of those that are `const`.
+  /// A store to an unknown address is assumed to stay within the kernel's buffers, and out of those that are `const`.
   static std::vector<std::size_t> may_write(const launch_request& request, const launch_findings& found) {
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < request.buffers.size(); ++i) {

@@ -1,4 +1,4 @@
-// What the parts of a run share: all threads, one thread, and one cluster.
+// The state of a run, at three scopes: all host threads, one host thread, and one cluster.
 #pragma once
 
 #include <coalesce/audit/code/environment.hpp>
@@ -42,7 +42,7 @@ struct run_context {
   observers watching = {};
 };
 
-/// All that one store has written so far, if that is a single known word.
+/// The value that a store instruction has written so far, if it has always been the same known word.
 struct sole_value {
   enum class state : char { none_yet, one, several } is = state::none_yet;
   word bits = 0;
@@ -58,7 +58,7 @@ struct sole_value {
   }
 };
 
-/// What one thread keeps from cluster to cluster.
+/// What one host thread keeps from cluster to cluster.
 struct workspace {
   tallies results;
   cost_cache costs;
@@ -86,8 +86,8 @@ class cluster_state {
   std::vector<long long> block_numbers;  // in the grid, by rank
   clocks order;
   auditing::fences fences;
-  long long events = 0;      // that may let a waiting thread go on
-  doubt disorder;            // since then, threads may be ordered in a way that the clocks do not show
+  long long events = 0;      // counts events that may unblock a waiting thread
+  doubt disorder;            // if set, threads may be ordered in a way that the clocks do not show
   bool skips_waits = false;  // since it is not known what would end them
 
   cluster_state(const run_context& its_context, workspace& its_workspace)
@@ -125,7 +125,7 @@ class cluster_state {
     results.leave_open(subject::races, instruction, why);
   }
 
-  /// Asks for this cluster to be run again for checking. `detail` tells different cases at one instruction apart.
+  /// Marks this cluster for the checking run. `detail` distinguishes different cases at one instruction.
   void look_closer(int instruction, std::uint64_t detail) {
     if (is_counting()) results.suspect({instruction, detail}, number);
   }
