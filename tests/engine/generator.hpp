@@ -11,7 +11,7 @@
 namespace plain {
 
 /// Seeds from here up give arbitrary accesses with `popcount`. Lower ones draw no number for it, so that the figures
-/// in docs/performance.md keep their accesses.
+/// in docs/figures.md keep their accesses.
 inline constexpr unsigned first_popcount_seed = 4'000'000'000;
 /// Seeds from here up to those give the shapes of real kernels, with some operations in their other usual spelling.
 inline constexpr unsigned first_respelled_seed = 3'000'000'000;

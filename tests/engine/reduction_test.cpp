@@ -139,7 +139,7 @@ TEST_CASE("equal totals, no false pass, and every counterexample real") {
   for (unsigned seed = first; seed < first + count; ++seed) check_seed(seed, all);
   std::printf("%u accesses; of the %d on sm_90 that make sense, %d are fixed launches, %d proved and %d not proved\n",
               count, all.analysed, all.fixed, all.proved, all.undecided);
-  // As docs/performance.md has it. The share among fewer seeds varies too much.
+  // As docs/figures.md has it. The share among fewer seeds varies too much.
   if (count >= 3000) CHECK(all.undecided * 1000 <= all.analysed * 7);
 }
 

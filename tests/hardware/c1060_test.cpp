@@ -1,4 +1,4 @@
-// The table in docs/c1060.md: what a Tesla C1060's profiler showed when each thread writes some neighbours.
+// The table in docs/figures.md: what a Tesla C1060's profiler showed when each thread writes some neighbours.
 #include <doctest/doctest.h>
 
 #include "hardware/examples.hpp"

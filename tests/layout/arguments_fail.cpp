@@ -1,5 +1,5 @@
 // A template that takes types cannot be given a number or a template, so the library never sees these mistakes.
-// docs/errors.md lists each compiler's words for them.
+// docs/reference/errors.md lists each compiler's words for them.
 #include <coalesce/layout/buffer.hpp>
 
 namespace co = coalescing;

@@ -1,4 +1,4 @@
-// An explanation as JSON. docs/explaining.md lists the keys.
+// An explanation as JSON. docs/reference/formats.md lists the keys.
 #pragma once
 
 #include <coalesce/explain/escape.hpp>

@@ -1,5 +1,5 @@
-// AMD's GPUs as targets: global memory, and the local data share, which is shared memory. docs/hardware.md gives the
-// source of each rule.
+// AMD's GPUs as targets: global memory, and the local data share, which is shared memory. docs/reference/hardware.md
+// gives the source of each rule.
 #pragma once
 
 #include <coalesce/hardware/architecture.hpp>

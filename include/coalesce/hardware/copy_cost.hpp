@@ -1,4 +1,4 @@
-// cp.async, whose cost depends on both ends at once. docs/hardware.md has the rules and the measurements behind them.
+// cp.async, whose cost depends on both ends at once. docs/reference/hardware.md has the rules.
 #pragma once
 
 #include <coalesce/hardware/global_cost.hpp>

@@ -1,4 +1,4 @@
-// NVIDIA's generations. docs/hardware.md gives the source of each rule.
+// NVIDIA's generations. docs/reference/hardware.md gives the source of each rule.
 #pragma once
 
 #include <coalesce/hardware/architecture.hpp>

@@ -1,4 +1,4 @@
-// Findings as JSON. docs/audit-reference.md lists the keys.
+// Findings as JSON. docs/reference/formats.md lists the keys.
 #pragma once
 
 #include <coalesce/audit/output/explained.hpp>

@@ -1,5 +1,5 @@
 // The file of --write-launches: a table of a program's distinct launches, and then the pages that their addresses
-// depend on. It is one file, so that it is replaced whole. docs/audit-programs.md gives the format.
+// depend on. It is one file, so that it is replaced whole. docs/reference/formats.md gives the format.
 #pragma once
 
 #include <coalesce/audit/program/launch_log.hpp>
