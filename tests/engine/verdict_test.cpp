@@ -151,6 +151,11 @@ TEST_CASE("data on the side of a select that is never taken scatters nothing") {
   check_seed(35742, ignored);
 }
 
+TEST_CASE("a fault in the arithmetic of a check is found, though the check holds by its ranges") {
+  verdict_counts ignored;
+  check_seed(2000001064, ignored);
+}
+
 TEST_CASE("no limit below the truth passes where an index counts bits") {
   verdict_counts ignored;
   for (unsigned seed = 0; seed < 100; ++seed) check_seed(plain::first_popcount_seed + seed, ignored);

@@ -92,8 +92,10 @@ struct planner {
       if ((allowed.proved_checks >> i & 1) != 0 || (allowed.ignore_bounds && task.checks[i].kind != overrun::torn))
         continue;
       const truth holds = abstract.test(task.checks[i].holds, lanes);
-      if (holds.must == lanes || is_below_in_guard(task.guard, task.checks[i].holds)) continue;
-      result.watched.checks |= 1U << i;
+      const bool is_settled = holds.must == lanes || is_below_in_guard(task.guard, task.checks[i].holds);
+      // An extent is no part of the address, so only evaluating the check shows a fault in its arithmetic.
+      if (!is_settled || abstract.hazard >= 0) result.watched.checks |= 1U << i;
+      if (is_settled) continue;
       open_checks |= 1U << i;
       on |= holds.depends;
     }
