@@ -1,4 +1,4 @@
-// What the parts of a run share: all threads, one thread, and one cluster.
+// The state of a run, at three scopes: all host threads, one host thread, and one cluster.
 #pragma once
 
 #include <coalesce/audit/code/environment.hpp>
@@ -13,7 +13,7 @@
 namespace coalescing::detail::auditing {
 
 /// A launch is run for up to three purposes. See grid.hpp.
-enum class purpose {
+enum class run_purpose {
   counting,  // what depends on the order of threads is unknown, so the figures hold for any order
   checking,  // one possible order is followed, with the values that counting does not need
   results,   // the same, only for what is stored
@@ -35,14 +35,14 @@ struct observers {
 struct run_context {
   const environment& around;
   const executable& code;
-  auditing::purpose purpose;
+  auditing::run_purpose purpose;
   const assumptions& assumed;
   revisions& revised;
   touched_bytes* touched;  // null if no conflict between clusters is looked for
   observers watching = {};
 };
 
-/// All that one store has written so far, if that is a single known word.
+/// The value that a store instruction has written so far, if it has always been the same known word.
 struct sole_value {
   enum class state : char { none_yet, one, several } is = state::none_yet;
   word bits = 0;
@@ -58,7 +58,7 @@ struct sole_value {
   }
 };
 
-/// What one thread keeps from cluster to cluster.
+/// What one host thread keeps from cluster to cluster.
 struct workspace {
   tallies results;
   cost_cache costs;
@@ -86,8 +86,8 @@ class cluster_state {
   std::vector<long long> block_numbers;  // in the grid, by rank
   clocks order;
   auditing::fences fences;
-  long long events = 0;      // that may let a waiting thread go on
-  doubt disorder;            // since then, threads may be ordered in a way that the clocks do not show
+  long long events = 0;      // counts events that may unblock a waiting thread
+  doubt disorder;            // if set, threads may be ordered in a way that the clocks do not show
   bool skips_waits = false;  // since it is not known what would end them
 
   cluster_state(const run_context& its_context, workspace& its_workspace)
@@ -109,11 +109,11 @@ class cluster_state {
   }
 
   std::size_t warps() const { return static_cast<std::size_t>(blocks) * warps_per_block; }
-  bool is_counting() const { return context.purpose == purpose::counting; }
+  bool is_counting() const { return context.purpose == run_purpose::counting; }
   bool is_observed(const warp& it) const {
     return context.watching.block < 0 || context.watching.block == block_numbers[it.rank];
   }
-  const access& access_at(int index) const { return context.code.accesses[index]; }
+  const memory_access& access_at(int index) const { return context.code.accesses[index]; }
 
   fault_side side(int instruction, int access_index, const warp& owner, int lane) const {
     return {instruction, access_index, block_numbers[owner.rank], owner.number * warp_size + lane};
@@ -125,7 +125,7 @@ class cluster_state {
     results.leave_open(subject::races, instruction, why);
   }
 
-  /// Asks for this cluster to be run again for checking. `detail` tells different cases at one instruction apart.
+  /// Marks this cluster for the checking run. `detail` distinguishes different cases at one instruction.
   void look_closer(int instruction, std::uint64_t detail) {
     if (is_counting()) results.suspect({instruction, detail}, number);
   }
