@@ -137,7 +137,10 @@ class block_tracer {
     return static_cast<std::size_t>(ceil_divide(run_.around.launch.block.count(), warp_size));
   }
 
-  bool is_issued(int first, int end, bool is_sure) const { return first < end && guesser_.happens(is_sure, first); }
+  /// Code that runs off its end exits one instruction past the listing.
+  bool is_issued(int first, int end, bool is_sure) const {
+    return first < end && end <= static_cast<int>(run_.text.instructions.size()) && guesser_.happens(is_sure, first);
+  }
 
   struct position {
     int instruction = -1;

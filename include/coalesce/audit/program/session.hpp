@@ -49,7 +49,7 @@ class session {
         name_("coalesce-audit-" + std::to_string(getpid()) + "-" + std::to_string(std::random_device()())),
         listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
     const sockaddr_un place = socket_address(name_);
-    if (bind(listener_.socket(), reinterpret_cast<const sockaddr*>(&place), sizeof place) != 0 ||
+    if (::bind(listener_.socket(), reinterpret_cast<const sockaddr*>(&place), sizeof place) != 0 ||
         listen(listener_.socket(), SOMAXCONN) != 0)
       throw audit_error(std::string("cannot open a local socket: ") + std::strerror(errno));
     state_.log.settings.progress = [this](long long done, long long all) { on_progress(done, all); };
