@@ -37,10 +37,14 @@ class multiprocessor {
       : memory(on.memory), on_(on), blocks_(std::min(blocks, on.resident_blocks)), wanted_(blocks) {
     for (block& it : blocks_) start(it, 0);
     for (;;) {
-      scheduler& next = *std::min_element(schedulers_.begin(), schedulers_.end(),
-                                          [](const scheduler& a, const scheduler& b) { return a.now < b.now; });
-      if (next.now == never) break;
-      advance(next);
+      std::size_t next = 0;
+      double soonest = never;
+      for (std::size_t i = 0; i < schedulers; ++i) {  // with no branch, since none could be predicted
+        next = schedulers_[i].now < soonest ? i : next;
+        soonest = std::min(soonest, schedulers_[i].now);
+      }
+      if (soonest == never) break;
+      advance(schedulers_[next]);
     }
     end = std::max(end, memory.drained());
   }
@@ -58,6 +62,8 @@ class multiprocessor {
     const warp_path* path;
     double ready;  // `never` at a barrier
     const timed_instruction* next = nullptr;
+    double* pipe_free = nullptr;  // of `next`
+    double queue = 0;             // before that pipe
     std::size_t stretch = 0, next_request = 0;
     int instruction = 0;
     double copies_done = 0;
@@ -87,8 +93,12 @@ class multiprocessor {
     std::array<double, pipe_count> pipes_free{};
   };
 
-  double& pipe_free(scheduler& of, pipe which) {
-    return (which >= pipe::load_store ? schedulers_[0] : of).pipes_free[static_cast<std::size_t>(which)];
+  void fetch(warp& it) {
+    it.next = &on_.paths.code[static_cast<std::size_t>(it.instruction)];
+    const pipe which = it.next->pipe;
+    it.pipe_free =
+        &(which >= pipe::load_store ? schedulers_[0] : *it.issuer).pipes_free[static_cast<std::size_t>(which)];
+    it.queue = queue_before(which);
   }
 
   static void wake(warp& it, double ready) {
@@ -109,7 +119,7 @@ class multiprocessor {
       });
       warp& added = it.warps.emplace_back(warp{&it, &issuer, &path, now});
       added.instruction = path.stretches[0].first;
-      added.next = &on_.paths.code[static_cast<std::size_t>(added.instruction)];
+      fetch(added);
       issuer.warps.push_back(&added);
       wake(added, now);
       ++it.live;
@@ -127,8 +137,7 @@ class multiprocessor {
     double soonest = never;
     for (warp* each : it.warps) {
       const double now = it.now;
-      const double ready =
-          each->ready > now ? each->ready : pipe_free(it, each->next->pipe) - queue_before(each->next->pipe);
+      const double ready = std::max(each->ready, *each->pipe_free - each->queue);
       if (ready <= now) {
         it.now = it.free = now + (on_.has_limits ? issue_cycles(*each->next) : 0);
         return issue(*each, now);
@@ -146,7 +155,7 @@ class multiprocessor {
 
   void issue(warp& it, double now) {
     const timed_instruction& what = *it.next;
-    double& free = pipe_free(*it.issuer, what.pipe);
+    double& free = *it.pipe_free;
     const double begin = std::max(free, now);
     double busy = busy_cycles(what, on_.core);
     double done = begin + (what.does == role::fence     ? on_.memory.l2.latency
@@ -193,13 +202,13 @@ class multiprocessor {
   }
 
   /// Moves a warp to its next instruction, if it has one.
-  bool step(warp& it) const {
+  bool step(warp& it) {
     if (++it.instruction == it.path->stretches[it.stretch].end) {
       if (++it.stretch == it.path->stretches.size()) return false;
       const int target = it.path->stretches[it.stretch].first;
       if (std::exchange(it.instruction, target) != target) it.ready += it.next->stall;  // a taken branch stalls twice
     }
-    it.next = &on_.paths.code[static_cast<std::size_t>(it.instruction)];
+    fetch(it);
     it.ready = std::max(it.ready, awaited_by_next(it));
     return true;
   }

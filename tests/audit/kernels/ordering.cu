@@ -173,6 +173,13 @@ KERNEL overlapping_blocks(float* out, const float* in, int stride, int shift) {
   out[blockIdx.x * stride + threadIdx.x] = in[blockIdx.x * (stride + shift) + threadIdx.x];
 }
 
+// Each warp stores a line, and then the line that lies `shift` words further on.
+KERNEL two_stores(int* out, int shift, int syncs) {
+  out[threadIdx.x] = 1;
+  if (syncs != 0) __syncthreads();
+  out[threadIdx.x + shift] = 2;
+}
+
 KERNEL stencil_in_place(float* x, int reach) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   const float next = x[i + reach];

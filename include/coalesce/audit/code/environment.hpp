@@ -11,6 +11,7 @@
 namespace coalescing::detail::auditing {
 
 inline dimensions place_of(long long number, dimensions size) {
+  if (number >= 0 && number < size.x) return {static_cast<unsigned>(number), 0, 0};  // divisions are slow
   return {static_cast<unsigned>(number % size.x), static_cast<unsigned>(number / size.x % size.y),
           static_cast<unsigned>(number / size.x / size.y)};
 }

@@ -75,12 +75,21 @@ inline void translate_add(decoder& in) {
 
 /// The high word of a * b + c.
 inline value high_product(value a, value b, wide c, bool is_signed) {
+  const word sign = is_signed ? 0x80000000 : 0;
+  if (b.is_constant() && b.constant > 1 && b.constant != sign && (b.constant & (b.constant - 1)) == 0) {
+    // An element's size, as in most addresses. Flipping the sign bit adds 2^31, which makes the shift unsigned.
+    const auto shifted = [](word sign_and_shift, word x, word low_addend, word high_addend) {
+      const word bit = sign_and_shift & 0x80000000, n = sign_and_shift & 31;
+      return ((x ^ bit) >> (32 - n)) - (bit >> (32 - n)) + high_addend - truth((x << n) + low_addend < low_addend);
+    };
+    return compute({sign | first_lane(b.constant)}, shifted, a, c.low, c.high);
+  }
   const auto high = [](word sign_bit, word x, word y, word low_addend, word high_addend) {
     // A negative factor is 2^32 less than its unsigned value, so subtract the other factor from the high word.
     const word correction = (truth((x & sign_bit) != 0) & y) + (truth((y & sign_bit) != 0) & x);
     return word((std::uint64_t{x} * y + low_addend) >> 32) + high_addend - correction;
   };
-  return compute({is_signed ? 0x80000000 : 0}, high, a, b, c.low, c.high);
+  return compute({sign}, high, a, b, c.low, c.high);
 }
 
 /// IMAD d, [carry,] a, b, c [, carry in]. With .WIDE or .HI, c is a pair of registers.

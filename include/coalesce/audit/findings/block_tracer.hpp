@@ -5,6 +5,8 @@
 #include <coalesce/audit/findings/schedule.hpp>
 #include <coalesce/audit/findings/shared_arrays.hpp>
 
+#include <string_view>
+
 namespace coalescing::detail::auditing {
 
 /// Its sites are the findings' instructions, in their order, and then the copy engine's ends in global memory.
@@ -89,8 +91,7 @@ class block_tracer {
     const path_observer note = [&](int warp, int first, int end, bool is_sure) {
       if (is_issued(first, end, is_sure)) out.warps[warp].stretches.push_back({first, end, 0});
     };
-    run_.replay(
-        of, [](int /*site*/, const audited_request& /*asked*/) {}, block, work_of_a_block, note);
+    run_.replay(of, nullptr, block, work_of_a_block, note);
     return out;
   }
 
@@ -107,15 +108,13 @@ class block_tracer {
       path.requests.resize(path.stretches.empty() ? 0 : path.stretches.back().end_request);
       passed[warp] += counts ? 1 : 0;
     };
-    run_.replay(
-        of,
-        [&](int site, const audited_request& asked) {
-          const int instruction = access_of_site(run_, site).instruction;
-          if (numbers_[site] < 0 || !is_kept(asked.warp) || !guesser_.happens(asked.is_sure, instruction)) return;
-          out.warps[asked.warp].requests.push_back({instruction, out.trace.requests.size()});
-          add(out.trace, site, {asked.warp, 0, false, 1}, asked);
-        },
-        block, work_of_a_block, note);
+    const request_observer keep = [&](int site, const audited_request& asked) {
+      const int instruction = access_of_site(run_, site).instruction;
+      if (numbers_[site] < 0 || !is_kept(asked.warp) || !guesser_.happens(asked.is_sure, instruction)) return;
+      out.warps[asked.warp].requests.push_back({instruction, out.trace.requests.size()});
+      add(out.trace, site, {asked.warp, 0, false, 1}, asked);
+    };
+    run_.replay(of, &keep, block, work_of_a_block, note);
     return out;
   }
 
@@ -167,10 +166,11 @@ class block_tracer {
   /// Up to an instruction, or with -1, up to the next branch.
   int barriers_after(int first, int end) const {
     const std::vector<sass_instruction>& code = run_.text.instructions;
+    constexpr std::string_view branch = "BRA", barrier = "BAR";
     int count = 0;
-    for (int at = first + 1; at < static_cast<int>(code.size()) && (end < 0 ? code[at].opcode != "BRA" : at < end);
+    for (int at = first + 1; at < static_cast<int>(code.size()) && (end < 0 ? code[at].opcode != branch : at < end);
          ++at)
-      count += code[at].opcode == "BAR" ? 1 : 0;
+      count += code[at].opcode == barrier ? 1 : 0;
     return count;
   }
 

@@ -102,7 +102,8 @@ class clocks {
     warps_per_block_ = warps_per_block;
     warps_.resize(static_cast<std::size_t>(blocks) * warps_per_block);
     for (std::size_t index = 0; index < warps_.size(); ++index) {
-      warps_[index].groups.assign(1, {every_lane, nullptr});
+      warps_[index].groups.resize(1);
+      warps_[index].groups[0] = {every_lane, nullptr};
       warps_[index].floor = 0;
       warps_[index].rank = static_cast<int>(index) / warps_per_block;
     }

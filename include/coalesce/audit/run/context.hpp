@@ -48,9 +48,10 @@ struct sole_value {
   word bits = 0;
 
   void add(const row& data, lane_set lanes) {
+    if (is == state::several) return;
     const bool is_one = (lanes & ~data.known) == 0 && is_uniform(data, lanes);
     const word next = data.lane[first_lane(lanes)];
-    is = is_one && (is == state::none_yet || (is == state::one && next == bits)) ? state::one : state::several;
+    is = is_one && (is == state::none_yet || next == bits) ? state::one : state::several;
     bits = next;
   }
   bool equals(const sole_value& other) const {

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <set>
 
 namespace coalescing::detail::auditing {
@@ -33,17 +34,15 @@ inline cost cost_on(int version, const memory_access& it, const request& asked) 
   return found;
 }
 
-/// A request of an access with no lanes yet. Local memory is costed a word at a time, and the hardware counts a wide
+/// Sets all of a request but its lanes. Local memory is costed a word at a time, and the hardware counts a wide
 /// constant load once.
-inline request blank_request(const memory_access& it, memory_kind memory) {
-  request asked;
+inline void set_kind(request& asked, const memory_access& it, memory_kind memory) {
   asked.space = memory == memory_kind::shared     ? space::shared
                 : memory == memory_kind::constant ? space::constant
                                                   : space::global;
   asked.op = it.operation;
   asked.width = memory == memory_kind::local ? 4 : memory == memory_kind::constant ? std::min(it.width, 4) : it.width;
   asked.matrices = it.matrices;
-  return asked;
 }
 
 struct priced {
@@ -123,26 +122,32 @@ class cost_cache {
     wanted.lanes = lanes;
     base = addresses[first_lane(lanes)] & -line;
     bool fits = distances(addresses, base, lanes, wanted.distance);
-    word hash = mixed(wanted.distance) + wanted.kind * 31 + lanes * 0x2545f491;
-    if (other_end != nullptr) {
+    if (other_end != nullptr)
       fits &= distances(*other_end, (*other_end)[first_lane(lanes)] & -line, lanes, wanted.other_distance);
-      hash += 3 * mixed(wanted.other_distance);
-    }
-
-    entry& slot = entries_[fits ? 1 + (hash * 0x9e3779b1 >> 16) % (size - 1) : 0];
     const std::size_t compared = other_end != nullptr ? sizeof(key) : offsetof(key, other_distance);
-    if (fits && std::memcmp(&slot.of, &wanted, compared) == 0) return slot.result;
-    request asked = blank_request(it, memory);
+    const auto matches = [&](const entry* each) {
+      return each != nullptr && std::memcmp(&each->of, &wanted, compared) == 0;
+    };
+
+    entry* slot = &uncached_;
+    if (fits) {
+      entry*& latest = latest_[static_cast<std::size_t>(it.instruction) % latest_.size()];
+      if (matches(latest) || matches(latest = &slot_for(wanted, other_end != nullptr))) return latest->result;
+      slot = latest;
+    }
+    request asked;
+    set_kind(asked, it, memory);
     for_each_lane(lanes, [&](int lane) {
       asked.set(lane, static_cast<long long>(0ULL + addresses[lane] - base),
                 other_end != nullptr ? (*other_end)[lane] : 0);
     });
-    std::memcpy(&slot.of, &wanted, compared);
-    return slot.result = price(version_, it, asked);
+    std::memcpy(&slot->of, &wanted, compared);
+    return slot->result = price(version_, it, asked);
   }
 
   void forget_footprints() {
-    for (entry& it : entries_) it.result.shape = nullptr;
+    for (const std::unique_ptr<entry>& it : entries_)
+      if (it) it->result.shape = nullptr;
   }
 
  private:
@@ -157,21 +162,27 @@ class cost_cache {
     priced result;
   };
 
+  entry& slot_for(const key& wanted, bool is_copy) {
+    word hash = mixed(wanted.distance) + wanted.kind * 31 + wanted.lanes * 0x2545f491;
+    if (is_copy) hash += 3 * mixed(wanted.other_distance);
+    std::unique_ptr<entry>& slot = entries_[(hash * 0x9e3779b1 >> 20) % size];
+    if (!slot) slot = std::make_unique<entry>();
+    return *slot;
+  }
+
   /// False if some distance needs more than 32 bits.
   static bool distances(const lane_addresses& addresses, long long base, lane_set lanes, word* out) {
     std::uint64_t overflow = 0;
-    if (lanes == every_lane) {
-      for (int lane = 0; lane < warp_size; ++lane) {
-        const std::uint64_t distance = 0ULL + addresses[lane] - base;
-        out[lane] = static_cast<word>(distance);
-        overflow |= distance + 0x80000000;
-      }
-    } else {
-      std::fill_n(out, warp_size, 0);
-      for_each_lane(lanes, [&](int lane) {
-        out[lane] = static_cast<word>(0ULL + addresses[lane] - base);
-        overflow |= 0ULL + addresses[lane] - base + 0x80000000;
-      });
+    word found[warp_size];  // writing to `out` directly would stop vectorisation, since it might alias `addresses`
+    for (int lane = 0; lane < warp_size; ++lane) {
+      found[lane] = static_cast<word>(0ULL + addresses[lane] - base);
+      overflow |= 0ULL + addresses[lane] - base + 0x80000000;
+    }
+    for (int lane = 0; lane < warp_size; ++lane) out[lane] = found[lane];
+    if (lanes != every_lane) {
+      overflow = 0;
+      for_each_lane(lanes, [&](int lane) { overflow |= 0ULL + addresses[lane] - base + 0x80000000; });
+      for (int lane = 0; lane < warp_size; ++lane) out[lane] &= (lanes & lane_bits[lane]) != 0 ? yes : 0;
     }
     return overflow >> 32 == 0;
   }
@@ -185,7 +196,9 @@ class cost_cache {
   }
 
   int version_;
-  std::vector<entry> entries_;
+  std::vector<std::unique_ptr<entry>> entries_;  // made on demand, since a short run needs few
+  std::array<entry*, 1024> latest_{};            // of each instruction, which is tried before hashing
+  entry uncached_;
 };
 
 }  // namespace coalescing::detail::auditing

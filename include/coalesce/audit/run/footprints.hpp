@@ -46,6 +46,7 @@ struct request_footprint {
     lane_set lanes;
   };
   std::vector<part> lines;
+  long long lowest_line = 0, highest_line = 0;
   bool overlaps = false;  // two lanes touch one byte
 
   line_mask bytes_of(int lane, long long line) const {
@@ -60,9 +61,9 @@ class footprint_table {
  public:
   static constexpr std::size_t most_footprints = 1 << 18;
 
-  /// Null past the limit. No lane may cross the end of a line.
+  /// Null past the limit. There must be a lane, and none may cross the end of a line.
   const request_footprint* find(const lane_addresses& addresses, long long base, lane_set lanes, word used) {
-    request_footprint wanted{{}, lanes, used, {}, false};
+    request_footprint wanted{{}, lanes, used, {}};
     for_each_lane(lanes, [&](int lane) { wanted.distance[lane] = addresses[lane] - base; });
     const auto place = all_.lower_bound(wanted);
     if (place != all_.end() && !(wanted < *place)) return &*place;
@@ -78,6 +79,10 @@ class footprint_table {
       it.bytes |= wanted.bytes_of(lane, line);
       it.lanes |= lane_bit(lane);
     });
+    const auto [lowest, highest] =
+        std::minmax_element(wanted.lines.begin(), wanted.lines.end(), [](auto& a, auto& b) { return a.line < b.line; });
+    wanted.lowest_line = lowest->line;
+    wanted.highest_line = highest->line;
     return &*all_.insert(place, std::move(wanted));
   }
 

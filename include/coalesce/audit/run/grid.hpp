@@ -61,10 +61,11 @@ class launch_run {
     return all;
   }
 
-  void replay(const revised_run& of, const request_observer& observer, long long block, long long work,
+  /// `observer` is null if only the paths are wanted.
+  void replay(const revised_run& of, const request_observer* observer, long long block, long long work,
               const path_observer& paths) const {
     revisions revised(of.assumed, around.buffers.size());
-    run_blocks({around, *of.code, run_purpose::counting, of.assumed, revised, nullptr, {&observer, &paths}}, {block},
+    run_blocks({around, *of.code, run_purpose::counting, of.assumed, revised, nullptr, {observer, &paths}}, {block},
                work);
   }
 

@@ -26,7 +26,8 @@ class race_detector : conflict_judge {
     for (shadow_line& it : shared_) it.reset();
     own_lines_.clear();
     blind_reads_.clear();
-    deferred_.clear();
+    deferred_reads_.clear();
+    deferred_stores_.clear();
     last_write_time_ = 0;
     last_writes_.assign(cluster_.context.code.touches_shared ? cluster_.warps() : 0, {});
     may_be_initialized_ = false;
@@ -35,7 +36,7 @@ class race_detector : conflict_judge {
   /// Adds the cluster's accesses to those of the launch.
   void finish() {
     if (cluster_.context.touched == nullptr) return;
-    cluster_.context.touched->add(own_lines_, [&](long long address) {
+    cluster_.context.touched->add(own_lines_, deferred_stores_, [&](long long address) {
       cluster_.results.contested_buffers.insert(around_.buffer_near(address));
     });
   }
@@ -77,7 +78,8 @@ class race_detector : conflict_judge {
   void add(const request_footprint* shape, long long base) {
     if (shape == nullptr) return overflow();
     now_.shape = shape;
-    if (can_defer()) return defer(base);
+    if (can_defer_read()) return defer_read(base);
+    if (can_defer_store(base)) return deferred_stores_.push_back({now_, base});
     for (const request_footprint::part& it : shape->lines) {
       now_.line = it.line;
       now_.lanes = it.lanes;
@@ -112,15 +114,16 @@ class race_detector : conflict_judge {
 
   // Most intervals between two barriers only read shared memory. Such reads are recorded only if a write follows.
 
-  bool can_defer() const {
+  bool can_defer_read() const {
     return forgets_at_barriers_ && request_->memory == memory_kind::shared && now_.kind == plain_read &&
            what().scope == atomic_scope::none && last_write_time_ <= order_.floor_of_block(0) &&
-           (deferred_.size() < most_deferred || deferred_.back().time <= order_.floor_of_block(0));
+           (deferred_reads_.size() < most_deferred || deferred_reads_.back().whole.time <= order_.floor_of_block(0));
   }
 
-  void defer(long long base) {
-    if (!deferred_.empty() && deferred_.back().time <= order_.floor_of_block(0)) deferred_.clear();
-    deferred_.emplace_back(now_).line = base;
+  void defer_read(long long base) {
+    if (!deferred_reads_.empty() && deferred_reads_.back().whole.time <= order_.floor_of_block(0))
+      deferred_reads_.clear();
+    deferred_reads_.push_back({now_, base});
     for (const request_footprint::part& it : now_.shape->lines) {
       shadow_line& line = shared_line(0, address_ = base + it.line);
       if (((now_.bytes = it.bytes) & ~line.initialized) != 0) note_uninitialized(line);
@@ -129,15 +132,31 @@ class race_detector : conflict_judge {
 
   void add_deferred_reads() {
     last_write_time_ = now_.pending >= 0 || last_write_time_ == never ? never : now_.time;
-    for (touch& read : deferred_) {
-      if (read.time <= order_.floor_of_block(0)) break;
-      const long long base = read.line;
-      for (const request_footprint::part& it : read.shape->lines) {
-        std::tie(read.bytes, read.line, read.lanes) = std::tie(it.bytes, it.line, it.lanes);
-        shared_line(0, base + it.line).add(read);
-      }
+    for (const deferred_request& read : deferred_reads_) {
+      if (read.whole.time <= order_.floor_of_block(0)) break;
+      read.for_each_touch([&](long long address, const touch& it) { shared_line(0, address).add(it); });
     }
-    deferred_.clear();
+    deferred_reads_.clear();
+  }
+
+  // Stores to ascending lines of global memory cannot race with each other. They are recorded only if the cluster makes
+  // another access that has to be.
+
+  bool can_defer_store(long long base) const {
+    if (request_->memory != memory_kind::global || table_ != &own_lines_ || !own_lines_.is_empty()) return false;
+    if (now_.kind != plain_write || what().scope != atomic_scope::none || what().decides || now_.shape->overlaps)
+      return false;
+    if (deferred_stores_.empty()) return true;
+    const deferred_request& last = deferred_stores_.back();
+    return deferred_stores_.size() < most_deferred &&
+           base + now_.shape->lowest_line > last.base + last.whole.shape->highest_line;
+  }
+
+  void add_deferred_stores() {
+    static_assert(most_deferred * warp_size <= line_table::most_lines);
+    for (const deferred_request& store : deferred_stores_)
+      store.for_each_touch([&](long long address, const touch& it) { own_lines_.at(address)->add(it); });
+    deferred_stores_.clear();
   }
 
   shadow_line& shared_line(int rank, long long address) {
@@ -163,6 +182,7 @@ class race_detector : conflict_judge {
 
   void visit(long long address, line_mask bytes) {
     const bool is_shared = request_->memory == memory_kind::shared;
+    if (!is_shared && !deferred_stores_.empty()) add_deferred_stores();
     shadow_line* const line = is_shared ? &shared_line(request_->rank, address) : table_->at(address);
     if (line == nullptr) return overflow();
     if (forgets_at_barriers_ && line->floor != order_.floor_of_block(0) && (is_shared || table_ == &own_lines_))
@@ -211,7 +231,8 @@ class race_detector : conflict_judge {
   std::vector<buffer_state> buffers_;
   std::vector<std::pair<touch, doubt>> blind_reads_;  // the last of each warp that has made one
   std::vector<touch> last_writes_;                    // to shared memory, of each warp
-  std::vector<touch> deferred_;                       // whose `line` is the base of the footprint
+  std::vector<deferred_request> deferred_reads_;      // of shared memory
+  std::vector<deferred_request> deferred_stores_;     // to global memory; only while `own_lines_` is empty
   instant last_write_time_ = 0;                       // to shared memory; never, once one has been asynchronous
   bool may_be_initialized_ = false;
 

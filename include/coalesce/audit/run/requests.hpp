@@ -204,7 +204,7 @@ class request_counter {
     if (observer != nullptr && (it.what().agent != agent::thread || !cluster_.is_observed(owner))) observer = nullptr;
     const bool is_worst = is_known && site.is_beaten_by(price.figures.excess, block);
     if (!is_worst && observer == nullptr) return price;
-    const audited_request seen = describe(it, owner, used, is_known ? other_end : nullptr, is_exact);
+    const audited_request& seen = describe(it, owner, used, is_known ? other_end : nullptr, is_exact);
     if (observer != nullptr) (*observer)(site_of(it.index, it.memory), seen);
     if (is_worst) {
       site.worst_excess = price.figures.excess;
@@ -214,11 +214,15 @@ class request_counter {
     return price;
   }
 
-  audited_request describe(const placement& it, const warp& owner, const lane_addresses& addresses,
-                           const lane_addresses* other_end, bool is_exact) const {
-    audited_request seen;
-    static_cast<request&>(seen) = blank_request(it.what(), it.memory);
-    for_each_lane(it.lanes, [&](int lane) { seen.set(lane, addresses[lane], other_end ? (*other_end)[lane] : 0); });
+  /// The result is valid until the next call.
+  const audited_request& describe(const placement& it, const warp& owner, const lane_addresses& addresses,
+                                  const lane_addresses* other_end, bool is_exact) {
+    audited_request& seen = described_;
+    set_kind(seen, it.what(), it.memory);
+    seen.active = it.lanes;
+    std::memcpy(seen.address, addresses.data(), sizeof addresses);
+    std::memcpy(seen.source, (other_end != nullptr ? *other_end : stand_ins(true)).data(), sizeof addresses);
+    for_each_lane(~it.lanes, [&](int lane) { seen.address[lane] = seen.source[lane] = 0; });
     seen.memory = it.memory;
     seen.offset = static_cast<unsigned>(it.what().instruction) * 16;
     seen.block = place_of(cluster_.block_numbers[owner.rank], around_.launch.grid);
@@ -269,6 +273,7 @@ class request_counter {
   const environment& around_;
   tallies& results_;
   outcome last_;
+  audited_request described_;  // reused, since clearing a new one costs more than counting the request
 };
 
 }  // namespace coalescing::detail::auditing

@@ -4,7 +4,7 @@
 #include <coalesce/audit/run/clocks.hpp>
 #include <coalesce/audit/run/footprints.hpp>
 
-#include <deque>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 
@@ -40,6 +40,21 @@ struct touch {
   touch() : changes(true), is_repeated(false), is_replaced(false) {}
 
   line_mask bytes_of(int lane) const { return shape == nullptr ? bytes : shape->bytes_of(lane, line) & bytes; }
+};
+
+/// A whole request, which has not been entered in its lines yet.
+struct deferred_request {
+  touch whole;
+  long long base;  // of its footprint
+
+  template <class Action>
+  void for_each_touch(Action action) const {
+    touch each = whole;
+    for (const request_footprint::part& it : whole.shape->lines) {
+      std::tie(each.bytes, each.line, each.lanes) = std::tie(it.bytes, it.line, it.lanes);
+      action(base + it.line, each);
+    }
+  }
 };
 
 struct shadow_line {
@@ -96,16 +111,18 @@ class line_table {
     if (2 * count_ >= slots_.size()) grow();
     slot& it = slot_for(address);
     if (it.line != nullptr || count_ == most_lines) return it.line;
-    if (count_ == lines_.size()) lines_.emplace_back();
-    it = {address, &lines_[count_++]};
+    if (count_ == lines_.size()) lines_.push_back(std::make_unique<shadow_line>());
+    it = {address, lines_[count_++].get()};
     it.line->reset();
     it.line->address = address;
     return it.line;
   }
 
+  bool is_empty() const { return count_ == 0; }
+
   template <class Action>
   void for_each(Action action) const {
-    std::for_each(lines_.begin(), lines_.begin() + static_cast<std::ptrdiff_t>(count_), action);
+    for (std::size_t i = 0; i < count_; ++i) action(*lines_[i]);
   }
 
   void clear() {
@@ -127,11 +144,11 @@ class line_table {
 
   void grow() {
     slots_.assign(std::max<std::size_t>(2 * slots_.size(), 32), {});
-    for (std::size_t i = 0; i < count_; ++i) slot_for(lines_[i].address) = {lines_[i].address, &lines_[i]};
+    for (std::size_t i = 0; i < count_; ++i) slot_for(lines_[i]->address) = {lines_[i]->address, lines_[i].get()};
   }
 
   std::vector<slot> slots_;
-  std::deque<shadow_line> lines_;
+  std::vector<std::unique_ptr<shadow_line>> lines_;
   std::size_t count_ = 0;
 };
 
@@ -144,23 +161,27 @@ class touched_bytes {
   /// To be asked once all clusters have finished.
   bool is_full() const { return is_full_; }
 
-  /// Adds a cluster's lines, and calls `conflicts(address)` for each that conflicts with an earlier cluster's.
+  /// Adds a cluster's lines and plain stores, and calls `conflicts(address)` for each line that conflicts with an
+  /// earlier cluster's.
   template <class Action>
-  void add(const line_table& lines, Action conflicts) {
+  void add(const line_table& lines, const std::vector<deferred_request>& stores, Action conflicts) {
     const std::lock_guard lock(mutex_);
     if (is_full_) return;
     lines.for_each([&](const shadow_line& it) {
-      const std::uint64_t number = static_cast<std::uint64_t>(it.address) / line_bytes;
-      page& home = page_at(static_cast<long long>(number / page_lines));
-      const auto index = static_cast<long long>(number % page_lines);
+      const auto [home, index] = place_of_line(it.address);
       for (int earlier = 0; earlier < touch_kinds; ++earlier)
         if (home[earlier].is_used() &&
             (home[earlier].at(index) & conflicting(it.touched, static_cast<touch_kind>(earlier))) != 0)
           conflicts(it.address);
-      for (int kind = 0; kind < touch_kinds; ++kind)
-        if (it.touched[kind] != 0 && (it.touched[kind] & ~home[kind].at(index)) != 0)
-          add(home[kind], index, it.touched[kind]);
+      for (int kind = 0; kind < touch_kinds; ++kind) add(home[kind], index, it.touched[kind]);
     });
+    for (const deferred_request& store : stores)
+      for (const request_footprint::part& it : store.whole.shape->lines) {
+        const auto [home, index] = place_of_line(store.base + it.line);
+        for (const plane& earlier : home)
+          if (earlier.is_used() && (earlier.at(index) & it.bytes) != 0) conflicts(store.base + it.line);
+        add(home[plain_write], index, it.bytes);
+      }
     is_full_ = bitmaps_ * sizeof(bitmap) + pages_.size() * 2 * sizeof(page) > most_bytes;
   }
 
@@ -178,13 +199,16 @@ class touched_bytes {
   };
   using page = std::array<plane, touch_kinds>;
 
-  page& page_at(long long number) {
-    auto& [its_number, it] = recent_[static_cast<std::uint64_t>(number) % recent_.size()];
+  /// Its page, and its index there.
+  std::pair<page&, long long> place_of_line(long long address) {
+    const std::uint64_t line = static_cast<std::uint64_t>(address) / line_bytes, number = line / page_lines;
+    auto& [its_number, it] = recent_[(number ^ number >> 16 ^ number >> 24) % recent_.size()];
     if (it == nullptr || its_number != number) it = &pages_[its_number = number];
-    return *it;
+    return {*it, static_cast<long long>(line % page_lines)};
   }
 
   void add(plane& to, long long index, line_mask bytes) {
+    if (bytes == 0 || (bytes & ~to.at(index)) == 0) return;
     if (!to.bits) {
       to.bits = std::make_unique<bitmap>();
       ++bitmaps_;
@@ -195,8 +219,8 @@ class touched_bytes {
   }
 
   std::mutex mutex_;
-  std::unordered_map<long long, page> pages_;
-  std::array<std::pair<long long, page*>, 251> recent_{};
+  std::unordered_map<std::uint64_t, page> pages_;
+  std::array<std::pair<std::uint64_t, page*>, 256> recent_{};
   std::size_t bitmaps_ = 0;
   bool is_full_ = false;
 };
