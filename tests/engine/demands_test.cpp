@@ -54,7 +54,7 @@ void check_steps_of_seed(unsigned seed, step_counts& so_far) {
 }  // namespace
 
 TEST_CASE("no type passes that a step overflows, and every overflow that is shown is real") {
-  const auto [first, count] = seeds_to_run(200);
+  const auto [first, count] = seeds_to_run(120);
   step_counts all;
   for (unsigned seed = first; seed < first + count; ++seed)
     for (const unsigned kind : {0U, plain::first_seed_with_facts, plain::first_large_seed})

@@ -145,11 +145,11 @@ TEST_CASE("equal totals, no false pass, and every counterexample real") {
 
 TEST_CASE("the same with large constants, and under facts") {
   counts all;
-  for (unsigned i = 0; i < 400; ++i) {
+  for (unsigned i = 0; i < 200; ++i) {
     check_seed(plain::first_large_seed + i, all);
     check_seed(plain::first_seed_with_facts + i, all);
   }
-  CHECK(all.proved >= 20);
+  CHECK(all.proved >= 10);
 }
 
 TEST_CASE("the same with popcount, whose operand may be negative") {

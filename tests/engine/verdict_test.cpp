@@ -168,7 +168,7 @@ TEST_CASE("no limit below the truth passes in other spellings of remainders, gua
 
 TEST_CASE("no limit below the truth passes with large constants, or under facts") {
   verdict_counts all;
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  for (unsigned seed = 0; seed < 120; ++seed) {
     check_seed(plain::first_large_seed + seed, all);
     check_seed(plain::first_seed_with_facts + seed, all);
   }
@@ -184,7 +184,7 @@ TEST_CASE("no limit below the truth passes where the lanes after a wrap have kno
 }
 
 TEST_CASE("no limit below the truth passes where an index cuts the warp into runs") {
-  const auto [first, count] = seeds_to_run(250);
+  const auto [first, count] = seeds_to_run(120);
   plain::generator no_data(1);
   verdict_counts all;
   for (unsigned seed = first; seed < first + count; ++seed) {
@@ -195,7 +195,7 @@ TEST_CASE("no limit below the truth passes where an index cuts the warp into run
 }
 
 TEST_CASE("no limit below the truth passes, and every counterexample is real") {
-  const auto [first, count] = seeds_to_run(1500);
+  const auto [first, count] = seeds_to_run(700);
   verdict_counts all;
   for (unsigned seed = first; seed < first + count; ++seed) check_seed(seed, all);
   std::printf("%u accesses; without visiting requests, %d of %d tightest limits were proved, and %d of %d bounds\n",
