@@ -22,3 +22,18 @@ TEST_CASE("points under a plane, against counting them one by one") {
     REQUIRE(points.points_up_to(top) == expected);
   }
 }
+
+TEST_CASE("a later sum never makes a saturated product finite again") {
+  namespace detail = coalescing::detail;
+  const long long saturated = detail::times(1LL << 31, 1LL << 31);
+  CHECK_FALSE(detail::is_finite(detail::sum(saturated, -(1LL << 60))));
+  CHECK_FALSE(detail::is_finite(detail::sum(-(1LL << 60), saturated)));
+
+  // -2^60 + 2^62 and (-2^60 + 2^62) * x are too large. With 2^61 for 2^62 they would seem to be 2^60.
+  detail::polynomial constant{-(1LL << 60), 0, false, {}};
+  constant.add_constant(saturated);
+  CHECK(constant.overflowed);
+  detail::polynomial slope{0, 1, false, {{-(1LL << 60), 1, 0}}};
+  slope.add_term(saturated, 1, 0);
+  CHECK(slope.overflowed);
+}
