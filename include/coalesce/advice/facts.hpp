@@ -85,7 +85,7 @@ struct weaken<Access, mp::mp_list<Budgets...>, mp::mp_list<Done...>, Next, Rest.
   static constexpr bool cures =
       passes<mp::mp_fold<mp::mp_list<Done..., typename Next::template instead<Multiple, Least>, Rest...>, Access,
                          with_supposition>,
-             Budgets...>();
+             Budgets..., little_work>();
 
   /// Tries 1, 2, 4 and so on; then the same times the odd factor.
   template <integer Multiple = 1>
@@ -130,14 +130,14 @@ constexpr auto name_facts(mp::mp_list<Suppositions...> /*facts*/) {
 template <class Access, class... Budgets, class... Sizes>
 constexpr auto find_facts(mp::mp_list<Sizes...> /*sizes*/) {
   using all = mp::mp_list<strongest<Access, Sizes>...>;
-  if constexpr (!passes<mp::mp_fold<all, Access, with_supposition>, Budgets...>()) {
+  if constexpr (!passes<mp::mp_fold<all, Access, with_supposition>, Budgets..., little_work>()) {
     return rewrite<void, Access>{};
   } else {
     // Tiny sizes are rarely the cause, so first try dropping all the lower bounds at once.
     using rounded = mp::mp_list<typename strongest<Access, Sizes>::template instead<strongest<Access, Sizes>::multiple,
                                                                                     narrowed<Sizes>::values.first>...>;
-    using start =
-        std::conditional_t<passes<mp::mp_fold<rounded, Access, with_supposition>, Budgets...>(), rounded, all>;
+    using start = std::conditional_t<passes<mp::mp_fold<rounded, Access, with_supposition>, Budgets..., little_work>(),
+                                     rounded, all>;
     return name_facts<Access>(
         typename mp::mp_apply<weaken,
                               mp::mp_push_front<start, Access, mp::mp_list<Budgets...>, mp::mp_list<>>>::type{});
