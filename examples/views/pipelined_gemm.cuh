@@ -16,24 +16,24 @@ using SwizzledHalves =
 // The launch gives `co::bytes_needed<Pipeline>()` bytes of dynamic shared memory: two stages of A, and two of B.
 using Pipeline = co::dynamic_shared<SwizzledHalves<'A', 2, 128, 64>, SwizzledHalves<'B', 2, 64, 64>>;
 
+using RowsOfC = co::extent<'m', Side>;
+using ColumnsOfC = co::extent<'n', Side, co::multiple_of<16>>;
+using HalfProduct = co::global<__half, co::pitched<'n', Side, co::multiple_of<16>>, RowsOfC, ColumnsOfC, Allocated>;
+
 __global__ void __launch_bounds__(128, 4)
     pipelined_gemm(const __half* __restrict__ a_data, const __half* __restrict__ b_data, __half* __restrict__ c_data,
                    int rows, int columns, int depth) {
-  using Rows = co::extent<'m', Side>;
-  using Columns = co::extent<'n', Side, co::multiple_of<16>>;
-  using Product = co::global<__half, co::pitched<'n', Side, co::multiple_of<16>>, Rows, Columns, Allocated>;
   constexpr auto block = co::block<128>;
   constexpr auto grid = co::grid<512, 256>;
 
   const auto m = co::bind(co::param<'m', Side>, rows);
   const auto n = co::bind(co::param<'n', Side, co::multiple_of<16>>, columns);
   const auto k = co::bind(co::param<'k', Side, Steps>, depth);
-  const auto a = co::view<Factor<Rows>>(a_data, block, grid, k, co::sm_80);
-  const auto b = co::view<Factor<Columns>>(b_data, block, grid, k, co::sm_80);
+  const auto a = co::view<Factor<RowsOfC>>(a_data, block, grid, k, co::sm_80);
+  const auto b = co::view<Factor<ColumnsOfC>>(b_data, block, grid, k, co::sm_80);
   const auto a_stages = co::view(co::region<Pipeline, 0>(), block, co::sm_80);
   const auto b_stages = co::view(co::region<Pipeline, 1>(), block, co::sm_80);
-
-  const auto c = co::as<uint4>(co::view<Product>(c_data, block, grid, n, co::sm_80));
+  const auto c = co::as<uint4>(co::view<HalfProduct>(c_data, block, grid, n, co::sm_80));
   const auto c_tile = co::view<SwizzledHalves<'A', 128, 64>>(co::region<Pipeline, 0>(), block, co::sm_80);
 
   const auto top = by * 128_c;
