@@ -17,6 +17,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMON_FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", f"-I{ROOT}/include", f"-I{ROOT}/tests"]
+CLUSTERS = {
+    **dict.fromkeys(("GridDimInClusters", "Idx", "RelativeBlockIdx", "Dim"), "dim3"),
+    **dict.fromkeys(("DimIsSpecified", "RelativeBlockRank", "SizeInBlocks", "_query_shared_rank"), "unsigned"),
+    **dict.fromkeys(("_barrier_arrive", "_barrier_wait"), "void"),
+    "_map_shared_rank": "void*",
+}
 
 
 def cached(build: Path, name: str) -> str:
@@ -46,14 +52,17 @@ def library_flags(build: Path) -> list[str]:
 
 def cuda_flags(toolkit: Path, stubs: Path) -> list[str]:
     """Lets clang read a toolkit newer than itself. Its wrapper wants texture headers that CUDA has since dropped,
-    and lacks the reductions across a warp."""
+    and lacks the reductions across a warp and the intrinsics of clusters."""
     (stubs / "texture_fetch_functions.h").touch()
     names = (f"__reduce_{kind}_sync" for kind in ("add", "min", "max", "and", "or", "xor"))
-    (stubs / "reductions.h").write_text("".join(f"template <class T> __device__ T {it}(unsigned, T);" for it in names))
+    reductions = [f"template <class T> __device__ T {it}(unsigned, T);" for it in names]
+    clusters = [f"template <class... T> __device__ {result} __cluster{it}(T...);" for it, result in CLUSTERS.items()]
+    (stubs / "intrinsics.h").write_text("".join(reductions + clusters))
     return [
         *("-x", "cuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-Wno-unknown-cuda-version"),
         *("-Xclang", "-fcuda-allow-variadic-functions", "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__"),
-        *(f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", "-include", "reductions.h"),
+        "-D_CG_CLUSTER_INTRINSICS_AVAILABLE",
+        *(f"-idirafter{stubs}", f"-isystem{toolkit}/include/cccl", "-include", "intrinsics.h"),
     ]
 
 

@@ -71,8 +71,8 @@ __global__ void __launch_bounds__(128) reverse(int* data) {
 }
 
 __global__ void load_box(const __grid_constant__ CUtensorMap map, int* out) {
-  __shared__ alignas(128) int box[32];
-  __shared__ alignas(8) unsigned long long barrier;
+  alignas(128) __shared__ int box[32];
+  alignas(8) __shared__ unsigned long long barrier;
   const auto to = static_cast<unsigned>(__cvta_generic_to_shared(box)),
              done = static_cast<unsigned>(__cvta_generic_to_shared(&barrier));
   if (threadIdx.x == 0) {

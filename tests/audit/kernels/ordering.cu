@@ -8,6 +8,13 @@
 #include <cuda/barrier>
 #include <cuda/pipeline>
 
+#ifdef __NVCC__
+#pragma nv_diag_suppress static_var_with_dynamic_init
+#define SHARED_OBJECT __shared__
+#else
+#define SHARED_OBJECT  // clang, which only lints this file, refuses a shared object with a constructor
+#endif
+
 #define KERNEL extern "C" __global__ void
 
 namespace cg = cooperative_groups;
@@ -68,8 +75,7 @@ KERNEL found_flag(int* flag, const float* in) {
 // cuda::pipeline keeps its stage in a byte, and the compiler leaves stale data in the rest of that register.
 KERNEL staged_pipeline(float* out, const float* in, int tiles, int waits) {
   __shared__ float stages[2][64];
-#pragma nv_diag_suppress static_var_with_dynamic_init
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  SHARED_OBJECT cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
   const cg::thread_block block = cg::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   float sum = 0;
@@ -266,8 +272,7 @@ KERNEL grid_barrier(float* out, float* stage, const float* in, int syncs) {
 KERNEL barrier_objects(float* out, const float* in, int waits, int extra) {
   using barrier = cuda::barrier<cuda::thread_scope_block>;
   __shared__ float stages[2][64];
-#pragma nv_diag_suppress static_var_with_dynamic_init
-  __shared__ barrier filled;
+  SHARED_OBJECT barrier filled;
   if (threadIdx.x == 0) init(&filled, blockDim.x + extra);
   __syncthreads();
   float sum = 0;

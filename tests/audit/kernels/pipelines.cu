@@ -64,7 +64,7 @@ enum mistake {
   no_barrier_after_setup = 16
 };
 KERNEL ring(float* out, const float* in, int tiles, int mistakes) {
-  __shared__ alignas(128) float stages[2][64];
+  alignas(128) __shared__ float stages[2][64];
   __shared__ uint64_t full[2], empty[2];
   for (int stage = 0; threadIdx.x == 0 && stage < 2; ++stage) {
     initialize(&full[stage], 1);
@@ -92,7 +92,7 @@ KERNEL ring(float* out, const float* in, int tiles, int mistakes) {
 
 // A probe of a barrier that fails does not wait. The indices that then come by a bulk copy decide the addresses.
 KERNEL handed_indices(float* out, const int* indices) {
-  __shared__ alignas(16) int copied[4];
+  alignas(16) __shared__ int copied[4];
   __shared__ uint64_t full;
   set_up(&full);
   const bool was_early = has_ended(&full, 0);
@@ -106,7 +106,7 @@ KERNEL handed_indices(float* out, const int* indices) {
 }
 
 KERNEL bulk_stores(float* out, const float* in, int fences, int waits, int offset) {
-  __shared__ alignas(128) float tile[64];
+  alignas(128) __shared__ float tile[64];
   for (int turn = 0; turn < 2; ++turn) {
     tile[threadIdx.x] = in[turn * 64 + threadIdx.x];
     if (fences) proxy_fence();
@@ -125,7 +125,7 @@ KERNEL bulk_stores(float* out, const float* in, int fences, int waits, int offse
 // Each block copies a box of 32 x 8 floats from one tensor to another, `rows` further down than the block before.
 KERNEL tensor_copies(const __grid_constant__ tensor_map from, const __grid_constant__ tensor_map to, int rows,
                      int offset) {
-  __shared__ alignas(1024) float tile[8 * 32 + 32];
+  alignas(1024) __shared__ float tile[8 * 32 + 32];
   __shared__ uint64_t full;
   set_up(&full);
   if (threadIdx.x != 0) return;
@@ -158,7 +158,7 @@ KERNEL next_block(float* out, const float* in, int skipped) {
 
 // The first block of each pair fetches a tile for both, or only for itself.
 KERNEL __cluster_dims__(2) multicast(float* out, const float* in, int blocks) {
-  __shared__ alignas(128) float tile[32];
+  alignas(128) __shared__ float tile[32];
   __shared__ uint64_t full;
   set_up(&full);
   if (threadIdx.x == 0) expect(&full, sizeof tile);
@@ -184,7 +184,7 @@ KERNEL wide_tiles(float* out, const float* in, int partner) {
 
 // The tensor cores multiply 64 + 8 rows of 16 halves, twice. The tile is refilled in between, with or without a wait.
 KERNEL products(float* out, const uint4* in, int fences, int waits) {
-  __shared__ alignas(128) uint4 tile[144];
+  alignas(128) __shared__ uint4 tile[144];
   const auto descriptor = [](const void* it) {
     return (at(it) & 0x3ffff) >> 4 | uint64_t{8} << 16 | uint64_t{16} << 32;
   };
