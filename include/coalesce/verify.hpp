@@ -77,8 +77,8 @@ struct uses_the_grid<given_tag<Condition>> : mp::mp_bool<!is_of_sizes<Condition,
 
 template <class Symbol>
 struct is_param : std::false_type {};
-template <auto Name, integer... Values>
-struct is_param<expr<value_tag<Name, sharing::launch, Values...>>> : std::true_type {};
+template <auto Name, integer First, integer Step, integer Count>
+struct is_param<expr<value_tag<Name, sharing::launch, First, Step, Count>>> : std::true_type {};
 
 template <class Access, bool = has_two_ends<Access>>
 struct buffers_in {

@@ -63,6 +63,13 @@ TEST_CASE("vectors after a head that is peeled without a branch are aligned and 
   static_assert(costs_up_to<17>(co::load<Area>(bx * w + head + 4_c * vector).width(16_c).when(bx < h)));
 }
 
+TEST_CASE("a report has the tighter of two bounds") {
+  // Four rows of 8 doubles, each anywhere, take up to 3 sectors each.
+  constexpr auto first = co::data<'s', co::same_in_lanes<8>>;
+  constexpr auto entry = co::range<'j'>(first + lane % 8_c, co::data<'e', co::same_in_lanes<8>>, 8_c);
+  static_assert(co::analyze(co::load<co::global<double>>(entry).over(co::block<256>)).worst.transactions == 12);
+}
+
 TEST_CASE("bounds that need a size times itself") {
   constexpr auto column = i % (w * n);
   constexpr auto row = i / (w * n);

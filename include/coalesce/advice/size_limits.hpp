@@ -27,8 +27,8 @@ template <class Size>
 struct shown_size : mp::mp_identity<void> {};
 template <integer Value>
 struct shown_size<number<Value>> : mp::mp_identity<why::constant<Value>> {};
-template <auto Name, integer... Values>
-struct shown_size<expr<value_tag<Name, sharing::launch, Values...>>>
+template <auto Name, integer First, integer Step, integer Count>
+struct shown_size<expr<value_tag<Name, sharing::launch, First, Step, Count>>>
     : std::conditional<std::is_same_v<decltype(Name), hidden>, void, why::name<Name>> {};
 template <builtin Which>
 struct shown_size<builtin_expr<Which>> {

@@ -16,8 +16,8 @@ template <class Expression, builtin Last>
 inline constexpr bool is_of_sizes = false;
 template <integer Value, builtin Last>
 inline constexpr bool is_of_sizes<number<Value>, Last> = true;
-template <auto Name, integer... Values, builtin Last>
-inline constexpr bool is_of_sizes<expr<value_tag<Name, sharing::launch, Values...>>, Last> = true;
+template <auto Name, integer First, integer Step, integer Count, builtin Last>
+inline constexpr bool is_of_sizes<expr<value_tag<Name, sharing::launch, First, Step, Count>>, Last> = true;
 template <class Mistake, builtin Last>
 inline constexpr bool is_of_sizes<expr<mistaken_tag<Mistake>>, Last> = true;  // so that it is the one reported
 template <builtin Which, builtin Last>

@@ -9,8 +9,8 @@ namespace coalescing::detail {
 
 template <class Symbol>
 inline constexpr races::symbol_use use_of{races::variable_kind::loop, races::no_id, 0, false, false};
-template <auto Name, sharing Sharing, integer... Values>
-inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, Values...>>>{
+template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
+inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, First, Step, Count>>>{
     std::is_same_v<decltype(Name), hidden> ? races::variable_kind::soa_length
     : Sharing == sharing::launch           ? races::variable_kind::param
                                            : races::variable_kind::data,

@@ -147,9 +147,9 @@ template <class Expression>
 std::string spell_by_value(const char* /*short_form*/, const char* long_form, Expression /*value*/) {
   return long_form + ("<decltype(" + spell<Expression>() + ")>");
 }
-template <auto Name, integer... Values>
+template <auto Name, integer First, integer Step, integer Count>
 std::string spell_by_value(const char* short_form, const char* /*long_form*/,
-                           expr<value_tag<Name, sharing::launch, Values...>> value) {
+                           expr<value_tag<Name, sharing::launch, First, Step, Count>> value) {
   return short_form + ("<" + spelling<decltype(value)>::arguments() + ">");
 }
 

@@ -50,8 +50,8 @@ struct missing_value<expr<loop_tag<Name, Bounds...>>, Given>
 template <auto Name, class... Bounds, class Given>
 struct missing_value<expr<range_tag<Name>, Bounds...>, Given>
     : missing_name<Name, expr<range_tag<Name>, Bounds...>, Given> {};
-template <auto Name, sharing Sharing, integer... Facts, class Given>
-struct missing_value<expr<value_tag<Name, Sharing, Facts...>>, Given>
-    : missing_name<Name, expr<value_tag<Name, Sharing, Facts...>>, Given> {};
+template <auto Name, sharing Sharing, integer First, integer Step, integer Count, class Given>
+struct missing_value<expr<value_tag<Name, Sharing, First, Step, Count>>, Given>
+    : missing_name<Name, expr<value_tag<Name, Sharing, First, Step, Count>>, Given> {};
 
 }  // namespace coalescing::detail::views

@@ -46,8 +46,8 @@ COALESCE_DETAIL_INLINE void verify_turn(integer value, integer begin, integer en
 
 template <class Expression>
 inline constexpr bool is_data = false;
-template <auto Name, sharing Sharing, integer... Values>
-inline constexpr bool is_data<expr<value_tag<Name, Sharing, Values...>>> = Sharing != sharing::launch;
+template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
+inline constexpr bool is_data<expr<value_tag<Name, Sharing, First, Step, Count>>> = Sharing != sharing::launch;
 
 /// Whether an expression has something that binding could not verify: `data`, or the grid's size.
 template <class Expression>

@@ -27,8 +27,8 @@ template <auto Name, integer... Bounds>
 inline constexpr unsigned dependence_of<expr<loop_tag<Name, Bounds...>>> = on_loop;
 template <auto Name, class... Bounds>
 inline constexpr unsigned dependence_of<expr<range_tag<Name>, Bounds...>> = on_range;
-template <auto Name, sharing Sharing, integer... Values>
-inline constexpr unsigned dependence_of<expr<value_tag<Name, Sharing, Values...>>> =
+template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
+inline constexpr unsigned dependence_of<expr<value_tag<Name, Sharing, First, Step, Count>>> =
     Sharing == sharing::launch ? on_launch : on_thread;
 template <std::size_t Position>
 inline constexpr unsigned dependence_of<expr<plain_tag<Position>>> = on_thread;

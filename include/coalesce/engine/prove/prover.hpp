@@ -74,6 +74,12 @@ struct cost_prover {
     state.bound = {};
     state.causes = 0;
     state.has_ceiling = try_case(unused);
+    // The runs are tried first, and lane forms may do better.
+    const proof by_runs = state;
+    asked.allowed.transactions = by_runs.bound.transactions - 1;
+    asked.allowed.excess = by_runs.bound.excess;
+    state.bound = {};
+    if (!state.has_ceiling || !try_case(unused)) state = by_runs;
     return true;
   }
 
