@@ -23,7 +23,7 @@ namespace coalescing {
 #define COALESCE_DETAIL_DESCRIPTION(name)                                              \
   template <class Location>                                                            \
   COALESCE_HOST_DEVICE constexpr typename Location::template described<op::name> name( \
-      const detail::views::snapshot<Location>& /*element*/) {                          \
+      const detail::views::reading::snapshot<Location>& /*element*/) {                 \
     return {};                                                                         \
   }
 // NOLINTEND(bugprone-macro-parentheses)
