@@ -1,6 +1,7 @@
 // Whether two threads can race, and whether one can read shared memory that nobody wrote.
 #pragma once
 
+#include <coalesce/analysis/budgets.hpp>
 #include <coalesce/analysis/report.hpp>
 #include <coalesce/analysis/sequence_mistakes.hpp>
 #include <coalesce/engine/race/search.hpp>
