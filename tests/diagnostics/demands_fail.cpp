@@ -63,6 +63,19 @@ static_assert(co::check(guarded.over(block, co::grid<1 << 23>)));
 static_assert(co::check(guarded.over(block, co::any_grid), co::strict_for<long long>));
 #endif
 
+// In a grid of one block, bx is a constant, and so is the whole guard.
+template <long long Factor>
+constexpr auto constant_guard = co::load<co::global<float, co::row_major<32>>>(tx)
+                                    .when((bx + 128_c) * co::c<Factor> < 100_c)
+                                    .over(one_warp, co::grid_of(1_c));
+
+#ifdef FAIL_a_constant_step_wraps
+// error: arithmetic_overflows<result<-4294967296>
+static_assert(co::check(constant_guard<-(1 << 25)>));
+#else
+static_assert(co::check(constant_guard<-(1 << 24)>));
+#endif
+
 #ifdef FAIL_a_loop_wraps_as_it_ends
 // error: arithmetic_overflows<result<2147483648>
 static_assert(co::check(grid_stride<(1LL << 31) - 1023>));

@@ -159,7 +159,9 @@ class thread {
       case kind::ty: return of_.block[1] == 1;
       case kind::tz: return of_.block[2] == 1;
       case kind::warp: return threads <= of_.gpu->lanes;
-      case kind::bx: return of_.grid[0] == 1;
+      case kind::bx:
+        return of_.grid[0] == 1 ||
+               (of_.blocks && has_one_value(of_.blocks) && thread(of_, at_, lane_)(of_.blocks) == 1);
       case kind::by: return of_.grid[1] == 1;
       case kind::symbol: return of_.symbols[e->value].count == 1;
       default: return e->is == kind::number || e->is == kind::grid_x;
