@@ -1,14 +1,13 @@
 // One launch of a program: its kernel, shape and arguments, and the allocations that those point to.
 #pragma once
 
+#include <coalesce/audit/driver.hpp>
 #include <coalesce/audit/program/memory.hpp>
 #include <coalesce/audit/program/modules.hpp>
 
 #include <cstdio>
 
 namespace coalescing::detail::auditing::programs {
-
-inline dimensions dimensions_of(extent it) { return {it[0], it[1], it[2]}; }
 
 struct launch_request {
   loaded_module* module = nullptr;
