@@ -18,11 +18,11 @@ template <class Access, class... Bindings>
 report tally_one_end(const Bindings&... bindings) {
   findings all{};
   bool block_exists = false;
-  mp::mp_for_each<alternatives_of<Access>>([&](auto jobs) {
-    if (!fits_bound_block(compiled<mp::mp_first<decltype(jobs)>>.block, bindings...)) return;
+  mp::mp_for_each<typename plan_of<Access>::every::alternatives>([&](auto kinds) {
+    if (!fits_bound_block(mp::mp_first<decltype(kinds)>::settings.block, bindings...)) return;
     block_exists = true;
     findings instructions{};
-    mp::mp_for_each<decltype(jobs)>([&](auto each) {
+    mp::mp_for_each<jobs_with<Access, decltype(kinds)>>([&](auto each) {
       findings found = tally_job(*bind_job<decltype(each)>(1, bindings...));
       found.demand(decltype(each)::demand);
       instructions.merge(found, false);

@@ -65,7 +65,7 @@ void verify_launch(block_shapes<Shapes...> /*blocks*/, const Bindings&... bindin
 }
 
 template <class Access>
-using facts_of_step = mp::mp_copy_if<symbols_in_all<typename Access::guard>, is_fact>;
+using facts_of_step = mp::mp_copy_if<symbols_of<typename Access::guard>, is_fact>;
 template <class Described>
 using facts_of =
     mp::mp_unique<mp::mp_apply<mp::mp_append, mp::mp_transform<facts_of_step, accesses_of<sequence_from<Described>>>>>;

@@ -78,3 +78,11 @@ TEST_CASE("a part that is used twice in each of 20 rounds counts once") {
   CHECK(co::analyze(co::load<Floats>(hashed<20>(tx * 29_c)).over(one_warp)).transactions ==
         co::cost_of(plain).transactions);
 }
+
+TEST_CASE("a vector is contiguous or torn, however large its index is") {
+  // A tile's rows have 6 floats. Even rows start on 16 bytes, so columns 0 to 3 are one aligned vector.
+  using Tiles = co::shared<float, co::tiled<8, 12, 8, 6>, co::aligned_to<16>>;
+  constexpr auto row = hashed<5>(tx * 29_c) % 4_c * 2_c;
+  CHECK(co::aligned(co::load<Tiles>(row, 0_c).width(16_c).over(one_warp)));
+  CHECK_FALSE(co::aligned(co::load<Tiles>(row, 4_c).width(16_c).over(one_warp)));
+}

@@ -45,9 +45,9 @@ inline std::unique_ptr<detail::job> job_for(const plain::access& it,
   if (it.blocks) grid = detail::grid_kind::any;
   detail::begin_job(*out, detail::rule_for(*it.gpu, it.space, it.op, it.width, 0), it.gpu->name, it.gpu->lanes,
                     {it.block[0], it.block[1], it.block[2]}, grid, {it.grid[0], it.grid[1], 1});
-  detail::symbol_table<boost::mp11::mp_list<detail::call_tag<detail::function_callee<plain::hash>>,
-                                            detail::call_tag<detail::table_callee<plain::table>>,
-                                            detail::call_tag<detail::popcount_callee>>>::declare(*out);
+  detail::declare_symbols(*out, boost::mp11::mp_list<detail::call_tag<detail::function_callee<plain::hash>>,
+                                                     detail::call_tag<detail::table_callee<plain::table>>,
+                                                     detail::call_tag<detail::popcount_callee>>{});
   // The grid needs its params, and a range needs the grid. So ranges are declared last, into the places kept for them.
   for (const plain::symbol& symbol : it.symbols) {
     if (symbol.is == plain::sort::range) {

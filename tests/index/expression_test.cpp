@@ -32,8 +32,8 @@ void agrees(Expression expression, const std::function<long long(long long, long
   using symbols = detail::symbols_of<Expression>;
   const auto code = std::make_unique<detail::named_program>();
   code->begin(32, {block_x, block_y, 1}, detail::grid_kind::unstated, {1, 1, 1});
-  detail::symbol_table<symbols>::declare(*code);
-  const int root = detail::lower<symbols, Expression>::into(*code);
+  detail::declare_symbols(*code, symbols{});
+  const int root = detail::lower<symbols, Expression>(*code);
   const auto lanes = std::make_unique<detail::interpreter>();
   lanes->code = code.get();
   for (int rank = 0; rank < block_x * block_y; ++rank) {

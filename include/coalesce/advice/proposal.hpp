@@ -100,19 +100,19 @@ template <class Traits, integer Count>
 inline constexpr integer bytes_for =
     value_of<folded<decltype(Traits::arrangement::template bytes<typename Traits::element>(number<Count>{}))>>;
 
-template <class Job>
+template <class Job, class Place = typename Job::place>
 struct sampler;
-template <class Access, class Buffer, class... Coordinates, class... Steps, class Target, class Block>
-struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>, Target, Block>> {
-  using source = job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>, Target, Block>;
+template <class Access, class Kind, class Buffer, class... Coordinates, class... Steps>
+struct sampler<job_with<Access, Kind>, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>> {
+  using source = job_with<Access, Kind>;
   using traits = typename Buffer::traits;
   using how = typename source::how;
 
   template <class... Parts>
   static constexpr sampled_job make(mp::mp_list<Parts...> /*coordinates*/) {
-    sampled_job out{compiled<source>, 0, {}, 0, 0, 1, 0, how::length > 1 && !how::within_element, {}};
-    ((out.coordinates[out.rank++] = lower<typename source::symbols, Parts>::into(out)), ...);
-    const int field = lower<typename source::symbols, decltype(traits::place(number<0>{}, Steps{}...))>::into(out);
+    sampled_job out{compiled<source>, 0, {}, 0, 0, 1, 0, how::length > 1 && !Kind::within_element, {}};
+    ((out.coordinates[out.rank++] = lower<typename source::symbols, Parts>(out)), ...);
+    const int field = lower<typename source::symbols, decltype(traits::place(number<0>{}, Steps{}...))>(out);
     out.within = out.plus(out.plus(field, out.piece), out.base_address);
     out.unit = traits::arrangement::splits ? how::bytes : sizeof(typename traits::element);
     if constexpr (traits::arrangement::intact != 0) {
@@ -120,7 +120,8 @@ struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_
       out.jump = bytes_for<traits, 1> - out.block * out.unit;
     }
     if constexpr (has_two_ends<Access>)
-      out.far_rule = rule_for(Target::rules, Access::site::other_end::traits::space, how::operation, how::width, 0);
+      out.far_rule =
+          rule_for(how::target::rules, Access::site::other_end::traits::space, how::operation, how::width, 0);
     return out;
   }
   static constexpr sampled_job task = make(typename core_of<traits>::template coordinates<Coordinates...>{});
@@ -147,24 +148,16 @@ struct sampler<job_of<Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_
              std::make_integer_sequence<int, ceil_divide(plan.size, samples_per_batch)>{});
 };
 
-template <class Job>
-struct only_checks : std::true_type {};
-template <class Access, class Place, class Target, class Block>
-struct only_checks<job_of<Access, Place, Target, Block>> : std::false_type {};
-
 template <class Access>
-using costed_jobs = mp::mp_remove_if<all_jobs<Access>, only_checks>;
+using costed_jobs = mp::mp_copy_if<all_jobs<Access>, has_costs>;
 
-template <class Job>
-struct one_copy : mp::mp_identity<Job> {};
-template <class Job, integer Copies>
-struct one_copy<copies_of<Job, Copies>> : mp::mp_identity<Job> {};
-template <class Job>
-using one_copy_of = typename one_copy<Job>::type;
+template <class Kind>
+using one_copy_of = typename Kind::single;
 
 /// A cure for one leaf of a record also cures all equivalent leaves.
 template <class Access>
-using jobs_to_cure = mp::mp_remove_if<mp::mp_transform<one_copy_of, distinct_jobs<Access>>, only_checks>;
+using jobs_to_cure =
+    jobs_with<Access, mp::mp_transform<one_copy_of, mp::mp_copy_if<distinct_kinds<Access>, has_costs>>>;
 
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class Jobs>
 struct search_of;

@@ -52,7 +52,7 @@ struct rewriting {
 
   /// The position, among the coordinates and steps, of the index along which a vector would lie.
   static constexpr std::size_t position =
-      how::within_element ? traits::rank + length_of<typename place::steps> - 1 : traits::fastest;
+      is_within_element<place> ? traits::rank + length_of<typename place::steps> - 1 : traits::fastest;
   /// The slope of that index; infinite if another index or the guard also uses the symbol.
   template <class Symbol, class Rest = mp::mp_append<typename place::coordinates, typename place::steps>>
   static constexpr integer stride_of =

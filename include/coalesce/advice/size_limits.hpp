@@ -48,7 +48,7 @@ struct shown_size<expr<operation_tag<Op>, Left, Right>> {
 
 template <class Size>
 inline constexpr bool can_be_limited =
-    !std::is_void_v<typename shown_size<Size>::type> && !mp::mp_empty<symbols_in_all<Size>>::value;
+    !std::is_void_v<typename shown_size<Size>::type> && !mp::mp_empty<symbols_of<Size>>::value;
 
 /// The largest products of sizes in an expression, as an `mp_list`.
 template <class Expression, class = void>
@@ -147,9 +147,8 @@ constexpr integer highest_limit() {
   if constexpr (Low >= High) {
     return Low;
   } else {
-    constexpr interval next =
-        narrow_limit(&Question::template build<Job>, &lower<typename Job::symbols, typename Limit::size>::into,
-                     Limit::limit, {Low, High});
+    constexpr interval next = narrow_limit(
+        &Question::template build<Job>, &lower<typename Job::symbols, typename Limit::size>, Limit::limit, {Low, High});
     return highest_limit<Job, Question, Limit, next.low, next.high>();
   }
 }

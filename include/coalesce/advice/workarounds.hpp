@@ -31,7 +31,7 @@ template <class Access, integer Width, class How = typename rewriting<Access>::h
 constexpr auto narrower() {
   using tag = why::use_narrower<why::width<Width>>;
   if constexpr (!rewriting<Access>::loads_or_stores || Width >= How::width ||
-                (How::length > 1 && (How::within_element || Width < How::bytes))) {
+                (How::length > 1 && (is_within_element<typename Access::site::place> || Width < How::bytes))) {
     return mp::mp_list<>{};
   } else if constexpr (How::length == 1) {
     return mp::mp_list<rewrite<tag, decltype(Access{}.width(number<Width>{}))>>{};

@@ -25,7 +25,7 @@ using always = number<1>;
 
 template <class Guard, class More>
 using both_guards =
-    std::conditional_t<std::is_same_v<Guard, always>, More, expr<operation_tag<operation::logical_and>, Guard, More>>;
+    mp::mp_if_c<std::is_same_v<Guard, always>, More, expr<operation_tag<operation::logical_and>, Guard, More>>;
 
 template <class Site, integer Width = 0, class Guard = always, class Blocks = block_shapes<>, class Grid = no_grid,
           class Targets = default_targets>
@@ -37,36 +37,36 @@ template <class Access, class Mistake>
 using spoiled = typename Access::template with<both_guards<typename Access::guard, expr<mistaken_tag<Mistake>>>,
                                                typename Access::blocks, typename Access::grid>;
 
-/// Applies the arguments of `over` one by one: a block, a grid, or an expression whose loops repeat the access.
-template <class Access, class... Parts>
-struct launched {
-  using type = Access;
+/// The arguments of `over`, each of which changes an access's block, its grid or, for an expression whose loops repeat
+/// the access, its guard. This does not depend on the access, so all accesses with one launch share it.
+template <class... Parts>
+struct launch_from {
+  template <class Access, class Guard = typename Access::guard, class Blocks = typename Access::blocks,
+            class Grid = typename Access::grid>
+  using onto = typename Access::template with<Guard, Blocks, Grid>;
 };
-template <class Access, class... Shapes, class... Rest>
-struct launched<Access, block_shapes<Shapes...>, Rest...>
-    : launched<typename Access::template with<typename Access::guard, block_shapes<Shapes...>, typename Access::grid>,
-               Rest...> {};
-template <class Access, grid_kind Kind, integer... Sizes, class... Rest>
-struct launched<Access, grid_shape<Kind, Sizes...>, Rest...>
-    : launched<
-          typename Access::template with<typename Access::guard, typename Access::blocks, grid_shape<Kind, Sizes...>>,
-          Rest...> {};
-template <class Access, class... Sizes, class... Rest>
-struct launched<Access, sized_grid<Sizes...>, Rest...>
-    : launched<typename Access::template with<typename Access::guard, typename Access::blocks,
-                                              typename without_values<sized_grid<Sizes...>>::type>,
-               Rest...> {};
-template <class Access, integer Value, class... Rest>
-struct launched<Access, number<Value>, Rest...> : launched<Access, Rest...> {};
-template <class Access, class... Parts, class... Rest>
-struct launched<Access, expr<Parts...>, Rest...>
-    : launched<typename Access::template with<both_guards<typename Access::guard, expr<mention_tag, expr<Parts...>>>,
-                                              typename Access::blocks, typename Access::grid>,
-               Rest...> {};
+template <class Part, class... Rest>
+struct launch_from<Part, Rest...> {
+  template <class Access, class Guard = typename Access::guard, class Blocks = typename Access::blocks,
+            class Grid = typename Access::grid>
+  using onto = typename launch_from<Rest...>::template onto<
+      Access, mp::mp_if_c<is_expression<Part> && !is_number<Part>, both_guards<Guard, expr<mention_tag, Part>>, Guard>,
+      mp::mp_if_c<is_block<Part>::value, Part, Blocks>,
+      typename without_values<mp::mp_if_c<is_grid<Part>::value, Part, Grid>>::type>;
+};
 
 template <class Access, class... Parts>
-struct launched_or_spoiled : std::conditional_t<is_fine<launch_mistake_in<Parts...>>, launched<Access, Parts...>,
-                                                mp::mp_identity<spoiled<Access, launch_mistake_in<Parts...>>>> {};
+using launched = typename launch_from<Parts...>::template onto<Access>;
+
+template <class Mistake>
+struct failed_launch {
+  template <class Access>
+  using onto = spoiled<Access, Mistake>;
+};
+
+template <class... Parts>
+struct checked_launch : mp::mp_if_c<is_fine<launch_mistake_in<Parts...>>, launch_from<Parts...>,
+                                    failed_launch<launch_mistake_in<Parts...>>> {};
 
 template <class Bytes>
 using width_mistake = unless<is_number<operand_or<Bytes, void>>, why::width_must_be_a_constant_such_as_16_c>;
@@ -121,8 +121,8 @@ struct access {
 
   /// Sets the block, the grid, and any loops that repeat the access but do not occur in its index.
   template <class... Parts>
-  COALESCE_HOST_DEVICE constexpr typename launched_or_spoiled<access, Parts...>::type over(Parts... /*parts*/) const {
-    return {};
+  COALESCE_HOST_DEVICE constexpr auto over(Parts... /*parts*/) const {
+    return typename checked_launch<Parts...>::template onto<access>{};
   }
 
   /// The GPUs whose rules apply, instead of those being compiled for. Every answer covers all of them.
@@ -212,9 +212,9 @@ template <class Buffer>
 inline constexpr bool holds_a_refused_record<Buffer, true> = is_refused_record<typename Buffer::traits::element>;
 
 template <op Op, int Matrices, class Buffer, class... Arguments>
-struct access_to : std::conditional_t<holds_a_refused_record<Buffer>, mp::mp_identity<refused_already>,
-                                      described_or<access_mistake<Op, Matrices, Buffer, Arguments...>,
-                                                   describe_access<Op, Matrices, Buffer, Arguments...>>> {};
+struct access_to : mp::mp_if_c<holds_a_refused_record<Buffer>, mp::mp_identity<refused_already>,
+                               described_or<access_mistake<Op, Matrices, Buffer, Arguments...>,
+                                            describe_access<Op, Matrices, Buffer, Arguments...>>> {};
 
 template <op Op, class To, class From>
 struct describe_copy {
@@ -222,29 +222,35 @@ struct describe_copy {
 };
 template <op Op, class To, class From>
 struct describe_copy<Op, access<site<op::store, To>>, access<site<op::load, From>>>
-    : std::conditional_t<To::traits::space == space::shared && From::traits::space == space::global,
-                         mp::mp_identity<access<site<Op, To, 0, From>>>, describe_copy<Op, void, void>> {};
+    : mp::mp_if_c<To::traits::space == space::shared && From::traits::space == space::global,
+                  mp::mp_identity<access<site<Op, To, 0, From>>>, describe_copy<Op, void, void>> {};
 
 template <class Access>
-inline constexpr bool has_two_ends = !std::is_void_v<typename Access::site::other_end>;
+inline constexpr bool has_two_ends = !std::is_same_v<typename Access::site::other_end, void>;
 
 /// The same copy, seen from its other end.
 template <class Access, class Site, class Predicate = typename Site::predicate>
 using with_ends_swapped =
     typename Access::template at<site<Site::operation, typename Site::other_end, 0, typename Site::place>>::
-        template with<std::conditional_t<std::is_void_v<Predicate> || std::is_same_v<Predicate, always>,
-                                         typename Access::guard, both_guards<typename Access::guard, Predicate>>,
+        template with<mp::mp_if_c<std::is_void_v<Predicate> || std::is_same_v<Predicate, always>,
+                                  typename Access::guard, both_guards<typename Access::guard, Predicate>>,
                       typename Access::blocks, typename Access::grid>;
 template <class Access>
 using other_end_of = with_ends_swapped<Access, typename Access::site>;
 
 /// The far end of a copy, and any other access itself.
-template <class Access, bool = has_two_ends<Access>>
-struct far_end : mp::mp_identity<Access> {};
+template <bool IsCopy>
+struct far_end {
+  template <class Access>
+  using of = Access;
+};
+template <>
+struct far_end<true> {
+  template <class Access>
+  using of = other_end_of<Access>;
+};
 template <class Access>
-struct far_end<Access, true> : mp::mp_identity<other_end_of<Access>> {};
-template <class Access>
-using far_end_of = typename far_end<Access>::type;
+using far_end_of = typename far_end<has_two_ends<Access>>::template of<Access>;
 
 }  // namespace detail
 

@@ -66,7 +66,7 @@ struct operation_on<Stated, Value, Space, Width, Target, true> {
   static constexpr bool may_be_an_exchange =
       operation == op::atomic ||
       (operation == op::float_atomic && format_of<Value> == number_format::unknown && Width >= 4);
-  using mistake = std::conditional_t<may_be_an_exchange, void, add_mistake<Target, Space, Value, Width>>;
+  using mistake = mp::mp_if_c<may_be_an_exchange, void, add_mistake<Target, Space, Value, Width>>;
 };
 template <op Stated, class Value, space Space, integer Width, class Target>
 struct operation_on<Stated, Value, Space, Width, as_stated<Target>, true>

@@ -45,14 +45,14 @@ integer read_array(const void* context, const lane_source* arguments, lane_mask 
 template <class Symbols, class Value, class Symbol>
 void give([[maybe_unused]] bound_job& to, [[maybe_unused]] expr<holding<Value>, Symbol> bound) {
   if constexpr (mp::mp_contains<Symbols, Symbol>::value)
-    to.give(lower<Symbols, Symbol>::into(to), run_time_value<Symbol>::name, result_as_integer(bound.tag.value));
+    to.give(lower<Symbols, Symbol>(to), run_time_value<Symbol>::name, result_as_integer(bound.tag.value));
 }
 
 template <class Symbols, class Symbol, class Element, class Index>
 void give([[maybe_unused]] bound_job& to, [[maybe_unused]] array_binding<Symbol, Element, Index> array) {
   if constexpr (mp::mp_contains<Symbols, Symbol>::value) {
-    const int index = lower<Symbols, Index>::into(to);
-    to.give_array(lower<Symbols, Symbol>::into(to), run_time_value<Symbol>::name, index,
+    const int index = lower<Symbols, Index>(to);
+    to.give_array(lower<Symbols, Symbol>(to), run_time_value<Symbol>::name, index,
                   {&read_array<Symbol, Element>, array.elements, any_integer, most(array.size, 0)},
                   lanes_sharing(run_time_value<Symbol>::shared));
   }
@@ -67,7 +67,7 @@ std::unique_ptr<bound_job> bind_symbols(const job& described, integer soa_granul
   using symbols = typename Job::symbols;
   auto task = std::make_unique<bound_job>(described);
   if constexpr (mp::mp_contains<symbols, soa_length>::value)
-    task->give(lower<symbols, soa_length>::into(*task), 0, least(soa_granules, int_max));
+    task->give(lower<symbols, soa_length>(*task), 0, least(soa_granules, int_max));
   (give<symbols>(*task, bindings), ...);
   task->give_grid(launched_grid<typename Job::grid, symbols>(task->block, bindings...));
   return task;

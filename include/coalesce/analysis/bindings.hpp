@@ -84,7 +84,7 @@ bool fits_bound_block(triple shape, const Bindings&... bindings) {
 
 /// The access, repeated by any loop that only an array's index names.
 template <class Access, class... Bindings>
-using with_indices = typename launched<Access, typename binding_traits<Bindings>::index...>::type;
+using with_indices = launched<Access, typename binding_traits<Bindings>::index...>;
 
 /// In a sequence, an array's index repeats only the steps that read it, directly or through another array's index.
 template <class Symbols, class... Bindings>
@@ -92,7 +92,7 @@ struct indices_read {
   template <class Binding>
   using index = std::conditional_t<mp::mp_contains<Symbols, symbol_bound_by<Binding>>::value,
                                    typename binding_traits<Binding>::index, number<0>>;
-  using wider = mp::mp_unique<mp::mp_append<Symbols, symbols_in_all<index<Bindings>...>>>;
+  using wider = mp::mp_set_union<Symbols, symbols_of<index<Bindings>...>>;
   using type =
       typename std::conditional_t<std::is_same_v<wider, Symbols>, mp::mp_identity<mp::mp_list<index<Bindings>...>>,
                                   indices_read<wider, Bindings...>>::type;
@@ -101,8 +101,9 @@ struct indices_read {
 template <class... Bindings>
 struct index_change {
   template <class Access>
-  using of = typename mp::mp_apply<
-      launched, mp::mp_push_front<typename indices_read<named_symbols<Access>, Bindings...>::type, Access>>::type;
+  using of =
+      typename mp::mp_apply<launch_from,
+                            typename indices_read<named_symbols<Access>, Bindings...>::type>::template onto<Access>;
 };
 
 template <class Sequence, class... Bindings>

@@ -38,8 +38,8 @@ using is_lenient = std::is_same<Budget, strictness<waives_buffer | waives_steps,
 /// that allowing a cost does not change the demands.
 template <class Old, class New>
 using budgets_after =
-    mp::mp_append<New, std::conditional_t<mp::mp_any_of<New, is_strictness>::value, mp::mp_copy_if<Old, is_lenient>,
-                                          mp::mp_copy_if<Old, is_strictness>>>;
+    mp::mp_append<New, mp::mp_if_c<mp::mp_any_of<New, is_strictness>::value, mp::mp_copy_if<Old, is_lenient>,
+                                   mp::mp_copy_if<Old, is_strictness>>>;
 
 /// A pseudo-budget that lowers the limits of work, as when a remedy is being tried.
 struct little_work {};

@@ -51,26 +51,12 @@ template <class Condition>
 struct is_fact<given_tag<Condition>> : std::true_type {};
 
 template <class Condition>
-struct symbols_in<expr<given_tag<Condition>>> {
-  using type = mp::mp_push_back<symbols_in_all<Condition>, given_tag<Condition>>;
-};
-
-template <class Symbols, class Condition>
-struct lower<Symbols, expr<given_tag<Condition>>> : lower<Symbols, number<1>> {};
-
-template <class Condition>
-struct symbol_traits<given_tag<Condition>> {
-  using key = given_tag<Condition>;
-  using clash = void;
-  using mistake = void;
-
-  template <class Symbols>
-  static constexpr void declare(named_program& out) {
-    const int condition = lower<Symbols, Condition>::into(out);
-    out.given = out.both(out.given, condition);
-    out.add_symbol(condition);
-  }
-};
+inline constexpr auto symbols_in<expr<given_tag<Condition>>> = symbol_after<given_tag<Condition>, Condition>{};
+template <class Numbered, class Condition>
+inline constexpr syntax syntax_of<Numbered, expr<given_tag<Condition>>>{syntax_kind::number, 1};
+template <class Numbered, class Condition>
+inline constexpr syntax syntax_of<Numbered, given_tag<Condition>>{
+    syntax_kind::fact, 0, 1, {syntax_at<Numbered, Condition>}};
 
 }  // namespace detail
 }  // namespace coalescing

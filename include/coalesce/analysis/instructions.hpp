@@ -2,7 +2,6 @@
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
-#include <coalesce/analysis/capacity.hpp>
 
 namespace coalescing::detail {
 
@@ -30,46 +29,52 @@ struct parts_of<Place, Width, Target, true> {
   using type = mp::mp_transform<extended, leaf_paths<Target>>;
 };
 
-/// How a place is moved on one GPU: in `pieces` instructions, or in one that covers `length` neighbours.
-template <class Access, class Place, class Target>
-struct instruction {
-  using traits = typename Place::traits;
-  using moved = typename Place::path::type;
-  static constexpr op stated = Access::site::operation;
-  static constexpr integer bytes = sizeof(moved);
-  static constexpr integer widest_here = widest(Target::rules, traits::space, stated);
-  static constexpr integer width = Access::stated_width != 0 ? Access::stated_width
-                                   : is_matrix(stated)       ? 16
-                                   : stated == op::load || stated == op::store
-                                       ? least(alignof(moved), most(widest_here, 1))
-                                   : is_copy(stated) ? least(alignof(moved), 16)
+/// Under AoS, a vector that starts at a field covers the following bytes of the record. Otherwise it covers the same
+/// field of the following elements.
+template <class Place, class Traits = typename Place::traits>
+inline constexpr bool is_within_element =
+    !Traits::arrangement::splits && sizeof(typename Place::path::type) != sizeof(typename Traits::element);
+
+/// How a value is moved on one GPU: in `pieces` instructions, or in one that covers `length` neighbours.
+template <op Stated, int Matrices, integer StatedWidth, class Moved, space Space, class Target>
+struct instruction_for {
+  using target = Target;
+  static constexpr int matrices = Matrices;
+  static constexpr integer bytes = sizeof(Moved);
+  static constexpr integer widest_here = widest(Target::rules, Space, Stated);
+  static constexpr integer width = StatedWidth != 0    ? StatedWidth
+                                   : is_matrix(Stated) ? 16
+                                   : Stated == op::load || Stated == op::store
+                                       ? least(alignof(Moved), most(widest_here, 1))
+                                   : is_copy(Stated) ? least(alignof(Moved), 16)
                                                      : bytes;
-  using typed = operation_on<stated, moved, traits::space, width, Target>;
+  using typed = operation_on<Stated, Moved, Space, width, Target>;
   static constexpr op operation = typed::operation;
   static constexpr detail::rule rule =
-      rule_for(Target::rules, traits::space, operation, static_cast<int>(least(most(width, 0), 1 << 20)),
-               Access::site::matrices);
+      rule_for(Target::rules, Space, operation, static_cast<int>(least(most(width, 0), 1 << 20)), Matrices);
   static constexpr integer pieces = most(1, bytes / most(width, 1));
   static constexpr integer length = most(1, width / bytes);
-
-  /// Under AoS, a vector that starts at a field covers the following bytes of the record. Otherwise it covers the same
-  /// field of the following elements.
-  static constexpr bool within_element = !traits::arrangement::splits && length_of<typename Place::steps> != 0 &&
-                                         bytes != sizeof(typename traits::element);
-
-  /// Whether alignment alone proves that a vector is contiguous in this layout.
-  static constexpr integer intact = gcd(traits::layout::intact, traits::arrangement::intact);
-  static constexpr bool may_tear = length > 1 && !within_element && intact != 0 &&
-                                   (intact % length != 0 || traits::base_offset % most(width, 1) != 0);
 
   using mistake =
       first_mistake<unless<widest_here != 0, why::gpu_lacks_this_instruction_for_this_memory>,
                     unless<rule.exists, why::gpu_lacks_this_width<why::width<most(width, 0)>>>, typename typed::mistake,
                     unless<pieces * width == bytes || length * bytes == width,
                            why::width_does_not_fit_the_element<why::width<width>, why::bytes<bytes>>>,
-                    unless<Access::stated_width != 0 || (operation > op::store) || !is_copied_by_members<moved>,
-                           why::not_trivially_copyable_so_state_the_width<moved>>,
-                    buffer_fit_mistake<traits, Target>>;
+                    unless<StatedWidth != 0 || (operation > op::store) || !is_copied_by_members<Moved>,
+                           why::not_trivially_copyable_so_state_the_width<Moved>>>;
 };
+
+/// What an access says of its instructions.
+template <op Stated, int Matrices, integer StatedWidth>
+struct transfer {
+  template <class Place, class Target>
+  using of = instruction_for<Stated, Matrices, StatedWidth, typename Place::path::type, Place::traits::space, Target>;
+};
+
+template <class Access>
+using transfer_of = transfer<Access::site::operation, Access::site::matrices, Access::stated_width>;
+
+template <class Access, class Place, class Target>
+using instruction = typename transfer_of<Access>::template of<Place, Target>;
 
 }  // namespace coalescing::detail

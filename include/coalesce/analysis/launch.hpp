@@ -62,23 +62,10 @@ template <grid_kind Kind, integer... Sizes>
 struct without_values<grid_shape<Kind, Sizes...>> : mp::mp_identity<grid_shape<Kind, Sizes...>> {};
 
 template <class... Sizes>
-struct symbols_in<sized_grid<Sizes...>> {
-  using type = mp::mp_push_back<symbols_in_all<Sizes...>, sized_grid<Sizes...>>;
-};
-
-template <class... Sizes>
-struct symbol_traits<sized_grid<Sizes...>> {
-  using key = sized_grid<Sizes...>;
-  using clash = void;
-  using mistake = void;
-
-  template <class Symbols>
-  static constexpr void declare(named_program& out) {
-    const int sizes[] = {lower<Symbols, Sizes>::into(out)...};
-    for (int axis = 0; axis < 3; ++axis) out.set_grid_size(axis, sizes[axis]);
-    out.add_symbol(0);
-  }
-};
+inline constexpr auto symbols_in<sized_grid<Sizes...>> = symbol_after<sized_grid<Sizes...>, Sizes...>{};
+template <class Numbered, class... Sizes>
+inline constexpr syntax syntax_of<Numbered, sized_grid<Sizes...>>{
+    syntax_kind::grid, 0, 3, {syntax_at<Numbered, Sizes>...}};
 
 template <class Type>
 struct is_block : std::false_type {};
@@ -115,7 +102,7 @@ struct launch_part_mistake<expr<Parts...>>
     : first_mistake_of<
           unless<!is_a_condition<expr<Parts...>>, why::a_guard_goes_in_when_not_in_over>,
           unless<!is_number<expr<Parts...>>, why::a_number_is_no_block_write_block_with_its_size_in_angle_brackets>,
-          typename symbol_table<symbols_of<expr<Parts...>>>::mistake,
+          symbol_mistake<symbols_of<expr<Parts...>>>,
           unless<mp::mp_any_of<symbols_of<expr<Parts...>>, is_loop>::value, why::expression_in_over_has_no_loop>> {};
 
 template <class... Parts>
@@ -151,7 +138,7 @@ COALESCE_HOST_DEVICE constexpr auto grid_of(SizeX x, SizeY y = {}, SizeZ z = {})
                               value_of<operand<SizeZ>>>{};
   } else {
     return detail::sized_grid<operand<SizeX>, operand<SizeY>, operand<SizeZ>>{
-        operand_of<SizeX>::from(x), operand_of<SizeY>::from(y), operand_of<SizeZ>::from(z)};
+        detail::as_operand(x), detail::as_operand(y), detail::as_operand(z)};
   }
 }
 template <class... Sizes, class Why = detail::if_mistaken<detail::operand_mistake<Sizes...>>>

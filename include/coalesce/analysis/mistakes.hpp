@@ -7,7 +7,7 @@ namespace coalescing::detail {
 
 /// The loops and run-time values that the user named.
 template <class Access>
-using named_symbols = mp::mp_copy_if<typename mp::mp_first<distinct_jobs<Access>>::symbols, is_named>;
+using named_symbols = mp::mp_copy_if<symbols_of_access<Access>, is_named>;
 
 template <class Symbol>
 inline constexpr bool is_hidden = std::is_same_v<std::remove_const_t<decltype(symbol_traits<Symbol>::name)>, hidden>;
@@ -18,12 +18,11 @@ struct whereabouts;
 template <class Access, class Seen, class... Symbols>
 struct whereabouts<Access, Seen, mp::mp_list<Symbols...>> {
   template <class Symbol>
-  using value =
-      std::conditional_t<is_hidden<Symbol>, mp::mp_list<>,
-                         mp::mp_list<why::value<symbol_traits<Symbol>::name,
-                                                Seen::seen.value_of(symbol_traits<Symbol>::name, Seen::seen.lane)>>>;
-  using block = std::conditional_t<Access::grid::kind == grid_kind::unstated, mp::mp_list<>,
-                                   mp::mp_list<why::block<Seen::seen.block.x, Seen::seen.block.y, Seen::seen.block.z>>>;
+  using value = mp::mp_if_c<is_hidden<Symbol>, mp::mp_list<>,
+                            mp::mp_list<why::value<symbol_traits<Symbol>::name,
+                                                   Seen::seen.value_of(symbol_traits<Symbol>::name, Seen::seen.lane)>>>;
+  using block = mp::mp_if_c<Access::grid::kind == grid_kind::unstated, mp::mp_list<>,
+                            mp::mp_list<why::block<Seen::seen.block.x, Seen::seen.block.y, Seen::seen.block.z>>>;
   using type = mp::mp_append<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>>, value<Symbols>...>;
   using with_lane = mp::mp_append<why::at<>, block, mp::mp_list<why::warp<Seen::seen.warp>, why::lane<Seen::seen.lane>>,
                                   value<Symbols>...>;
@@ -61,17 +60,17 @@ constexpr auto describe_flaw() {
 template <class Access, class Question>
 constexpr auto find_flaw() {
   if constexpr (constexpr ruling it = ruling_on<Access, Question>; (it & has_a_flaw) == 0) {
-    constexpr bool has_facts = mp::mp_any_of<typename mp::mp_first<distinct_jobs<Access>>::symbols, is_fact>::value;
+    constexpr bool has_facts = mp::mp_any_of<symbols_of_access<Access>, is_fact>::value;
     return first_mistake_of<unless<!has_facts || (it & meets_its_facts) != 0, why::no_sizes_found_that_meet_the_facts>,
                             unless<(it & may_have_requests) != 0, why::no_lane_ever_passes_the_guard>>{};
   } else {
-    return describe_flaw<Access, answer_for_all<Question, distinct_alternatives_of<Access>>>();
+    return describe_flaw<Access, answer_for<Access, Question>>();
   }
 }
 
-template <class... Near, class... Far>
-first_mistake_of<typename Near::mistake..., typename Far::mistake...> mistake_of_jobs(mp::mp_list<Near...>,
-                                                                                      mp::mp_list<Far...>);
+template <class Access, class FarEnd, class... Near, class... Far>
+first_mistake_of<typename job_with<Access, Near>::mistake..., typename job_with<FarEnd, Far>::mistake...>
+    mistake_of_jobs(mp::mp_list<Near...>, mp::mp_list<Far...>);
 template <class... Near, class... Far>
 first_mistake_of<mistake_for<flaw_in(compiled<Near>)>..., mistake_for<flaw_in(compiled<Far>)>...> flaw_of_jobs(
     mp::mp_list<Near...>, mp::mp_list<Far...>);
@@ -84,10 +83,11 @@ constexpr auto find_static_mistake() {
   } else if constexpr (!is_fine<first_mistake<typename Access::blocks::mistake, typename Access::grid::mistake>>) {
     // An invalid block argument also leaves the block missing. Report the guard's mistake first, since it has the real
     // cause.
-    return first_mistake_of<typename symbol_table<symbols_of<typename Access::guard>>::mistake,
-                            typename Access::blocks::mistake, typename Access::grid::mistake>{};
+    return first_mistake_of<symbol_mistake<symbols_of<typename Access::guard>>, typename Access::blocks::mistake,
+                            typename Access::grid::mistake>{};
   } else {
-    return decltype(mistake_of_jobs(distinct_jobs<Access>{}, distinct_jobs<far_end_of<Access>>{})){};
+    return decltype(mistake_of_jobs<Access, far_end_of<Access>>(distinct_kinds<Access>{},
+                                                                distinct_kinds<far_end_of<Access>>{})){};
   }
 }
 

@@ -74,7 +74,7 @@ using element_of_array =
 
 /// What a type holds one or more of: `float` for `float2`, `__half` for `__half2`. Else the type itself.
 template <class Type, class Stated = typename adds_as<Type>::type>
-using component_of = std::conditional_t<
+using component_of = mp::mp_if_c<
     !std::is_same_v<Stated, Type>, Stated,
     mp::mp_eval_if_c<(count_components<Type>() < 2), mp::mp_eval_or<Type, element_of_array, Type>, type_of_x, Type>>;
 

@@ -36,11 +36,11 @@ struct condition_job {
     rule all_lanes{};
     all_lanes.lanes = first_lanes(Target::rules.lanes);
     begin_job(out, all_lanes, Target::rules.name, Target::rules.lanes, Block::size, Grid::kind, Grid::size);
-    symbol_table<symbols>::declare(out);
+    declare_symbols(out, symbols{});
     if constexpr (is_counter<Expression>::value) {
       out.stated_guard = out.named[out.named_count - 1].running;
     } else {
-      out.stated_guard = out.condition(lower<symbols, Expression>::into(out));
+      out.stated_guard = out.condition(lower<symbols, Expression>(out));
     }
   }
 };

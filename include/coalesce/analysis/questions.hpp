@@ -37,8 +37,8 @@ inline constexpr report report_for = make_report<Access>();
 
 /// A copy is coalesced at its global end and conflict-free at its shared one.
 template <class Access, space Space>
-using end_in = std::conditional_t<!has_two_ends<Access> || Access::site::place::traits::space == Space, Access,
-                                  other_end_of<Access>>;
+using end_in =
+    mp::mp_if_c<!has_two_ends<Access> || Access::site::place::traits::space == Space, Access, other_end_of<Access>>;
 
 template <class Access, class Question>
 inline constexpr ruling ruling_on_both_ends = ruling_on<Access, Question> | ruling_on<far_end_of<Access>, Question>;

@@ -93,7 +93,7 @@ struct changed_item<Change, step_item<Access, Budgets...>> {
 template <class Part>
 struct launch_change {
   template <class Access>
-  using of = typename launched<Access, Part>::type;
+  using of = launched<Access, Part>;
 };
 template <class... Targets>
 struct target_change {

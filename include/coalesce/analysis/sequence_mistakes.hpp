@@ -68,7 +68,7 @@ struct counter_mistake {
       first_mistake<unless<!mp::mp_contains<Open, Counter>::value, why::counter_already_repeats_an_outer_loop<key>>,
                     unless<uses_only_loops_of<Counter, mp::mp_push_front<Open, Counter>>,
                            why::bounds_use_a_loop_that_does_not_repeat_the_sequence<key>>,
-                    typename symbol_table<symbols_of<Counter>>::mistake>;
+                    symbol_mistake<symbols_of<Counter>>>;
 };
 template <class Open>
 struct counter_mistake<void, Open> : first_mistake_of<> {};
@@ -83,8 +83,7 @@ template <class Open, class Condition, class... Rest>
 struct loop_mistake<Open, branch_begin<Condition>, Rest...>
     : first_mistake_of<
           unless<uses_only_loops_of<Condition, Open>, why::guard_uses_a_loop_that_does_not_repeat_the_sequence>,
-          typename symbol_table<symbols_of<Condition>>::mistake,
-          typename loop_mistake<Open, loop_begin<void>, Rest...>::type> {};
+          symbol_mistake<symbols_of<Condition>>, typename loop_mistake<Open, loop_begin<void>, Rest...>::type> {};
 
 /// The mistake to report if a loop or a guard has a divergent barrier; `void` for an item that cannot diverge.
 template <class Item>

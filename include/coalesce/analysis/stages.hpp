@@ -14,12 +14,12 @@ namespace coalescing::detail {
 /// The loops over the lanes in one stage. clang has the tightest limit; this leaves room for a user's slow function.
 inline constexpr integer stage_fuel = 1600;
 
-// A question is a type with a `value`, and with `jobs_among`, which turns a list of an access's jobs into those that it
+// A question is a type with a `value`, and with `jobs_among`, which turns a list of kinds of job into those that it
 // asks about.
 
 struct about_every_job {
-  template <class Jobs>
-  using jobs_among = Jobs;
+  template <class Kinds>
+  using jobs_among = Kinds;
 };
 
 /// All that a report has.
@@ -75,7 +75,7 @@ struct last_stage<Job, Question, Stage, false> : last_stage<Job, Question, Stage
 
 /// Every question about figures has the same findings.
 template <class Job, class Question>
-using answer_to = last_stage<Job, std::conditional_t<Question::value.wants_figures, asks_everything, Question>>;
+using answer_to = last_stage<Job, mp::mp_if_c<Question::value.wants_figures, asks_everything, Question>>;
 
 // A verdict needs only a ruling. Findings are large constants, so they are kept only for an error or a report.
 
@@ -116,13 +116,13 @@ constexpr ruling find_ruling(long /*otherwise*/) {
 
 template <class Question, class Job>
 inline constexpr ruling ruling_on_job = find_ruling<Job, Question>(0);
-template <class Question, class... Jobs>
-inline constexpr ruling ruling_on_job<Question, mp::mp_list<Jobs...>> = (0U | ... | ruling_on_job<Question, Jobs>);
 
 /// For a copy, covers one end.
-template <class Access, class Question>
-inline constexpr ruling ruling_on =
-    ruling_on_job<Question, typename Question::template jobs_among<distinct_jobs<Access>>>;
+template <class Access, class Question, class Kinds = typename Question::template jobs_among<distinct_kinds<Access>>>
+inline constexpr ruling ruling_on = 0;
+template <class Access, class Question, class... Kinds>
+inline constexpr ruling ruling_on<Access, Question, mp::mp_list<Kinds...>> =
+    (0U | ... | ruling_on_job<Question, job_with<Access, Kinds>>);
 
 template <bool Instead, class... Parts>
 struct merged {
@@ -136,19 +136,17 @@ struct merged {
 template <bool Instead, class Part>
 struct merged<Instead, Part> : Part {};
 
-template <class Question, class Jobs>
-struct answer_for_list;
-template <class Question, class... Jobs>
-struct answer_for_list<Question, mp::mp_list<Jobs...>> : merged<false, answer_to<Jobs, Question>...> {};
+template <class Access, class Question, class... Kinds>
+merged<false, answer_to<job_with<Access, Kinds>, Question>...> answer_for_list(mp::mp_list<Kinds...>);
+template <class Access, class Question, class... Lists>
+merged<true, decltype(answer_for_list<Access, Question>(typename Question::template jobs_among<Lists>{}))...>
+    answer_for_lists(mp::mp_list<Lists...>);
 
-template <class Question, class Alternatives>
-struct answer_for_all;
-template <class Question, class... Lists>
-struct answer_for_all<Question, mp::mp_list<Lists...>>
-    : merged<true, answer_for_list<Question, typename Question::template jobs_among<Lists>>...> {};
+/// A class whose `found` merges the findings of all jobs. For a copy, covers one end.
+template <class Access, class Question>
+using answer_for = decltype(answer_for_lists<Access, Question>(typename plan_of<Access>::distinct::alternatives{}));
 
-/// For a copy, covers one end.
 template <class Access, class Question = asks_everything>
-inline constexpr const findings& findings_of = answer_for_all<Question, distinct_alternatives_of<Access>>::found;
+inline constexpr const findings& findings_of = answer_for<Access, Question>::found;
 
 }  // namespace coalescing::detail

@@ -10,15 +10,15 @@ namespace coalescing::detail {
 template <duty Duty, integer Limit>
 struct asks_footprint
     : asks<false, false, Duty == duty::lines ? infinity : Limit, Duty == duty::lines ? Limit : infinity> {
-  template <class Job>
-  using jobs_for = job_if<Job::costs, typename Job::template with_duty<Duty>>;
-  template <class Jobs>
-  using jobs_among = mp::mp_flatten<mp::mp_transform<jobs_for, Jobs>>;
+  template <class Kind>
+  using jobs_for = kept_unless<!Kind::costs, typename Kind::template with_duty<Duty>>;
+  template <class Kinds>
+  using jobs_among = mp::mp_apply<mp::mp_append, mp::mp_transform<jobs_for, Kinds>>;
 };
 
 /// The answer to one question about one end of an access.
 template <class Access, class Question>
-struct verdict_on : answer_for_all<Question, distinct_alternatives_of<Access>> {
+struct verdict_on : answer_for<Access, Question> {
   using access = Access;
   using question = Question;
   static constexpr space memory = Access::site::place::traits::space;
@@ -33,7 +33,7 @@ struct questions_in {
   using main = asks<true, true, all.cost.excess, all.cost.transactions, all.cost.degree, all.cost.percent,
                     all.cost.causes, all.has_little_work>;
   template <duty Duty, integer Limit>
-  using ask_if_limited = std::conditional_t<is_finite(Limit), mp::mp_list<asks_footprint<Duty, Limit>>, mp::mp_list<>>;
+  using ask_if_limited = mp::mp_if_c<is_finite(Limit), mp::mp_list<asks_footprint<Duty, Limit>>, mp::mp_list<>>;
   using list = mp::mp_append<mp::mp_list<main>, ask_if_limited<duty::lines, all.lines>,
                              ask_if_limited<duty::partial_sectors, all.partial_sectors>>;
 };
@@ -70,7 +70,7 @@ struct gravest {
 };
 template <class First, class Second, class... Rest>
 struct gravest<First, Second, Rest...>
-    : gravest<std::conditional_t<(gravity_of(First::result) >= gravity_of(Second::result)), First, Second>, Rest...> {};
+    : gravest<mp::mp_if_c<(gravity_of(First::result) >= gravity_of(Second::result)), First, Second>, Rest...> {};
 
 template <class Access, class... Questions>
 mp::mp_list<verdict_on<Access, Questions>...> verdicts_on(mp::mp_list<Questions...>);

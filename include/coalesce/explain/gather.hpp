@@ -51,7 +51,7 @@ inline bool replay(const job& task, const std::vector<int>& coordinates, scene& 
 template <class Job, class... Coordinates>
 bool replay_job(scene& shown, std::vector<std::vector<integer>>& lanes, mp::mp_list<Coordinates...> /*coordinates*/) {
   const auto task = std::make_unique<job>(compiled<Job>);
-  return replay(*task, {lower<typename Job::symbols, Coordinates>::into(*task)...}, shown, lanes);
+  return replay(*task, {lower<typename Job::symbols, Coordinates>(*task)...}, shown, lanes);
 }
 
 template <class Access, class... Symbols>

@@ -133,31 +133,28 @@ inline constexpr bool is_plain_integer = std::is_integral_v<Type> || std::is_enu
 /// What a value becomes as an operand: itself, a number if it is like `std::integral_constant`, or a mistake.
 template <class Type, class = void>
 struct operand_of {
-  using mistake =
-      std::conditional_t<is_plain_integer<Type>, why::plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param,
-                         std::conditional_t<std::is_floating_point_v<Type>,
-                                            why::floating_point_in_an_index_use_integers_such_as_tx_over_2_c,
-                                            why::not_an_index_expression<Type>>>;
+  using mistake = mp::mp_if_c<
+      is_plain_integer<Type>, why::plain_int_write_33_c_or_c_of_a_constant_or_co_tx_or_a_param,
+      mp::mp_if_c<std::is_floating_point_v<Type>, why::floating_point_in_an_index_use_integers_such_as_tx_over_2_c,
+                  why::not_an_index_expression<Type>>>;
 };
 template <class... Parts>
 struct operand_of<expr<Parts...>> {
   using mistake = void;
   using type = expr<Parts...>;
-  COALESCE_HOST_DEVICE static constexpr type from(type value) { return value; }
 };
 template <class Type>
 struct operand_of<
     Type, std::enable_if_t<is_plain_integer<std::remove_cv_t<decltype(Type::value)>> && std::is_empty_v<Type>>> {
   using mistake = void;
   using type = number<to_integer<Type::value>>;
-  COALESCE_HOST_DEVICE static constexpr type from(Type /*constant*/) { return {}; }
 };
 
 template <class Type>
 using operand = typename operand_of<Type>::type;
 template <class Type, class Otherwise>
-using operand_or = typename std::conditional_t<is_fine<typename operand_of<Type>::mistake>, operand_of<Type>,
-                                               mp::mp_identity<Otherwise>>::type;
+using operand_or = typename mp::mp_if_c<is_fine<typename operand_of<Type>::mistake>, operand_of<Type>,
+                                        mp::mp_identity<Otherwise>>::type;
 template <class... Types>
 using operand_mistake = first_mistake<typename operand_of<Types>::mistake...>;
 
@@ -178,30 +175,24 @@ inline constexpr tree_size size_of<expr<too_deep>>{1, max_nesting, false, false}
 inline constexpr integer max_open_nodes = 1 << 10;
 inline constexpr integer max_tree_nodes = 1 << 14;
 
-template <class Type>
-struct built_as {
-  using type = Type;
-  template <class... Operands>
-  COALESCE_HOST_DEVICE static constexpr type from(Operands... /*operands*/) {
-    return {};
-  }
+/// A new node as it is, or sealed, or refused.
+template <bool IsSmall>
+struct admitted {
+  template <class Node>
+  using type = Node;
+};
+template <>
+struct admitted<false> {
+  template <class Node>
+  using type = expr<mp::mp_if_c<
+      (size_of<Node>.depth > max_nesting), too_deep,
+      mp::mp_if_c<size_of<Node>.holds_values, mistaken_tag<why::too_many_operations<why::limit<max_tree_nodes>>>,
+                  typename seal<Node>::tag>>>;
 };
 
-template <class Node, bool = (size_of<Node>.depth <= max_nesting &&
-                              size_of<Node>.nodes <= (size_of<Node>.holds_values ? max_tree_nodes : max_open_nodes))>
-struct node_for {
-  using type = Node;
-  template <class... Operands>
-  COALESCE_HOST_DEVICE static constexpr type from(Operands... operands) {
-    return {{}, operands...};
-  }
-};
-template <class Node>
-struct node_for<Node, false>
-    : built_as<expr<mp::mp_cond<
-          mp::mp_bool<(size_of<Node>.depth > max_nesting)>, too_deep, mp::mp_bool<size_of<Node>.holds_values>,
-          mistaken_tag<why::too_many_operations<why::limit<max_tree_nodes>>>, mp::mp_true, typename seal<Node>::tag>>> {
-};
+constexpr bool is_small(tree_size size) {
+  return size.depth <= max_nesting && size.nodes <= (size.holds_values ? max_tree_nodes : max_open_nodes);
+}
 
 /// The nodes of an expression when its seals are opened, as they must be to compute it in a kernel. The count stops
 /// just past the limit.
@@ -220,19 +211,23 @@ using too_long_to_compute = unless<((opened_nodes<Expressions> <= max_tree_nodes
 
 /// The node for an operation. Arithmetic on numbers is a number, so that `2_c * 8_c` can be a width.
 template <operation Operation, class... Operands>
-struct combine : node_for<expr<operation_tag<Operation>, Operands...>> {};
+struct combine {
+  using node = expr<operation_tag<Operation>, Operands...>;
+  using type = typename admitted<is_small(size_of<node>)>::template type<node>;
+};
 
 template <operation Operation, integer Left, integer Right>
 inline constexpr bool folds = Operation <= operation::equal&& is_finite(Left) && is_finite(Right) &&
                               compute(Operation, Left, Right).fault == fault::none;
 
 template <operation Operation, integer Left, integer Right>
-struct combine<Operation, number<Left>, number<Right>>
-    : built_as<std::conditional_t<folds<Operation, Left, Right> && !overflows_int(Operation, Left, Right),
-                                  number<compute(Operation, Left, Right).value>,
-                                  expr<operation_tag<Operation>, number<Left>, number<Right>>>> {};
+struct combine<Operation, number<Left>, number<Right>> {
+  using type = mp::mp_if_c<folds<Operation, Left, Right> && !overflows_int(Operation, Left, Right),
+                           number<compute(Operation, Left, Right).value>,
+                           expr<operation_tag<Operation>, number<Left>, number<Right>>>;
+};
 template <integer Value>
-struct combine<operation::negate, number<Value>> : built_as<number<-Value>> {};
+struct combine<operation::negate, number<Value>> : mp::mp_identity<number<-Value>> {};
 
 /// The same expression, with the arithmetic on numbers folded even where it overflows an `int`, as for a buffer's size.
 template <class Expression>
@@ -248,24 +243,39 @@ struct fold_operands<Operation, number<Left>, number<Right>>
 template <operation Operation, class Left, class Right>
 struct fold<expr<operation_tag<Operation>, Left, Right>> : fold_operands<Operation, folded<Left>, folded<Right>> {};
 
-template <class Type>
-struct operand_of_operator : operand_of<Type> {};
 #if defined(__NVCC__) || defined(__CUDACC_RTC__)
 // While parsing a template, nvcc treats the dependent `ty < c<Rows>` as a `bool`, and resolves an adjacent `&&` at that
 // point. So the operators accept a `bool` like an expression, and the analysis reports a real `bool`.
-template <>
-struct operand_of_operator<bool> : built_as<expr<mistaken_tag<operand_of<bool>::mistake>>> {
-  using mistake = void;
-};
+template <class Type>
+using operator_argument = mp::mp_if_c<std::is_same_v<Type, bool>, expr<mistaken_tag<operand_of<bool>::mistake>>, Type>;
+#else
+template <class Type>
+using operator_argument = Type;
 #endif
 
 template <operation Operation, class... Types>
-using combined = typename combine<Operation, typename operand_of_operator<Types>::type...>::type;
+using combined = typename combine<Operation, operand<operator_argument<Types>>...>::type;
+
+template <class... Types>
+using operator_mistake = operand_mistake<operator_argument<Types>...>;
+
+/// An operand's run-time values, of which a constant has none.
+template <class Type>
+COALESCE_HOST_DEVICE constexpr operand<operator_argument<Type>> as_operand([[maybe_unused]] Type value) {
+  if constexpr (is_expression<Type>) {
+    return value;
+  } else {
+    return {};
+  }
+}
 
 template <operation Operation, class... Types>
-COALESCE_HOST_DEVICE constexpr combined<Operation, Types...> make(Types... values) {
-  return combine<Operation, typename operand_of_operator<Types>::type...>::from(
-      operand_of_operator<Types>::from(values)...);
+COALESCE_HOST_DEVICE constexpr combined<Operation, Types...> make([[maybe_unused]] Types... values) {
+  if constexpr (size_of<combined<Operation, Types...>>.holds_values) {
+    return {{}, detail::as_operand(values)...};
+  } else {
+    return {};
+  }
 }
 
 /// The value of an integer literal in any base; infinite if it is too large, and -1 if it is no integer.

@@ -17,7 +17,7 @@ template <class First, class... Rest>
 COALESCE_HOST_DEVICE constexpr auto chain(First first, Rest... rest) {
   auto others = detail::chain(rest...);
   return expr<operation_tag<operation::argument>, operand<First>, decltype(others)>{
-      {}, operand_of<First>::from(first), others};
+      {}, detail::as_operand(first), others};
 }
 
 template <class Callee, class... Types>
@@ -179,12 +179,11 @@ COALESCE_FUNCTION_OBJECT detail::caller<detail::table_callee<Table>> lookup{};
 
 /// The number of bits that are set, as `__popc` and `__popcll` count them. A negative value is a mistake.
 /// A function, not an object, so that it overloads with `std::popcount` under a using-directive.
-template <class Type, class = typename detail::operand_of_operator<Type>::type>
+template <class Type, class = detail::operand<detail::operator_argument<Type>>>
 COALESCE_HOST_DEVICE constexpr auto popcount(Type value) {
-  return detail::make_call<detail::popcount_callee>(detail::operand_of_operator<Type>::from(value));
+  return detail::make_call<detail::popcount_callee>(detail::as_operand(value));
 }
-template <class... Types, class Why = detail::if_mistaken<
-                              detail::first_mistake<typename detail::operand_of_operator<Types>::mistake...>>>
+template <class... Types, class Why = detail::if_mistaken<detail::operator_mistake<Types...>>>
 COALESCE_HOST_DEVICE Why popcount(Types...);
 
 }  // namespace coalescing

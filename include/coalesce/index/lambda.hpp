@@ -183,7 +183,7 @@ COALESCE_HOST_DEVICE constexpr auto from_lambda([[maybe_unused]] Variables... va
   if constexpr (is_fine<mistake>) {
     using call = typename fitting_call<Lambda, variable_types<Variables...>>::type;
     return detail::expression_of<call>(mp::mp_take_c<built_in_inputs, 3 * call::triples>{},
-                                       operand_of<Variables>::from(variables)...);
+                                       detail::as_operand(variables)...);
   } else {
     return expr<mistaken_tag<mistake>>{};
   }

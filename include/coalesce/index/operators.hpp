@@ -7,19 +7,19 @@ namespace coalescing {
 namespace detail {
 
 template <class Type>
-struct plain_operand : std::enable_if<(std::is_arithmetic_v<Type> ||
-                                       std::is_enum_v<Type>)&&!is_fine<typename operand_of_operator<Type>::mistake>,
-                                      typename operand_of<Type>::mistake> {};
+struct plain_operand
+    : std::enable_if<(std::is_arithmetic_v<Type> || std::is_enum_v<Type>)&&!is_fine<operator_mistake<Type>>,
+                     typename operand_of<Type>::mistake> {};
 
 /// Has a `type`, which names the mistake, if one side is an expression and the other a plain number.
 template <class Left, class Right>
 struct mixed_with_int {};
 template <class... Left, class Right>
 struct mixed_with_int<expr<Left...>, Right>
-    : std::conditional_t<std::is_class_v<Right>, std::enable_if<false>, plain_operand<Right>> {};
+    : mp::mp_if_c<std::is_class_v<Right>, std::enable_if<false>, plain_operand<Right>> {};
 template <class Left, class... Right>
 struct mixed_with_int<Left, expr<Right...>>
-    : std::conditional_t<std::is_class_v<Left>, std::enable_if<false>, plain_operand<Left>> {};
+    : mp::mp_if_c<std::is_class_v<Left>, std::enable_if<false>, plain_operand<Left>> {};
 template <class... Left, class... Right>
 struct mixed_with_int<expr<Left...>, expr<Right...>> {};
 
@@ -27,9 +27,8 @@ struct mixed_with_int<expr<Left...>, expr<Right...>> {};
 template <operation Operation, class Left, class Right, class = void>
 struct binary {};
 template <operation Operation, class Left, class Right>
-struct binary<Operation, Left, Right,
-              std::void_t<typename operand_of_operator<Left>::type, typename operand_of_operator<Right>::type>>
-    : combine<Operation, typename operand_of_operator<Left>::type, typename operand_of_operator<Right>::type> {};
+struct binary<Operation, Left, Right, std::void_t<operand<operator_argument<Left>>, operand<operator_argument<Right>>>>
+    : combine<Operation, operand<operator_argument<Left>>, operand<operator_argument<Right>>> {};
 
 /// Replaces `enable_if`, because clang prints a failed condition in full, including the whole expression type.
 template <class Type>
@@ -96,15 +95,13 @@ COALESCE_HOST_DEVICE constexpr expr<Parts...> operator+(expr<Parts...> value) {
 // using-directive.
 // The parentheses keep the macros of windows.h from expanding.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define COALESCE_DETAIL_FUNCTION(name, arity)                                                                        \
-  template <class... Types, std::enable_if_t<sizeof...(Types) == (arity), int> = 0>                                  \
-  COALESCE_HOST_DEVICE constexpr detail::combined<detail::operation::name, Types...>(name)(Types... values) {        \
-    return detail::make<detail::operation::name>(values...);                                                         \
-  }                                                                                                                  \
-  template <class... Types,                                                                                          \
-            class Why =                                                                                              \
-                detail::if_mistaken<detail::first_mistake<typename detail::operand_of_operator<Types>::mistake...>>, \
-            std::enable_if_t<(arity) == 1 || (detail::is_expression<Types> || ...), int> = 0>                        \
+#define COALESCE_DETAIL_FUNCTION(name, arity)                                                                 \
+  template <class... Types, std::enable_if_t<sizeof...(Types) == (arity), int> = 0>                           \
+  COALESCE_HOST_DEVICE constexpr detail::combined<detail::operation::name, Types...>(name)(Types... values) { \
+    return detail::make<detail::operation::name>(values...);                                                  \
+  }                                                                                                           \
+  template <class... Types, class Why = detail::if_mistaken<detail::operator_mistake<Types...>>,              \
+            std::enable_if_t<(arity) == 1 || (detail::is_expression<Types> || ...), int> = 0>                 \
   COALESCE_HOST_DEVICE Why(name)(Types...);
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -120,8 +117,8 @@ COALESCE_DETAIL_FUNCTION(as_unsigned, 1)
 /// `(count + (size - 1)) / size`: how many groups of `size` hold `count` items.
 template <class Count, class Size, detail::if_fine<detail::operand_mistake<Count, Size>> = 0>
 COALESCE_HOST_DEVICE constexpr auto ceil_div(Count count, Size size) {
-  const auto divisor = detail::operand_of<Size>::from(size);
-  return (detail::operand_of<Count>::from(count) + (divisor - detail::number<1>{})) / divisor;
+  const auto divisor = detail::as_operand(size);
+  return (detail::as_operand(count) + (divisor - detail::number<1>{})) / divisor;
 }
 template <class Count, class Size, class Why = detail::if_mistaken<detail::operand_mistake<Count, Size>>,
           std::enable_if_t<detail::is_expression<Count> || detail::is_expression<Size>, int> = 0>

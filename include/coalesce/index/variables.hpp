@@ -158,9 +158,8 @@ struct describe_value {
   using mistake = first_mistake<typename fact_mistake<Facts>::type...,
                                 unless<!facts.too_large, why::value_passes_61_bits<why::name<Name>>>,
                                 unless<values.count != 0, why::no_value_satisfies_the_facts_of<why::name<Name>>>>;
-  using type =
-      expr<std::conditional_t<is_fine<mistake>, value_tag<Name, shared, values.first, values.step, values.count>,
-                              mistaken_tag<mistake>>>;
+  using type = expr<mp::mp_if_c<is_fine<mistake>, value_tag<Name, shared, values.first, values.step, values.count>,
+                                mistaken_tag<mistake>>>;
 };
 
 template <auto Name, class... Facts>
@@ -197,10 +196,7 @@ template <auto Name, class Begin, class End, class Step = detail::number<1>>
 COALESCE_HOST_DEVICE constexpr detail::expr<detail::range_tag<Name>, detail::operand<Begin>, detail::operand<End>,
                                             detail::operand<Step>>
 range(Begin begin, End end, Step step = {}) {
-  return {{},
-          detail::operand_of<Begin>::from(begin),
-          detail::operand_of<End>::from(end),
-          detail::operand_of<Step>::from(step)};
+  return {{}, detail::as_operand(begin), detail::as_operand(end), detail::as_operand(step)};
 }
 template <auto Name, class... Bounds, class Why = detail::if_mistaken<detail::operand_mistake<Bounds...>>>
 COALESCE_HOST_DEVICE Why range(Bounds...);

@@ -57,8 +57,8 @@ template <class Element, class = void>
 inline constexpr bool is_packed = false;
 
 template <class Type>
-using as_arrangement = std::conditional_t<std::is_base_of_v<arrangement_base, Type>, Type,
-                                          aos<typename foreign_layout<std::remove_cv_t<Type>>::type>>;
+using as_arrangement = mp::mp_if_c<std::is_base_of_v<arrangement_base, Type>, Type,
+                                   aos<typename foreign_layout<std::remove_cv_t<Type>>::type>>;
 template <class Type>
 using layout_in = typename as_arrangement<Type>::layout;
 
@@ -67,19 +67,18 @@ struct note_base {};
 
 template <class Arrangement, class Alignment, class Extents, class Next, class... Rest>
 struct buffer_arguments<void, Arrangement, Alignment, Extents, Next, Rest...>
-    : std::conditional_t<
-          std::is_base_of_v<note_base, Next>, buffer_arguments<void, Arrangement, Alignment, Extents, Rest...>,
-          buffer_arguments<first_mistake<unless<is_layout<layout_in<Next>>,
-                                                why::not_a_layout_or_a_fact_about_a_buffer<layout_in<Next>>>,
-                                         unless<is_fine<Arrangement>, why::buffer_has_two_layouts>>,
-                           std::conditional_t<is_layout<layout_in<Next>>, as_arrangement<Next>, void>, Alignment,
-                           Extents, Rest...>> {};
+    : mp::mp_if_c<std::is_base_of_v<note_base, Next>, buffer_arguments<void, Arrangement, Alignment, Extents, Rest...>,
+                  buffer_arguments<first_mistake<unless<is_layout<layout_in<Next>>,
+                                                        why::not_a_layout_or_a_fact_about_a_buffer<layout_in<Next>>>,
+                                                 unless<is_fine<Arrangement>, why::buffer_has_two_layouts>>,
+                                   mp::mp_if_c<is_layout<layout_in<Next>>, as_arrangement<Next>, void>, Alignment,
+                                   Extents, Rest...>> {};
 
 /// `float[32][33]` is floats in `row_major<32, 33>`, and `float[]` floats in `linear`.
 template <class Type, integer... Extents>
 struct array_shape {
   using element = Type;
-  using layout = std::conditional_t<sizeof...(Extents) == 0, linear, row_major<Extents...>>;
+  using layout = mp::mp_if_c<sizeof...(Extents) == 0, linear, row_major<Extents...>>;
 };
 template <class Type, std::size_t Size, integer... Extents>
 struct array_shape<Type[Size], Extents...> : array_shape<Type, Extents..., Size> {};
@@ -98,7 +97,7 @@ struct open_rows : layout_defaults {
 template <class Type>
 struct array_shape<Type[]> {
   using element = typename array_shape<Type>::element;
-  using layout = std::conditional_t<std::is_array_v<Type>, open_rows<typename array_shape<Type>::layout>, linear>;
+  using layout = mp::mp_if_c<std::is_array_v<Type>, open_rows<typename array_shape<Type>::layout>, linear>;
 };
 
 /// Puts the stated extents in the places of the unbounded ones.
@@ -109,10 +108,9 @@ struct fill_extents {
 };
 template <class... Done, class Extent, class... Extents, class Next, class... Stated>
 struct fill_extents<mp::mp_list<Done...>, mp::mp_list<Extent, Extents...>, mp::mp_list<Next, Stated...>>
-    : std::conditional_t<
-          std::is_same_v<Extent, number<unbounded>>,
-          fill_extents<mp::mp_list<Done..., Next>, mp::mp_list<Extents...>, mp::mp_list<Stated...>>,
-          fill_extents<mp::mp_list<Done..., Extent>, mp::mp_list<Extents...>, mp::mp_list<Next, Stated...>>> {};
+    : mp::mp_if_c<std::is_same_v<Extent, number<unbounded>>,
+                  fill_extents<mp::mp_list<Done..., Next>, mp::mp_list<Extents...>, mp::mp_list<Stated...>>,
+                  fill_extents<mp::mp_list<Done..., Extent>, mp::mp_list<Extents...>, mp::mp_list<Next, Stated...>>> {};
 
 /// An array type gives the shape, unless a layout does; then the whole array is one element.
 template <class Type, class Arrangement, class Layout = typename Arrangement::layout>
@@ -129,15 +127,14 @@ struct shaped_by<Type, Arrangement, linear> {
 /// Intermediate types are default parameters, because nvcc expands every use of an alias in full for the host compiler.
 template <
     space Space, class Type, class Said,
-    class Shaped =
-        shaped_by<Type, std::conditional_t<is_fine<typename Said::arrangement>, aos<>, typename Said::arrangement>>,
+    class Shaped = shaped_by<Type, mp::mp_if_c<is_fine<typename Said::arrangement>, aos<>, typename Said::arrangement>>,
     class Element = std::remove_cv_t<typename Shaped::element>, class Arrangement = typename Shaped::arrangement,
-    class Layout = std::conditional_t<Arrangement::splits, typename Arrangement::layout,
-                                      typename for_element<typename Arrangement::layout, sizeof(Element)>::type>,
+    class Layout = mp::mp_if_c<Arrangement::splits, typename Arrangement::layout,
+                               typename for_element<typename Arrangement::layout, sizeof(Element)>::type>,
     class Filled = fill_extents<mp::mp_list<>, typename Layout::extents, typename Said::extents>,
-    class Alignment = std::conditional_t<
-        is_fine<typename Said::alignment>,
-        numbers<Space == space::global ? most(256, alignof(Element)) : alignof(Element), 0>, typename Said::alignment>>
+    class Alignment = mp::mp_if_c<is_fine<typename Said::alignment>,
+                                  numbers<Space == space::global ? most(256, alignof(Element)) : alignof(Element), 0>,
+                                  typename Said::alignment>>
 struct resolved_buffer {
   using element = Element;
   /// With the layout as the user wrote it.
@@ -210,7 +207,7 @@ inline constexpr bool is_an_element<
 template <space Space, class Type, class... Arguments>
 struct buffer_traits
     : resolved_buffer<
-          Space, std::conditional_t<is_an_element<std::remove_reference_t<Type>>, std::remove_reference_t<Type>, char>,
+          Space, mp::mp_if_c<is_an_element<std::remove_reference_t<Type>>, std::remove_reference_t<Type>, char>,
           buffer_arguments<
               unless<is_an_element<std::remove_reference_t<Type>>, why::element_must_be_a_complete_type<Type>>, void,
               void, mp::mp_list<>, Arguments...>> {};

@@ -149,8 +149,8 @@ constexpr auto step_into_member() {
   if constexpr (!is_record<Record>) {
     using owner = typename member_pointer<decltype(Pointer)>::record;
     return broken_path<
-        std::conditional_t<std::is_base_of_v<owner, Record>, why::record_not_declared_with_COALESCE_RECORD<Record>,
-                           why::field_is_not_a_member_of<Record>>>{};
+        mp::mp_if_c<std::is_base_of_v<owner, Record>, why::record_not_declared_with_COALESCE_RECORD<Record>,
+                    why::field_is_not_a_member_of<Record>>>{};
   } else if constexpr (member_number<Record, field_tag<Pointer>>::value == length_of<member_list<Record>>) {
     return broken_path<why::field_is_not_a_member_of<Record>>{};
   } else {

@@ -34,10 +34,10 @@ template <template <class...> class Space, class Element, class... Arguments>
 struct memory_of<Space<Element, Arguments...>> {
   using traits = typename Space<Element, Arguments...>::traits;
   using names = mp::mp_copy_if<mp::mp_list<Arguments...>, is_name>;
-  using type = std::conditional_t<
+  using type = mp::mp_if_c<
       !mp::mp_empty<names>::value, Space<void, names>,
-      std::conditional_t<std::is_same_v<Space<void>, shared<void>>,
-                         Space<typename traits::element, typename traits::arrangement>, Space<Element, Arguments...>>>;
+      mp::mp_if_c<std::is_same_v<Space<void>, shared<void>>,
+                  Space<typename traits::element, typename traits::arrangement>, Space<Element, Arguments...>>>;
 };
 
 }  // namespace detail

@@ -26,9 +26,7 @@ COALESCE_HOST_DEVICE constexpr long long offset_of(Arguments... arguments) {
   using target = typename place::path::type;
   static_assert(!Buffer::traits::arrangement::splits || !(detail::is_record<target> || std::is_array_v<target>),
                 "coalesce: under soa and aosoa, only a leaf has an offset");
-  return detail::evaluate(
-      place::offset(detail::step_of<decltype(detail::held(arguments))>::from(detail::held(arguments))...),
-      detail::nothing_bound{});
+  return detail::evaluate(place::offset(detail::as_step(detail::held(arguments))...), detail::nothing_bound{});
 }
 template <class Buffer, class... Arguments,
           class Why = detail::if_mistaken<detail::place_mistake<Buffer, decltype(detail::held(Arguments{}))...>>>

@@ -13,8 +13,16 @@ template <auto Pointer>
 struct step_of<field_tag<Pointer>> {
   using mistake = void;
   using type = field_tag<Pointer>;
-  COALESCE_HOST_DEVICE static constexpr type from(type step) { return step; }
 };
+
+template <class Type>
+COALESCE_HOST_DEVICE constexpr typename step_of<Type>::type as_step(Type value) {
+  if constexpr (is_field<Type>) {
+    return value;
+  } else {
+    return detail::as_operand(value);
+  }
+}
 
 template <class Buffer, class Coordinates, class Steps>
 struct place;
@@ -24,6 +32,8 @@ struct place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>> {
   using coordinates = mp::mp_list<Coordinates...>;
   using steps = mp::mp_list<Steps...>;
   using path = detail::path<typename traits::element, Steps...>;
+  template <class Others>
+  using at = place<Buffer, Others, steps>;
 
   /// In bytes. Under SoA and AoSoA, the path must lead to a leaf.
   COALESCE_HOST_DEVICE static constexpr auto offset(Coordinates... at, Steps... within) {
@@ -31,9 +41,22 @@ struct place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>> {
   }
 };
 
+/// Divides arguments into coordinates and steps.
+template <bool HasSteps>
+struct place_from {
+  template <class Buffer, class Arguments>
+  using type =
+      place<Buffer, mp::mp_take_c<Arguments, Buffer::traits::rank>, mp::mp_drop_c<Arguments, Buffer::traits::rank>>;
+};
+template <>
+struct place_from<false> {
+  template <class Buffer, class Arguments>
+  using type = place<Buffer, Arguments, mp::mp_list<>>;
+};
+
 template <class Buffer, class... Arguments>
-using place_of = place<Buffer, mp::mp_take_c<mp::mp_list<Arguments...>, Buffer::traits::rank>,
-                       mp::mp_drop_c<mp::mp_list<Arguments...>, Buffer::traits::rank>>;
+using place_of =
+    typename place_from<sizeof...(Arguments) != Buffer::traits::rank>::template type<Buffer, mp::mp_list<Arguments...>>;
 
 template <class... Arguments>
 constexpr int count_leading_indices() {

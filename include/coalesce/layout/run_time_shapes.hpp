@@ -11,7 +11,7 @@ template <class Extent>
 using extent_from = operand_or<std::remove_cv_t<Extent>, number<1>>;
 
 template <class Left, class Right>
-using times_extent = std::conditional_t<std::is_same_v<Left, number<1>>, Right, decltype(Left{} * Right{})>;
+using times_extent = mp::mp_if_c<std::is_same_v<Left, number<1>>, Right, decltype(Left{} * Right{})>;
 
 /// Horner's form, from the slowest dimension: `(i * m + j) * 32 + k`.
 template <class Offset>
@@ -38,14 +38,14 @@ COALESCE_HOST_DEVICE constexpr auto by_columns(mp::mp_list<Extent, Extents...> /
 /// The extents as the user wrote them. Without any, the layout is refused and has one stand-in.
 template <bool RowMajor, integer Padding, class... Written>
 struct open_dense : layout_defaults {
-  using extents = std::conditional_t<sizeof...(Written) == 0, numbers<1>, mp::mp_list<extent_from<Written>...>>;
+  using extents = mp::mp_if_c<sizeof...(Written) == 0, numbers<1>, mp::mp_list<extent_from<Written>...>>;
   static constexpr int fastest = RowMajor ? length_of<extents> - 1 : 0;
   static constexpr bool grows_by_rows = true;
 
  private:
   using columns = mp::mp_at_c<extents, fastest>;
   using spans = mp::mp_replace_at_c<extents, fastest,
-                                    std::conditional_t<Padding == 0, columns, decltype(columns{} + number<Padding>{})>>;
+                                    mp::mp_if_c<Padding == 0, columns, decltype(columns{} + number<Padding>{})>>;
   template <class Dimension>
   using faster_than = mp::mp_if_c<RowMajor, mp::mp_drop_c<spans, Dimension::value + 1>, mp::mp_take<spans, Dimension>>;
   template <class Dimension>

@@ -48,11 +48,11 @@ inline constexpr bool is_layout = std::is_base_of_v<layout_defaults, Type>;
 
 /// The `param` that an extent or a pitch names. `extent<1024>` would be a run-time value whose name is 1024.
 template <auto Name, class... Facts>
-using size_named = std::conditional_t<
-    (std::is_integral_v<decltype(Name)> && sizeof(Name) > 1 && !std::is_same_v<decltype(Name), wchar_t>),
-    expr<mistaken_tag<
-        why::extent_and_pitched_take_a_name_so_for_a_constant_use_row_major<why::given<static_cast<integer>(Name)>>>>,
-    param_expr<Name, Facts...>>;
+using size_named =
+    mp::mp_if_c<(std::is_integral_v<decltype(Name)> && sizeof(Name) > 1 && !std::is_same_v<decltype(Name), wchar_t>),
+                expr<mistaken_tag<why::extent_and_pitched_take_a_name_so_for_a_constant_use_row_major<
+                    why::given<static_cast<integer>(Name)>>>>,
+                param_expr<Name, Facts...>>;
 
 template <integer... Extents>
 using numbers = mp::mp_list<number<Extents>...>;

@@ -43,12 +43,12 @@ struct variable_buffer {
                                       : std::is_reference_v<Declared>                       ? any_variable
                                                                                             : Identity;
   using plain = shared<Declared, aligned_to<Alignment>>;
-  using bounded = std::conditional_t<std::is_array_v<Object> || std::is_reference_v<Declared>, plain,
-                                     mp::mp_push_back<plain, extent_of<number<1>>>>;
-  using type = std::conditional_t<
+  using bounded = mp::mp_if_c<std::is_array_v<Object> || std::is_reference_v<Declared>, plain,
+                              mp::mp_push_back<plain, extent_of<number<1>>>>;
+  using type = mp::mp_if_c<
       std::is_pointer_v<Object>,
       shared<Declared, extent_of<expr<mistaken_tag<why::COALESCE_SHARED_takes_the_array_and_not_a_pointer>>>>,
-      std::conditional_t<identity == any_variable, bounded, mp::mp_push_back<bounded, in_variable<identity>>>>;
+      mp::mp_if_c<identity == any_variable, bounded, mp::mp_push_back<bounded, in_variable<identity>>>>;
 };
 template <class Declared, std::size_t Alignment, integer Identity>
 using buffer_of_variable = typename variable_buffer<Declared, Alignment, Identity>::type;

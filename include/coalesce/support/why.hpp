@@ -209,7 +209,9 @@ namespace detail {
 
 /// A mistake is one of the types above; `void` is none.
 template <class Mistake>
-inline constexpr bool is_fine = std::is_void_v<Mistake>;
+inline constexpr bool is_fine = false;
+template <>
+inline constexpr bool is_fine<void> = true;
 
 // These aliases avoid `_t` forms, because the compiler substitutes each level of alias again at every use.
 template <bool Holds, class Mistake>

@@ -80,7 +80,7 @@ template <class Launch>
 void prefer_the_analysis([[maybe_unused]] preparation& prepared) {
   using access = typename Launch::access;
   constexpr bool is_static = mp::mp_empty<typename Launch::bindings>::value && access::grid::kind != grid_kind::any &&
-                             mp::mp_size<alternatives_of<access>>::value == 1;
+                             mp::mp_size<typename plan_of<access>::every::alternatives>::value == 1;
   if constexpr (is_static) {
     if constexpr (is_fine<mistake_after_analysis<access>>) {
       constexpr const report& analysed = report_for<access>;

@@ -76,7 +76,7 @@ class basic_view {
   /// Only threads that meet the condition take part. The others read zeros and write nothing.
   template <class Condition, if_fine<condition_mistake<Condition>> = 0>
   [[nodiscard]] COALESCE_DETAIL_INLINE auto when(Condition condition) const {
-    const auto test = operand_of<Condition>::from(condition);
+    const auto test = detail::as_operand(condition);
     if (frame.passes()) verify_values<typename Frame::launch>(frame.given, test);
     return when(
         guard<operand<Condition>>{test, frame.passes() && value_in<typename Frame::launch>(test, frame.given) != 0});
@@ -98,7 +98,7 @@ class basic_view {
   /// A fact that relates the sizes. Every access assumes it, and a debug build verifies it here.
   template <class Condition, if_fine<fact_mistake_for<Condition>> = 0>
   [[nodiscard]] COALESCE_DETAIL_INLINE auto given(Condition condition) const {
-    verify_fact<typename Frame::launch>(operand_of<Condition>::from(condition), frame.given);
+    verify_fact<typename Frame::launch>(detail::as_operand(condition), frame.given);
     return when(guard<stated_fact<Condition>>{{}, true});
   }
   template <class Condition>

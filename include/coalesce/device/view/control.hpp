@@ -81,7 +81,7 @@ using each_mistake = typename loop_bounds<Symbol>::template mistake<Arguments...
 /// The plain integer that an expression has in this thread: an `int` if the facts prove that it fits.
 template <class Expression, class... Launch, detail::if_fine<detail::views::value_mistake<Expression, Launch...>> = 0>
 COALESCE_DETAIL_INLINE auto value_of(Expression expression, Launch... launch) {
-  return detail::views::verified_value(detail::operand_of<Expression>::from(expression), launch...);
+  return detail::views::verified_value(detail::as_operand(expression), launch...);
 }
 template <class Expression, class... Launch>
 COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::value_mistake<Expression, Launch...>> value_of(Expression,
@@ -91,7 +91,7 @@ COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::value_mistake<Expression
 template <class Condition, class... Launch, detail::if_fine<detail::views::value_mistake<Condition, Launch...>> = 0>
 [[nodiscard]] COALESCE_DETAIL_INLINE detail::views::guard<detail::operand<Condition>> when(Condition condition,
                                                                                            Launch... launch) {
-  return {detail::operand_of<Condition>::from(condition), coalescing::value_of(condition, launch...) != 0};
+  return {detail::as_operand(condition), coalescing::value_of(condition, launch...) != 0};
 }
 template <class Condition, class... Launch>
 COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::value_mistake<Condition, Launch...>> when(Condition, Launch...);

@@ -27,8 +27,8 @@ inline constexpr bool has_volatile_element<Space<Element, Rest...>> =
 
 /// The values that a view is given must be the buffer's own params, facts and all.
 template <class Buffer, class... Arguments>
-using clash_mistake = typename symbol_table<
-    mp::mp_apply<symbols_of, mp::mp_push_back<typename Buffer::traits::extents, Arguments...>>>::mistake;
+using clash_mistake =
+    symbol_mistake<mp::mp_apply<symbols_of, mp::mp_push_back<typename Buffer::traits::extents, Arguments...>>>;
 
 template <class Buffer, class... Arguments>
 constexpr auto find_buffer_mistake() {

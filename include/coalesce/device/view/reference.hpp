@@ -52,6 +52,7 @@ template <bool Checked, std::size_t Position, class Type,
 struct step_at : step_of<Type> {
   using mistake = first_mistake<unless<!reading::is_snapshot<Type>, why::bind_an_index_from_memory_as_data>,
                                 typename step_of<Type>::mistake>;
+  COALESCE_DETAIL_INLINE static constexpr auto from(const Type& step) { return detail::as_step(step); }
 };
 template <bool Checked, std::size_t Position, class Type>
 struct step_at<Checked, Position, Type, true> {

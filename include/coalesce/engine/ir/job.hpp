@@ -212,12 +212,6 @@ struct job : named_program {
                      declare({offset, alignment, most(1, rule.source_period / alignment)}, role::unknown));
   }
 
-  constexpr int weighted_sum(const int* values, const int* weights, int count) {
-    int total = binary(operation::multiply, values[0], weights[0]);
-    for (int i = 1; i < count; ++i) total = plus(total, binary(operation::multiply, values[i], weights[i]));
-    return total;
-  }
-
   constexpr void finish(int user_guard) {
     stated_guard = user_guard;
     before_loops = both(both(given, blocks_exist()), in_block);

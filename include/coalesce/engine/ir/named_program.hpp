@@ -25,8 +25,8 @@ struct signed_operand {
 
 /// A program under construction, with what a launch and its named variables add to it.
 struct named_program : launch_program {
-  int symbols[max_nodes];  // a node, or a callee's number
-  int symbol_count;
+  int numbered[max_nodes];  // for each symbol that has no name: its node, or a callee's number
+  int numbered_count;
   int callee_count;
   int named_count;
   int suspect_count;
@@ -35,18 +35,22 @@ struct named_program : launch_program {
   named_node named[max_named];
   signed_operand suspects[max_suspects];
 
-  constexpr void add_symbol(int at) {
-    full = full || symbol_count == max_nodes;
-    if (symbol_count < max_nodes) symbols[symbol_count++] = at;
+  constexpr void add_numbered(int at) {
+    full = full || numbered_count == max_nodes;
+    if (numbered_count < max_nodes) numbered[numbered_count++] = at;
   }
-
-  constexpr int symbol_at(int position) const { return position < symbol_count ? symbols[position] : 0; }
 
   constexpr void add_named(const named_node& it) {
     full = full || named_count == max_named;
-    if (full) return;
-    named[named_count++] = it;
-    add_symbol(it.value);
+    if (!full) named[named_count++] = it;
+  }
+
+  /// A name is missing only from a program that is full.
+  constexpr int node_named(integer name) {
+    for (int i = 0; i < named_count; ++i)
+      if (named[i].name == name) return named[i].value;
+    full = true;
+    return 0;
   }
 
   constexpr void add_variable(integer name, progression values, role kind, int group = 1) {
@@ -71,13 +75,7 @@ struct named_program : launch_program {
     full = full || callee_count == max_callees;
     if (full) return;
     callees[callee_count] = function;
-    add_symbol(callee_count++);
-  }
-
-  constexpr int user_operation(operation op, int count, const int* operands) {
-    return count == 1   ? unary(op, operands[0])
-           : count == 2 ? user_binary(op, operands[0], operands[1])
-                        : select(operands[0], operands[1], operands[2]);
+    add_numbered(callee_count++);
   }
 
   constexpr int user_binary(operation op, int a, int b) {
