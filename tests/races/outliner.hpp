@@ -35,20 +35,20 @@ class outliner {
       } else if (it.is <= plain::sort::sync_threads) {
         const races::mark_kind kinds[] = {races::mark_kind::commit, races::mark_kind::wait, races::mark_kind::sync_warp,
                                           races::mark_kind::sync_threads};
-        marks_.push_back({kinds[static_cast<int>(it.is) - static_cast<int>(plain::sort::commit)]});
+        marks_.push_back(races::mark_of(kinds[static_cast<int>(it.is) - static_cast<int>(plain::sort::commit)]));
         marks_.back().pending = it.turns;
       } else {
         around_.push_back(&it);
         add_loop(it);
         add(it.body);
         around_.pop_back();
-        marks_.push_back({races::mark_kind::loop_end});
+        marks_.push_back(races::mark_of(races::mark_kind::loop_end));
       }
     }
   }
 
   void add_loop(const plain::statement& it) {
-    races::mark mark{races::mark_kind::loop_begin};
+    races::mark mark = races::mark_of(races::mark_kind::loop_begin);
     mark.is_fixed = it.is == plain::sort::fixed_loop;
     if (it.is != plain::sort::any_loop)
       mark.turns = mark.is_fixed ? it.turns : it.is == plain::sort::branch ? 1 : detail::infinity / 2;
@@ -57,7 +57,7 @@ class outliner {
       detail::job& task = begin_job(4);
       task.stated_guard = it.is == plain::sort::branch ? task.condition(lower(task, it.guard))
                                                        : task.named[task.named_count - 1].running;
-      mark.code = races::name_variables(task, uses_.data());
+      mark.set_job(task, uses_.data());
     }
     marks_.push_back(mark);
   }
@@ -123,7 +123,10 @@ class outliner {
       if (branch->is == plain::sort::branch) guard = task.both(guard, lower(task, branch->guard));
     task.finish(task.both(guard, lower(task, it.guard)));
 
-    races::mark mark{races::mark_kind::instruction, it.step, races::name_variables(task, uses_.data()), buffer};
+    races::mark mark{};
+    mark.set_job(task, uses_.data());
+    mark.step = it.step;
+    mark.buffer = buffer;
     mark.is_global = buffer >= plain::first_global;
     mark.writes = it.is != plain::sort::load && buffer != plain::copied_buffer;
     mark.is_atomic = it.is == plain::sort::atomic;

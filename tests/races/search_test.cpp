@@ -86,10 +86,8 @@ races::answer check_races(const plain::kernel& kernel, const races::outline& out
 races::answer check_writes(const plain::kernel& kernel, const races::outline& outline) {
   const races::unwritten_finding found = search<races::unwritten_state>(outline);
   const races::racer& reader = found.read.reader;
-  bool has_data = false;
-  for (int at = 0; at < outline.size; ++at)
-    has_data = has_data ||
-               (outline.marks[at].code.exists && outline.marks[at].code.variables_of(races::variable_kind::data) != 0);
+  const bool has_data =
+      std::any_of(outline.marks, outline.marks + outline.size, [](const races::mark& it) { return it.data != 0; });
   bool is_seen = false;
   for (int data = 0; data <= (has_data ? plain::mixed_data : 0) && found.has_fault != races::answer::unknown; ++data) {
     const auto has_it = [&](const plain::simulation& run) {

@@ -20,11 +20,11 @@ template <class AllSymbols, class Symbol>
 inline constexpr int id_of = races::symbol_ids + static_cast<int>(mp::mp_find<AllSymbols, Symbol>::value);
 
 template <class AllSymbols, class... Symbols>
-constexpr races::named_job name_job(const job& task, mp::mp_list<Symbols...> /*named*/) {
+constexpr void name_job(races::mark& it, const job& task, mp::mp_list<Symbols...> /*named*/) {
   races::symbol_use named[] = {use_of<Symbols>..., {}};
   [[maybe_unused]] int at = 0;
   ((named[at++].id = id_of<AllSymbols, Symbols>), ...);
-  return races::name_variables(task, named);
+  it.set_job(task, named);
 }
 
 /// The condition of a loop or of a guard, as the `stated_guard` of a job.
@@ -63,7 +63,7 @@ struct outline_parts {
 
     template <class Whole>
     static constexpr races::mark make(const job* /*task*/) {
-      races::mark it{Kind};
+      races::mark it = races::mark_of(Kind);
       it.pending = Pending;
       return it;
     }
@@ -76,8 +76,8 @@ struct outline_parts {
 
     template <class Whole>
     static constexpr races::mark make(const job* task) {
-      races::mark it{races::mark_kind::loop_begin};
-      it.code = name_job<typename Whole::symbols>(*task, mp::mp_copy_if<symbols, is_named>{});
+      races::mark it = races::mark_of(races::mark_kind::loop_begin);
+      name_job<typename Whole::symbols>(it, *task, mp::mp_copy_if<symbols, is_named>{});
       it.counter = is_counter<Expression>::value ? id_of<typename Whole::symbols, Expression> : races::no_id;
       it.turns = is_counter<Expression>::value ? infinity / 2 : 1;
       return it;
@@ -87,7 +87,7 @@ struct outline_parts {
   struct condition<expr<loop_tag<Name, Bounds...>>> : control<races::mark_kind::loop_begin> {
     template <class Whole>
     static constexpr races::mark make(const job* /*task*/) {
-      races::mark it{races::mark_kind::loop_begin};
+      races::mark it = races::mark_of(races::mark_kind::loop_begin);
       it.counter = id_of<typename Whole::symbols, expr<loop_tag<Name, Bounds...>>>;
       it.turns = loop_tag<Name, Bounds...>::count;
       it.is_fixed = true;
@@ -108,8 +108,8 @@ struct outline_parts {
     static constexpr races::mark make(const job* task) {
       constexpr op operation = End::site::operation;
       constexpr bool moves_elements = mp::mp_empty<typename Place::steps>::value && !traits::arrangement::splits;
-      races::mark it{races::mark_kind::instruction};
-      it.code = name_job<typename Whole::symbols>(*task, mp::mp_copy_if<symbols, is_named>{});
+      races::mark it{};
+      name_job<typename Whole::symbols>(it, *task, mp::mp_copy_if<symbols, is_named>{});
       it.buffer = mp::mp_find<typename Whole::memories, memory>::value;
       it.variable = identity_in<typename buffer_at<Place>::type>;
       it.is_global = traits::space == space::global;

@@ -1,8 +1,8 @@
 // Confirms a race by running both threads in the interpreter. Every race that is reported comes from here.
 #pragma once
 
-#include <coalesce/engine/ir/interpreter.hpp>
 #include <coalesce/engine/race/meeting.hpp>
+#include <coalesce/engine/race/runner.hpp>
 
 namespace coalescing::detail::races {
 
@@ -17,109 +17,64 @@ struct finding {
   copy_progress copy;  // of the first
 };
 
-constexpr integer value_of_step(step_number number, const integer* unknowns) {
-  return number.plus + (number.unknown == no_unknown ? 0 : unknowns[number.unknown]);
-}
-
-/// Sets a view's variables from the unknowns.
-constexpr void move_to(interpreter& concrete, const thread_view& view, const integer* unknowns) {
-  concrete.code = view.task;
-  for (int i = 0; i < view.task->variable_count; ++i) {
-    const progression& values = view.task->variables[i].values;
-    concrete.set(i, sum(values.first, times(value_of_step(view.variables[i], unknowns), values.step)));
-  }
-  concrete.restart();
-}
-
-/// Whether a lane runs an instruction in a block that exists. If so, fills in its thread, its values and its offset.
-constexpr bool run_lane(interpreter& concrete, const job& task, int lane, racer& who, integer& offset) {
-  if (concrete.test(task.guard, lane_mask{1} << lane) == 0) return false;
-  offset = concrete.value(task.address, lane) - concrete.value(task.base_address, lane);
-  who.thread = static_cast<int>(concrete.value(task.existing(builtin::warp), lane)) * task.warp_size + lane;
-  who.value_count = task.named_count;
-  for (int i = 0; i < task.named_count; ++i) {
-    who.names[i] = task.named[i].name;
-    who.values[i] = concrete.value(task.named[i].value, lane);
-  }
-  return concrete.fault == fault::none;
-}
-
-/// Whether a block is within the grid, as far as this job knows the grid's size.
-constexpr bool is_in_grid(interpreter& concrete, const job& task, triple block) {
-  for (int axis = 0; axis < 3; ++axis)
-    if (const int size = task.existing(along(builtin::grid_dim_x, axis));
-        size != no_node && concrete.value(size, 0) <= along(block, axis))
-      return false;
-  return concrete.fault == fault::none;
-}
-
-constexpr bool are_equal(triple a, triple b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
-
-constexpr triple block_of(const meeting& pair, int side, const integer* unknowns) {
-  const auto index = [&](int axis) { return value_of_step({pair.blocks[side][axis], 0}, unknowns); };
-  return {index(0), index(1), index(2)};
-}
-
 /// Whether the two threads, their iterations and their data satisfy the meeting's constraints.
-constexpr bool keeps_relations(const meeting& pair, const integer* unknowns, const finding& race) {
-  const int warp_size = pair.views[0].task->warp_size;
-  const auto are_in_one = [&](integer lanes) {
-    return are_equal(race.first.block, race.second.block) && race.first.thread / lanes == race.second.thread / lanes;
-  };
-  bool holds = pair.is_across_blocks()
-                   ? pair.way.key.scope == scope::grid || !are_equal(race.first.block, race.second.block)
-                   : pair.one_thread_can_race() || !are_in_one(pair.way.key.scope == scope::warps ? warp_size : 1);
-  for (int i = 0; i < pair.way.jump_count; ++i) {
-    const route::jump& it = pair.way.jumps[i];
-    const integer ahead =
-        value_of_step(pair.from_zero(it.to), unknowns) - value_of_step(pair.from_zero(it.from), unknowns);
-    holds = holds && (it.is_exact ? ahead >= 0 : ahead == 0);
+constexpr bool keeps_relations(const meeting& pair, const assignment& at, int first_thread, int second_thread) {
+  const mark& code = *pair.sides[0];
+  const thread_view& first = pair.views[0];
+  const thread_view& second = pair.views[1];
+  bool in_one_block = true;
+  for (int axis = 0; axis < 3; ++axis) in_one_block = in_one_block && at[first.block[axis]] == at[second.block[axis]];
+  const auto are_in_one = [&](int lanes) { return in_one_block && first_thread / lanes == second_thread / lanes; };
+  bool holds = pair.is_across_blocks() ? pair.scope == scope::grid || !in_one_block
+                                       : pair.one_thread_can_race() || !are_in_one(pair.ordered_lanes());
+  for (int i = 0; i < pair.unknown_count; ++i)
+    holds = holds && contains({0, pair.unknowns[i].count - 1}, at.steps[i] - pair.unknowns[i].first);
+  for (int i = 0; i < pair.jump_count; ++i) {
+    const route::jump& it = pair.jumps[i];
+    holds = holds && (it.is_exact ? at[it.to] >= at[it.from] : at[it.to] == at[it.from]);
   }
   bool same_turns = pair.shares_data;
-  pair.for_each_twin(variable_kind::loop, [&](int first, int second, const symbol_use& /*use*/) {
-    same_turns = same_turns && unknowns[first] == unknowns[second];
-  });
-  pair.for_each_twin(variable_kind::data, [&](int first, int second, const symbol_use& use) {
-    const bool are_same = unknowns[first] == unknowns[second];
-    const bool must_differ = pair.is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct;
-    holds = holds && (are_in_one(least(use.lanes, warp_size)) ? are_same || !same_turns : !are_same || !must_differ);
-  });
+  for (int i = 0; i < code.variable_count; ++i)
+    if (const int twin = pair.twin_of(i, code.loops); twin >= 0)
+      same_turns = same_turns && at[first.variables[i]] == at[second.variables[twin]];
+  for (int i = 0; i < code.variable_count; ++i)
+    if (const int twin = pair.twin_of(i, code.data); twin >= 0) {
+      const bool are_same = at[first.variables[i]] == at[second.variables[twin]];
+      holds = holds && (are_in_one(smaller(code.uses[i].lanes, code.task->warp_size))
+                            ? are_same || !same_turns
+                            : !are_same || !pair.is_distinct(code.uses[i]));
+    }
   return holds;
 }
 
 /// Whether these values of the unknowns are a race. If so, it is put in `found`.
-constexpr bool confirm(const meeting& pair, const integer* unknowns, finding& found) {
-  bool is_real = pair.way.is_exact;
-  for (int i = 0; i < pair.unknown_count; ++i)
-    is_real = is_real && contains({0, pair.unknowns[i].count - 1}, unknowns[i]);
-  finding race{};
-  race.first.block = block_of(pair, 0, unknowns);
-  race.second.block = block_of(pair, 1, unknowns);
-  integer offsets[2] = {};
-  for (int view = 0; view < 2 + pair.way.condition_count && is_real; ++view) {
-    const job& task = *pair.views[view].task;
-    const int lane = static_cast<int>(unknowns[pair.lanes[view == 1 ? 1 : 0]]);
-    interpreter concrete{};
-    move_to(concrete, pair.views[view], unknowns);
-    is_real = (view < 2 ? run_lane(concrete, task, lane, view == 0 ? race.first : race.second, offsets[view])
-                        : (concrete.test(task.stated_guard, lane_mask{1} << lane) != 0) ==
-                              pair.way.conditions[view - 2].runs) &&
-              is_in_grid(concrete, task, race.first.block) && is_in_grid(concrete, task, race.second.block);
+constexpr bool confirm(const meeting& pair, const assignment& at, finding& found) {
+  racer threads[2] = {};
+  interval common = any_integer;  // the bytes that both touch
+  for (int i = 0; i < 2 + pair.condition_count; ++i) {
+    const thread_view& view = pair.views[i];
+    runner run{};
+    if (i < 2) {
+      if (!run.run_lane(view, at)) return false;
+      threads[i] = run.who;
+      common = overlap(common, {run.offset, run.offset + view.task->rule.width - 1});
+    } else {
+      run.move_to(view, at);
+      if ((run.test(view.task->stated_guard, 1ULL << at[view.lane]) != 0) != pair.conditions[i - 2].runs) return false;
+    }
+    for (int axis = 0; axis < 3; ++axis)
+      if (const int size = grid_size_in(*view.task, axis);
+          size != no_node && run.value(size, 0) <= most(at[pair.views[0].block[axis]], at[pair.views[1].block[axis]]))
+        return false;
+    if (run.fault != fault::none) return false;
   }
-  race.byte = most(offsets[0], offsets[1]);
-  if (!is_real || !keeps_relations(pair, unknowns, race) ||
-      race.byte >= least(offsets[0] + pair.views[0].task->rule.width, offsets[1] + pair.views[1].task->rule.width))
+  if (!pair.is_exact || is_empty(common) || !keeps_relations(pair, at, threads[0].thread, threads[1].thread))
     return false;
-  if (race.first.thread == race.second.thread && (pair.sides[0]->by_whole_warp || pair.sides[1]->by_whole_warp))
-    (pair.sides[0]->by_whole_warp ? race.first : race.second).thread ^= 1;
-  race.has_fault = answer::yes;
-  race.first.step = pair.sides[0]->step;
-  race.second.step = pair.sides[1]->step;
-  race.is_global = pair.sides[0]->is_global;
-  race.across_blocks = pair.is_across_blocks();
-  race.across_turns = pair.way.key.across_turns;
-  race.copy = pair.way.copy;
-  found = race;
+  // A matrix row's bytes go to other lanes, so name one of those.
+  for (int side = 0; side < 2; ++side)
+    if (threads[0].thread == threads[1].thread && pair.sides[side]->by_whole_warp) threads[side].thread ^= 1;
+  found = {answer::yes,       threads[0], threads[1], common.low, pair.sides[0]->is_global, pair.is_across_blocks(),
+           pair.across_turns, false,      pair.copy};
   return true;
 }
 

@@ -11,7 +11,7 @@ namespace coalescing::detail::races {
 
 /// Methods that build a clause return its number. A clause that exceeds a limit becomes `anything`, which only admits
 /// more models. So `no` is still a proof, and the caller checks any model against the real program.
-struct formula {
+struct formula : column_table {
   static constexpr int max_clauses = 384;
   static constexpr int max_choices = 40;
   static constexpr int anything = -1;
@@ -36,19 +36,12 @@ struct formula {
     unsigned char descents[max_clauses];  // how often each required clause has become its first side
   };
 
-  int column_count;
-  interval bounds[max_columns];
-  column_set prefer_one;
-  column_set loose_columns;  // whose upper bounds probing ignores
   int clause_count, required_count;
   clause clauses[max_clauses];
   int required[max_clauses];
   int choice_count;
   decision chosen[max_choices];
-  choice_set conflict;
   bool is_false;
-  integer model[max_columns];
-  integer work;
 
   /// Returns a form marked `lost` if there is no room.
   constexpr linear_form new_column(interval range) {
@@ -70,15 +63,21 @@ struct formula {
     return form.lost || form.size == 0 ? anything : add({shape::zero, 0, 0, form, false});
   }
 
-  constexpr int less(const linear_form& a, const linear_form& b) { return not_negative(difference(b, a, -1)); }
-  constexpr int at_most(const linear_form& a, const linear_form& b) { return not_negative(difference(b, a)); }
-  constexpr int equal(const linear_form& a, const linear_form& b) { return is_zero(difference(a, b)); }
+  // A clause cannot be negated afterwards, since `anything` may stand for one that was too large. So where both forms
+  // are needed, a method gives its negation if `wanted` is false.
+
+  constexpr int less(const linear_form& a, const linear_form& b, bool wanted = true) {
+    return not_negative(wanted ? b - a + -1 : a - b);
+  }
+  constexpr int at_most(const linear_form& a, const linear_form& b) { return not_negative(b - a); }
+  constexpr int equal(const linear_form& a, const linear_form& b) { return is_zero(a - b); }
   constexpr int differ(const linear_form& a, const linear_form& b) {
     const int below = less(a, b);
     return either(below, less(b, a));
   }
 
-  constexpr int both(int a, int b) {
+  constexpr int both(int a, int b, bool wanted = true) {
+    if (!wanted) return either(a, b);
     return a == nothing || b == anything ? a : b == nothing || a == anything ? b : add({shape::both, a, b, {}, false});
   }
   constexpr int either(int a, int b) {
@@ -118,22 +117,23 @@ struct formula {
     const answer relaxed = solve_without_choices(most_work, broken);
     if (relaxed == answer::no || broken.clause == anything) return relaxed;
     if (work > most_work || choice_count == max_choices) return answer::unknown;
-    const choice_set own = choice_set{1} << choice_count;
+    const choice_set own = 1ULL << choice_count;
     choice_set blamed = broken.reasons;
     answer result = answer::no;
     int sides[max_choices] = {broken.clause};
     for (int count = 1; count > 0;) {
       const int at = sides[--count];
-      if (clauses[at].kind == shape::either && count + 2 <= max_choices) {
-        sides[count++] = clauses[at].b;
-        sides[count++] = clauses[at].a;
-      } else if (!clauses[at].is_refuted) {
+      clause& it = clauses[at];
+      if (it.kind == shape::either && count + 2 <= max_choices) {
+        sides[count++] = it.b;
+        sides[count++] = it.a;
+      } else if (!it.is_refuted) {
         chosen[choice_count++] = {at, broken.clause};
         const answer side = satisfy(most_work);
         --choice_count;
         if (side == answer::yes || (side == answer::no && (conflict & own) == 0)) return side;
         if (side == answer::unknown) result = side;
-        clauses[at].is_refuted = side == answer::no && conflict == own;
+        it.is_refuted = side == answer::no && conflict == own;
         blamed |= conflict & (own - 1);
       }
     }
@@ -162,15 +162,15 @@ struct formula {
   }
 
   constexpr bool is_impossible(int at, integer most_work) {
-    if (clauses[at].kind == shape::either)
-      return is_impossible(clauses[at].b, most_work) && is_impossible(clauses[at].a, most_work);
-    if (clauses[at].is_refuted) return true;
+    clause& it = clauses[at];
+    if (it.kind == shape::either) return is_impossible(it.b, most_work) && is_impossible(it.a, most_work);
+    if (it.is_refuted) return true;
     choice unused{at, 0};
     chosen[choice_count++] = {at, at};
-    clauses[at].is_refuted = solve_without_choices(most_work, unused, false) == answer::no;
-    is_false = is_false || (clauses[at].is_refuted && conflict == 0);
+    it.is_refuted = solve_without_choices(most_work, unused, false) == answer::no;
+    is_false = is_false || (it.is_refuted && conflict == 0);
     --choice_count;
-    return clauses[at].is_refuted;
+    return it.is_refuted;
   }
 
   constexpr void take(int at, choice_set reasons, linear_system& system, choices& left) const {
@@ -190,23 +190,17 @@ struct formula {
   /// Sets `broken` to an "or" that the model breaks, or if there is no model, to any that is still open.
   constexpr answer solve_without_choices(integer most_work, choice& broken, bool wants_model = true) {
     linear_system system{};
-    system.column_count = column_count;
-    system.prefer_one = prefer_one;
-    system.work = work + column_count;
-    for (int column = 0; column < column_count; ++column) system.bounds[column] = bounds[column];
-    // A lemma rarely depends on the upper bound of a size or a product, and each such bound multiplies the rows, so
-    // drop them.
-    for (int column = 0; column < column_count && !wants_model; ++column)
-      if (bounds[column].high > 1 << 16 || (loose_columns >> column & 1) != 0) system.bounds[column].high = infinity;
+    work += column_count;
+    static_cast<column_table&>(system) = *this;
     choices left{};
     for (int i = 0; i < required_count; ++i) take(required[i], 0, system, left);
     for (int i = 0; i < choice_count; ++i) {
-      take(chosen[i].side, choice_set{1} << i, system, left);
+      take(chosen[i].side, 1ULL << i, system, left);
       left.is_decided[chosen[i].of] = true;
     }
     const answer result = system.solve(most_work, wants_model);
     work = system.work;
-    conflict = system.conflict & ((choice_set{1} << choice_count) - 1);
+    conflict = system.conflict & ((1ULL << choice_count) - 1);
     for (int column = 0; column < column_count && result == answer::yes; ++column) model[column] = system.model[column];
     for (int i = 0; i < left.count && broken.clause == anything && result != answer::no; ++i)
       if (const int at = left.open[i].clause;

@@ -34,7 +34,7 @@ struct linear_form {
 
   constexpr column_set columns() const {
     column_set all = 0;
-    for (int i = 0; i < size; ++i) all |= column_set{1} << terms[i].column;
+    for (int i = 0; i < size; ++i) all |= 1ULL << terms[i].column;
     return all;
   }
 
@@ -43,6 +43,12 @@ struct linear_form {
     integer divisor = 0;
     for (int i = 0; i < size && divisor != 1; ++i) divisor = gcd(terms[i].factor, divisor);
     return divisor;
+  }
+
+  /// By a divisor of all the factors. The constant is rounded down.
+  constexpr void divide_by(integer divisor) {
+    constant = floor_divide(constant, divisor);
+    for (int i = 0; i < size; ++i) terms[i].factor /= divisor;
   }
 
   /// Whether the terms are those of `other` times `sign`.
@@ -91,10 +97,9 @@ constexpr linear_form column_form(int column) { return {0, 1, false, {{column, 1
 
 /// `p * a + q * b`.
 constexpr linear_form weighted(const linear_form& a, integer p, const linear_form& b, integer q) {
-  linear_form out = constant_form(sum(times(a.constant, p), times(b.constant, q)));
-  out.lost = out.lost || a.lost || b.lost || (a.size != 0 && (p > max_factor || p < -max_factor)) ||
-             (b.size != 0 && (q > max_factor || q < -max_factor));
   const bool is_small = p < 1 << 17 && p > -(1 << 17) && q < 1 << 17 && q > -(1 << 17);
+  linear_form out = constant_form(sum(times(a.constant, p), times(b.constant, q)));
+  out.lost = out.lost || a.lost || b.lost;
   for (int i = 0, j = 0; !out.lost && (i < a.size || j < b.size);) {
     const int left = i < a.size ? a.terms[i].column : max_columns;
     const int right = j < b.size ? b.terms[j].column : max_columns;
@@ -108,16 +113,13 @@ constexpr linear_form weighted(const linear_form& a, integer p, const linear_for
   return out;
 }
 
-/// `a - b + plus`.
-constexpr linear_form difference(const linear_form& a, const linear_form& b, integer plus = 0) {
-  linear_form out = weighted(a, 1, b, -1);
-  out.constant += out.lost ? 0 : plus;
-  return out;
-}
+constexpr linear_form operator-(const linear_form& a, const linear_form& b) { return weighted(a, 1, b, -1); }
+constexpr linear_form operator*(const linear_form& a, integer factor) { return weighted(a, factor, {}, 0); }
 
-/// `p * a + plus`.
-constexpr linear_form affine(const linear_form& a, integer p, integer plus = 0) {
-  return weighted(a, p, constant_form(plus), 1);
+constexpr linear_form operator+(linear_form a, integer more) {
+  a.constant = saturate(a.constant + saturate(more));
+  a.lost = a.lost || a.constant > max_constant || a.constant < -max_constant;
+  return a;
 }
 
 /// Widens a column's bounds to what `range_within` can take.

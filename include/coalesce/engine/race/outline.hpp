@@ -10,7 +10,7 @@ namespace coalescing::detail::races {
 
 inline constexpr int max_loop_depth = 6;
 
-enum class variable_kind { constant, param, block, thread, loop, data, soa_length };
+enum class variable_kind { constant, soa_length, param, block, thread, loop, data };
 
 // A variable has one id in all jobs. The launch's come first, three axes each, and then the named symbols.
 inline constexpr int no_id = -1;
@@ -20,6 +20,7 @@ inline constexpr int piece_id = 4;
 inline constexpr int block_ids = 5;
 inline constexpr int grid_ids = 8;
 inline constexpr int symbol_ids = 11;
+inline constexpr int max_ids = 64;
 
 struct symbol_use {
   variable_kind kind;
@@ -29,41 +30,27 @@ struct symbol_use {
   bool is_distinct_in_grid;  // and so have threads of different blocks
 };
 
-/// A job, and the meaning of each of its variables.
-struct named_job {
-  const job* task;
-  symbol_use uses[max_variables];
-  bool exists;  // with sanitizers, g++ cannot compare the pointer
-
-  constexpr variable_set variables_of(variable_kind kind) const {
-    variable_set found = 0;
-    for (int i = 0; i < task->variable_count; ++i) found |= uses[i].kind == kind ? 1U << i : 0;
-    return found;
-  }
-
-  /// The step number of a variable that no search chooses. An SoA is as long as it can be, so its arrays lie apart.
-  constexpr integer fixed_step(int variable) const {
-    return uses[variable].kind == variable_kind::soa_length ? least(task->variables[variable].values.count - 1, int_max)
-                                                            : 0;
-  }
+/// Which of its values a variable has, counted from 0: `plus`, and the unknown with this id if there is one.
+struct step_number {
+  int id;
+  integer plus;
 };
 
-/// `named` describes the job's named variables, in their order.
-constexpr named_job name_variables(const job& task, const symbol_use* named) {
-  named_job code{&task, {}, true};
-  const auto name = [&](int leaf, variable_kind kind, int id) {
-    if (task.variable_of(leaf) >= 0) code.uses[task.variable_of(leaf)] = {kind, id, 0, false, false};
-  };
-  for (int axis = 0; axis < 3; ++axis) {
-    name(task.warp_digits[axis], variable_kind::thread, warp_ids + axis);
-    name(task.existing(along(builtin::bx, axis)), variable_kind::block, block_ids + axis);
-    name(task.existing(along(builtin::grid_dim_x, axis)), variable_kind::param, grid_ids + axis);
-  }
-  name(task.piece, variable_kind::thread, piece_id);
-  for (int i = 0; i < task.named_count; ++i)
-    if (const int variable = task.variable_of(task.named[i].turn); variable >= 0) code.uses[variable] = named[i];
-  return code;
-}
+/// A value for each unknown.
+struct assignment {
+  integer steps[max_ids];
+
+  constexpr integer operator[](step_number it) const { return it.plus + (it.id == no_id ? 0 : steps[it.id]); }
+};
+
+/// A job as one thread runs it, in terms of unknowns.
+struct thread_view {
+  const job* task;
+  int step;  // of an instruction, its access in the sequence; of any other mark, its item
+  step_number variables[max_variables], lane, block[3];
+};
+
+constexpr int grid_size_in(const job& task, int axis) { return task.existing(along(builtin::grid_dim_x, axis)); }
 
 enum class mark_kind { instruction, sync_warp, sync_threads, commit, wait, loop_begin, loop_end };
 
@@ -74,24 +61,82 @@ struct element_access {
   integer bytes;
 };
 
-struct mark {
-  mark_kind kind = mark_kind::instruction;
-  int step = 0;      // of an instruction, its access in the sequence; of any other mark, its item
-  named_job code{};  // of a loop, a job whose `stated_guard` says that it runs; none if it has no counter
+/// The job of a loop has a `stated_guard` which says that it runs. A loop without a counter has no job.
+struct mark : thread_view {
+  mark_kind kind;
+  bool has_job;  // with sanitizers, g++ cannot compare the pointer
+  int variable_count;
+  symbol_use uses[max_variables];
+  variable_set of_block, of_thread, loops, data;  // the first has the params too
 
-  int buffer = 0;
-  integer variable = 0;  // within `buffer`: 0 may be any, and a negative one is all of dynamic shared memory
-  bool is_global = false, writes = false, is_atomic = false, is_async = false;
-  bool by_whole_warp = false;  // a matrix instruction: one lane names a row, and others get its bytes
-  int stored_value = 0;        // equal for stores of one constant; else 0
-  int stored_type = 0;
-  element_access elements{};
+  int buffer;
+  integer variable;  // within `buffer`: 0 may be any, and a negative one is all of dynamic shared memory
+  bool is_global, writes, is_atomic, is_async;
+  bool by_whole_warp;  // a matrix instruction: one lane names a row, and others get its bytes
+  int stored_value;    // equal for stores of one constant; else 0
+  int stored_type;
+  element_access elements;
 
-  int counter = no_id;
-  integer turns = infinity;  // at most. A guard around barriers or waits is a loop of at most one turn
-  bool is_fixed = false;     // it takes all of its `turns`
-  integer pending = 0;       // the groups that a wait leaves in flight
+  int counter;      // a loop's id, or `no_id`
+  integer turns;    // at most. A guard around barriers or waits is a loop of at most one turn
+  bool is_fixed;    // it takes all of its `turns`
+  integer pending;  // the groups that a wait leaves in flight
+
+  /// `named` describes the job's named variables, in their order.
+  constexpr void set_job(const job& code, const symbol_use* named) {
+    task = &code;
+    has_job = true;
+    variable_count = code.variable_count;
+    lane.id = lane_id;
+    for (int i = 0; i < variable_count; ++i) variables[i].id = uses[i].id = no_id;
+    for (int axis = 0; axis < 3; ++axis) {
+      block[axis].id = block_ids + axis;
+      name(code.warp_digits[axis], variable_kind::thread, warp_ids + axis);
+      name(code.existing(along(builtin::bx, axis)), variable_kind::block, block_ids + axis);
+      name(grid_size_in(code, axis), variable_kind::param, grid_ids + axis);
+    }
+    name(code.piece, variable_kind::thread, piece_id);
+    for (int i = 0; i < code.named_count; ++i)
+      if (const int at = name(code.named[i].turn, named[i].kind, named[i].id); at >= 0) uses[at] = named[i];
+  }
+
+  constexpr integer count_of(int at) const { return task->variables[at].values.count; }
+  constexpr integer lane_count() const { return COALESCE_DETAIL_POPCOUNT(task->rule.lanes); }
+
+  /// The variable that has an id; else -1.
+  constexpr int variable_with(int id) const {
+    int at = variable_count - 1;
+    while (at >= 0 && uses[at].id != id) --at;
+    return at;
+  }
+
+ private:
+  /// No search chooses the length of an SoA. It is as long as it can be, so that its arrays lie apart.
+  constexpr int name(int leaf, variable_kind is, int id) {
+    const int at = task->variable_of(leaf);
+    if (at < 0) return at;
+    uses[at].kind = is;
+    variables[at].id = uses[at].id = id;
+    if (is == variable_kind::soa_length) {
+      variables[at] = {no_id, least(count_of(at) - 1, int_max)};
+    } else {
+      (is <= variable_kind::block    ? of_block
+       : is == variable_kind::thread ? of_thread
+       : is == variable_kind::loop   ? loops
+                                     : data) |= 1U << at;
+    }
+    return at;
+  }
 };
+
+/// As a loop, it has no counter and any number of turns.
+constexpr mark mark_of(mark_kind kind) {
+  mark it{};
+  it.kind = kind;
+  it.counter = no_id;
+  it.turns = infinity;
+  return it;
+}
 
 constexpr bool may_alias(const mark& a, const mark& b) {
   if (a.kind != mark_kind::instruction || b.kind != mark_kind::instruction) return false;
@@ -103,6 +148,8 @@ constexpr bool may_alias(const mark& a, const mark& b) {
 struct loop_nest {
   int depth;
   int begins[max_loop_depth];
+
+  constexpr int innermost() const { return begins[depth - 1]; }
 };
 
 struct outline {
@@ -122,47 +169,65 @@ struct outline {
 
   /// With `repeating_only`, guards and other loops of one turn are left out.
   constexpr loop_nest loops_around(int position, bool repeating_only = false) const {
-    loop_nest all{};
+    loop_nest open{};
     for (int at = 0; at < position; ++at) {
-      if (marks[at].kind == mark_kind::loop_begin) all.begins[all.depth++] = at;
-      if (marks[at].kind == mark_kind::loop_end) --all.depth;
+      if (marks[at].kind != mark_kind::loop_begin) continue;
+      const int end = end_of(at);
+      if (end < position) at = end;
+      if (end > position && (!repeating_only || marks[at].turns > 1)) open.begins[open.depth++] = at;
     }
-    loop_nest kept{};
-    for (int i = 0; i < all.depth; ++i)
-      if (!repeating_only || marks[all.begins[i]].turns > 1) kept.begins[kept.depth++] = all.begins[i];
-    return kept;
+    return open;
+  }
+
+  /// The repeating loops around both of two marks.
+  constexpr loop_nest common_loops(int first, int second) const {
+    loop_nest both = loops_around(first, true);
+    while (both.depth > 0 && (second < both.innermost() || second > end_of(both.innermost()))) --both.depth;
+    return both;
+  }
+
+  /// The variables of the first mark that count the turns of those loops.
+  constexpr variable_set common_turns(int first, int second) const {
+    const loop_nest loops = common_loops(first, second);
+    variable_set found = 0;
+    for (int i = 0; i < loops.depth; ++i)
+      if (const int at = marks[first].variable_with(marks[loops.begins[i]].counter); at >= 0) found |= 1U << at;
+    return found & marks[first].loops;
   }
 
   /// Whether two instructions have the same enclosing loops, and no loops of their own. Data may be reloaded in every
   /// iteration, so only then does a data name have the same value in both.
   constexpr bool read_data_together(int first, int second) const {
-    const loop_nest a = loops_around(first, true);
-    const loop_nest b = loops_around(second, true);
-    if (a.depth != b.depth || (a.depth != 0 && a.begins[a.depth - 1] != b.begins[b.depth - 1])) return false;
-    int counters = 0;
-    for (int i = 0; i < a.depth; ++i) counters += marks[a.begins[i]].counter != no_id ? 1 : 0;
-    return COALESCE_DETAIL_POPCOUNT32(marks[first].code.variables_of(variable_kind::loop)) == counters &&
-           COALESCE_DETAIL_POPCOUNT32(marks[second].code.variables_of(variable_kind::loop)) == counters;
+    return repeats_only_with(first, second) && repeats_only_with(second, first);
   }
 
   /// The most blocks along an axis. `any_grid` extends along x, and along each other axis that the kernel mentions.
   constexpr integer most_blocks(const job& task, int axis) const {
-    const builtin size = along(builtin::grid_dim_x, axis);
     if (task.grid_is != grid_kind::any) return along(task.grid, axis);
-    if (task.has_grid_sizes && task.nodes[task.existing(size)].op == operation::number)
-      return most(1, least(along(largest_grid, axis), task.nodes[task.existing(size)].value));
+    const integer largest = along(largest_grid, axis);
+    if (const int stated = grid_size_in(task, axis); task.has_grid_sizes && task.nodes[stated].op == operation::number)
+      return most(1, least(largest, task.nodes[stated].value));
     bool is_used = axis == 0;
-    for (int at = 0; at < this->size && !is_used; ++at)
-      is_used = marks[at].code.exists && (marks[at].code.task->existing(size) != no_node ||
-                                          marks[at].code.task->existing(along(builtin::bx, axis)) != no_node);
-    return is_used ? along(largest_grid, axis) : 1;
+    for (int at = 0; at < size && !is_used; ++at)
+      is_used = marks[at].has_job && (grid_size_in(*marks[at].task, axis) != no_node ||
+                                      marks[at].task->existing(along(builtin::bx, axis)) != no_node);
+    return is_used ? largest : 1;
   }
 
-  /// A job that passed a limit lacks some of its operations, so nothing can be proved from it.
-  constexpr bool is_cut_short() const {
-    for (int at = 0; at < size; ++at)
-      if (marks[at].code.exists && marks[at].code.task->passes_a_limit()) return true;
+  /// A job that passed a limit lacks some of its operations, so nothing can be proved from it. A search that keys its
+  /// unknowns by id also needs them all below `max_ids`.
+  constexpr bool passes_a_limit(bool needs_ids) const {
+    for (int at = 0; at < size; ++at) {
+      if (marks[at].has_job && marks[at].task->passes_a_limit()) return true;
+      for (int i = 0; needs_ids && i < marks[at].variable_count; ++i)
+        if (marks[at].uses[i].id >= max_ids) return true;
+    }
     return false;
+  }
+
+ private:
+  constexpr bool repeats_only_with(int at, int other) const {
+    return common_loops(at, other).depth == loops_around(at, true).depth && common_turns(at, other) == marks[at].loops;
   }
 };
 
@@ -194,6 +259,7 @@ struct copy_progress {
 
 // A unit of work is about one iteration of an inner loop, or 10 microseconds of a compiler's time. A search pauses
 // after each stage, so that it can be spread over many constant evaluations.
+inline constexpr integer work_of_a_run = 1000;  // of one thread, in the interpreter
 inline constexpr integer work_of_a_question = 40'000;
 inline constexpr integer work_of_a_stage = 20'000;  // or one question more
 inline constexpr integer work_of_a_kernel = 700'000;

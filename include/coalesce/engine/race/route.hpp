@@ -17,14 +17,6 @@
 
 namespace coalescing::detail::races {
 
-inline constexpr int no_unknown = -1;
-
-/// A variable's step number is `unknown + plus`.
-struct step_number {
-  int unknown;
-  integer plus;
-};
-
 /// Which two threads are meant.
 enum class scope {
   grid,     // any two, ignoring all ordering; if these never conflict, the other scopes can be skipped
@@ -38,17 +30,18 @@ struct route_key {
   races::scope scope;
   bool across_turns;           // the second is in a later turn of a loop around both
   unsigned long long choices;  // one bit for each, the first lowest
+
+  /// Whether each thread has a block index of its own.
+  constexpr bool is_across_blocks() const { return scope <= scope::blocks; }
 };
 
-class route {
- public:
+struct route : route_key {
   static constexpr int max_choices = 63;
   static constexpr int max_turns = 20;
   static constexpr int max_conditions = 10;
 
   /// The turn of each loop around a mark.
-  struct iteration {
-    loop_nest loops;
+  struct iteration : loop_nest {
     step_number turns[max_loop_depth];
   };
   /// The innermost loop of `when` runs in that turn, or has ended.
@@ -63,11 +56,11 @@ class route {
     bool is_exact;  // if not, the turns between had conditions of their own, and only a jump of 0 is sure to be real
   };
 
-  route_key key;
   bool arrives = false;
   bool is_too_large = false;
   bool is_exact = true;  // false if it may include cases that are ordered
   bool saw_sync_warp = false;
+  integer work = 20;
   copy_progress copy{};
   iteration ends[2] = {};
   int turn_count = 0, condition_count = 0, jump_count = 0;
@@ -75,13 +68,13 @@ class route {
   condition conditions[max_conditions] = {};
   jump jumps[max_turns] = {};
 
-  constexpr route(const outline& kernel, route_key which) : key(which), kernel_(kernel) {
-    now_ = ends[0] = any_iteration(key.first);
-    if (key.scope <= scope::blocks) {
-      now_ = any_iteration(key.second);
+  constexpr route(const outline& kernel, route_key which) : route_key(which), kernel_(kernel) {
+    now_ = ends[0] = any_iteration(first);
+    if (is_across_blocks()) {
+      now_ = any_iteration(second);
       arrives = true;
     } else {
-      copy.in_flight = kernel.marks[key.first].is_async && !kernel.is_lenient;
+      copy.in_flight = kernel.marks[first].is_async && !kernel.is_lenient;
       for (int at = 0; at < kernel.size && copy.in_flight; ++at)
         most_groups_ = most(most_groups_, kernel.marks[at].pending + 1);
       walk();
@@ -92,11 +85,9 @@ class route {
   /// The choices of the next route in depth-first order; 0 after the last.
   constexpr unsigned long long next_choices() const {
     for (int bit = choice_count_ - 1; bit >= 0; --bit)
-      if ((key.choices >> bit & 1) == 0) return (key.choices & ((1ULL << bit) - 1)) | 1ULL << bit;
+      if ((choices >> bit & 1) == 0) return (choices & ((1ULL << bit) - 1)) | 1ULL << bit;
     return 0;
   }
-
-  constexpr integer work() const { return work_; }
 
  private:
   /// The state of an open loop. It is all zero in the iteration of the first instruction.
@@ -110,7 +101,7 @@ class route {
   iteration now_{};
   loop_state open_[max_loop_depth] = {};
   int choice_count_ = 0, conditions_met_ = 0;
-  integer most_groups_ = 1, work_ = 20;
+  integer most_groups_ = 1;
   bool is_dead_ = false, went_round_ = false, must_arrive_ = false;
 
   /// Never 0.
@@ -118,29 +109,29 @@ class route {
 
   constexpr bool choose() {
     is_too_large = is_too_large || choice_count_ == max_choices;
-    return !is_too_large && (key.choices >> choice_count_++ & 1) != 0;
+    return !is_too_large && (choices >> choice_count_++ & 1) != 0;
   }
 
   constexpr step_number any_turn(const mark& loop) {
-    if (loop.counter == no_id || loop.turns == 1) return {no_unknown, 0};
+    if (loop.counter == no_id || loop.turns == 1) return {no_id, 0};
     is_too_large = is_too_large || turn_count == max_turns;
-    if (is_too_large) return {no_unknown, 0};
+    if (is_too_large) return {no_id, 0};
     turns[turn_count] = {0, loop.turns - 1};
     return {turn_count++, 0};
   }
 
   constexpr iteration any_iteration(int position) {
     iteration any{kernel_.loops_around(position), {}};
-    for (int i = 0; i < any.loops.depth; ++i) any.turns[i] = any_turn(kernel_.marks[any.loops.begins[i]]);
-    work_ += position;
+    for (int i = 0; i < any.depth; ++i) any.turns[i] = any_turn(kernel_.marks[any.begins[i]]);
+    work += position;
     return any;
   }
 
-  constexpr step_number& turn() { return now_.turns[now_.loops.depth - 1]; }
+  constexpr step_number& turn() { return now_.turns[now_.depth - 1]; }
 
   constexpr void jump_ahead(const mark& loop, bool is_exact_jump) {
     const step_number to = any_turn(loop);
-    if (to.unknown == no_unknown) return;
+    if (to.id == no_id) return;
     jumps[jump_count++] = {turn(), to, is_exact_jump};
     turn() = to;
   }
@@ -149,15 +140,14 @@ class route {
   constexpr void require(const mark& loop, bool runs) {
     if (loop.is_fixed) {
       interval only{0, 0};
-      interval& allowed = turn().unknown == no_unknown ? only : turns[turn().unknown];
+      interval& allowed = turn().id == no_id ? only : turns[turn().id];
       const integer left = loop.turns - turn().plus;
       allowed = overlap(allowed, runs ? interval{0, left - 1} : interval{left, left});
       is_dead_ = is_dead_ || is_empty(allowed);
-    } else if (loop.code.exists) {
+    } else if (loop.has_job) {
       ++conditions_met_;
-      const bool shares_data = !open_[now_.loops.depth - 1].was_entered;
-      is_exact = is_exact && condition_count < max_conditions &&
-                 (shares_data || loop.code.variables_of(variable_kind::data) == 0);
+      const bool shares_data = !open_[now_.depth - 1].was_entered;
+      is_exact = is_exact && condition_count < max_conditions && (shares_data || loop.data == 0);
       if (condition_count < max_conditions) conditions[condition_count++] = {now_, runs, shares_data};
     }
   }
@@ -167,25 +157,25 @@ class route {
       return it.kind == mark_kind::commit ? copy.groups < most_groups_
                                           : it.kind == mark_kind::wait && copy.groups > it.pending;
     saw_sync_warp = saw_sync_warp || it.kind == mark_kind::sync_warp;
-    return it.kind == mark_kind::sync_threads || (it.kind == mark_kind::sync_warp && key.scope == scope::threads);
+    return it.kind == mark_kind::sync_threads || (it.kind == mark_kind::sync_warp && scope == scope::threads);
   }
 
   /// Whether nothing in a loop can advance the state.
   constexpr bool is_idle(int begin, int end) {
-    work_ += 2 * (end - begin);
+    work += 2 * (end - begin);
     for (int at = begin; at < end; ++at)
       if (advances_state(kernel_.marks[at])) return false;
     return true;
   }
 
   constexpr void walk() {
-    arrives = key.first == key.second && !key.across_turns;
+    arrives = first == second && !across_turns;
     if (arrives) copy.in_flight = false;  // within one step, only two threads can race
-    for (int at = key.first + 1; !arrives && !is_dead_ && !is_too_large; ++at, work_ += 2) {
-      if (at > key.second && now_.loops.depth == 0) return;
+    for (int at = first + 1; !arrives && !is_dead_ && !is_too_large; ++at, work += 2) {
+      if (at > second && now_.depth == 0) return;
       const mark& it = kernel_.marks[at];
-      if (at == key.second) {
-        arrives = went_round_ == key.across_turns && (must_arrive_ || now_.loops.depth == 0 || !choose());
+      if (at == second) {
+        arrives = went_round_ == across_turns && (must_arrive_ || now_.depth == 0 || !choose());
         is_dead_ = !arrives && must_arrive_;
       } else if (it.kind == mark_kind::loop_begin) {
         at = begin_loop(at);
@@ -208,36 +198,36 @@ class route {
     const mark& loop = kernel_.marks[begin];
     const int end = kernel_.end_of(begin);
     const bool idle = is_idle(begin, end);
-    const bool holds_second = begin < key.second && key.second < end;
-    if (idle && (!holds_second || (!must_arrive_ && now_.loops.depth != 0 && choose()))) return end;
-    open_[now_.loops.depth] = {true, true, state(), 0, conditions_met_};
-    now_.loops.begins[now_.loops.depth++] = begin;
-    turn() = idle ? any_turn(loop) : step_number{no_unknown, 0};
+    const bool holds_second = begin < second && second < end;
+    if (idle && (!holds_second || (!must_arrive_ && now_.depth != 0 && choose()))) return end;
+    open_[now_.depth] = {true, true, state(), 0, conditions_met_};
+    now_.begins[now_.depth++] = begin;
+    turn() = idle ? any_turn(loop) : step_number{no_id, 0};
     must_arrive_ = idle;
     if (idle || loop.is_fixed || !choose()) return begin;
     require(loop, false);
-    --now_.loops.depth;
+    --now_.depth;
     return end;
   }
 
   constexpr int end_turn(int end) {
-    const int begin = now_.loops.begins[now_.loops.depth - 1];
+    const int begin = now_.innermost();
     const mark& loop = kernel_.marks[begin];
-    loop_state& open = open_[now_.loops.depth - 1];
+    loop_state& open = open_[now_.depth - 1];
     const bool idle = loop.turns == 1 || is_idle(begin, end);
     if (!idle && open.is_whole_turn && open.state_at_start == state()) {
       is_dead_ = open.state_at_jump == state();  // the earlier jump covers this turn
       open.state_at_jump = state();
       jump_ahead(loop, open.conditions_at_start == conditions_met_);
     }
-    const bool holds_second = begin < key.second && key.second < end;
+    const bool holds_second = begin < second && second < end;
     const bool goes_round = holds_second && !open.was_entered;
-    const bool may_repeat = loop.turns > 1 && (holds_second || !idle) && (!goes_round || key.across_turns);
+    const bool may_repeat = loop.turns > 1 && (holds_second || !idle) && (!goes_round || across_turns);
     if (is_dead_ || !may_repeat || choose()) {
       if (open.is_whole_turn) require(loop, true);
       ++turn().plus;
       if (!idle) require(loop, false);
-      --now_.loops.depth;
+      --now_.depth;
       return end;
     }
     went_round_ = went_round_ || goes_round;

@@ -4,153 +4,147 @@
 
 #include <coalesce/engine/race/confirm.hpp>
 #include <coalesce/engine/race/encoder.hpp>
-#include <coalesce/engine/race/products.hpp>
 
 namespace coalescing::detail::races {
 
-/// The values that each unknown may take in one question.
-struct domains {
-  progression of[max_unknowns];
-};
-
-constexpr domains whole_domains(const meeting& pair) {
-  domains all{};
-  for (int i = 0; i < pair.unknown_count; ++i) all.of[i] = {0, 1, pair.unknowns[i].count};
-  return all;
-}
-
-/// An aggregate, since nvcc zeroes those far faster: write `meeting_solver{{}, &pair, &allowed}`.
+/// An aggregate without initializers, since nvcc zeroes those far faster.
 struct meeting_solver : encoder {
   const meeting* pair;
-  const domains* allowed;
-  probing progress{};
-  bool has_values = false;  // which the interpreter may have rejected
-  integer values[max_unknowns] = {};
-  short slots[max_unknowns] = {};  // one more than the number of each unknown's amount
+  instance unknowns;
+  bool has_values;  // of a model, which the interpreter may have rejected
+  assignment values;
+
+  /// Limits an unknown to some of its values.
+  constexpr void allow(int id, progression steps, bool is_param = false) {
+    unknowns.slots[id] = keep(stepped(any_step(steps.count, is_param), steps.first, steps.step));
+  }
 
   /// `yes` only once the interpreter has confirmed the race, which is then in `found`.
-  constexpr answer solve(integer most_work, finding& found) {
+  constexpr answer solve(const meeting& threads, integer most_work, finding& found) {
+    pair = &threads;
     translation sides[] = {translate(0), translate(1)};
-    const linear_form first = offset_of(sides[0], 1);
-    const linear_form apart = difference(first, offset_of(sides[1], 2));
-    require(not_negative(affine(apart, 1, sides[0].task->rule.width - 1)));
-    require(not_negative(affine(apart, -1, sides[1].task->rule.width - 1)));
+    const amount first = offset_of(sides[0], 1);
+    const linear_form apart = first - offset_of(sides[1], 2);
+    require(not_negative(apart + (sides[0].task->rule.width - 1)));
+    require(less(apart, constant_form(sides[1].task->rule.width)));
     if (is_false) return answer::no;
-    factor_out_pitches(*this, apart);
-    for (origin = 1; origin <= 2; ++origin) require(holds(sides[origin - 1], sides[origin - 1].task->guard, true));
+    factor_out_pitches(apart);
+    for (origin = 1; origin <= 2; ++origin) require(holds(sides[origin - 1], sides[origin - 1].task->guard));
     origin = 0;
     require_route();
     require_two_threads(sides);
     require_data(sides);
 
-    return solve_with_products(*this, most_work, progress, [&] { return confirm_model(found); });
-  }
-
-  /// Whether intervals alone show that no lane of one side is active.
-  constexpr bool is_never_active(int side) {
-    translation view = translate(side);
-    return holds(view, view.task->guard, true) == nothing;
+    if (!begin_solving(most_work)) return answer::unknown;
+    for (int round = 0;; ++round) {
+      const answer result = satisfy(most_work);
+      if (result != answer::yes || confirm_model(found)) return result;
+      if (round == 5 || !refine(round, most_work)) return answer::unknown;
+    }
   }
 
  private:
   /// Translates divisions by a single size first, so that those by a product of sizes can reuse them. Divisors are
   /// nonzero in an active thread.
-  constexpr linear_form offset_of(translation& view, int thread) {
+  constexpr amount offset_of(translation& view, int thread) {
     const job& task = *view.task;
     bool always_runs[max_nodes] = {};
-    always_runs[task.address] = true;
+    always_runs[task.address] = divisors_are_nonzero = true;
     origin = thread;
-    divisors_are_nonzero = true;
     for (int at = task.address; at >= 0 && task.nodes[task.address].may_fault; --at) {
       const node& it = task.nodes[at];
-      if (!always_runs[at] || class_of(it.op) == op_class::leaf || class_of(it.op) >= op_class::condition) continue;
+      if (!always_runs[at] || !is_arithmetic(it.op)) continue;
       always_runs[it.a] = always_runs[it.b] = true;
       if (it.op == operation::remainder && task.variable_of(it.b) >= 0) value(view, at);
     }
-    const linear_form form = offset(view).form;
+    const amount bytes = offset(view);
     divisors_are_nonzero = false;
-    return form;
+    return bytes;
   }
 
   constexpr bool confirm_model(finding& found) {
-    constexpr integer confirm_work = 1000;
-    for (int i = 0; i < pair->unknown_count; ++i)
-      values[i] = slots[i] != 0 ? amounts[slots[i] - 1].form.value_at(model) : allowed->of[i].first;
-    work += confirm_work;
+    for (int i = 0; i < pair->unknown_count; ++i) values.steps[i] = pair->unknowns[i].first;
+    read_model(unknowns, values);
+    work += work_of_a_run;
     has_values = true;
     return confirm(*pair, values, found);
   }
 
-  constexpr amount unknown(int index) {
-    if (index == no_unknown) return exactly(0);
-    if (slots[index] != 0) return amounts[slots[index] - 1];
-    const progression& range = allowed->of[index];
-    const amount value = stepped(any_step(range.count, pair->unknowns[index].is_param), range.first, range.step);
-    if (amount_count == max_amounts) return value;
-    amounts[amount_count++] = value;
-    slots[index] = static_cast<short>(amount_count);
-    return value;
+  constexpr amount step(step_number number) {
+    if (number.id == no_id) return exactly(number.plus);
+    const meeting::unknown& it = pair->unknowns[number.id];
+    if (unknowns.slots[number.id] == 0) allow(number.id, {it.first, 1, it.count}, it.is_param);
+    return stepped(in_slot(unknowns.slots[number.id]), number.plus);
   }
 
-  constexpr amount step(step_number number) { return stepped(unknown(number.unknown), number.plus, 1); }
-
-  constexpr translation translate(int view) {
-    translation out{pair->views[view].task, {}, {}, {}};
-    for (int i = 0; i < out.task->variable_count; ++i) bind(out, i, step(pair->views[view].variables[i]));
-    bind(out, lane_variable, unknown(pair->lanes[view == 1 ? 1 : 0]));
-    work += 4 * out.task->variable_count;
+  constexpr translation translate(int number) {
+    const thread_view& view = pair->views[number];
+    translation out{};
+    out.task = view.task;
+    for (int i = 0; i < view.task->variable_count; ++i) bind(out, i, step(view.variables[i]));
+    out.lane = keep(step(view.lane));
     return out;
   }
 
+  /// The clause that two step numbers differ.
+  constexpr int steps_differ(step_number a, step_number b) {
+    const amount first = step(a);
+    return differ(first, step(b));
+  }
+
+  /// The number of a thread's group of neighbouring `lanes` in its block: with 1, its own index.
+  constexpr amount group_of(translation& view, integer lanes) {
+    const amount warp = value(view, view.task->existing(builtin::warp));
+    const int warp_size = view.task->warp_size;
+    return lanes >= warp_size ? warp : round_down(plus(in_slot(view.lane), warp, warp_size), lanes);
+  }
+
   constexpr void require_route() {
-    for (int i = 0; i < pair->way.jump_count; ++i) {
-      const linear_form from = step(pair->from_zero(pair->way.jumps[i].from)).form;
-      require(at_most(from, step(pair->from_zero(pair->way.jumps[i].to)).form));
+    for (int i = 0; i < pair->jump_count; ++i) {
+      const amount from = step(pair->jumps[i].from);
+      require(at_most(from, step(pair->jumps[i].to)));
     }
-    for (int i = 0; i < pair->way.condition_count; ++i) {
+    for (int i = 0; i < pair->condition_count; ++i) {
       translation loop = translate(2 + i);
-      require(holds(loop, loop.task->stated_guard, pair->way.conditions[i].runs));
+      require(holds(loop, loop.task->stated_guard, pair->conditions[i].runs));
     }
   }
 
-  constexpr void require_two_threads(translation (&sides)[2]) {
+  constexpr void require_two_threads(translation* sides) {
     int blocks_differ = nothing;
     for (int axis = 0; axis < 3; ++axis) {
-      const linear_form blocks[] = {unknown(pair->blocks[0][axis]).form, unknown(pair->blocks[1][axis]).form};
-      blocks_differ = either(blocks_differ, differ(blocks[0], blocks[1]));
-      for (int side = 0; side < 2; ++side) {
-        const int size = sides[side].task->existing(along(builtin::grid_dim_x, axis));
-        if (size == no_node) continue;
-        for (const linear_form& block : blocks) require(less(block, value(sides[side], size).form));
-        break;
-      }
+      const step_number blocks[] = {pair->views[0].block[axis], pair->views[1].block[axis]};
+      if (blocks[0].id != blocks[1].id) blocks_differ = either(blocks_differ, steps_differ(blocks[0], blocks[1]));
+      translation& sized = sides[grid_size_in(*sides[0].task, axis) == no_node];
+      for (const step_number block : blocks) require_in_grid(sized, axis, step(block));
     }
-    if (pair->way.key.scope == scope::blocks) return require(blocks_differ);
+    if (pair->scope == scope::blocks) return require(blocks_differ);
     if (pair->one_thread_can_race()) return;
-    const integer lanes = pair->way.key.scope == scope::warps ? max_lanes : 1;
-    const linear_form first = group_of(sides[0], lanes).form;
-    const linear_form second = group_of(sides[1], lanes).form;
+    const amount first = group_of(sides[0], pair->ordered_lanes());
+    const amount second = group_of(sides[1], pair->ordered_lanes());
     require(either(blocks_differ, pair->is_symmetric() ? less(first, second) : differ(first, second)));
   }
 
   /// Lanes that share data have one value of it within a turn, and others have different values if it is distinct.
-  constexpr void require_data(translation (&sides)[2]) {
-    pair->for_each_twin(variable_kind::data, [&](int first, int second, const symbol_use& use) {
-      const linear_form data[] = {unknown(first).form, unknown(second).form};
-      const linear_form groups[] = {group_of(sides[0], use.lanes).form, group_of(sides[1], use.lanes).form};
-      if (pair->is_across_blocks() ? use.is_distinct_in_grid : use.is_distinct) {
-        const int together = pair->way.key.scope == scope::blocks ? nothing : equal(groups[0], groups[1]);
-        require(either(pair->way.key.scope == scope::grid && use.lanes == 1 ? nothing : together,
-                       differ(data[0], data[1])));
-      }
-      if (!pair->shares_data || (use.lanes == 1 && !pair->one_thread_can_race())) return;
+  constexpr void require_data(translation* sides) {
+    const mark& code = *pair->sides[0];
+    const step_number* first = pair->views[0].variables;
+    const step_number* second = pair->views[1].variables;
+    for (int i = 0; i < code.variable_count; ++i) {
+      const int twin = pair->twin_of(i, code.data);
+      if (twin < 0) continue;
+      const int lanes = code.uses[i].lanes;
+      const amount groups[] = {group_of(sides[0], lanes), group_of(sides[1], lanes)};
+      const bool may_share = pair->scope > scope::blocks || (pair->scope == scope::grid && lanes != 1);
+      if (pair->is_distinct(code.uses[i]))
+        require(either(may_share ? equal(groups[0], groups[1]) : nothing, steps_differ(first[i], second[twin])));
+      if (!pair->shares_data || (lanes == 1 && !pair->one_thread_can_race())) continue;
       int excuse = differ(groups[0], groups[1]);
-      pair->for_each_twin(variable_kind::loop, [&](int turn, int other_turn, const symbol_use& /*loop*/) {
-        const linear_form mine = unknown(turn).form;
-        excuse = either(excuse, differ(mine, unknown(other_turn).form));
-      });
-      require(either(equal(data[0], data[1]), excuse));
-    });
+      for (int loop = 0; loop < code.variable_count; ++loop)
+        if (const int other = pair->twin_of(loop, code.loops); other >= 0)
+          excuse = either(excuse, steps_differ(first[loop], second[other]));
+      require(either(equal(step(first[i]), step(second[twin])), excuse));
+    }
   }
 };
 
