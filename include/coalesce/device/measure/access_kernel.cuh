@@ -34,11 +34,15 @@ struct device_warp {
     (visit<Parts>(), ...);
   }
 
+  template <class Place>
+  __device__ __forceinline__ integer offset_at() const {
+    return own.value(typename place_expressions<Place>::byte_offset{}) + Place::traits::base_offset;
+  }
+
   template <class Part>
   __device__ __forceinline__ lane_offsets offsets() const {
-    lane_offsets at{own.value(typename Part::own::byte_offset{}) + Part::traits::base_offset, 0};
-    if constexpr (has_two_ends<typename Launch::access>)
-      at.other = own.value(typename Part::other::byte_offset{}) + Part::other::traits::base_offset;
+    lane_offsets at{offset_at<typename Part::place>(), 0};
+    if constexpr (has_two_ends<typename Launch::access>) at.other = offset_at<typename Part::other_end>();
     return at;
   }
 
