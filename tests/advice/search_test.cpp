@@ -179,9 +179,8 @@ TEST_CASE("no layout of the same families is better than the search's") {
     const bool padding_only = seed % 10 == 0;
     const long long own_bytes = static_cast<long long>(it.extents[0]) * it.extents[1] * it.extents[2] * it.element;
     const long long most_bytes = seed % 4 == 1 ? own_bytes + own_bytes / 32 : 1 << 30;
-    const outcome found = search(
-        it, most_bytes,
-        padding_only ? family_bit(detail::family::plain) | family_bit(detail::family::padding) : detail::every_family);
+    const outcome found =
+        search(it, most_bytes, padding_only ? detail::family::plain | detail::family::padding : detail::family::all);
     CHECK(found.complete);
     CHECK(found.claimed.bytes <= most_bytes);
     REQUIRE(is_valid(it, found.layout));

@@ -183,3 +183,11 @@ TEST_CASE("advice for a sequence covers each buffer") {
   static_assert(both.cured && check(both.sequence));
   CHECK((both.before.excess() == 2 * 56 && both.extra_bytes == 0));
 }
+
+TEST_CASE("a rounder size is carried by its name, though another order of dimensions lists the sizes differently") {
+  constexpr auto m = param<'m'>;
+  using Matrix = global<float, row_major_of<decltype(m), decltype(n)>>;
+  constexpr auto fix = fix_of_cost(on_any_grid(sequence(load<Matrix>(i, by).when(i < m && by < n))));
+  CHECK(cures_by<why::together<why::use_layout<col_major_of<decltype(m), decltype(n)>>,
+                               why::round_up<why::name<'m'>, multiple_of<8>>>>(fix));
+}

@@ -24,7 +24,7 @@ struct advice {
 
 namespace detail {
 
-template <family_set Families, integer MostExtraBytes, integer PaddingColumns = 0>
+template <family_set Families, integer MostExtraBytes = infinity, integer PaddingColumns = 0>
 struct restriction {
   static constexpr family_set families = Families;
   static constexpr integer most_extra_bytes = MostExtraBytes;
@@ -33,114 +33,95 @@ struct restriction {
 
 template <class Type>
 struct is_restriction : std::false_type {};
-template <family_set Families, integer MostExtraBytes, integer PaddingColumns>
-struct is_restriction<restriction<Families, MostExtraBytes, PaddingColumns>> : std::true_type {};
+template <family_set Families, integer... Limits>
+struct is_restriction<restriction<Families, Limits...>> : std::true_type {};
 
 template <class First, class Second>
 using both_restrictions =
     restriction<First::families & Second::families, least(First::most_extra_bytes, Second::most_extra_bytes),
                 most(First::padding_columns, Second::padding_columns)>;
 
-template <class... Arguments>
-using restriction_among = mp::mp_fold<mp::mp_copy_if<mp::mp_list<Arguments...>, is_restriction>,
-                                      restriction<every_family, infinity>, both_restrictions>;
-
-template <class Buffer, integer Padding>
-using without_columns =
-    std::conditional_t<Padding == 0, Buffer,
-                       typename rows_of<Buffer>::template cut_to<rows_of<Buffer>::columns - Padding>>;
-
-/// The best of `Best` and some further buffers. Stops once `Best` is a cure.
-template <class Accesses, integer MostBytes, class Best>
-constexpr Best best_of(mp::mp_list<> /*buffers*/) {
-  return {};
-}
-template <class Accesses, integer MostBytes, class Best, class Next, class... Rest>
-constexpr auto best_of(mp::mp_list<Next, Rest...> /*buffers*/) {
-  if constexpr (score_of<typename Best::buffer, Accesses>.is_cure()) {
-    return Best{};
-  } else {
-    using better = std::conditional_t<score_of<Next, Accesses>.rating.bytes <= MostBytes,
-                                      better_choice<Accesses, Best, choice<Next>>, Best>;
-    return best_of<Accesses, MostBytes, better>(mp::mp_list<Rest...>{});
-  }
-}
-
-/// `Start` is the accesses' buffer, without any columns that are only padding.
-template <class Accesses, class Start, class Restriction>
-struct advised;
-template <class First, class... Rest, class Start, class Restriction>
-struct advised<mp::mp_list<First, Rest...>, Start, Restriction> {
-  using accesses = mp::mp_list<First, Rest...>;
-  using own = buffer_of<First>;
-  static constexpr score before = score_of<own, accesses>;
+/// The advice for accesses to `Own`. The search begins at `Start`, which lacks any columns that are only padding.
+template <class Own, class Start, class Accesses, class Restriction>
+struct advised {
+  static constexpr score before = score_of<Own, Accesses>;
   static constexpr integer most_bytes = saturate(before.rating.bytes + Restriction::most_extra_bytes);
 
-  using searched =
-      decltype(best_buffer<Restriction::families, saturate(most_bytes - score_of<Start, accesses>.rating.bytes), false,
-                           rebound<Start, First>, rebound<Start, Rest>...>());
-  static constexpr bool may_rearrange = (Restriction::families & family_bit(family::rearrange)) != 0;
-  using split = only_where<may_rearrange && !keeps_its_layout<own>, typename other_order<own>::type,
-                           with_records_split<First, sizeof...(Rest) != 0>>;
-  using for_the_engine =
-      only_where<may_rearrange && mp::mp_contains<own, for_copy_engine>::value, typename engine_buffers<own>::type>;
-  using best = decltype(best_of<accesses, most_bytes, better_choice<accesses, choice<own>, searched>>(
-      mp::mp_append<split, for_the_engine>{}));
+  /// The buffers that the search does not reach are tried only until one cures.
+  template <class Best, class Next>
+  static constexpr auto consider() {
+    if constexpr (score_of<typename Best::buffer, Accesses>.is_cure()) {
+      return Best{};
+    } else {
+      return std::conditional_t<score_of<Next, Accesses>.rating.bytes <= most_bytes,
+                                better_choice<Accesses, Best, choice<Next>>, Best>{};
+    }
+  }
+  template <class Best, class Next>
+  using considered = decltype(consider<Best, Next>());
 
-  using buffer = typename best::buffer;
-  static constexpr score after = score_of<buffer, accesses>;
-  static constexpr advice<buffer> value{after.is_cure(), best::complete, before.cost, after.cost,
-                                        after.rating.bytes - before.rating.bytes};
+  using more = other_buffers<rebound<Own, mp::mp_first<Accesses>>, length_of<Accesses> != 1>;
+  using others =
+      only_where<(Restriction::families & family::rearrange) != 0,
+                 only_where<!keeps_its_layout<Own>, typename more::reordered, typename more::split>,
+                 only_where<mp::mp_contains<Own, for_copy_engine>::value, typename engine_buffers<Own>::type>>;
+  using searched = buffer_search<Start, Accesses, Restriction::families, most_bytes, false>;
+  using best = mp::mp_fold<others, better_choice<Accesses, choice<Own>, searched>, considered>;
+
+  static constexpr score after = score_of<typename best::buffer, Accesses>;
+  static constexpr advice<typename best::buffer> value{after.is_cure(), best::complete, before.cost, after.cost,
+                                                       after.rating.bytes - before.rating.bytes};
 };
-
-template <class Accesses, class Restriction, class Own = buffer_of<mp::mp_first<Accesses>>>
-using advised_for =
-    advised<Accesses, without_columns<Own, keeps_its_layout<Own> ? 0 : Restriction::padding_columns>, Restriction>;
 
 /// A canonical key that is equal for all spellings of the same buffer.
 template <class Buffer, class Traits = typename Buffer::traits>
 using storage_key = mp::mp_list<typename Traits::element, typename Traits::arrangement, typename Traits::extents,
                                 numbers<static_cast<int>(Traits::space), Traits::base_alignment, Traits::base_offset>>;
 
-template <integer Padding, class First, class... Rest>
-constexpr auto find_padding_mistake() {
-  using own = buffer_of<First>;
-  if constexpr (Padding == 0) {
-    return first_mistake_of<>{};
-  } else if constexpr (Padding >= rows_of<own>::columns) {
-    return first_mistake_of<why::padding_columns_needs_longer_rows_of_an_array>{};
-  } else {
-    using cut = without_columns<own, Padding>;
-    return first_mistake_of<unless<findings_of<rebound<cut, First>>.is_in_bounds() &&
-                                       (findings_of<rebound<cut, Rest>>.is_in_bounds() && ...),
-                                   why::an_access_uses_the_padding_columns>>{};
-  }
-}
-
-template <class Restriction, class... Accesses>
-constexpr auto find_advice_mistake(mp::mp_list<Accesses...> /*accesses*/) {
-  if constexpr (sizeof...(Accesses) == 0 || !is_fine<first_mistake<mistake_after_analysis<Accesses>...>>) {
-    return first_mistake_of<mistake_after_analysis<Accesses>..., why::advise_takes_at_least_one_access>{};
-  } else {
-    using own = buffer_of<mp::mp_first<mp::mp_list<Accesses...>>>;
-    using of_buffers = first_mistake<unless<std::is_same_v<storage_key<own>, storage_key<buffer_of<Accesses>>>,
-                                            why::accesses_name_different_buffers<own, buffer_of<Accesses>>>...>;
-    return first_mistake_of<
-        of_buffers, typename decltype(find_padding_mistake < is_fine<of_buffers> ? Restriction::padding_columns : 0,
-                                      Accesses... > ())::type>{};
-  }
-}
-
 /// What `advise` is asked about: some accesses here, and a sequence in advise_sequence.hpp.
 template <class Subjects, class Restriction>
 struct advising {
-  using mistake = typename decltype(find_advice_mistake<Restriction>(Subjects{}))::type;
-  static constexpr auto answer() { return advised_for<Subjects, Restriction>::value; }
+  using mistake = why::advise_takes_at_least_one_access;
+};
+template <class First, class... Rest, class Restriction>
+struct advising<mp::mp_list<First, Rest...>, Restriction> {
+  static constexpr integer padding = Restriction::padding_columns;
+  template <class Buffer>
+  using unpadded = std::conditional_t<padding == 0, Buffer,
+                                      typename rows_of<Buffer>::template cut_to<rows_of<Buffer>::columns - padding>>;
+
+  static constexpr auto find_mistake() {
+    using of_accesses = first_mistake_of<mistake_after_analysis<First>, mistake_after_analysis<Rest>...>;
+    if constexpr (!is_fine<typename of_accesses::type>) {
+      return of_accesses{};
+    } else {
+      using own = buffer_of<First>;
+      using of_buffers = first_mistake_of<unless<std::is_same_v<storage_key<own>, storage_key<buffer_of<Rest>>>,
+                                                 why::accesses_name_different_buffers<own, buffer_of<Rest>>>...>;
+      if constexpr (!is_fine<typename of_buffers::type> || padding == 0) {
+        return of_buffers{};
+      } else if constexpr (padding >= rows_of<own>::columns) {
+        return first_mistake_of<why::padding_columns_needs_longer_rows_of_an_array>{};
+      } else {
+        constexpr bool fits = (findings_of<rebound<unpadded<own>, First>>.is_in_bounds() && ... &&
+                               findings_of<rebound<unpadded<own>, Rest>>.is_in_bounds());
+        return first_mistake_of<unless<fits, why::an_access_uses_the_padding_columns>>{};
+      }
+    }
+  }
+  using mistake = typename decltype(find_mistake())::type;
+
+  static constexpr auto answer() {
+    using own = buffer_of<First>;
+    return advised<own, std::conditional_t<keeps_its_layout<own>, own, unpadded<own>>, mp::mp_list<First, Rest...>,
+                   Restriction>::value;
+  }
 };
 
 template <class... Arguments>
-using advising_on =
-    advising<mp::mp_remove_if<mp::mp_list<Arguments...>, is_restriction>, restriction_among<Arguments...>>;
+using advising_on = advising<mp::mp_remove_if<mp::mp_list<Arguments...>, is_restriction>,
+                             mp::mp_fold<mp::mp_copy_if<mp::mp_list<Arguments...>, is_restriction>,
+                                         restriction<family::all>, both_restrictions>>;
 
 template <class... Arguments>
 inline constexpr auto advice_on = advising_on<Arguments...>::answer();
@@ -148,17 +129,15 @@ inline constexpr auto advice_on = advising_on<Arguments...>::answer();
 }  // namespace detail
 
 /// Among the arguments of `advise`: keep the order of dimensions and fields, and only pad the rows.
-inline constexpr detail::restriction<
-    detail::family_bit(detail::family::plain) | detail::family_bit(detail::family::padding), detail::infinity>
-    padding_only{};
+inline constexpr detail::restriction<detail::family::plain | detail::family::padding> padding_only{};
 
 /// Among the arguments of `advise`: the buffer may grow by at most this much.
 template <long long Bytes>
-inline constexpr detail::restriction<detail::every_family, detail::saturate(Bytes)> max_extra_bytes{};
+inline constexpr detail::restriction<detail::family::all, detail::saturate(Bytes)> max_extra_bytes{};
 
 /// Among the arguments of `advise`: each row of the array ends in so many columns that are only padding.
 template <unsigned Columns>
-inline constexpr detail::restriction<detail::every_family, detail::infinity, Columns> padding_columns{};
+inline constexpr detail::restriction<detail::family::all, detail::infinity, Columns> padding_columns{};
 
 /// The best buffer for a set of accesses to one buffer, or for each buffer of a sequence: least excess, then least
 /// memory, then the cheapest address arithmetic.

@@ -7,88 +7,77 @@
 
 namespace coalescing::detail {
 
-/// The best layout of one arrangement, by counterexample-guided search. If the analysis refutes a proposal, the search
-/// runs again with the counterexample among its samples. If it only fails to prove it, that family is dropped.
-template <class Own, class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class... Accesses,
-          class... Refuted>
-constexpr auto best_layout(mp::mp_list<Accesses...> accesses, mp::mp_list<Refuted...> /*refuted*/) {
-  using all = mp::mp_list<Accesses...>;
-  using jobs = mp::mp_append<
-      mp::mp_eval_if_c<CuresOnly, jobs_to_cure<rebound<Buffer, Accesses>>, costed_jobs, rebound<Buffer, Accesses>>...>;
-  using best = proposal<search_of<Buffer, Families, MostBytes, CuresOnly, mp::mp_list<Refuted...>, jobs>>;
-  if constexpr (!best::state.found) {
-    return choice<Own, best::state.done>{};
-  } else {
-    using proposed = choice<buffer_for<Buffer, best>, best::state.done>;
-    constexpr score verdict = score_of<typename proposed::buffer, all>;
-    constexpr bool as_promised = (best::state.best_rating.excess != 0 || verdict.rating.excess == 0) &&
-                                 verdict.doubts <= score_of<Own, all>.doubts;
-    if constexpr (as_promised || sizeof...(Refuted) > 4) {
-      return proposed{};
-    } else {
-      constexpr family_set left = verdict.refuted ? Families : Families & ~family_bit(best::it.family);
-      using counterexamples = std::conditional_t<(verdict.doubts < senseless), typename proposed::buffer, Own>;
-      using again = decltype(best_layout<Own, Buffer, left, MostBytes, CuresOnly>(
-          accesses, mp::mp_list<Refuted..., counterexamples>{}));
-      return better_choice<all, proposed, again>{};
-    }
-  }
-}
-
-/// Tries arrangements in turn, until one cures and none of the rest could be smaller.
-template <class Own, class Best, family_set Families, integer MostBytes, bool CuresOnly, class Accesses, class Next,
-          class... Rest>
-constexpr auto best_arrangement(mp::mp_list<Next, Rest...> /*arrangements*/) {
-  using traits = typename Own::traits;
-  using buffer = std::conditional_t<std::is_same_v<Next, typename traits::arrangement>, Own,
-                                    typename buffer_parts<Own>::template with<Next>>;
-  using best =
-      better_choice<Accesses, Best,
-                    decltype(best_layout<Own, buffer, Families, MostBytes, CuresOnly>(Accesses{}, mp::mp_list<Own>{}))>;
-  if constexpr (sizeof...(Rest) == 0) {
-    return best{};
-  } else {
-    constexpr score so_far = score_of<typename best::buffer, Accesses>;
-    constexpr integer size = spacing_of(core_of<traits>::shape(), 0, 0).size;
-    constexpr bool unbeatable =
-        ((so_far.rating.bytes <= bytes_for<typename buffer_parts<Own>::template with<Rest>::traits, size>)&&...);
-    if constexpr (so_far.is_cure() && (CuresOnly || unbeatable)) {
-      return best{};
-    } else {
-      return best_arrangement<Own, best, Families, MostBytes, CuresOnly, Accesses>(mp::mp_list<Rest...>{});
-    }
-  }
-}
-
+/// Not under a vector access: it covers adjacent fields under AoS, but adjacent records under SoA.
 template <class Access>
-inline constexpr bool moves_single_values =
-    Access::stated_width == 0 && !is_matrix(Access::site::operation) && !has_two_ends<Access>;
+inline constexpr bool may_be_rearranged = is_record<typename traits_of<Access>::element>&& Access::stated_width == 0 &&
+                                          !is_matrix(Access::site::operation) && !has_two_ends<Access>;
 
-template <family_set Families, integer MostExtraBytes, bool CuresOnly, class First, class... Rest>
-constexpr auto best_buffer() {
-  using accesses = mp::mp_list<First, Rest...>;
-  using own = buffer_of<First>;
-  using traits = typename own::traits;
-  using layout = typename traits::arrangement::layout;
-  constexpr integer bytes = score_of<own, accesses>.rating.bytes;
-  if constexpr (traits::space == space::constant || keeps_its_layout<own> || layout::in_bytes ||
-                bytes > integer{1} << 44 || (findings_of<First>.outside.found && !findings_of<First>.is_torn()) ||
-                ((findings_of<Rest>.outside.found && !findings_of<Rest>.is_torn()) || ...)) {
-    return choice<own>{};
-  } else {
-    // Sectors are not spread over banks, so there is nothing to swizzle or skew in global memory.
-    constexpr family_set families =
-        Families & ~(traits::space == space::global ? family_bit(family::swizzle) | family_bit(family::skew) : 0);
-    // Do not rearrange under a vector access: it covers adjacent fields under AoS, but adjacent records under SoA.
-    constexpr bool may_rearrange = (Families & family_bit(family::rearrange)) != 0 &&
-                                   is_record<typename traits::element> && moves_single_values<First> &&
-                                   (moves_single_values<Rest> && ...);
-    using others = mp::mp_list<aos<layout>, soa<layout>, aosoa<32, layout>, aosoa<16, layout>, aosoa<8, layout>>;
-    using arrangements = mp::mp_unique<mp::mp_append<mp::mp_list<typename traits::arrangement>,
-                                                     std::conditional_t<may_rearrange, others, mp::mp_list<>>>>;
-    return best_arrangement<own, choice<own>, families, saturate(bytes + MostExtraBytes), CuresOnly, accesses>(
-        arrangements{});
+/// A `choice` of a buffer like `Own` with at most `MostBytes`. With `CuresOnly`, it is `Own` unless one has no excess.
+template <class Own, class Accesses, family_set Families, integer MostBytes, bool CuresOnly>
+struct buffer_search;
+template <class Own, class... Accesses, family_set Families, integer MostBytes, bool CuresOnly>
+struct buffer_search<Own, mp::mp_list<Accesses...>, Families, MostBytes, CuresOnly> {
+  using traits = typename Own::traits;
+  using layout = layout_of<Own>;
+  using accesses = mp::mp_list<Accesses...>;
+  static constexpr score own = score_of<Own, accesses>;
+
+  /// Sectors are not spread over banks, so there is nothing to swizzle or skew in global memory.
+  static constexpr family_set families =
+      traits::space == space::global ? Families & ~(family::swizzle | family::skew) : Families;
+
+  /// The best layout of one arrangement, by counterexample-guided search. If the analysis refutes a proposal, the
+  /// search runs again with the counterexample among its samples. If it only fails to prove it, that family is dropped.
+  template <class Buffer, family_set Left = families, class... Refuted>
+  static constexpr auto best_layout() {
+    using jobs = mp::mp_copy_if<mp::mp_append<distinct_jobs<rebound<Buffer, Accesses>>...>, has_costs>;
+    using best = proposal<search_of<Buffer, Left, MostBytes, CuresOnly, mp::mp_list<Own, Refuted...>, jobs>>;
+    if constexpr (best::state.found) {
+      using buffer = decltype(buffer_for<Buffer, best>());
+      using proposed = choice<buffer, best::state.done>;
+      constexpr score verdict = score_of<buffer, accesses>;
+      constexpr bool as_promised =
+          (best::state.best_rating.excess != 0 || verdict.rating.excess == 0) && verdict.doubts <= own.doubts;
+      if constexpr (as_promised || sizeof...(Refuted) == 4) {
+        return proposed{};
+      } else {
+        constexpr family_set left = verdict.refuted ? Left : Left & ~best::state.best.family;
+        using counterexample = std::conditional_t<(verdict.doubts < senseless), buffer, Own>;
+        return better_choice<accesses, proposed, decltype(best_layout<Buffer, left, Refuted..., counterexample>())>{};
+      }
+    } else {
+      return choice<Own, best::state.done>{};
+    }
   }
-}
+
+  /// Once there is a cure, another arrangement is searched only if it could be smaller.
+  template <class Best, class Arrangement>
+  static constexpr auto rearrange() {
+    using buffer = arranged_as<Own, Arrangement>;
+    constexpr score so_far = score_of<typename Best::buffer, accesses>;
+    constexpr integer least_bytes = bytes_for<typename buffer::traits, spacing_of(tile_shape_of<Own>(), 0, 0).size>;
+    if constexpr (so_far.is_cure() && (CuresOnly || so_far.rating.bytes <= least_bytes)) {
+      return Best{};
+    } else {
+      return better_choice<accesses, Best, decltype(best_layout<buffer>())>{};
+    }
+  }
+  template <class Best, class Arrangement>
+  using rearranged = decltype(rearrange<Best, Arrangement>());
+
+  static constexpr auto find() {
+    if constexpr (traits::space == space::constant || keeps_its_layout<Own> || layout::in_bytes ||
+                  own.rating.bytes > integer{1} << 44 || own.leaves_bounds) {
+      return choice<Own>{};
+    } else {
+      using arrangements = only_where<(((Families & family::rearrange) != 0) && ... && may_be_rearranged<Accesses>),
+                                      aos<layout>, soa<layout>, aosoa<32, layout>, aosoa<16, layout>, aosoa<8, layout>>;
+      return mp::mp_fold<mp::mp_remove<arrangements, typename traits::arrangement>,
+                         better_choice<accesses, choice<Own>, decltype(best_layout<Own>())>, rearranged>{};
+    }
+  }
+  using buffer = typename decltype(find())::buffer;
+  static constexpr bool complete = decltype(find())::complete;
+};
 
 }  // namespace coalescing::detail

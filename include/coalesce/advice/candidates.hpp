@@ -9,12 +9,11 @@ namespace coalescing::detail {
 /// With more dimensions than this, a layout keeps its order and can only be wrapped.
 inline constexpr int max_reordered_rank = 4;
 
-/// Families that need no extra memory come first. The last two combine with the others.
-enum class family : unsigned char { plain, swizzle, padding, skew, reorder, rearrange };
-using family_set = unsigned;
-inline constexpr family_set every_family = 63;
-
-constexpr family_set family_bit(family which) { return 1U << static_cast<int>(which); }
+/// Sets of families of layouts. Those that need no extra memory come first. The last two combine with the others.
+using family_set = int;
+struct family {
+  static constexpr family_set plain = 1, swizzle = 2, padding = 4, skew = 8, reorder = 16, rearrange = 32, all = 63;
+};
 
 /// What the search knows of a buffer and its accesses. Sizes are in elements.
 struct tile_shape {
@@ -35,7 +34,7 @@ struct tile_shape {
 };
 
 struct candidate {
-  detail::family family;
+  family_set family;
   int order;  // which permutation of the dimensions; 0 is the buffer's own
   integer every, gap;
   int bits, base, shift;
@@ -83,12 +82,6 @@ constexpr integer storage_bytes(const tile_shape& shape, const candidate& it, co
   return ceil_divide(size, shape.block) * shape.block_bytes;
 }
 
-/// Where a swizzle or a skew moves an offset.
-constexpr integer wrapped_offset(const candidate& it, integer at) {
-  return (at ^ (at >> it.shift & ((integer{1} << it.bits) - 1) << it.base)) +
-         (it.every == 0 ? 0 : at / it.every * it.gap);
-}
-
 /// Ranks address arithmetic: a stride is free, a swizzle or a skew takes two instructions, and a division more.
 constexpr int arithmetic_of(const candidate& it) {
   return it.family == family::swizzle ? 2 : it.every == 0 ? 0 : is_power_of_two(it.every) ? 2 : 4;
@@ -133,7 +126,7 @@ constexpr bool next_skew(const tile_shape& shape, const spacing& spaced, candida
 }
 
 /// Vectors must stay along the fastest dimension, and the row length must keep them aligned, unless padding will.
-constexpr bool suits_vectors(const tile_shape& shape, const spacing& spaced, family kind) {
+constexpr bool suits_vectors(const tile_shape& shape, const spacing& spaced, family_set kind) {
   if (shape.rank == 1) return true;
   if (shape.has_vectors && spaced.dimensions[shape.rank - 1] != (shape.reversed ? 0 : shape.rank - 1)) return false;
   return kind == family::padding || spaced.row % shape.granule == 0;
@@ -144,16 +137,16 @@ inline constexpr candidate before_first_candidate{family::plain, -1, 0, 0, 0, 0,
 /// Moves to the next candidate, if there is one. `unpadded` is kept as the spacing of its order.
 constexpr bool next_candidate(const tile_shape& shape, candidate& it, spacing& unpadded) {
   const int permutations = shape.rank == 4 ? 24 : shape.rank == 3 ? 6 : shape.rank;
-  const int orders = (shape.families & family_bit(family::reorder)) != 0 ? permutations : 1;
+  const int orders = (shape.families & family::reorder) != 0 ? permutations : 1;
   while (!(it.family == family::swizzle   ? next_swizzle(shape, unpadded, it)
            : it.family == family::padding ? next_padding(shape, unpadded, it)
                                           : it.family == family::skew && next_skew(shape, unpadded, it))) {
     do {
       const bool last = it.order + 1 == orders;
       if (last && it.family == family::skew) return false;
-      it = {static_cast<family>(static_cast<int>(it.family) + (last ? 1 : 0)), last ? 0 : it.order + 1, 0, 0, 0, 0, 0};
+      it = {last ? 2 * it.family : it.family, last ? 0 : it.order + 1, 0, 0, 0, 0, 0};
       unpadded = spacing_of(shape, it.order, 0);
-    } while ((shape.families & family_bit(it.family)) == 0 || !suits_vectors(shape, unpadded, it.family));
+    } while ((shape.families & it.family) == 0 || !suits_vectors(shape, unpadded, it.family));
     if (it.family == family::plain) break;
   }
   return true;

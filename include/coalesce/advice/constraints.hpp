@@ -1,13 +1,11 @@
 // Buffers whose layout a fix may not change, and the layouts that the tensor copy engine allows.
 #pragma once
 
+#include <coalesce/advice/options.hpp>
 #include <coalesce/advice/rebind.hpp>
 #include <coalesce/layout/notes.hpp>
 
 namespace coalescing::detail {
-
-template <bool Wanted, class... Lists>
-using only_where = std::conditional_t<Wanted, mp::mp_append<Lists...>, mp::mp_list<>>;
 
 /// The span in bytes of the copy engine's swizzle that a layout spells out by hand; 0 if it is none of them. The
 /// engine moves chunks of 16 bytes within rows that are one span long.
@@ -38,48 +36,35 @@ inline constexpr bool are_laid_out_alike =
     std::is_same_v<typename First::traits::element, typename Second::traits::element>&&
         std::is_same_v<typename First::traits::arrangement, typename Second::traits::arrangement>;
 
-/// The layouts in which the engine can store the same tile, with rows of `Columns` or in boxes side by side.
+/// The row-major tile that an engine's layout stores; `void` for any other layout.
 template <class Layout>
-struct engine_layouts {
-  template <integer Columns, int Span>
-  using with = mp::mp_list<>;
-  using plain = mp::mp_list<>;
-};
+struct engine_tile : mp::mp_identity<void> {};
 template <long long... Extents>
-struct engine_layouts<row_major<Extents...>> {
-  using own = row_major<Extents...>;
-  static constexpr integer rows = own::size / own::row;
-  template <integer Columns, int Span>
-  using with =
-      mp::mp_cond<mp::mp_bool<Columns == own::row>, mp::mp_list<tma_swizzled<own, Span>>,
-                  mp::mp_bool<sizeof...(Extents) == 2 && own::row % Columns == 0>,
-                  mp::mp_list<tma_swizzled<tiled<rows, own::row, rows, Columns>, Span>>, mp::mp_true, mp::mp_list<>>;
-  using plain = mp::mp_list<own>;
-};
+struct engine_tile<row_major<Extents...>> : mp::mp_identity<row_major<Extents...>> {};
 template <long long Rows, long long Columns, long long BoxColumns>
-struct engine_layouts<tiled<Rows, Columns, Rows, BoxColumns>> : engine_layouts<row_major<Rows, Columns>> {};
-template <class Layout, int Span>
-struct engine_layouts<tma_swizzled<Layout, Span>> : engine_layouts<Layout> {};
-template <class Layout, int Bits, int Base, int Shift>
-struct engine_layouts<swizzled<Layout, Bits, Base, Shift>> : engine_layouts<Layout> {};
+struct engine_tile<tiled<Rows, Columns, Rows, BoxColumns>> : engine_tile<row_major<Rows, Columns>> {};
+template <template <class, int, int...> class Swizzle, class Layout, int First, int... Rest>
+struct engine_tile<Swizzle<Layout, First, Rest...>> : engine_tile<Layout> {};
 
-/// The widest swizzle comes first, since it needs the fewest boxes.
-template <class Buffer>
+/// The layouts in which the engine can store the same tile: in rows of one span, or in such boxes side by side. The
+/// widest swizzle comes first, since it needs the fewest boxes.
+template <class Buffer, class Tile = typename engine_tile<layout_of<Buffer>>::type>
 struct engine_buffers {
   using traits = typename Buffer::traits;
-  using layouts = engine_layouts<typename traits::arrangement::layout>;
-  using aligned = std::conditional_t<(traits::base_alignment >= 1024), Buffer,
-                                     typename buffer_parts<Buffer>::template aligned<aligned_to<1024>>>;
-  template <int Span>
-  using of_span = typename layouts::template with<most(1, Span / sizeof(typename traits::element)), Span>;
-  template <class Layout>
-  using buffer_with = typename buffer_parts<aligned>::template with<aos<Layout>>;
+  using aligned = std::conditional_t<(traits::base_alignment >= 1024), Buffer, aligned_as<Buffer, 1024>>;
+  static constexpr integer rows = Tile::size / Tile::row;
 
-  static constexpr bool has_a_choice = traits::space == space::shared && is_engine_bound<Buffer>() &&
-                                       !mp::mp_contains<Buffer, fixed_layout>::value && !traits::arrangement::splits;
-  using type =
-      mp::mp_transform<buffer_with,
-                       only_where<has_a_choice, of_span<128>, of_span<64>, of_span<32>, typename layouts::plain>>;
+  template <int Span, integer Columns = most(1, Span / sizeof(typename traits::element))>
+  using of_span = only_where<
+      Columns == Tile::row || (traits::rank == 2 && Tile::row % Columns == 0),
+      arranged_as<aligned,
+                  aos<tma_swizzled<
+                      std::conditional_t<Columns == Tile::row, Tile, tiled<rows, Tile::row, rows, Columns>>, Span>>>>;
+  using type = only_where<traits::space == space::shared && is_engine_bound<Buffer>() &&
+                              !mp::mp_contains<Buffer, fixed_layout>::value && !traits::arrangement::splits,
+                          of_span<128>, of_span<64>, of_span<32>, arranged_as<aligned, aos<Tile>>>;
 };
+template <class Buffer>
+struct engine_buffers<Buffer, void> : listed<void> {};
 
 }  // namespace coalescing::detail

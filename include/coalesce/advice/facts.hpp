@@ -8,145 +8,109 @@
 #include <coalesce/advice/substitution.hpp>
 #include <coalesce/analysis/verdict.hpp>
 
-namespace coalescing {
-namespace why {
-// clang-format off
-template <class...> struct round_up;
-template <class> struct to_align;
-template <class...> struct only_tiny_sizes_fail;
-// clang-format on
-}  // namespace why
-
-namespace detail {
+namespace coalescing::detail {
 
 /// A size below this is tiny.
 inline constexpr integer ordinary_size = 64;
 
-/// The largest constant by which a symbol is divided within an index.
+/// The largest constant by which a symbol is divided within an index; 0 if it does not occur.
 template <class Symbol, class Type>
-inline constexpr integer divisor_of = std::is_same_v<Symbol, Type>;
-template <class Symbol, template <class...> class Node, class First, class Second, class... Rest>
-inline constexpr integer divisor_of<Symbol, Node<First, Second, Rest...>> =
-    most(divisor_of<Symbol, First>, divisor_of<Symbol, mp::mp_list<Second, Rest...>>);
-template <class Symbol, class Only>
-inline constexpr integer divisor_of<Symbol, mp::mp_list<Only>> = divisor_of<Symbol, Only>;
-template <class Symbol, operation Op, class Left, integer Right>
-inline constexpr integer divisor_of<Symbol, expr<operation_tag<Op>, Left, number<Right>>> =
-    times(divisor_of<Symbol, Left>, Op == operation::divide        ? Right
-                                    : Op == operation::shift_right ? 1 << (Right & 15)
-                                                                   : 1);
+inline constexpr integer divisor_of = 0;
+template <class Symbol, template <class...> class Node, class First, class... Rest>
+inline constexpr integer divisor_of<Symbol, Node<First, Rest...>> =
+    std::is_same_v<Symbol, Node<First, Rest...>>
+        ? 1
+        : most(divisor_of<Symbol, First>, divisor_of<Symbol, mp::mp_list<Rest...>>);
+template <class Symbol, class Left, integer Right>
+inline constexpr integer divisor_of<Symbol, expr<operation_tag<operation::divide>, Left, number<Right>>> =
+    times(divisor_of<Symbol, Left>, Right);
 
-template <class Symbol>
-struct is_size : std::false_type {};
-template <auto Name, integer First, integer Step, integer Count>
-struct is_size<expr<value_tag<Name, sharing::launch, First, Step, Count>>>
-    : std::bool_constant<!std::is_same_v<decltype(Name), hidden>> {};
-
-/// The facts assumed of one size. A `Multiple` of 1, or a `Least` at or below its old minimum, assumes nothing.
-template <class Symbol, integer Multiple, integer Least>
+/// The facts assumed of one size. A `Multiple` of 1, or a `Least` at its old minimum, assumes nothing.
+template <class Size, integer Multiple, integer Least>
 struct supposing {
-  static constexpr progression before = narrowed<Symbol>::values;
-  static constexpr integer multiple = Multiple, least_value = Least;
-  using name = typename symbol_traits<Symbol>::key;
-  template <integer NewMultiple, integer NewLeast>
-  using instead = supposing<Symbol, NewMultiple, NewLeast>;
+  using size = Size;
+  using name = typename symbol_traits<Size>::key;
+  static constexpr integer multiple = Multiple, least_value = Least, old_least = narrowed<Size>::values.first;
+
   template <class Access>
-  using in = with_facts<Access, Symbol, multiple_of<Multiple>, at_least<Least>>;
-  using rounded = std::conditional_t<Multiple == 1, mp::mp_list<>, mp::mp_list<name, multiple_of<Multiple>>>;
-  using raised = std::conditional_t<(Least <= before.first), mp::mp_list<>, mp::mp_list<name, at_least<Least>>>;
+  using on = with_facts<Access, Size, multiple_of<Multiple>, at_least<Least>>;
+  using rounded = only_where<Multiple != 1, name, multiple_of<Multiple>>;
+  using raised = only_where<Least != old_least, name, at_least<Least>>;
 };
 
 /// The largest useful multiple that still allows the size several values. It includes an odd divisor, as in `n / 3`.
 constexpr integer strongest_multiple(progression values, integer divisor) {
-  integer multiple = 1024 * (divisor / (divisor & -divisor));
+  integer multiple = divisor < 1 || divisor > 1024 ? 1024 : 1024 * divisor / (divisor & -divisor);
   while (multiple > 1 &&
          (2 * multiple > values.span().high - values.first || values.first % gcd(multiple, values.step) != 0))
     multiple = multiple % 2 == 0 ? multiple / 2 : 1;
   return multiple;
 }
 
-template <class Access, class Symbol, class Values = narrowed<Symbol>>
-using strongest = supposing < Symbol,
-      strongest_multiple(Values::values,
-                         most(1, least(divisor_of<Symbol, typename Access::site::place::coordinates>, 1024))),
-      Values::values.span().high<4096 ? Values::values.first : most(Values::values.first, ordinary_size)>;
+template <class Access, class... Budgets>
+struct facts_search {
+  template <class Facts>
+  static constexpr bool cure = passes<assuming<Access, Facts>, Budgets..., little_work>();
 
-template <class Access, class Supposition>
-using with_supposition = typename Supposition::template in<Access>;
-
-/// Weakens the suppositions in `Rest`, one after another. Those in `Done` are as weak as they can be.
-template <class Access, class Budgets, class Done, class... Rest>
-struct weaken {
-  using type = Done;
-};
-template <class Access, class... Budgets, class... Done, class Next, class... Rest>
-struct weaken<Access, mp::mp_list<Budgets...>, mp::mp_list<Done...>, Next, Rest...> {
-  template <integer Multiple, integer Least>
-  static constexpr bool cures =
-      passes<mp::mp_fold<mp::mp_list<Done..., typename Next::template instead<Multiple, Least>, Rest...>, Access,
-                         with_supposition>,
-             Budgets..., little_work>();
-
-  /// Tries 1, 2, 4 and so on; then the same times the odd factor.
-  template <integer Multiple = 1>
-  static constexpr integer least_multiple() {
-    constexpr integer power = Next::multiple & -Next::multiple;
-    if constexpr (Multiple == Next::multiple) {
-      return Multiple;
-    } else if constexpr (cures<Multiple, Next::least_value>) {
-      return Multiple;
+  /// Bisects for the first `New<N>` that cures in the place of `Old`, as `New<High>` does. `Low` is likeliest, and is
+  /// tried first.
+  template <class Facts, class Old, template <integer> class New, integer Low, integer High, integer Middle = Low>
+  static constexpr auto weakest() {
+    if constexpr (Low == High) {
+      return New<Low>{};
+    } else if constexpr (cure<mp::mp_replace<Facts, Old, New<Middle>>>) {
+      return weakest<Facts, Old, New, Low, Middle, floor_divide(Low + Middle, 2)>();
     } else {
-      return least_multiple < Multiple == power ? Next::multiple / power : 2 * Multiple > ();
-    }
-  }
-  static constexpr integer multiple = least_multiple();
-
-  /// Bisects between a value that may fail and one that cures.
-  template <integer Low, integer High>
-  static constexpr integer least_size() {
-    constexpr integer middle = Low == Next::before.first ? Low : floor_divide(Low + High, 2);
-    if constexpr (Low >= High) {
-      return High;
-    } else if constexpr (cures<multiple, middle>) {
-      return least_size<Low, middle>();
-    } else {
-      return least_size<middle + 1, High>();
+      return weakest<Facts, Old, New, Middle + 1, High, floor_divide(Middle + 1 + High, 2)>();
     }
   }
 
-  using weakest = typename Next::template instead<multiple, least_size<Next::before.first, Next::least_value>()>;
-  using type = typename weaken<Access, mp::mp_list<Budgets...>, mp::mp_list<Done..., weakest>, Rest...>::type;
-};
+  /// Drops the multiple's odd factor, then lowers its power of two, and then the least value.
+  template <class Facts, class Old, class Size = typename Old::size>
+  struct weakened {
+    static constexpr integer power = Old::multiple & -Old::multiple;
+    static constexpr integer odd =
+        cure<mp::mp_replace<Facts, Old, supposing<Size, power, Old::least_value>>> ? 1 : Old::multiple / power;
+    template <integer Doublings>
+    using with_power = supposing<Size, odd << Doublings, Old::least_value>;
+    static constexpr integer multiple =
+        decltype(weakest<Facts, Old, with_power, 0, COALESCE_DETAIL_CTZ(power)>())::multiple;
+    template <integer Least>
+    using with_least = supposing<Size, multiple, Least>;
+    using type =
+        mp::mp_replace<Facts, Old, decltype(weakest<Facts, Old, with_least, Old::old_least, Old::least_value>())>;
+  };
+  template <class Facts, class Old>
+  using weaken = typename weakened<Facts, Old>::type;
 
-template <class Access, class... Suppositions>
-constexpr auto name_facts(mp::mp_list<Suppositions...> /*facts*/) {
-  using rounded = mp::mp_append<why::round_up<>, typename Suppositions::rounded...>;
-  using raised = mp::mp_append<why::only_tiny_sizes_fail<>, typename Suppositions::raised...>;
-  using both = mp::mp_append<rounded, raised>;
-  return rewrite<std::conditional_t<mp::mp_empty<rounded>::value, raised, both>,
-                 mp::mp_fold<mp::mp_list<Suppositions...>, Access, with_supposition>>{};
-}
+  template <class Size, bool RaisesLeast, class Known = narrowed<Size>>
+  using strongest =
+      supposing<Size, strongest_multiple(Known::values, divisor_of<Size, typename Access::site::place::coordinates>),
+                most(Known::values.first, RaisesLeast&& Known::values.span().high >= 4096 ? ordinary_size : -infinity)>;
 
-template <class Access, class... Budgets, class... Sizes>
-constexpr auto find_facts(mp::mp_list<Sizes...> /*sizes*/) {
-  using all = mp::mp_list<strongest<Access, Sizes>...>;
-  if constexpr (!passes<mp::mp_fold<all, Access, with_supposition>, Budgets..., little_work>()) {
-    return rewrite<void, Access>{};
-  } else {
-    // Tiny sizes are rarely the cause, so first try dropping all the lower bounds at once.
-    using rounded = mp::mp_list<typename strongest<Access, Sizes>::template instead<strongest<Access, Sizes>::multiple,
-                                                                                    narrowed<Sizes>::values.first>...>;
-    using start = std::conditional_t<passes<mp::mp_fold<rounded, Access, with_supposition>, Budgets..., little_work>(),
-                                     rounded, all>;
-    return name_facts<Access>(
-        typename mp::mp_apply<weaken,
-                              mp::mp_push_front<start, Access, mp::mp_list<Budgets...>, mp::mp_list<>>>::type{});
+  template <class... Facts>
+  static constexpr auto name(mp::mp_list<Facts...> facts) {
+    using rounded = options<typename Facts::rounded...>;
+    using kind = std::conditional_t<length_of<rounded> == 0, why::only_tiny_sizes_fail<>, why::round_up<>>;
+    return rewrite<mp::mp_append<kind, rounded, typename Facts::raised...>, assuming<Access, decltype(facts)>>{};
   }
-}
+
+  template <class... Sizes>
+  static constexpr auto find(mp::mp_list<Sizes...> /*sizes*/) {
+    using all = mp::mp_list<strongest<Sizes, true>...>;
+    using rounded = mp::mp_list<strongest<Sizes, false>...>;
+    if constexpr (cure<all>) {
+      // Tiny sizes are rarely the cause, so first try dropping all the lower bounds at once.
+      using start = std::conditional_t<cure<rounded>, rounded, all>;
+      return name(mp::mp_fold<start, start, weaken>{});
+    } else {
+      return rewrite<void, Access>{};
+    }
+  }
+};
 
 /// A `rewrite` of an access that fails its check; its tag is `void` if no facts cure it.
 template <class Access, class... Budgets>
-using weakest_facts = decltype(find_facts<Access, Budgets...>(mp::mp_copy_if<named_symbols<Access>, is_size>{}));
+struct weakest_facts : decltype(facts_search<Access, Budgets...>::find(named_sizes<Access>{})) {};
 
-}  // namespace detail
-}  // namespace coalescing
+}  // namespace coalescing::detail

@@ -34,85 +34,64 @@ inline constexpr integer row_of = Layout::row;
 template <class Rows>
 inline constexpr integer row_of<open_rows<Rows>> = Rows::row;
 
-/// A layout whose order is fixed.
-template <class Layout, class = void>
-struct core_layout {
-  static constexpr tile_shape shape() {
-    tile_shape out{};
-    out.rank = 1;
-    out.has_size = Layout::size != unbounded;
-    out.extents[0] = out.has_size ? Layout::size : nominal_size;
-    out.row = length_of<typename Layout::extents> > 1 ? row_of<Layout> : 0;
-    return out;
-  }
-  template <class... Coordinates>
-  using coordinates = mp::mp_list<decltype(Layout::offset(Coordinates{}...))>;
-  template <class Choice>
-  using ordered = std::conditional_t<Choice::it.family != family::padding, Layout,
-                                     std::conditional_t<Layout::row != 0, padded<Layout, Choice::it.gap>,
-                                                        skewed<Layout, row_of<Layout>, Choice::it.gap>>>;
-};
-
-template <bool Reversed, class Dimensions, integer... Extents>
-struct dense_core;
-template <bool Reversed, int... Dimensions, integer... Extents>
-struct dense_core<Reversed, std::integer_sequence<int, Dimensions...>, Extents...> {
-  static constexpr int rank = sizeof...(Extents);
-  static constexpr tile_shape shape() {
-    tile_shape out{};
-    out.rank = rank;
-    out.reversed = Reversed;
-    ((out.extents[Dimensions] = Extents), ...);
-    out.has_size = true;
-    return out;
-  }
-  template <class... Coordinates>
-  using coordinates = mp::mp_list<Coordinates...>;
-
-  template <class Choice>
-  struct order {
-    static constexpr spacing spaced = spacing_of(shape(), Choice::it);
-    static constexpr bool by_rows = ((spaced.dimensions[Dimensions] == Dimensions) && ...);
-    static constexpr bool by_columns = ((spaced.dimensions[Dimensions] == rank - 1 - Dimensions) && ...);
-    using dense = std::conditional_t<by_rows, row_major<Extents...>, col_major<Extents...>>;
-    using type = std::conditional_t<
-        !by_rows && !by_columns, strided<dim<Extents, spaced.strides[Dimensions]>...>,
-        std::conditional_t<Choice::it.family == family::padding, padded<dense, Choice::it.gap>, dense>>;
-  };
-  template <class Choice>
-  using ordered = typename order<Choice>::type;
-};
-
-template <std::size_t Rank>
-using if_reorderable = std::enable_if_t<(Rank > 1 && Rank <= max_reordered_rank)>;
-template <long long... Extents>
-struct core_layout<row_major<Extents...>, if_reorderable<sizeof...(Extents)>>
-    : dense_core<false, std::make_integer_sequence<int, sizeof...(Extents)>, Extents...> {};
-template <long long... Extents>
-struct core_layout<col_major<Extents...>, if_reorderable<sizeof...(Extents)>>
-    : dense_core<true, std::make_integer_sequence<int, sizeof...(Extents)>, Extents...> {};
-
-template <class Traits>
-using core_of = core_layout<typename unwrapped<typename Traits::arrangement::layout>::type>;
-
 /// The bytes of storage for `Count` elements.
 template <class Traits, integer Count>
 inline constexpr integer bytes_for =
     value_of<folded<decltype(Traits::arrangement::template bytes<typename Traits::element>(number<Count>{}))>>;
 
-template <class Job, class Place = typename Job::place>
-struct sampler;
-template <class Access, class Kind, class Buffer, class... Coordinates, class... Steps>
-struct sampler<job_with<Access, Kind>, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>> {
-  using source = job_with<Access, Kind>;
-  using traits = typename Buffer::traits;
-  using how = typename source::how;
+template <class Buffer>
+using core_of = typename unwrapped<layout_of<Buffer>>::type;
 
-  template <class... Parts>
-  static constexpr sampled_job make(mp::mp_list<Parts...> /*coordinates*/) {
-    sampled_job out{compiled<source>, 0, {}, 0, 0, 1, 0, how::length > 1 && !Kind::within_element, {}};
-    ((out.coordinates[out.rank++] = lower<typename source::symbols, Parts>(out)), ...);
-    const int field = lower<typename source::symbols, decltype(traits::place(number<0>{}, Steps{}...))>(out);
+/// The search may reorder the dimensions of these layouts. It takes the offset of any other as its only coordinate.
+template <class Layout>
+inline constexpr bool is_reorderable = false;
+template <template <long long...> class Dense, long long... Extents>
+inline constexpr bool is_reorderable<Dense<Extents...>> =
+    sizeof...(Extents) > 1 &&
+    sizeof...(Extents) <= max_reordered_rank&& mp::mp_contains<
+                              mp::mp_list<row_major<Extents...>, col_major<Extents...>>, Dense<Extents...>>::value;
+
+template <class... Extents>
+constexpr void set_extents(tile_shape& shape, mp::mp_list<Extents...> /*extents*/) {
+  ((shape.extents[shape.rank++] = value_of<Extents>), ...);
+}
+
+/// What a buffer's type tells the search.
+template <class Buffer, class Core = core_of<Buffer>, class Traits = typename Buffer::traits>
+constexpr tile_shape tile_shape_of() {
+  tile_shape out{};
+  out.has_size = Core::size != unbounded;
+  if constexpr (is_reorderable<Core>) {
+    set_extents(out, typename Core::extents{});
+    out.reversed = Core::fastest == 0;
+  } else {
+    out.extents[out.rank++] = out.has_size ? Core::size : nominal_size;
+    out.row = Traits::rank > 1 ? row_of<Core> : 0;
+  }
+  using arrangement = typename Traits::arrangement;
+  out.block = !arrangement::splits       ? 1
+              : arrangement::intact != 0 ? arrangement::intact
+                                         : granule<typename Traits::element>;
+  out.block_bytes = bytes_for<Traits, 1>;
+  return out;
+}
+
+template <class Job, class Access = typename Job::access, class Place = typename Job::place>
+struct sampler;
+template <class Job, class Access, class Buffer, class... Coordinates, class... Steps>
+struct sampler<Job, Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>> {
+  using traits = typename Buffer::traits;
+  using how = typename Job::how;
+  using symbols = typename Job::symbols;
+
+  static constexpr sampled_job make() {
+    sampled_job out{compiled<Job>, 0, {}, 0, 0, 1, 0, how::length > 1 && !Job::within_element, {}};
+    if constexpr (is_reorderable<core_of<Buffer>>) {
+      ((out.coordinates[out.rank++] = lower<symbols, Coordinates>(out)), ...);
+    } else {
+      out.coordinates[out.rank++] = lower<symbols, decltype(core_of<Buffer>::offset(Coordinates{}...))>(out);
+    }
+    const int field = lower<symbols, decltype(traits::place(number<0>{}, Steps{}...))>(out);
     out.within = out.plus(out.plus(field, out.piece), out.base_address);
     out.unit = traits::arrangement::splits ? how::bytes : sizeof(typename traits::element);
     if constexpr (traits::arrangement::intact != 0) {
@@ -124,7 +103,7 @@ struct sampler<job_with<Access, Kind>, place<Buffer, mp::mp_list<Coordinates...>
           rule_for(how::target::rules, Access::site::other_end::traits::space, how::operation, how::width, 0);
     return out;
   }
-  static constexpr sampled_job task = make(typename core_of<traits>::template coordinates<Coordinates...>{});
+  static constexpr sampled_job task = make();
   static constexpr sampling plan = plan_samples(task);
 
   template <int Batch>
@@ -148,31 +127,15 @@ struct sampler<job_with<Access, Kind>, place<Buffer, mp::mp_list<Coordinates...>
              std::make_integer_sequence<int, ceil_divide(plan.size, samples_per_batch)>{});
 };
 
-template <class Access>
-using costed_jobs = mp::mp_copy_if<all_jobs<Access>, has_costs>;
-
-template <class Kind>
-using one_copy_of = typename Kind::single;
-
-/// A cure for one leaf of a record also cures all equivalent leaves.
-template <class Access>
-using jobs_to_cure =
-    jobs_with<Access, mp::mp_transform<one_copy_of, mp::mp_copy_if<distinct_kinds<Access>, has_costs>>>;
-
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class Jobs>
 struct search_of;
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class... Jobs>
 struct search_of<Buffer, Families, MostBytes, CuresOnly, Refuted, mp::mp_list<Jobs...>> {
-  using traits = typename Buffer::traits;
   static constexpr const sample_set* sets[] = {&sampler<Jobs>::template set<Refuted>...};
 
   static constexpr search_task make() {
-    search_task out{core_of<traits>::shape(), nullptr, 0, CuresOnly};
+    search_task out{tile_shape_of<Buffer>(), nullptr, 0, CuresOnly};
     out.add_sets(sets, sizeof...(Jobs));
-    out.shape.block = !traits::arrangement::splits       ? 1
-                      : traits::arrangement::intact != 0 ? traits::arrangement::intact
-                                                         : granule<typename traits::element>;
-    out.shape.block_bytes = bytes_for<traits, 1>;
     out.shape.most_bytes = MostBytes;
     out.shape.families = (sampler<Jobs>::task.full || ...) ? 0 : Families;
     return out;
@@ -191,15 +154,41 @@ struct proposal : proposal<Search, Stage + 1> {};
 template <class Search, int Stage>
 struct proposal<Search, Stage, true> {
   static constexpr layout_search_state state = searched<Search, Stage>;
-  static constexpr candidate it = state.best;
 };
 
-template <class Buffer, class Choice, class Traits = typename Buffer::traits,
-          class Ordered = typename core_of<Traits>::template ordered<Choice>>
-using buffer_for =
-    typename buffer_parts<Buffer>::template with<typename Traits::arrangement::template with_layout<std::conditional_t<
-        Choice::it.family == family::swizzle, swizzled<Ordered, Choice::it.bits, Choice::it.base, Choice::it.shift>,
-        std::conditional_t<Choice::it.family == family::skew, skewed<Ordered, Choice::it.every, Choice::it.gap>,
-                           Ordered>>>>;
+/// A dense layout in the order and with the padding of a proposal.
+template <class Proposal, class Buffer, class... Extents, int... Dimensions>
+constexpr auto reordered(mp::mp_list<Extents...> /*extents*/, std::integer_sequence<int, Dimensions...>) {
+  constexpr candidate it = Proposal::state.best;
+  constexpr spacing spaced = spacing_of(tile_shape_of<Buffer>(), it);
+  constexpr bool by_rows = ((spaced.dimensions[Dimensions] == Dimensions) && ...);
+  constexpr bool by_columns = ((spaced.dimensions[Dimensions] + Dimensions + 1 == sizeof...(Extents)) && ...);
+  using dense = std::conditional_t<by_rows, row_major<value_of<Extents>...>, col_major<value_of<Extents>...>>;
+  return std::conditional_t < by_rows || by_columns,
+         std::conditional_t<it.family == family::padding, padded<dense, it.gap>, dense>,
+         strided < dim<value_of<Extents>, spaced.strides[Dimensions]>... >> {};
+}
+
+template <class Buffer, class Proposal, class Core = core_of<Buffer>>
+constexpr auto layout_before_wrapping() {
+  constexpr candidate it = Proposal::state.best;
+  if constexpr (is_reorderable<Core>) {
+    return reordered<Proposal, Buffer>(typename Core::extents{},
+                                       std::make_integer_sequence<int, Buffer::traits::rank>{});
+  } else {
+    using with_padding = std::conditional_t<Core::row != 0, padded<Core, it.gap>, skewed<Core, it.every, it.gap>>;
+    return std::conditional_t<it.family == family::padding, with_padding, Core>{};
+  }
+}
+
+template <class Buffer, class Proposal>
+constexpr auto buffer_for() {
+  constexpr candidate it = Proposal::state.best;
+  using inner = decltype(layout_before_wrapping<Buffer, Proposal>());
+  return laid_out_as<
+      Buffer,
+      std::conditional_t<it.family == family::swizzle, swizzled<inner, it.bits, it.base, it.shift>,
+                         std::conditional_t<it.family == family::skew, skewed<inner, it.every, it.gap>, inner>>>{};
+}
 
 }  // namespace coalescing::detail

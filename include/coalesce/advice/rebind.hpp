@@ -13,30 +13,37 @@ namespace detail {
 template <class Argument>
 using is_no_layout = std::bool_constant<!is_layout<layout_in<Argument>>>;
 
+/// Users leave out `aos`.
 template <class Arrangement>
-struct as_written {
-  using type = Arrangement;
-};
-template <class Layout>
-struct as_written<aos<Layout>> {
-  using type = Layout;
-};
+using as_written = std::conditional_t<Arrangement::splits, Arrangement, typename Arrangement::layout>;
 
 template <class Buffer>
 struct buffer_parts;
 template <template <class...> class Space, class Type, class... Arguments>
 struct buffer_parts<Space<Type, Arguments...>> {
   using traits = typename Space<Type, Arguments...>::traits;
+  using layout = typename traits::arrangement::layout;
   using facts = mp::mp_copy_if<mp::mp_list<Arguments...>, is_no_layout>;
+  using unaligned = mp::mp_append<Space<Type>, mp::mp_remove_if<mp::mp_list<Arguments...>, is_alignment>>;
 
   template <class Arrangement, class Element = typename traits::element>
-  using with = mp::mp_append<
-      Space<std::conditional_t<traits::is_const, const Element, Element>, typename as_written<Arrangement>::type>,
-      facts>;
-  template <class Alignment>
-  using aligned =
-      mp::mp_append<Space<Type>, mp::mp_remove_if<mp::mp_list<Arguments...>, is_alignment>, mp::mp_list<Alignment>>;
+  using with =
+      mp::mp_append<Space<std::conditional_t<traits::is_const, const Element, Element>, as_written<Arrangement>>,
+                    facts>;
 };
+
+/// As the user wrote it, and without the arrangement of records.
+template <class Buffer>
+using layout_of = typename buffer_parts<Buffer>::layout;
+
+template <class Buffer, class Arrangement>
+using arranged_as = typename buffer_parts<Buffer>::template with<Arrangement>;
+
+template <class Buffer, class Layout>
+using laid_out_as = arranged_as<Buffer, typename Buffer::traits::arrangement::template with_layout<Layout>>;
+
+template <class Buffer, integer Bytes, integer Offset = 0>
+using aligned_as = mp::mp_push_back<typename buffer_parts<Buffer>::unaligned, aligned_to<Bytes, Offset>>;
 
 /// A user may name a buffer by deriving from it.
 template <class Traits>
@@ -49,35 +56,32 @@ struct plain_buffer<buffer_traits<Space, Arguments...>> {
 };
 
 template <class Access>
-using buffer_of = typename plain_buffer<typename Access::site::place::traits>::type;
+using traits_of = typename Access::site::place::traits;
+template <class Access>
+using buffer_of = typename plain_buffer<traits_of<Access>>::type;
 
-template <class Buffer, class Place>
-struct moved_place;
-template <class Buffer, class Old, class... Coordinates, class... Steps>
-struct moved_place<Buffer, place<Old, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>> {
-  using type = place<Buffer, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>;
-  template <op Op>
-  using mistake = first_mistake<
-      access_mistake<Op, 1, Buffer, Coordinates..., Steps...>,
-      unless<Buffer::traits::rank == sizeof...(Coordinates),
-             why::wrong_number_of_indices<why::given<sizeof...(Coordinates)>, why::needs<Buffer::traits::rank>>>>;
-};
+template <class Buffer, class Access, class Site = typename Access::site, class Place = typename Site::place>
+using rebound = typename Access::template at<
+    site<Site::operation, place<Buffer, typename Place::coordinates, typename Place::steps>, Site::matrices,
+         typename Site::other_end, typename Site::predicate>>;
 
-template <class Buffer, class Access, class Site = typename Access::site>
-using rebound =
-    typename Access::template at<site<Site::operation, typename moved_place<Buffer, typename Site::place>::type,
-                                      Site::matrices, typename Site::other_end, typename Site::predicate>>;
+template <op Op, class Buffer, class Old, class... Coordinates, class... Steps>
+first_mistake_of<
+    unless<Buffer::traits::space == Old::traits::space, why::rebind_takes_a_buffer_in_the_same_memory>,
+    access_mistake<Op, 1, Buffer, Coordinates..., Steps...>,
+    unless<Buffer::traits::rank == sizeof...(Coordinates),
+           why::wrong_number_of_indices<why::given<sizeof...(Coordinates)>, why::needs<Buffer::traits::rank>>>>
+    mistake_of_moving(place<Old, mp::mp_list<Coordinates...>, mp::mp_list<Steps...>>);
 
 template <class Buffer, class Access>
 constexpr auto find_rebind_mistake() {
   if constexpr (!is_buffer<Buffer> || !is_access<Access>) {
     return first_mistake_of<unless<is_buffer<Buffer>, why::not_a_buffer<Buffer>>, why::not_an_access<Access>>{};
   } else {
-    using place = typename Access::site::place;
-    constexpr bool only_read = has_two_ends<Access> && place::traits::space == space::global;
-    return first_mistake_of<
-        unless<Buffer::traits::space == place::traits::space, why::rebind_takes_a_buffer_in_the_same_memory>,
-        typename moved_place<Buffer, place>::template mistake<only_read ? op::load : Access::site::operation>>{};
+    using site = typename Access::site;
+    constexpr op checked =
+        has_two_ends<Access> && traits_of<Access>::space == space::global ? op::load : site::operation;
+    return decltype(mistake_of_moving<checked, Buffer>(typename site::place{})){};
   }
 }
 

@@ -27,7 +27,9 @@ struct sampled_job : job {
 
 /// Equivalence of requests. Translated requests cost the same under every stride. Requests that differ only in
 /// warp-uniform bits cost the same under every swizzle and power-of-two skew.
-enum class likeness { none, moved, same_bits };
+struct likeness {
+  static constexpr int none = 0, moved = 1, same_bits = 2;
+};
 
 struct sample {
   lane_mask active;
@@ -46,6 +48,12 @@ struct sampling {
   integer weight;  // in 4096ths
 };
 
+/// Gives every variable its first value.
+constexpr void move_to_start(interpreter& concrete, const job& task) {
+  concrete.code = &task;
+  for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
+}
+
 /// Sets the variables that reproduce a witness of this job, or of the same access under another layout.
 constexpr void move_to_witness(interpreter& concrete, const job& task, const witness& seen) {
   const auto set = [&](int at, lane_values values) {
@@ -56,7 +64,7 @@ constexpr void move_to_witness(interpreter& concrete, const job& task, const wit
     if (distance % allowed.step == 0 && contains({0, allowed.count - 1}, distance / allowed.step))
       concrete.set(index, values);
   };
-  for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
+  move_to_start(concrete, task);
   integer warps = seen.warp;
   for (int axis = 0; axis < 3; ++axis) {
     const node& digit = task.nodes[task.warp_digits[axis]];
@@ -82,8 +90,7 @@ constexpr sampling plan_samples(const job& task) {
   const variable_set used = task.nodes[task.address].variables | task.nodes[task.guard].variables |
                             task.nodes[task.other_end < 0 ? task.address : task.other_end].variables;
   interpreter concrete{};
-  concrete.code = &task;
-  for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
+  move_to_start(concrete, task);
   integer combinations = 1;
   for (int i = 0; i < task.variable_count; ++i) {
     const variable& it = task.variables[i];
@@ -133,9 +140,9 @@ constexpr void sign_sample(const sampled_job& task, sample& it) {
     bits = bits * 0xbf58476d1ce4e5b9 + static_cast<unsigned long long>(origin & varying);
   }
   if (task.other_end >= 0 || task.block != 1) return;
-  it.signature[static_cast<int>(likeness::moved)] = moved;
+  it.signature[likeness::moved] = moved;
   if (varying == 0 && (phase == 0 || (period == 4 && it.within[first] % 4 == 0 && is_power_of_two(task.unit))))
-    it.signature[static_cast<int>(likeness::same_bits)] = moved * 0x94d049bb133111eb + bits;
+    it.signature[likeness::same_bits] = moved * 0x94d049bb133111eb + bits;
 }
 
 /// The request at the interpreter's variables; it has no lanes if there is none.
@@ -161,19 +168,18 @@ constexpr sample_batch take_samples(const sampled_job& task, const sampling& pla
   for (int k = 0, number = batch * samples_per_batch; k < samples_per_batch && number < plan.size; ++k, ++number) {
     integer digits = number;
     for (int i = 0; i < task.variable_count; ++i) {
-      const progression& values = task.variables[i].values;
+      const variable& it = task.variables[i];
       integer step = digits % plan.counts[i];
       digits /= plan.counts[i];
       if (!plan.complete) {  // small values most often pass a guard; large ones are best as its bound
         integer random = scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(32 * number + i + 1));
-        const int reach = task.variables[i].role == role::unknown ? 20 : 4 + static_cast<int>(random % 8);
+        const int reach = it.role == role::unknown ? 20 : 4 + static_cast<int>(random % 8);
         step = (random >> 8) % least(plan.counts[i], integer{1} << reach);
       }
-      if (task.variables[i].role == role::data) {
-        concrete.set(
-            i, data_pattern(task.variables[i], static_cast<int>((number + step) % data_patterns), task.warp_size));
+      if (it.role == role::data) {
+        concrete.set(i, data_pattern(it, static_cast<int>((number + step) % data_patterns), task.warp_size));
       } else {
-        concrete.set(i, values.first + step * values.step);
+        concrete.set(i, it.values.first + step * it.values.step);
       }
     }
     take_sample(task, concrete, out.samples[k]);
@@ -185,7 +191,6 @@ constexpr sample sample_at(const sampled_job& task, const witness& seen) {
   sample out{};
   if (!seen.found) return out;
   interpreter concrete{};
-  concrete.code = &task;
   move_to_witness(concrete, task, seen);
   take_sample(task, concrete, out);
   return out;

@@ -17,59 +17,67 @@ struct advice_cost {
 
 namespace detail {
 
+inline constexpr advice_cost no_cost{0, 0, true, 0, 0};
+
+constexpr advice_cost sum_of(const advice_cost& a, const advice_cost& b) {
+  const integer transactions = saturate(a.transactions + b.transactions);
+  return {transactions, transactions - least(transactions, a.excess() + b.excess()), a.totals_exact && b.totals_exact,
+          larger(a.degree, b.degree), larger(a.most_excess, b.most_excess)};
+}
+
 /// The number of doubts given to an access that cannot be analysed on a buffer.
 inline constexpr int senseless = 1000;
 
 /// What the analysis says of all accesses on one buffer.
 struct score {
-  int doubts;  // properties other than cost that are not proved
-  detail::rating rating;
-  advice_cost cost;
-  bool refuted;
+  detail::rating rating{};
+  int doubts = 0;  // properties other than cost that are not proved
+  advice_cost cost = no_cost;
+  bool refuted = false;
+  bool leaves_bounds = false;
 
   constexpr void add(const findings& found) {
-    doubts += (found.is_aligned() ? 0 : 1) + (found.is_in_bounds() ? 0 : 1);
-    const totals& total = found.total;
+    doubts += !found.is_aligned() + !found.is_in_bounds();
     const cost_bound bound = found.safe_bound();
-    const bool endless = !is_finite(total.transactions);
-    const integer excess = total.transactions - total.ideal;
-    rating.excess = saturate(rating.excess + (endless ? integer{bound.excess} << 40 : excess));
-    const integer transactions = saturate(cost.transactions + total.transactions);
-    cost = {transactions, transactions - least(transactions, cost.excess() + excess),
-            cost.totals_exact && !endless && !found.totals_open, larger(cost.degree, bound.degree),
-            larger(cost.most_excess, bound.excess)};
+    const bool endless = !is_finite(found.total.transactions);
+    const advice_cost more{found.total.transactions, found.total.ideal, !endless && !found.totals_open, bound.degree,
+                           bound.excess};
+    rating.excess = saturate(rating.excess + (endless ? integer{bound.excess} << 40 : more.excess()));
+    cost = sum_of(cost, more);
     refuted = refuted || found.most_excess.found;
+    leaves_bounds = leaves_bounds || (found.outside.found && !found.is_torn());
   }
+
+  template <class Access>
+  constexpr void add() {
+    if constexpr (is_fine<mistake_after_analysis<Access>>) {
+      add(findings_of<Access>);
+      if constexpr (has_two_ends<Access>) add(findings_of<other_end_of<Access>>);
+    } else {
+      doubts += senseless;
+    }
+  }
+
   constexpr bool is_cure() const { return doubts == 0 && cost.most_excess == 0; }
   constexpr bool operator<(const score& other) const {
     return doubts != other.doubts ? doubts < other.doubts : rating < other.rating;
   }
 };
 
-template <class Access>
-constexpr void add_score(score& all) {
-  if constexpr (!is_fine<mistake_after_analysis<Access>>) {
-    all.doubts += senseless;
-  } else {
-    all.add(findings_of<Access>);
-    if constexpr (has_two_ends<Access>) all.add(findings_of<other_end_of<Access>>);
-  }
-}
-
 template <class Buffer, class... Accesses>
 constexpr score find_score(mp::mp_list<Accesses...> /*accesses*/) {
   using traits = typename Buffer::traits;
-  using layout = unwrapped<typename traits::arrangement::layout>;
-  constexpr integer size = traits::layout::size;
-  score all{0, {0, 0, layout::arithmetic + (traits::arrangement::intact != 0 ? 3 : 0)}, {0, 0, true, 0, 0}, false};
-  all.rating.bytes = bytes_for < traits, size != unbounded ? size : layout::size > ;
-  (add_score<rebound<Buffer, Accesses>>(all), ...);
+  using layout = unwrapped<layout_of<Buffer>>;
+  constexpr integer size = traits::layout::size != unbounded ? traits::layout::size : layout::size;
+  score all{{0, bytes_for<traits, size>, layout::arithmetic + (traits::arrangement::intact != 0 ? 3 : 0)}};
+  (all.add<rebound<Buffer, Accesses>>(), ...);
   return all;
 }
 
 template <class Buffer, class Accesses>
 inline constexpr score score_of = find_score<Buffer>(Accesses{});
 
+/// `Complete` is false if a search stopped at its limit of work.
 template <class Buffer, bool Complete = true>
 struct choice {
   using buffer = Buffer;
@@ -77,11 +85,10 @@ struct choice {
 };
 
 /// The first wins a tie.
-template <class Accesses, class First, class Second>
-using better_choice = choice<
-    std::conditional_t<(score_of<typename Second::buffer, Accesses> < score_of<typename First::buffer, Accesses>),
-                       typename Second::buffer, typename First::buffer>,
-    First::complete && Second::complete>;
+template <class Accesses, class First, class Second, class Old = typename First::buffer,
+          class New = typename Second::buffer>
+using better_choice = choice<std::conditional_t<(score_of<New, Accesses> < score_of<Old, Accesses>), New, Old>,
+                             First::complete && Second::complete>;
 
 }  // namespace detail
 }  // namespace coalescing

@@ -33,13 +33,14 @@ struct search_task {
   constexpr void add_sets(const sample_set* const* all, int count) {
     sets = all;
     set_count = count;
-    shape.granule = shape.word = shape.cycle = 1;
+    shape.granule = shape.cycle = 1;
+    shape.word = 4;
     for (int i = 0; i < count; ++i) {
       const sampled_job& task = *all[i]->task;
       const integer unit = task.unit & -task.unit;
       shape.has_vectors = shape.has_vectors || task.has_vectors;
       shape.granule = most(shape.granule, task.rule.width / unit);
-      shape.word = i == 0 ? most(1, 4 / unit) : least(shape.word, most(1, 4 / unit));
+      shape.word = least(shape.word, most(1, 4 / unit));
       shape.cycle = most(shape.cycle, task.rule.far_period / unit);
       for (int d = 0; d < shape.rank; ++d) shape.varying[d] |= all[i]->varying[d];
     }
@@ -63,66 +64,55 @@ struct layout_search_state {
   int spoiler_set = -1;                  // -1 if none; with sanitizers, g++ cannot compare the pointer at compile time
 };
 
-/// One candidate, tried on one sample at a time.
-struct trial {
-  const spacing& spaced;
-  integer every, gap, mask;
-  int shift;
-  integer& work;
-
-  constexpr int excess(const sampled_job& task, const sample& it) const {
-    const rule& under = task.rule;
-    const integer* const stride = spaced.strides;
-    request asked{};
-    asked.active = it.active;
-    for (lane_mask rest = it.active; rest != 0; rest &= rest - 1) {
-      const int lane = COALESCE_DETAIL_CTZ(rest);
-      integer at = it.at[0][lane] * stride[0] + it.at[1][lane] * stride[1];
-      if (task.rank > 2) at += it.at[2][lane] * stride[2] + it.at[3][lane] * stride[3];
-      at = (at ^ (at >> shift & mask)) + at / every * gap;
-      asked.address[lane] = at * task.unit + at / task.block * task.jump + it.within[lane];
-    }
-    work += 4;
-    if (task.other_end < 0) {
-      const cost found = cost_under(under, asked, false);
-      if (under.scheme == scheme::retried_swaps) work += integer{4} * found.degree;  // each round is costed as a load
-      return found.excess();
-    }
-    work += 24;
-    request other_end{};
-    for (int lane = 0; lane < task.warp_size; ++lane) {
-      other_end.address[lane] = asked.source[lane] = it.source[lane];
-      other_end.source[lane] = asked.address[lane];
-    }
-    other_end.active = it.active;
-    return cost_under(under, asked).excess() + cost_under(task.far_rule, other_end).excess();
+/// The excess of one sample under a candidate.
+constexpr int excess_under(const candidate& tried, const integer* stride, const sampled_job& task, const sample& it,
+                           integer& work) {
+  const integer mask = ((integer{1} << tried.bits) - 1) << tried.base;
+  const integer every = tried.every == 0 ? infinity : tried.every;
+  request asked{};
+  asked.active = it.active;
+  for (lane_mask rest = it.active; rest != 0; rest &= rest - 1) {
+    const int lane = COALESCE_DETAIL_CTZ(rest);
+    integer at = it.at[0][lane] * stride[0] + it.at[1][lane] * stride[1];
+    if (task.rank > 2) at += it.at[2][lane] * stride[2] + it.at[3][lane] * stride[3];
+    at = (at ^ (at >> tried.shift & mask)) + at / every * tried.gap;
+    asked.address[lane] = at * task.unit + at / task.block * task.jump + it.within[lane];
   }
-};
+  work += 4;
+  if (task.other_end < 0) {
+    const cost found = cost_under(task.rule, asked, false);
+    if (task.rule.scheme == scheme::retried_swaps) work += integer{4} * found.degree;  // each round is costed as a load
+    return found.excess();
+  }
+  work += 24;
+  request other_end = asked;
+  for (int lane = 0; lane < task.warp_size; ++lane) {
+    other_end.address[lane] = asked.source[lane] = it.source[lane];
+    other_end.source[lane] = asked.address[lane];
+  }
+  return cost_under(task.rule, asked).excess() + cost_under(task.far_rule, other_end).excess();
+}
 
 /// Returns false if it paused because the fuel ran out.
 constexpr bool try_candidate(const search_task& task, layout_search_state& state, integer until) {
   const candidate& it = state.current;
   const spacing spaced = it.family == family::padding ? spacing_of(task.shape, it) : state.unpadded;
   const rating own{state.best_rating.excess, storage_bytes(task.shape, it, spaced), arithmetic_of(it)};
-  const integer wins_a_tie = own < state.best_rating ? 1 : 0;
-  const integer too_much = least(state.best_rating.excess + wins_a_tie, state.weighing ? infinity : 1);
+  const bool wins_a_tie = own < state.best_rating;
+  const integer too_much = least(own.excess + (wins_a_tie ? 1 : 0), state.weighing ? infinity : 1);
   if (too_much == 0 || own.bytes > task.shape.most_bytes) return true;
 
-  const trial tried{spaced,   most(it.every, 1), it.every == 0 ? 0 : it.gap, ((integer{1} << it.bits) - 1) << it.base,
-                    it.shift, state.work};
   if (!state.under_way && too_much == 1 && state.spoiler_set >= 0 &&
-      tried.excess(*task.sets[state.spoiler_set]->task, *state.last_spoiler) != 0)
+      excess_under(it, spaced.strides, *task.sets[state.spoiler_set]->task, *state.last_spoiler, state.work) != 0)
     return true;
   const bool binary = spaced.binary && it.family != family::padding && (it.every & (it.every - 1)) == 0;
-  const int alike = static_cast<int>(arithmetic_of(it) == 0 ? likeness::moved
-                                     : binary               ? likeness::same_bits
-                                                            : likeness::none);
+  const int alike = own.arithmetic == 0 ? likeness::moved : binary ? likeness::same_bits : likeness::none;
   for (state.under_way = true; state.set < task.set_count; ++state.set, state.position = 0) {
     const sample_set& set = *task.sets[state.set];
     for (; state.position < set.sizes[alike]; ++state.position) {
       if (state.work >= until) return false;
       const sample_set::entry& next = set.entries[alike][state.position];
-      state.excess += next.weight * tried.excess(*set.task, *next.it);
+      state.excess += next.weight * excess_under(it, spaced.strides, *set.task, *next.it, state.work);
       if (state.excess < too_much) continue;
       state.last_spoiler = next.it;
       state.spoiler_set = state.set;

@@ -27,91 +27,66 @@ constexpr bool is_accepted() {
   return gravest_step(typename sequence::steps{}).gravity == gravity::none;
 }
 
-/// A `rewrite` that adds the limits on sizes which satisfy the demands, for an access that is within its budgets.
-template <class Access, class... Budgets>
-constexpr auto find_limits_fix() {
-  if constexpr (is_fine<unstated_of<Access, Budgets...>> && !std::is_void_v<unmet_of<Access, Budgets...>>) {
-    using limits = curing_limits<Access, Budgets...>;
-    return rewrite<typename shown_limits<Access, limits>::type, within_limits<Access, limits>>{};
-  } else {
-    return rewrite<void, Access>{};
-  }
-}
-
-/// A sequence with the fix of one of its steps. With `InContext` false, it is a lone access.
-template <class Sequence, std::size_t Step, bool InContext, class... Budgets>
-struct step_fix {
-  template <class Access, class... Own>
-  static constexpr auto find(step_item<Access, Own...> /*step*/) {
-    if constexpr (!is_fine<check_mistake<Access, Own...>> || !may_be_rewritten<Access> ||
-                  !may_be_rewritten<far_end_of<Access>>) {
-      return mp::mp_list<Access, rewrite<void, Access>>{};
-    } else if constexpr (passes<Access, Own...>()) {
-      return mp::mp_list<Access, decltype(find_limits_fix<Access, Own...>())>{};
-    } else {
-      using end = typename verdict_of<Access, Own...>::access;
-      if constexpr (InContext) {
-        return mp::mp_list<end, fix_for<end, as_step_of<with_budgets<Sequence, Budgets...>, Step>, Own...>>{};
-      } else {
-        return mp::mp_list<end, fix_for<end, Own...>>{};
-      }
-    }
-  }
-  using found = decltype(find(mp::mp_at_c<typename with_budgets<Sequence, Budgets...>::steps, Step>{}));
-  using end = mp::mp_first<found>;
-  using fix = mp::mp_at_c<found, 1>;
-  using whole = carried<Sequence, Step, end, fix>;
-
-  using change = std::conditional_t<std::is_void_v<whole>, void, typename fix::tag>;
-  using buffer = buffer_of<typename fix::access>;
-  using sequence = std::conditional_t<std::is_void_v<whole>, Sequence, whole>;
-  static constexpr int step = Step;
-  static constexpr bool changes_format =
-      end::site::place::traits::space == space::global && moves_elements(kind_of<change>);
-};
-
-/// A sequence with the barrier that its race lacks, if one fits there.
-template <class Sequence, bool Lenient>
-struct race_fix {
-  static constexpr race it = race_in<Sequence, Lenient>;
-  static constexpr int step = it.second.step;
-  static constexpr std::size_t position = position_of_step(Sequence{}, step);
-  using guarded = mp::mp_append<mp::mp_take_c<Sequence, position>, sequence_of<barrier_item<it.cure>>,
-                                mp::mp_drop_c<Sequence, position>>;
-  static constexpr bool fits = it.cure != barrier::none && is_fine<sequence_mistake<guarded>>;
-
-  using change =
-      std::conditional_t<!fits, void,
-                         std::conditional_t<it.cure == barrier::warp, why::put_sync_warp_before<why::step<step>>,
-                                            why::put_sync_threads_before<why::step<step>>>>;
-  using buffer = buffer_of<mp::mp_at_c<accesses_of<Sequence>, step>>;
-  using sequence = std::conditional_t<fits, guarded, Sequence>;
-  static constexpr bool changes_format = false;
-};
-
-template <class Subject, class... Budgets>
-constexpr auto find_subject_fix() {
-  using sequence = sequence_from<Subject>;
-  if constexpr (!is_sequence<Subject>) {
-    return step_fix<sequence, 0, false, Budgets...>{};
-  } else if constexpr (constexpr failing_step worst =
-                           gravest_step(typename with_budgets<sequence, Budgets...>::steps{});
-                       worst.gravity < gravity::fault &&
-                       race_in<sequence, asks_leniently<Budgets...>>.verdict == verdict::refuted) {
-    return race_fix<sequence, asks_leniently<Budgets...>>{};
-  } else {
-    return step_fix<sequence, worst.number, true, Budgets...>{};
-  }
-}
-
 template <class Subject, class... Budgets>
 struct subject_fix {
-  using it = decltype(find_subject_fix<Subject, Budgets...>());
-  using fixed =
-      std::conditional_t<is_sequence<Subject>, typename it::sequence, mp::mp_first<accesses_of<typename it::sequence>>>;
-  static constexpr bool found = !std::is_void_v<typename it::change>;
-  static constexpr proposed_fix<typename it::change, typename it::buffer, fixed> value{
-      found, found&& is_accepted<fixed, Budgets...>(), it::changes_format, it::step, {}};
+  using sequence = sequence_from<Subject>;
+  using budgeted = with_budgets<sequence, Budgets...>;
+  static constexpr failing_step worst = gravest_step(typename budgeted::steps{});
+  static constexpr bool is_lenient = asks_leniently<Budgets...>;
+
+  /// `Changed` is the whole sequence with the change, or `void` if there is none. `End` holds the step's new buffer.
+  template <class Change, class End, class Changed>
+  static constexpr auto propose(int step) {
+    using change = unless<std::is_void_v<Changed>, Change>;
+    using whole = std::conditional_t<std::is_void_v<change>, sequence, Changed>;
+    using fixed = std::conditional_t<is_sequence<Subject>, whole, mp::mp_first<accesses_of<whole>>>;
+    constexpr bool found = !std::is_void_v<change>;
+    constexpr bool changes_format = traits_of<End>::space == space::global && moves_elements(kind_of<change>);
+    return proposed_fix<change, buffer_of<End>, fixed>{
+        found, found && is_accepted<fixed, Budgets...>(), changes_format, step, {}};
+  }
+
+  template <class End, class Tag, class Fixed>
+  static constexpr auto propose_for_step(rewrite<Tag, Fixed> fix) {
+    return propose<Tag, Fixed, carried<sequence, worst.number, End, decltype(fix)>>(worst.number);
+  }
+
+  /// A step that is within its budgets may still need limits on its sizes.
+  template <class Access, class... Own>
+  static constexpr auto fix_step(step_item<Access, Own...> /*step*/) {
+    if constexpr (gravity_of_check<Access, Own...>() == gravity::none || !is_fine<check_mistake<Access, Own...>>) {
+      return propose<void, Access, void>(worst.number);
+    } else if constexpr (!passes<Access, Own...>()) {
+      using end = typename verdict_of<Access, Own...>::access;
+      using context = std::conditional_t<is_sequence<Subject>, among<budgeted, worst.number>, strictness<0, void>>;
+      return propose_for_step<end>(fix_for<end, context, Own...>{});
+    } else if constexpr (is_fine<unstated_of<Access, Own...>>) {
+      return propose_for_step<Access>(find_size_limits<Access, Own...>());
+    } else {
+      return propose<void, Access, void>(worst.number);
+    }
+  }
+
+  /// Adds the barrier that a race lacks, if one fits there.
+  static constexpr auto fix_race() {
+    constexpr race it = race_in<sequence, is_lenient>;
+    using guarded = mp::mp_insert_c<sequence, position_of_step(sequence{}, it.second.step), barrier_item<it.cure>>;
+    return propose<typename decltype(describe_cure<sequence, is_lenient>())::type,
+                   mp::mp_at_c<accesses_of<sequence>, it.second.step>,
+                   unless<it.cure == barrier::none || !is_fine<sequence_mistake<guarded>>, guarded>>(it.second.step);
+  }
+
+  static constexpr auto find() {
+    using step = mp::mp_at_c<typename budgeted::steps, worst.number>;
+    if constexpr (!is_sequence<Subject> || worst.gravity == gravity::fault) {
+      return fix_step(step{});
+    } else if constexpr (race_in<sequence, is_lenient>.verdict == verdict::refuted) {
+      return fix_race();
+    } else {
+      return fix_step(step{});
+    }
+  }
+  static constexpr auto value = find();
 };
 
 template <class Subject, class... Budgets>

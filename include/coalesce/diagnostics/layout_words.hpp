@@ -1,4 +1,4 @@
-// A change of layout in words, for compile errors, explanations and audits alike.
+// A change of layout in words, for explanations and audits alike.
 #pragma once
 
 #include <coalesce/diagnostics/fixed_string.hpp>

@@ -1,7 +1,6 @@
 // The type that the one error of a failed `check` shows.
 #pragma once
 
-#include <coalesce/advice/fix.hpp>
 #include <coalesce/advice/remedy.hpp>
 #include <coalesce/diagnostics/demand_refusal.hpp>
 
@@ -19,138 +18,90 @@ using transactions_tag =
     std::conditional_t<Verdict::memory == space::shared, why::wavefronts<Count>,
                        std::conditional_t<Verdict::memory == space::global, why::sectors<Count>, why::reads<Count>>>;
 
-/// The figures of a request that costs too much, without its place.
-template <class Verdict>
-struct excess_figures {
-  static constexpr cost it = Verdict::seen;
-  using count = transactions_tag<Verdict, it.transactions>;
-  using ways = why::ways<it.degree>;
-  using lanes = why::lanes<it.lanes[0], it.lanes[1]>;
-  using width = why::width<Verdict::seen.width>;
-  using in_shared = std::conditional_t<
-      it.cause == cause::split_copy, why::copy_is_split<count, why::ideal<it.ideal>, width>,
-      std::conditional_t<it.cause == cause::same_address, why::atomics_collide<ways, lanes, why::bank<it.bank>, width>,
-                         why::bank_conflict<ways, lanes, why::bank<it.bank>, width>>>;
-  using type =
-      std::conditional_t<Verdict::memory == space::shared, in_shared,
-                         std::conditional_t<Verdict::memory == space::global,
-                                            why::uncoalesced<count, why::ideal<it.ideal>, cause_tag<it.cause>, width>,
-                                            why::constant_reads_serialize<count, why::ideal<it.ideal>, lanes>>>;
-};
-
-template <class Access, class... Budgets>
-constexpr auto find_fix_tag() {
-  if constexpr (may_be_rewritten<Access>) {
-    return first_mistake_of<typename fix_for<Access, Budgets...>::tag>{};
-  } else {
-    return first_mistake_of<>{};
-  }
-}
-
-/// `void` if there is none.
-template <class Access, class... Budgets>
-using fix_tag = typename decltype(find_fix_tag<Access, Budgets...>())::type;
-
-/// The figures, then the fix if there is one, then the place.
-template <class Figures, class Fix, class At>
-using with_fix = followed_by_any<Figures, Fix, At>;
-
 template <class Question>
 inline constexpr duty duty_in = duty::costs;
 template <duty Duty, integer Limit>
 inline constexpr duty duty_in<asks_footprint<Duty, Limit>> = Duty;
 
 /// A count of lines or of partly used sectors, which the engine keeps as transactions and as excess.
-template <class Question, integer Transactions, integer Excess>
-using footprint_tag =
-    std::conditional_t<duty_in<Question> == duty::lines, why::lines<Transactions>, why::partial_sectors<Excess>>;
+template <duty Duty, integer Transactions, integer Excess>
+using footprint_tag = std::conditional_t<Duty == duty::lines, why::lines<Transactions>, why::partial_sectors<Excess>>;
 
-template <class Verdict, class... Budgets>
+/// What was not proved.
+template <class Verdict>
 constexpr auto describe_doubt() {
-  using question = typename Verdict::question;
-  constexpr failure kind = Verdict::result;
+  constexpr duty counted = duty_in<typename Verdict::question>;
   constexpr cost_bound bound = Verdict::found.safe_bound();
   using count = transactions_tag<Verdict, bound.transactions>;
-  using figures = mp::mp_cond<mp::mp_bool<duty_in<question> != duty::costs>,
-                              why::up_to<footprint_tag<question, bound.transactions, bound.excess>>,
-                              mp::mp_bool<Verdict::memory == space::shared>, why::up_to<why::ways<bound.degree>, count>,
-                              mp::mp_true, why::up_to<count, why::excess<bound.excess>>>;
-  using what = mp::mp_cond<mp::mp_bool<kind == failure::unproved_arithmetic>, why::arithmetic_is_defined,
-                           mp::mp_bool<kind == failure::unproved_bounds>, why::in_bounds,
-                           mp::mp_bool<kind == failure::unproved_alignment>, why::aligned, mp::mp_true, figures>;
-  if constexpr (may_be_rewritten<typename Verdict::access>) {
-    return with_fix<why::not_proved<what>, remedy_for<Verdict, Budgets...>, void>{};
-  } else {
-    return first_mistake_of<why::not_proved<what>>{};
-  }
+  return first_mistake_of<
+      unless<Verdict::result != failure::unproved_arithmetic, why::arithmetic_is_defined>,
+      unless<Verdict::result != failure::unproved_bounds, why::in_bounds>,
+      unless<Verdict::result != failure::unproved_alignment, why::aligned>,
+      unless<counted == duty::costs, why::up_to<footprint_tag<counted, bound.transactions, bound.excess>>>,
+      unless<Verdict::memory != space::shared, why::up_to<why::ways<bound.degree>, count>>,
+      why::up_to<count, why::excess<bound.excess>>>{};
 }
 
-template <class Verdict, class... Budgets>
+/// The figures of a request that faults: the first that apply.
+template <class Verdict>
 constexpr auto describe_fault() {
-  using access = typename Verdict::access;
-  using at = typename whereabouts<access, Verdict>::with_lane;
-  using width = why::width<Verdict::seen.width>;
   constexpr overrun_seen it = Verdict::found.overrun;
+  using width = why::width<Verdict::seen.width>;
   using index = why::index<it.index>;
   using extent = std::conditional_t<(it.index < 0), why::is_negative, why::extent<it.extent>>;
-  if constexpr (Verdict::result == failure::base) {
-    return with_fix<why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>, fix_tag<access, Budgets...>,
-                    void>{};
-  } else if constexpr (Verdict::result == failure::misaligned) {
-    return with_fix<why::misaligned<why::byte_offset<Verdict::seen.address>, width>, fix_tag<access, Budgets...>, at>{};
-  } else if constexpr (it.kind == overrun::torn) {
-    return first_mistake_of<why::vector_torn_by_the_layout<index, width, at>>{};
-  } else {
-    using figures =
-        std::conditional_t<it.kind == overrun::row_end, why::vector_crosses_the_end_of_a_row<index, extent, width>,
-                           why::out_of_bounds<index, extent, why::dimension<it.dimension>>>;
-    return with_fix<figures, fix_tag<access, Budgets...>, at>{};
-  }
+  return first_mistake_of<
+      unless<Verdict::result != failure::base, why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>>,
+      unless<Verdict::result != failure::misaligned, why::misaligned<why::byte_offset<Verdict::seen.address>, width>>,
+      unless<it.kind != overrun::torn, why::vector_torn_by_the_layout<index, width>>,
+      unless<it.kind != overrun::row_end, why::vector_crosses_the_end_of_a_row<index, extent, width>>,
+      why::out_of_bounds<index, extent, why::dimension<it.dimension>>>{};
 }
 
-template <class Verdict, class... Budgets>
+/// The figures of a request that costs too much: the first that apply.
+template <class Verdict>
 constexpr auto describe_cost() {
-  using question = typename Verdict::question;
-  using at = typename whereabouts<typename Verdict::access, Verdict>::type;
-  using fix = fix_tag<typename Verdict::access, Budgets...>;
-  using width = why::width<Verdict::seen.width>;
+  constexpr duty counted = duty_in<typename Verdict::question>;
   constexpr cost it = Verdict::seen;
-  constexpr cost_limits allowed = question::value.allowed;
-  if constexpr (duty_in<question> != duty::costs) {
-    return with_fix<why::too_many_transactions<footprint_tag<question, it.lines, it.partial_sectors>,
-                                               why::limit<least(allowed.transactions, allowed.excess)>, width>,
-                    fix, at>{};
-  } else if constexpr (Verdict::result == failure::transactions) {
-    return with_fix<
-        why::too_many_transactions<transactions_tag<Verdict, it.transactions>, why::limit<allowed.transactions>, width>,
-        fix, at>{};
-  } else if constexpr (Verdict::result == failure::efficiency) {
-    return with_fix<
-        why::efficiency_too_low<why::percent<100 * it.bytes_used / it.bytes_moved>, why::limit<allowed.percent>, width>,
-        fix, at>{};
-  } else {
-    return with_fix<typename excess_figures<Verdict>::type, fix, at>{};
-  }
+  constexpr cost_limits allowed = Verdict::question::value.allowed;
+  using count = transactions_tag<Verdict, it.transactions>;
+  using ideal = why::ideal<it.ideal>;
+  using ways = why::ways<it.degree>;
+  using lanes = why::lanes<it.lanes[0], it.lanes[1]>;
+  using width = why::width<Verdict::seen.width>;
+  return first_mistake_of<
+      unless<counted == duty::costs,
+             why::too_many_transactions<footprint_tag<counted, it.lines, it.partial_sectors>,
+                                        why::limit<least(allowed.transactions, allowed.excess)>, width>>,
+      unless<Verdict::result != failure::transactions,
+             why::too_many_transactions<count, why::limit<allowed.transactions>, width>>,
+      unless<Verdict::result != failure::efficiency,
+             why::efficiency_too_low<why::percent<100 * it.bytes_used / most(it.bytes_moved, 1)>,
+                                     why::limit<allowed.percent>, width>>,
+      unless<Verdict::memory != space::global, why::uncoalesced<count, ideal, cause_tag<it.cause>, width>>,
+      unless<Verdict::memory != space::constant, why::constant_reads_serialize<count, ideal, lanes>>,
+      unless<it.cause != cause::split_copy, why::copy_is_split<count, ideal, width>>,
+      unless<it.cause != cause::same_address, why::atomics_collide<ways, lanes, why::bank<it.bank>, width>>,
+      why::bank_conflict<ways, lanes, why::bank<it.bank>, width>>{};
 }
 
-/// The reason for a failed `verdict_on` of a valid description.
+/// The reason for a failed `verdict_on` of a valid description: the figures, then any fix, then the place.
 template <class Verdict, class... Budgets>
 constexpr auto describe_failure() {
+  using access = typename Verdict::access;
+  using where = whereabouts<access, Verdict>;
   if constexpr (Verdict::result == failure::none) {
     return first_mistake_of<>{};
-  } else if constexpr (Verdict::result <= failure::misaligned) {
-    return describe_fault<Verdict, Budgets...>();
-  } else if constexpr (is_refutation(Verdict::result)) {
-    return describe_cost<Verdict, Budgets...>();
+  } else if constexpr (!is_refutation(Verdict::result)) {
+    return followed_by<why::not_proved<>, typename decltype(describe_doubt<Verdict>())::type,
+                       typename decltype(find_remedy<Verdict, Budgets...>())::type>{};
+  } else if constexpr (Verdict::result > failure::misaligned) {
+    return followed_by<typename decltype(describe_cost<Verdict>())::type, typename fix_for<access, Budgets...>::tag,
+                       typename where::type>{};
   } else {
-    return describe_doubt<Verdict, Budgets...>();
+    return followed_by<typename decltype(describe_fault<Verdict>())::type, typename fix_for<access, Budgets...>::tag,
+                       unless<Verdict::result == failure::base, typename where::with_lane>>{};
   }
 }
-
-/// The question that `explain` asks: all figures, with no excess allowed, so that its sentence matches its picture.
-struct asks_explanation : about_every_job {
-  static constexpr question value{true, true, true, {infinity, 0}, {}};
-};
 
 template <class Access, class... Budgets>
 constexpr auto find_refusal() {

@@ -7,37 +7,26 @@
 namespace coalescing::detail {
 
 /// A step that has its own budgets inherits only the demands from the sequence's budgets.
-template <class Step, class... Budgets>
+template <class Item, class Budgets>
 struct budgeted_step {
-  using type = Step;
+  using type = Item;
 };
-template <class Access, class First, class... Own, class... Budgets>
-struct budgeted_step<step_item<Access, First, Own...>, Budgets...> {
-  using type = mp::mp_append<step_item<Access>, budgets_after<mp::mp_list<Budgets...>, mp::mp_list<First, Own...>>>;
-};
-template <class Access, class... Budgets>
-struct budgeted_step<step_item<Access>, Budgets...> {
-  using type = step_item<Access, Budgets...>;
+template <class Access, class... Own, class Budgets>
+struct budgeted_step<step_item<Access, Own...>, Budgets> {
+  using type =
+      mp::mp_append<step_item<Access>,
+                    std::conditional_t<sizeof...(Own) == 0, Budgets, budgets_after<Budgets, mp::mp_list<Own...>>>>;
 };
 
-template <class... Budgets>
-struct budgeting {
-  template <class Item>
-  using fn = typename budgeted_step<Item, Budgets...>::type;
-};
+template <class... Budgets, class... Items>
+sequence_of<typename budgeted_step<Items, mp::mp_list<Budgets...>>::type...> give_budgets(sequence_of<Items...>);
 template <class Sequence, class... Budgets>
-using with_budgets = mp::mp_transform_q<budgeting<Budgets...>, Sequence>;
-
-template <class Access>
-using is_rewritable = mp::mp_bool<may_be_rewritten<Access>>;
-template <class Sequence, std::size_t Step>
-using as_step_of =
-    among<std::conditional_t<mp::mp_all_of<ends_in<Sequence>, is_rewritable>::value, Sequence, void>, Step>;
+using with_budgets = decltype(give_budgets<Budgets...>(Sequence{}));
 
 template <class Sequence, std::size_t Number, class Access, class... Budgets>
 constexpr auto describe_step(step_item<Access, Budgets...> /*step*/) {
   return first_mistake_of<
-      mistake_in_step<Number, typename refusal<Access, as_step_of<Sequence, Number>, Budgets...>::type>>{};
+      mistake_in_step<Number, typename refusal<Access, among<Sequence, Number>, Budgets...>::type>>{};
 }
 
 /// `why::by<...>` for a thread of a fault, given as a type with a `racer` called `it`.
@@ -45,14 +34,12 @@ template <class Sequence, class Thread, bool ShowsBlock>
 struct thread_figures {
   static constexpr racer it = Thread::it;
   template <class Symbol>
-  using value = std::conditional_t<
-      is_hidden<Symbol>, mp::mp_list<>,
-      mp::mp_list<why::value<symbol_traits<Symbol>::name, it.value_of(symbol_traits<Symbol>::name)>>>;
-  using values = mp::mp_transform<value, named_symbols<mp::mp_at_c<accesses_of<Sequence>, it.step>>>;
-  using block =
-      std::conditional_t<ShowsBlock, mp::mp_list<why::block<it.block.x, it.block.y, it.block.z>>, mp::mp_list<>>;
-  using type = mp::mp_apply<mp::mp_append,
-                            mp::mp_push_front<values, why::by<why::step<it.step>, why::thread<it.thread>>, block>>;
+  using value =
+      unless<is_hidden<Symbol>, why::value<symbol_traits<Symbol>::name, it.value_of(symbol_traits<Symbol>::name)>>;
+  using type =
+      typename followed_by<why::by<why::step<it.step>, why::thread<it.thread>>,
+                           unless<!ShowsBlock, why::block<it.block.x, it.block.y, it.block.z>>,
+                           mp::mp_transform<value, named_symbols<mp::mp_at_c<accesses_of<Sequence>, it.step>>>>::type;
 };
 
 template <class Sequence, bool Lenient, bool IsFirst>
@@ -67,29 +54,24 @@ struct reading_thread {
 template <class Sequence>
 inline constexpr bool has_a_grid = mp::mp_first<accesses_of<Sequence>>::grid::kind != grid_kind::unstated;
 
-/// For a copy in flight: its group must be committed, and a wait must leave fewer groups pending than followed it.
+/// The first cure that applies. For a copy in flight: its group must be committed, and a wait must leave fewer groups
+/// pending than followed it.
 template <class Sequence, bool Lenient>
 constexpr auto describe_cure() {
   constexpr race it = race_in<Sequence, Lenient>;
   constexpr races::copy_progress copy = race_finding<Sequence, Lenient>.copy;
   using second = why::step<it.second.step>;
-  if constexpr (it.across_blocks) {
-    return first_mistake_of<why::no_barrier_orders_two_blocks>{};
-  } else if constexpr (!it.in_flight) {
-    return first_mistake_of<mp::mp_at_c<
-        mp::mp_list<why::within_one_step, why::put_sync_warp_before<second>, why::put_sync_threads_before<second>>,
-        static_cast<int>(it.cure)>>{};
-  } else if constexpr (copy.groups == 0) {
-    return first_mistake_of<why::commit_and_wait_for_the_copy_before<second>>{};
-  } else if constexpr (copy.groups_at_wait == 0) {
-    return first_mistake_of<why::put_wait_copies_before<why::pending<copy.groups - 1>, second>>{};
-  } else {
-    return first_mistake_of<
-        why::wait_copies_is_short_change<why::pending<copy.pending>, why::pending<copy.groups_at_wait - 1>>>{};
-  }
+  return first_mistake_of<
+      unless<!it.across_blocks, why::no_barrier_orders_two_blocks>,
+      unless<it.cure != barrier::warp, why::put_sync_warp_before<second>>,
+      unless<it.cure != barrier::threads, why::put_sync_threads_before<second>>,
+      unless<it.in_flight, why::within_one_step>,
+      unless<copy.groups != 0, why::commit_and_wait_for_the_copy_before<second>>,
+      unless<copy.groups_at_wait != 0, why::put_wait_copies_before<why::pending<copy.groups - 1>, second>>,
+      why::wait_copies_is_short_change<why::pending<copy.pending>, why::pending<copy.groups_at_wait - 1>>>{};
 }
 
-template <class Sequence, bool Lenient = false>
+template <class Sequence, bool Lenient>
 constexpr auto describe_race() {
   constexpr race it = race_in<Sequence, Lenient>;
   if constexpr (it.verdict == verdict::undecided) {
@@ -97,15 +79,13 @@ constexpr auto describe_race() {
         why::not_proved<why::no_race_between<why::step<it.first.step>, why::step<it.second.step>>>>{};
   } else {
     constexpr bool shows_blocks = it.in_global && has_a_grid<Sequence>;
-    using figures =
-        mp::mp_list<typename thread_figures<Sequence, racing_thread<Sequence, Lenient, true>, shows_blocks>::type,
-                    typename thread_figures<Sequence, racing_thread<Sequence, Lenient, false>, shows_blocks>::type,
-                    why::byte_offset<it.byte>, typename decltype(describe_cure<Sequence, Lenient>())::type>;
-    using kind = std::conditional_t<it.in_flight, why::race_with_a_copy_in_flight<>,
-                                    std::conditional_t<it.in_global, why::global_race<>, why::race<>>>;
-    using at = std::conditional_t<has_a_grid<Sequence> && !shows_blocks,
-                                  mp::mp_list<why::at<why::block<it.block.x, it.block.y, it.block.z>>>, mp::mp_list<>>;
-    return first_mistake_of<mp::mp_append<kind, figures, at>>{};
+    return followed_by<
+        std::conditional_t<it.in_flight, why::race_with_a_copy_in_flight<>,
+                           std::conditional_t<it.in_global, why::global_race<>, why::race<>>>,
+        typename thread_figures<Sequence, racing_thread<Sequence, Lenient, true>, shows_blocks>::type,
+        typename thread_figures<Sequence, racing_thread<Sequence, Lenient, false>, shows_blocks>::type,
+        why::byte_offset<it.byte>, typename decltype(describe_cure<Sequence, Lenient>())::type,
+        unless<!has_a_grid<Sequence> || it.in_global, why::at<why::block<it.block.x, it.block.y, it.block.z>>>>{};
   }
 }
 
@@ -121,7 +101,7 @@ constexpr auto describe_unwritten() {
     return first_mistake_of<
         unless<has_fault == races::answer::no, why::not_proved<why::written_before<why::step<step>>>>>{};
   } else {
-    constexpr int rank = mp::mp_at_c<accesses_of<Sequence>, step>::site::place::traits::rank;
+    constexpr int rank = traits_of<mp::mp_at_c<accesses_of<Sequence>, step>>::rank;
     return first_mistake_of<why::uninitialized<
         typename thread_figures<Sequence, reading_thread<Sequence>, has_a_grid<Sequence>>::type,
         decltype(unwritten_element<Sequence>(std::make_integer_sequence<int, rank>{})),

@@ -7,7 +7,8 @@
 
 #if !defined(__NVCC__) && !defined(__CUDACC_RTC__)
 
-#include <coalesce/advice/fix.hpp>
+#include <coalesce/advice/fix_kinds.hpp>
+#include <coalesce/analysis/races.hpp>
 
 namespace coalescing {
 
@@ -110,7 +111,7 @@ inline constexpr int wording_of<why::in_step<Step, Why>> = wording_of<Why>;
 #define COALESCE_DETAIL_WORDING_OF(fault, ...)            \
   template <class... Parts>                               \
   inline constexpr int wording_of<why::fault<Parts...>> = \
-      wording_for(worded_fault::fault, fix_kind{(0 + ... + static_cast<int>(kind_of<Parts>))});
+      wording_for(worded_fault::fault, fix_in<why::fault<Parts...>>);
 COALESCE_DETAIL_ALL_FAULTS(COALESCE_DETAIL_WORDING_OF)
 #undef COALESCE_DETAIL_WORDING_OF
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/analysis/questions.hpp>
+#include <coalesce/diagnostics/layout_words.hpp>
 #include <coalesce/diagnostics/message.hpp>
 #include <coalesce/diagnostics/refusal.hpp>
 #include <coalesce/explain/access_to_source.hpp>
@@ -14,6 +15,9 @@
 #include <string_view>
 
 namespace coalescing::detail {
+
+template <class Access>
+using costed_jobs = mp::mp_copy_if<all_jobs<Access>, has_costs>;
 
 /// Fills in the scene's request and each lane's coordinates. Returns false if the witness belongs to another job.
 inline bool replay(const job& task, const std::vector<int>& coordinates, scene& shown,
@@ -75,7 +79,7 @@ scene scene_of(mp::mp_list<Jobs...> /*jobs*/) {
   scene shown{};
   shown.buffer = spell<buffer_of<Access>>();
   shown.code = spell_access<Access>("Buffer");
-  shown.layout = spell<typename as_written<typename traits::arrangement>::type>();
+  shown.layout = spell<as_written<typename traits::arrangement>>();
   shown.figures = report_for<Access>;
   shown.seen = found.misaligned.found    ? found.misaligned
                : found.most_excess.found ? found.most_excess
@@ -133,7 +137,7 @@ std::string code_of(rewrite<Tag, Fixed> /*fix*/, const scene& before, const scen
            " { /* as before */ };";
   } else {
     const std::string plain =
-        before.layout == after.layout ? "" : in_plain_cuda(tag_of<typename traits::arrangement::layout>);
+        before.layout == after.layout ? "" : in_plain_cuda(static_cast<typename traits::arrangement::layout*>(nullptr));
     return join({before.buffer == after.buffer ? "" : "using Buffer = " + after.buffer + ";",
                  plain.empty() ? "" : "// Without the library: " + plain + ".",
                  before.code == after.code ? "" : "constexpr auto access = " + after.code + ";"},
@@ -141,12 +145,17 @@ std::string code_of(rewrite<Tag, Fixed> /*fix*/, const scene& before, const scen
   }
 }
 
+/// All figures, with no excess allowed, so that the sentence matches the picture.
+struct asks_explanation : about_every_job {
+  static constexpr question value{true, true, true, {infinity, 0}, {}};
+};
+
 /// `Among` is nothing, or says which step of which sequence the access is.
 template <class Access, class... Among>
 using failure_in = typename decltype(describe_failure<verdict_on<Access, asks_explanation>, Among...>())::type;
 
 template <class Access, class... Among>
-inline constexpr bool has_a_fix = kind_of<typename fix_in<failure_in<Access, Among...>>::type> != fix_kind::none;
+inline constexpr bool has_a_fix = fix_in<failure_in<Access, Among...>> != fix_kind::none;
 
 /// For a copy, explains one end.
 template <class Access, class... Among>

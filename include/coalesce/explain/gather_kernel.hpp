@@ -34,7 +34,7 @@ kernel_account account_of_kernel(std::string_view name) {
     const std::string which =
         has_two_ends<access> ? std::string(", ") + name_of(access::site::place::traits::space) + " end" : "";
     end_explanation& added = out.ends.emplace_back(
-        explain_end<access, as_step_of<Sequence, decltype(step)::value>>("step " + std::to_string(step) + which));
+        explain_end<access, among<Sequence, decltype(step)::value>>("step " + std::to_string(step) + which));
     added.step = step;
     if (out.ends.size() < 2 || out.ends.end()[-2].step != added.step) return;
     added.fixed_at_other_end = out.ends.end()[-2].fix.has_value();
@@ -48,8 +48,8 @@ kernel_account account_of_kernel(std::string_view name) {
 template <class Sequence, std::size_t Step, class End, class... Values>
 std::optional<double> time_with_the_fix([[maybe_unused]] const gpu_rates& gpu,
                                         [[maybe_unused]] const Values&... values) {
-  if constexpr (has_a_fix<End, as_step_of<Sequence, Step>>) {
-    using fixed = carried<Sequence, Step, End, fix_for<End, as_step_of<Sequence, Step>>>;
+  if constexpr (has_a_fix<End, among<Sequence, Step>>) {
+    using fixed = carried<Sequence, Step, End, fix_for<End, among<Sequence, Step>>>;
     if constexpr (is_fine<values_mistake<fixed, Values...>>) {
       try {
         return forecast(fixed{}, gpu, values...).microseconds;

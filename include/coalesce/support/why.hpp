@@ -1,7 +1,8 @@
 // Why a description or a check is refused.
 //
-// These types are never defined. A function that refuses returns one, so every compiler stops at the caller's line and
-// prints the type, figures included, in the first line of its one error.
+// These types are never defined; the names of fixes, in advice/fix_kinds.hpp, are. A function that refuses returns one,
+// so every compiler stops at the caller's line and prints the type, figures included, in the first line of its one
+// error.
 #pragma once
 
 #include <coalesce/support/annotations.hpp>
@@ -155,7 +156,6 @@ template <class...> struct not_proved;
 template <class, class> struct in_step;
 struct give_the_buffer_an_extent;
 struct compute_the_index_in_64_bits;
-template <class...> struct limit_the_sizes;
 
 // Causes, as `cause` has them.
 struct off_sector;

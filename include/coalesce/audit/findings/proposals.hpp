@@ -48,9 +48,7 @@ inline std::vector<long long> steps_in(const request& asked) {
 /// A failed check's sentence for the same fix.
 template <class Tag>
 std::string sentence_of() {
-  fixed_string out;
-  say_fix(out, tag_of<Tag>);
-  return out.data();
+  return in_words(type_name<Tag>().data(), fix_words).data();
 }
 
 /// In the order of least change. `pitches` are rows' lengths in bytes that the launch suggests.

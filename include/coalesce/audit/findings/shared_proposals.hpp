@@ -3,6 +3,7 @@
 
 #include <coalesce/advice/candidates.hpp>
 #include <coalesce/audit/findings/proposals.hpp>
+#include <coalesce/diagnostics/layout_words.hpp>
 
 namespace coalescing::detail::auditing {
 
@@ -36,7 +37,7 @@ inline tile_shape shape_of(const audited_array& array, long long row, long long 
   shape.block = 1;
   shape.block_bytes = unit;
   shape.most_bytes = shape.extents[0] * most(row, 1) * unit + spare_bytes;
-  shape.families = every_family & ~(array.has_size ? 0 : family_bit(family::reorder));
+  shape.families = array.has_size ? family::all : family::all & ~family::reorder;
   shape.has_vectors = array.widest > unit;
   shape.granule = array.widest / unit;
   shape.word = most(1, 4 / unit);
@@ -55,6 +56,12 @@ inline std::string sentence_of(const candidate& it, const audited_array& array, 
   if (it.family == family::skew) say_skew(words << "Skew it: ", it.every, it.gap);
   return "The array " + array.name + " has " + (row == 0 ? "" : "rows of " + counted(row * unit, "byte") + ", in ") +
          "elements of " + counted(unit, "byte") + ". " + words.data() + ".";
+}
+
+/// Where a swizzle or a skew moves an offset.
+constexpr integer wrapped_offset(const candidate& it, integer at) {
+  return (at ^ (at >> it.shift & ((integer{1} << it.bits) - 1) << it.base)) +
+         (it.every == 0 ? 0 : at / it.every * it.gap);
 }
 
 /// The simplest edit comes first: the indices' order, then a declaration, and then a formula in every access.

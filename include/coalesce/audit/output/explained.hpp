@@ -55,13 +55,13 @@ inline std::string cause_of(memory_kind memory, const cost& it) {
   }
   fixed_string why;
   switch (it.cause) {
-    case cause::off_sector: say(why, tag_of<why::off_sector>); break;
-    case cause::short_rows: say(why, tag_of<why::short_rows>); break;
-    case cause::idle_lanes: say(why, tag_of<why::idle_lanes>); break;
-    case cause::stride: say(why, tag_of<why::stride>); break;
-    case cause::same_address: say(why, tag_of<why::same_address>); break;
-    case cause::split_copy: say(why, tag_of<why::split_copy>); break;
-    default: say(why, tag_of<why::scattered>);
+    case cause::off_sector: why = cause_sentence<why::off_sector>(); break;
+    case cause::short_rows: why = cause_sentence<why::short_rows>(); break;
+    case cause::idle_lanes: why = cause_sentence<why::idle_lanes>(); break;
+    case cause::stride: why = cause_sentence<why::stride>(); break;
+    case cause::same_address: why = cause_sentence<why::same_address>(); break;
+    case cause::split_copy: why = cause_sentence<why::split_copy>(); break;
+    default: why = cause_sentence<why::scattered>();
   }
   return "A request moves " + taken + " where " + ideal + ": " + why.data() + ".";
 }
