@@ -6,7 +6,6 @@
 
 #include <coalesce/engine/count/explorer.hpp>
 #include <coalesce/engine/witness/witness_search.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -77,6 +76,7 @@ constexpr void conclude_from_proof(const job& task, analysis& state) {
   found.feared = {};
   found.causes = state.proved.causes;
   raise(found.bound, bound_of(found.costliest));
+  if (state.probed.has_a_request) raise(found.bound, {1});  // The bound is empty if no cost was asked for.
   found.may_be_misaligned = state.proved.may_be_misaligned;
   (is_torn ? found.may_be_torn : found.may_be_outside) = !state.proved.proved_all_checks(task);
   found.may_pass_32_bits = !state.proved.indices_fit;
@@ -148,7 +148,7 @@ constexpr void advance_proof(const job& task, const question& asked, analysis& s
     state.done = true;
     remove_doubts(task, proved, found);
   } else if (proved.bound_holds && settles_checks(task, asked, proved, found) &&
-             (found.costliest.found || !task.costs)) {
+             (found.costliest.found || state.probed.has_a_request || !task.costs)) {
     conclude_from_proof(task, state);
   }
 }

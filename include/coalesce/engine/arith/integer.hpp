@@ -22,10 +22,10 @@ constexpr integer saturate(integer a) { return a > infinity ? infinity : a < -in
 
 /// Takes any `long long`, as a user may give one.
 constexpr integer times(integer a, integer b) {
-  const integer size_a = a >= 0 ? a : a < -infinity ? infinity : -a;
-  const integer size_b = b >= 0 ? b : b < -infinity ? infinity : -b;
-  if ((size_a | size_b) >> 30 == 0 || size_a == 0 || size_b == 0 || size_a <= (infinity - 1) / size_b) return a * b;
-  return (a < 0) == (b < 0) ? infinity : -infinity;
+  // The estimate shows whether the product fits 64 bits, without a division.
+  const double estimate = static_cast<double>(a) * static_cast<double>(b);
+  if (estimate < 0x1p60 && estimate > -0x1p60) return a * b;
+  return estimate > 0x1p62 ? infinity : estimate < -0x1p62 ? -infinity : saturate(a * b);
 }
 
 /// Saturation is sticky: an infinite operand gives an infinite result, whatever the other is. Never apply `+` or `-` to

@@ -16,19 +16,29 @@ inline constexpr interval int_values{-int_max - 1, int_max};
 inline constexpr interval unsigned_values{0, 2 * int_max + 1};
 
 constexpr interval sum(interval a, interval b) {
-  return {a.low == -infinity || b.low == -infinity ? -infinity : saturate(a.low + b.low),
-          a.high == infinity || b.high == infinity ? infinity : saturate(a.high + b.high)};
+  const integer low = a.low + b.low;
+  const integer high = a.high + b.high;
+  return {a.low == -infinity || b.low == -infinity || low < -infinity ? -infinity
+          : low > infinity                                            ? infinity
+                                                                      : low,
+          a.high == infinity || b.high == infinity || high > infinity ? infinity
+          : high < -infinity                                          ? -infinity
+                                                                      : high};
 }
 
+constexpr interval shifted(interval a, integer by) { return sum(a, {by, by}); }
 constexpr interval negated(interval a) { return {-a.high, -a.low}; }
 constexpr interval hull(interval a, interval b) { return {least(a.low, b.low), most(a.high, b.high)}; }
 constexpr interval overlap(interval a, interval b) { return {most(a.low, b.low), least(a.high, b.high)}; }
 constexpr bool contains(interval a, integer value) { return a.low <= value && value <= a.high; }
 constexpr bool contains(interval a, interval part) { return a.low <= part.low && part.high <= a.high; }
 constexpr bool is_empty(interval a) { return a.low > a.high; }
+constexpr bool is_one_value(interval a) { return a.low == a.high && is_finite(a.low); }
 constexpr bool is_finite(interval a) { return is_finite(a.low) && is_finite(a.high); }
 
 constexpr interval scaled(interval a, integer factor) {
+  if (factor == 1) return a;
+  if (factor == -1) return {-a.high, -a.low};
   return factor < 0 ? interval{times(a.high, factor), times(a.low, factor)}
                     : interval{times(a.low, factor), times(a.high, factor)};
 }
@@ -58,6 +68,7 @@ struct progression {
 
 /// The first and last values of an interval that are `residue` past a multiple of `step`; with a step of 0, `residue`.
 constexpr interval congruent_part(interval values, integer step, integer residue = 0) {
+  if (step == 1) return values;
   if (step == 0) return overlap(values, {residue, residue});
   return {values.low == -infinity ? -infinity : values.low + floor_remainder(residue - values.low, step),
           values.high == infinity ? infinity : values.high - floor_remainder(values.high - residue, step)};

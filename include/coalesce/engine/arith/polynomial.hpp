@@ -3,19 +3,15 @@
 // A counter is warp-uniform and runs from 0. An atom stands for the lane index or for a non-polynomial subexpression.
 #pragma once
 
+#include <coalesce/engine/arith/bit_set.hpp>
 #include <coalesce/engine/arith/interval.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
 inline constexpr int max_counters = 32;
 inline constexpr int max_terms = 48;
 
-/// One bit for each counter or atom.
-using bit_set = unsigned long long;
 inline constexpr bit_set every_counter = 0xffffffff;
-
-constexpr bit_set bit(int index) { return bit_set{1} << index; }
 
 struct term {
   integer coefficient;
@@ -37,6 +33,10 @@ struct polynomial {
   bool overflowed;  // too many terms, too high a power or too large a number: the rest is meaningless
   term terms[max_terms];
 
+  constexpr const term* begin() const { return terms; }
+  constexpr const term* end() const { return terms + size; }
+  constexpr bool is_constant() const { return size == 0 && !overflowed; }
+
   // All numbers enter through these two functions, which treat a saturated value as an overflow.
   constexpr void add_constant(integer value) {
     constant += value;
@@ -47,8 +47,8 @@ struct polynomial {
 
   constexpr void add_term(integer coefficient, bit_set counters, bit_set atoms) {
     if (coefficient == 0) return;
-    if (coefficient <= -infinity || coefficient >= infinity) overflowed = true;
     if ((counters | atoms) == 0) return add_constant(coefficient);
+    if (coefficient <= -infinity || coefficient >= infinity) overflowed = true;
     int at = 0;
     while (at < size && (terms[at].counters != counters || terms[at].atoms != atoms)) ++at;
     if (at < size) coefficient += terms[at].coefficient;
@@ -81,8 +81,7 @@ struct polynomial {
   constexpr void add_multiple(const polynomial& other, const term by) {
     if (other.overflowed) overflowed = true;
     add_term(times(other.constant, by.coefficient), by.counters, by.atoms);
-    for (int i = 0; i < other.size; ++i) {
-      const term& it = other.terms[i];
+    for (const term& it : other) {
       const bit_set common = it.counters & by.counters & every_counter;
       if ((it.atoms & by.atoms) != 0 || ((it.counters | by.counters) >> max_counters & common) != 0) overflowed = true;
       add_term(times(it.coefficient, by.coefficient), it.counters | by.counters | common << max_counters,
@@ -111,8 +110,8 @@ struct polynomial {
   /// The counters that appear in a product, with another counter, an atom or themselves.
   constexpr bit_set counters_in_products() const {
     bit_set all = 0;
-    for (int i = 0; i < size; ++i)
-      if (terms[i].atoms != 0 || (terms[i].counters & (terms[i].counters - 1)) != 0) all |= terms[i].counters;
+    for (const term& it : *this)
+      if (it.atoms != 0 || has_several(it.counters)) all |= it.counters;
     return all & every_counter;
   }
 
@@ -122,23 +121,26 @@ struct polynomial {
     return 0;
   }
 
-  /// The greatest number that divides the constant and every coefficient.
-  constexpr integer content() const {
-    integer divisor = magnitude(constant);
-    for (int i = 0; i < size; ++i) divisor = gcd(divisor, terms[i].coefficient);
-    return divisor;
+  /// The greatest number that divides `start` and every coefficient.
+  constexpr integer common_factor(integer start = 0) const {
+    for (int i = 0; i < size && start != 1; ++i) start = gcd(terms[i].coefficient, start);
+    return start < 0 ? -start : start;
   }
 
+  /// The greatest number that divides every value.
+  constexpr integer content() const { return common_factor(constant); }
+
   constexpr void substitute(int counter, const polynomial& replacement) {
-    if (overflowed || (counters() & bit(counter)) == 0) return;
+    const bit_set itself = bit(counter);
+    const bit_set squared = itself << max_counters;
+    if (overflowed || (counters() & itself) == 0) return;
     const polynomial old = *this;
     size = 0;
-    for (int i = 0; i < old.size; ++i) {
-      const term& it = old.terms[i];
-      const term others{it.coefficient, it.counters & ~(bit(counter) | bit(max_counters + counter)), it.atoms};
-      if ((it.counters & bit(counter)) == 0) {
+    for (const term& it : old) {
+      const term others{it.coefficient, it.counters & ~(itself | squared), it.atoms};
+      if ((it.counters & itself) == 0) {
         add_term(it.coefficient, it.counters, it.atoms);
-      } else if ((it.counters & bit(max_counters + counter)) == 0) {
+      } else if ((it.counters & squared) == 0) {
         add_multiple(replacement, others);
       } else {
         polynomial square{};
@@ -161,10 +163,35 @@ struct polynomial {
   }
 };
 
-constexpr polynomial difference(const polynomial& a, const polynomial& b) {
-  polynomial result = a;
-  result.add(b, -1);
+constexpr polynomial constant_polynomial(integer value) { return {value, 0, !is_finite(value), {}}; }
+
+/// `a + factor * b + constant`.
+constexpr polynomial added(polynomial a, const polynomial& b, integer factor = 1, integer constant = 0) {
+  a.add(b, factor);
+  if (constant != 0) a.add_constant(constant);
+  return a;
+}
+
+/// `factor * value + constant`.
+constexpr polynomial affine(const polynomial& value, integer factor, integer constant) {
+  polynomial result{constant, 0, constant <= -infinity || constant >= infinity, {}};
+  result.add(value, factor);
   return result;
+}
+
+constexpr polynomial difference(const polynomial& a, const polynomial& b) { return added(a, b, -1); }
+
+/// `a * b + rest`.
+constexpr polynomial multiplied(const polynomial& a, const polynomial& b, polynomial rest = {}) {
+  rest.add_product(a, b);
+  return rest;
+}
+
+/// The value divided by a factor of all its terms, rounded down.
+constexpr polynomial in_units_of(integer factor, polynomial value) {
+  value.constant = floor_divide(value.constant, factor);
+  for (int i = 0; i < value.size; ++i) value.terms[i].coefficient /= factor;
+  return value;
 }
 
 /// A value as `divisor * high + low`.
@@ -177,8 +204,7 @@ constexpr division divide_terms(const polynomial& value, integer divisor) {
   division parts{};
   parts.low.constant = value.constant;
   parts.low.overflowed = parts.high.overflowed = value.overflowed;
-  for (int i = 0; i < value.size; ++i) {
-    const term& it = value.terms[i];
+  for (const term& it : value) {
     if (it.coefficient % divisor == 0) {
       parts.high.terms[parts.high.size++] = {it.coefficient / divisor, it.counters, it.atoms};
     } else {

@@ -6,7 +6,6 @@
 
 #include <coalesce/engine/ir/interpreter.hpp>
 #include <coalesce/engine/ir/region.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -26,6 +25,8 @@ struct atom {
   int node;
 };
 
+constexpr polynomial atom_polynomial(integer factor, bit_set which) { return {0, 1, false, {{factor, 0, which}}}; }
+
 /// A polynomial lane by lane: `per_lane[lane]`, plus something in `rest`.
 struct lane_parts {
   integer per_lane[max_lanes];
@@ -38,9 +39,9 @@ struct atom_table {
   bool within_limits;   // the origin belongs to the region, so the limits may be assumed
   bool exhausted;       // there were too many atoms, so everything derived from them is invalid
   int size;
-  bit_set long_counters;  // with more than a few values, and their squares
-  bit_set varying;        // by lane
-  bit_set tabulated;      // the value in each lane is that of the atom's node at the origin
+
+  bit_set varying;    // by lane
+  bit_set tabulated;  // the value in each lane is that of the atom's node at the origin
   atom atoms[max_atoms];
 
   constexpr bit_set create(const atom& wanted, bool varies, bool from_origin) {
@@ -68,79 +69,28 @@ struct atom_table {
     return all;
   }
 
-  /// Over the whole box and all lanes. Terms with the same long counters are taken together: `(row - 2) * k` is not
-  /// positive if `row` is below 2, which its two terms alone would not show.
+  /// Over the whole box and all lanes.
   constexpr interval range(const polynomial& value) const {
     if (value.overflowed) return any_integer;
     interval all{value.constant, value.constant};
-    bit_set done = 0;
-    for (int i = 0; i < value.size; ++i) {
-      const term& it = value.terms[i];
-      const bit_set of_long = it.counters & long_counters;
-      if (of_long == 0 || (it.atoms == 0 && it.counters == of_long) || (done >> i & 1) != 0) continue;
-      interval factor{0, 0};
-      for (int j = 0; j < value.size; ++j) {
-        const term& other = value.terms[j];
-        if ((other.counters & long_counters) != of_long) continue;
-        factor = sum(factor, range(term{other.coefficient, other.counters ^ of_long, other.atoms}));
-        done |= bit(j);
-      }
-      all = sum(all, product(factor, box->range(term{1, of_long, 0})));
-    }
-    for (int i = 0; i < value.size; ++i)
-      if ((done >> i & 1) == 0) all = sum(all, range(value.terms[i]));
+    for (int i = 0; i < value.size; ++i) all = sum(all, range(value.terms[i]));
     return all;
   }
 
-  /// Narrows the atoms' ranges to these lanes. Later queries must use no others.
-  constexpr void narrow_to(lane_mask lanes) {
-    for (bit_set rest = tabulated; rest != 0; rest &= rest - 1) {
-      atom& it = atoms[COALESCE_DETAIL_CTZ(rest)];
-      if ((lanes & ~origin->computed[it.node]) == 0) it.values = overlap(it.values, origin->range(it.node, lanes));
-    }
-  }
-
-  /// Substitutes the value of each atom that is constant.
-  constexpr void simplify(polynomial& value) const {
-    for (bit_set rest = value.atoms(); rest != 0; rest &= rest - 1) {
-      const bit_set which = rest & (0 - rest);
-      const interval values = atoms[COALESCE_DETAIL_CTZ(rest)].values;
-      if (values.low != values.high) continue;
-      polynomial simpler{value.constant, 0, value.overflowed, {}};
-      for (int i = 0; i < value.size; ++i) {
-        const term& it = value.terms[i];
-        simpler.add_term((it.atoms & which) != 0 ? times(it.coefficient, values.low) : it.coefficient, it.counters,
-                         it.atoms & ~which);
-      }
-      if (!simpler.overflowed) value = simpler;
-    }
-  }
-
-  /// The range, given that `fact` lies within `allowed`: a multiple of the fact may cancel what is otherwise unbounded.
-  constexpr interval range_given(const polynomial& value, const polynomial& fact, interval allowed) const {
-    interval all = any_integer;
-    integer tried = 0;
-    for (int i = 0; i < fact.size && !fact.overflowed; ++i) {
-      const term& it = fact.terms[i];
-      const integer match = value.coefficient_of(it.counters, it.atoms);
-      if (match == 0 || match % it.coefficient != 0 || match / it.coefficient == tried) continue;
-      tried = match / it.coefficient;
-      polynomial rest = value;
-      rest.add(fact, -tried);
-      all = overlap(all, sum(range(rest), scaled(allowed, tried)));
-    }
-    return all;
-  }
-
+  /// A multiple of a limit may cancel what is otherwise unbounded.
   constexpr interval range_within_limits(const polynomial& value) const {
     interval all = range(value);
-    for (int i = 0; within_limits && i < box->limit_count; ++i)
-      all = overlap(all, range_given(value, box->limits[i].value, {0, box->limits[i].most}));
+    for (int i = 0; within_limits && i < box->limit_count; ++i) {
+      const region_limit& limit = box->limits[i];
+      integer tried = 0;
+      for (const term& it : limit.value) {
+        const integer match = value.coefficient_of(it.counters);
+        if (match == 0 || match % it.coefficient != 0 || match / it.coefficient == tried) continue;
+        tried = match / it.coefficient;
+        all = overlap(all, sum(range(added(value, limit.value, -tried)), scaled({0, limit.most}, tried)));
+      }
+    }
     return all;
-  }
-
-  constexpr bool is_tabulated(const term& it) const {
-    return it.counters == 0 && (it.atoms & (it.atoms - 1)) == 0 && (it.atoms & tabulated) != 0;
   }
 
   constexpr lane_parts by_lane(const polynomial& value, lane_mask lanes) const {
@@ -148,7 +98,7 @@ struct atom_table {
     integer reach = 0;
     for (int i = value.size - 1; i >= 0; --i) {
       const term& it = value.terms[i];
-      if (!is_tabulated(it)) continue;
+      if (it.counters != 0 || (it.atoms & tabulated) == 0 || has_several(it.atoms)) continue;
       const int at = atoms[COALESCE_DETAIL_CTZ(it.atoms)].node;
       origin->run(at, lanes);
       const lane_view view = origin->views[at];

@@ -1,245 +1,197 @@
-// The rule of each operation on polynomials. Each keeps as much as it can out of its atom, since only counters that
-// end up inside an atom must be tried one by one.
+// The rules of arithmetic on a region's polynomials. Each keeps as much as it can out of its atom, since only counters
+// that end up inside an atom must be tried one by one. An operation without a rule becomes an atom of both operands.
 #pragma once
 
-#include <coalesce/engine/count/node_forms.hpp>
+#include <coalesce/engine/count/atoms.hpp>
 
 namespace coalescing::detail {
 
-struct operation_rules : node_forms {
+struct operation_rules : atom_table {
+  const program* code;
+  bit_set undecided;  // what the conditions seen so far depend on
+  bit_set hazards;    // what decides whether some arithmetic faults
+  bool may_fault;
+  lane_mask valid[max_nodes];  // the lanes for which `forms` and `ranges` hold
+  interval ranges[max_nodes];
+  polynomial forms[max_nodes];
+
+  /// Tighter than `ranges`, at some cost.
+  constexpr interval range_of_node(int at, lane_mask lanes) const {
+    return overlap(ranges[at], range(forms[at], lanes));
+  }
+
+  constexpr bit_set everything_in(int at) const {
+    bit_set all = 0;
+    for (const int index : each_bit{code->nodes[at].variables})
+      all |= code->variables[index].role == role::data ? on_data : box->variables[index].counters();
+    return all;
+  }
+
  protected:
-  /// The operands have been run.
-  constexpr void derive_arithmetic(polynomial& result, int at, lane_mask lanes) {
-    const node& it = code->nodes[at];
-    switch (it.op) {
-      case operation::add:
-      case operation::subtract:
-        result = forms[it.a];
-        result.add(forms[it.b], it.op == operation::add ? 1 : -1);
-        ranges[at] = result_of(it.op, ranges[it.a], ranges[it.b]);
-        break;
-      case operation::multiply: derive_product(result, at, lanes); break;
-      case operation::divide:
-      case operation::remainder: derive_division(result, at, lanes); break;
-      case operation::shift_left:
-      case operation::shift_right: derive_shift(result, at, lanes); break;
-      case operation::bit_and: derive_mask(result, at, lanes); break;
-      case operation::step:
-        result = forms[it.a];
-        ranges[at] = range_of_node(it.a, lanes);
-        if (contains(ranges[at], 0)) may_fault(at, depends(result));
-        break;
-      case operation::bit_or:
-      case operation::bit_xor: derive_bits(result, at, lanes); break;
-      case operation::select:
-      case operation::call:
-      case operation::argument:
-      case COALESCE_DETAIL_LEAF:
-      case COALESCE_DETAIL_CONDITION:
-      case COALESCE_DETAIL_SHORTHAND: break;  // `symbolic` has these
-    }
+  constexpr void add_hazard(bit_set on) {
+    hazards |= on | undecided;
+    may_fault = true;
   }
 
- private:
-  /// The largest divisor of `most` that also divides every warp-uniform term of the value.
-  constexpr integer shared_step(const polynomial& value, integer most) const {
-    for (int i = 0; i < value.size; ++i)
-      if ((value.terms[i].atoms & varying) == 0) most = gcd(most, value.terms[i].coefficient);
-    return most;
-  }
-
-  /// Writes the value as `step * high + low` with `0 <= low < step`, if it can. An operation on multiples of `step` is
-  /// then independent of `low`, the part that varies by lane.
-  constexpr bool divides_without_carry(const polynomial& value, integer step, lane_mask lanes, division& parts) const {
-    if (step <= 1) return false;
-    parts = divide_terms(value, step);
-    const interval carries = quotient(range(parts.low, lanes), step);
-    if (carries.low != carries.high || !is_finite(carries.low)) return false;
-    parts.high.add_constant(carries.low);
-    parts.low.add_constant(times(-carries.low, step));
+  constexpr bool origin_faulted(int at) {
+    if (origin->fault == fault::none) return false;
+    origin->restart();
+    add_hazard(everything_in(at));
     return true;
   }
 
-  constexpr void derive_product(polynomial& result, int at, lane_mask lanes) {
+  /// The node's value at the origin, plus the terms of `moving`. Each of those has a counter, and so is zero there.
+  constexpr polynomial tabulated_form(int at, lane_mask lanes, polynomial moving = {}) {
+    const interval values = origin->range(at, lanes);
+    if (origin_faulted(at)) return constant_polynomial(infinity);
+    if (moving.size == 0) ranges[at] = values;
+    moving.constant = values.low == values.high ? values.low : 0;
+    if (values.low != values.high) moving.add_term(1, 0, create({values, 0, at}, true, true));
+    return moving;
+  }
+
+  /// The node's value, as `rest` plus `factor` times an atom that is a function of `from` and `also`.
+  constexpr polynomial with_atom(int at, lane_mask lanes, interval values, const polynomial& from,
+                                 const polynomial& also = {}, integer factor = 1, polynomial rest = {}) {
+    if (is_one_value(values)) return affine(rest, 1, times(values.low, factor));
+    const bit_set on = depends(from) | depends(also);
+    const polynomial moving = moving_part(rest);
+    if (on == 0 && !rest.overflowed && depends(difference(rest, moving)) == 0) return tabulated_form(at, lanes, moving);
+    rest.add_term(factor, 0, create({values, on, at}, varies(from) || varies(also), false));
+    return rest;
+  }
+
+  /// The constant, and the terms that have a counter.
+  static constexpr polynomial moving_part(const polynomial& value) {
+    polynomial moving{value.constant, 0, value.overflowed, {}};
+    for (const term& it : value)
+      if (it.counters != 0) moving.terms[moving.size++] = it;
+    return moving;
+  }
+
+  /// Also sets the node's range. The operands have been run.
+  constexpr polynomial arithmetic_form(int at, lane_mask lanes) {
     const node& it = code->nodes[at];
     const polynomial& x = forms[it.a];
     const polynomial& y = forms[it.b];
-    if (x.size == 0 || y.size == 0) {
-      result.add(y.size == 0 ? x : y, y.size == 0 ? y.constant : x.constant);
-      ranges[at] = product(ranges[it.a], ranges[it.b]);
-      return;
+    if (it.op == operation::divide || it.op == operation::remainder) return division_form(at, lanes);
+    ranges[at] = result_of(it.op, ranges[it.a], ranges[it.b]);
+    if (it.op == operation::add || it.op == operation::subtract) return added(x, y, it.op == operation::add ? 1 : -1);
+    if (it.op == operation::multiply) {
+      if (y.size == 0) return affine(x, y.constant, 0);
+      if ((depends(x) | depends(y)) == 0) return tabulated_form(at, lanes);
+      ranges[at] = product(range_of_node(it.a, lanes), range_of_node(it.b, lanes));
+      return multiplied(x, y);
     }
-    if ((depends(x) | depends(y)) == 0) return tabulate(result, at, lanes);
-    result.add_product(x, y);
-    ranges[at] = product(range_of_node(it.a, lanes), range_of_node(it.b, lanes));
+    if (it.op == operation::shift_left || it.op == operation::shift_right) return shift_form(at, lanes);
+    if (it.op == operation::bit_and || it.op == operation::bit_or || it.op == operation::bit_xor)
+      return bits_form(at, lanes);
+    if (it.op == operation::step) {
+      ranges[at] = range_of_node(it.a, lanes);
+      if (contains(ranges[at], 0)) add_hazard(depends(x));
+      return x;
+    }
+    add_hazard(everything_in(at));  // Only evaluating it shows whether it faults.
+    return with_atom(at, lanes, ranges[at], x, y);
   }
 
-  constexpr void derive_shift(polynomial& result, int at, lane_mask lanes) {
+ private:
+  constexpr polynomial shift_form(int at, lane_mask lanes) {
     const node& it = code->nodes[at];
     const polynomial& x = forms[it.a];
     const polynomial& y = forms[it.b];
     interval by = range_of_node(it.b, lanes);
-    if (by.low < 0 || by.high > longest_shift) {
-      may_fault(at, depends(y));
+    if (!contains({0, longest_shift}, by) || is_empty(by)) {
+      add_hazard(depends(y));
       by = {0, longest_shift};
     }
-    const interval powers = powers_of_two({by.low, most(by.low, by.high)});
+    const interval powers = powers_of_two(by);
     if (it.op == operation::shift_right) {
       ranges[at] = hull(quotient(ranges[it.a], powers.low), quotient(ranges[it.a], powers.high));
-      if (powers.low == powers.high) return derive_floor(result, at, lanes, x, powers.low, false, 1);
-      return add_atom(result, at, lanes, ranges[at], x, y);
+      if (by.low == by.high) return floor_form(at, lanes, x, powers.low, false);
+    } else {
+      ranges[at] = product(ranges[it.a], powers);
+      // Overflow is a fault only if the shift causes it. An operand that is already unbounded is just multiplied.
+      if (is_finite(ranges[it.a]) && !is_finite(ranges[at])) add_hazard(depends(x) | depends(y));
+      if (by.low == by.high) return affine(x, powers.low, 0);
     }
-    ranges[at] = product(ranges[it.a], powers);
-    // Overflow is a fault only if the shift causes it. If the operand is already unbounded, treat the shift as a
-    // product.
-    if (is_finite(ranges[it.a]) && !is_finite(ranges[at])) may_fault(at, depends(x) | depends(y));
-    if (powers.low == powers.high) return result.add(x, powers.low);
-    if ((depends(x) | depends(y)) == 0) return tabulate(result, at, lanes);
-    result.add_multiple(x, {powers.low, 0, create({quotient(powers, powers.low), depends(y), at}, varies(y), false)});
+    return with_atom(at, lanes, ranges[at], x, y);
   }
 
-  /// `value / divisor` or `value % divisor`, rounding down, times a sign.
-  constexpr void derive_floor(polynomial& result, int at, lane_mask lanes, const polynomial& value, integer divisor,
-                              bool remainder, integer sign) {
+  /// `value / divisor` or `value % divisor`, rounded down, times a sign.
+  constexpr polynomial floor_form(int at, lane_mask lanes, const polynomial& value, integer divisor, bool remainder,
+                                  integer sign = 1) {
     const division parts = divide_terms(value, divisor);
     const interval quotients = quotient(range(parts.low, lanes), divisor);
-    if (!remainder) result.add(parts.high, sign);
-    if (quotients.low == quotients.high && is_finite(quotients.low)) {
-      if (remainder) result.add(parts.low, sign);
-      return result.add_constant(times(sign * quotients.low, remainder ? -divisor : 1));
-    }
-    integer factor = divisor;
-    for (int i = 0; i < parts.low.size; ++i) factor = gcd(factor, parts.low.terms[i].coefficient);
-    const integer step = shared_step(parts.low, divisor);
-    if (division within{}; step > factor && step < divisor && divides_without_carry(parts.low, step, lanes, within)) {
-      if (!remainder) return add_atom(result, at, lanes, quotients, within.high, {}, sign);
-      result.add(within.low, sign);
-      return add_atom(result, at, lanes, {0, divisor / step - 1}, within.high, {}, sign * step);
-    }
-    if (!remainder) return add_atom(result, at, lanes, quotients, parts.low, {}, sign);
-    // All terms and the divisor may share a factor, which the remainder keeps.
-    result.constant = sign * floor_remainder(value.constant, factor);
-    add_atom(result, at, lanes, {0, divisor / factor - 1}, parts.low, {}, sign * factor);
+    if (!remainder) return with_atom(at, lanes, quotients, parts.low, {}, sign, affine(parts.high, sign, 0));
+    if (is_one_value(quotients)) return affine(parts.low, sign, times(quotients.low, -sign * divisor));
+    return with_atom(at, lanes, {0, divisor - 1}, parts.low, {}, sign);
   }
 
-  /// Handles a division whose quotient is 0 or 1, as at a periodic boundary. Returns false unless it is known in each
-  /// lane.
-  constexpr bool derive_wrap(polynomial& result, int at, lane_mask lanes) {
-    const node& it = code->nodes[at];
-    const bool remainder = it.op == operation::remainder;
-    const polynomial& x = forms[it.a];
-    const polynomial& y = forms[it.b];
-    const polynomial once = difference(x, y);
-    const interval past = range(once, lanes);
-    if (past.high >= 0 && range(difference(once, y), lanes).high >= 0) return false;
-    if (past.high < 0 || past.low >= 0) {
-      if (remainder) result = past.high < 0 ? x : once;
-      if (!remainder) result.constant = past.high < 0 ? 0 : 1;
-      return true;
-    }
-    if (depends(once) != 0) return false;
-    if (remainder) {
-      result = x;
-      result.add_multiple(y, {-1, 0, create({{0, 1}, 0, at}, true, false)});
-    } else {
-      tabulate(result, at, lanes);
-    }
-    return true;
-  }
-
-  constexpr void derive_division(polynomial& result, int at, lane_mask lanes) {
+  constexpr polynomial division_form(int at, lane_mask lanes) {
     const node& it = code->nodes[at];
     const polynomial& x = forms[it.a];
     const polynomial& y = forms[it.b];
     const bool remainder = it.op == operation::remainder;
     const interval top = ranges[it.a].low >= 0 ? ranges[it.a] : range_of_node(it.a, lanes);
     const interval by = y.size == 0 ? ranges[it.b] : range_of_node(it.b, lanes);
-    if (contains(by, 0)) may_fault(at, depends(y));
+    if (contains(by, 0)) add_hazard(depends(y));
     ranges[at] = result_of(it.op, top, by);
     if (y.size == 0 && y.constant > 0) {
-      if (top.low >= 0 || x.content() % y.constant == 0)
-        return derive_floor(result, at, lanes, x, y.constant, remainder, 1);
-      if (top.high <= 0) return derive_floor(result, at, lanes, difference({}, x), y.constant, remainder, -1);
+      if (top.low >= 0) return floor_form(at, lanes, x, y.constant, remainder);
+      if (top.high <= 0) return floor_form(at, lanes, affine(x, -1, 0), y.constant, remainder, -1);
     } else if (top.low >= 0 && by.low > 0) {
-      if (derive_wrap(result, at, lanes)) return;
-      // With a common factor f, (f * high + low) / (f * rest) is high / rest.
-      const integer factor = y.content();
-      if (division parts{}; divides_without_carry(x, factor, lanes, parts)) {
-        if (!remainder) return add_atom(result, at, lanes, ranges[at], parts.high, y);
-        result = parts.low;
-        return add_atom(result, at, lanes, quotient(ranges[at], factor), parts.high, y, factor);
+      // At a periodic boundary the quotient is 0 or 1, and may be known in each lane.
+      const polynomial once = difference(x, y);
+      const interval past = range(once, lanes);
+      if (past.high < 0) return remainder ? x : polynomial{};
+      if (range(difference(once, y), lanes).high < 0) {
+        if (past.low >= 0) return remainder ? once : constant_polynomial(1);
+        if (depends(once) == 0)
+          return remainder ? multiplied(y, atom_polynomial(-1, create({{0, 1}, 0, at}, true, false)), x)
+                           : tabulated_form(at, lanes);
       }
     }
-    add_atom(result, at, lanes, ranges[at], x, y);
+    return with_atom(at, lanes, ranges[at], x, y);
   }
 
-  constexpr void derive_mask(polynomial& result, int at, lane_mask lanes) {
+  /// The narrower operand has only low bits. So the high terms of the other pass through, or under `&` vanish.
+  constexpr polynomial bits_form(int at, lane_mask lanes) {
     const node& it = code->nodes[at];
-    const bool swapped = forms[it.a].size == 0;
+    const bool is_and = it.op == operation::bit_and;
+    const interval left = range_of_node(it.a, lanes);
+    const interval right = range_of_node(it.b, lanes);
+    const bool swapped = left.low >= 0 && (right.low < 0 || left.high < right.high) && forms[it.b].size != 0;
     const polynomial& x = forms[swapped ? it.b : it.a];
     const polynomial& y = forms[swapped ? it.a : it.b];
-    const interval right = ranges[swapped ? it.a : it.b];
-    ranges[at] = masked(ranges[it.a], ranges[it.b]);
-    if (y.size != 0) {
-      // In `x & y`, the bits of x above the highest bit of y do not matter.
-      const bool narrow = right.low >= 0 && right.high < infinity / 2;
-      return add_atom(result, at, lanes, ranges[at], narrow ? divide_terms(x, power_of_two_above(right.high)).low : x,
-                      y);
-    }
-    const integer mask = y.constant;
-    if (mask == 0) return;
-    const integer lowest = mask & -mask;
-    if (mask == -lowest) return derive_floor(result, at, lanes, x, lowest, false, lowest);  // rounds down
-    const integer period = power_of_two_above(mask < 0 ? ~mask : mask);
-    if (period >= infinity) return add_atom(result, at, lanes, ranges[at], x);
-    if (mask == period - 1) return derive_floor(result, at, lanes, x, period, true, 1);
-    if (mask < 0) return derive_bits(result, at, lanes);
-    polynomial low = divide_terms(x, period).low;
-    const interval above = quotient(range(low, lanes), lowest);
-    if (above.low == above.high && is_finite(times(above.low, lowest)))
-      return result.add_constant(above.low * lowest & mask);
-    if (division parts{}; divides_without_carry(low, shared_step(low, lowest), lanes, parts)) low = parts.high;
-    add_atom(result, at, lanes, {0, ranges[at].high / lowest}, low, {}, lowest);
-  }
+    // A negative mask clears low bits, and keeps the high ones.
+    const bool clears = is_and && y.size == 0 && y.constant < 0;
+    const interval changed = clears ? interval{0, ~y.constant} : swapped ? left : right;
+    const integer period = changed.low < 0 ? infinity : power_of_two_above(changed.high);
+    ranges[at] = result_of(it.op, left, right);
+    if (period >= infinity) return with_atom(at, lanes, ranges[at], x, y);
+    const division parts = divide_terms(x, period);
+    if (is_and && !clears)
+      return y.size == 0 && y.constant == period - 1 ? floor_form(at, lanes, x, period, true)
+                                                     : with_atom(at, lanes, ranges[at], parts.low, y);
 
-  /// `|`, `^`, and `&` with a negative mask, change only the low bits of one side, so its high terms pass through.
-  constexpr void derive_bits(polynomial& result, int at, lane_mask lanes) {
-    const node& it = code->nodes[at];
-    const bool clears = it.op == operation::bit_and;
-    interval left = range_of_node(it.a, lanes);
-    interval right = range_of_node(it.b, lanes);
-    const bool swapped = clears ? forms[it.a].size == 0 : left.low >= 0 && (right.low < 0 || left.high < right.high);
-    if (swapped) {
-      const interval other = left;
-      left = right;
-      right = other;
-    }
-    const polynomial& x = forms[swapped ? it.b : it.a];
-    const polynomial& y = forms[swapped ? it.a : it.b];
-    const integer period = clears          ? power_of_two_above(~y.constant)
-                           : right.low < 0 ? infinity
-                                           : power_of_two_above(right.high);
-    if (period >= infinity) return add_atom(result, at, lanes, any_integer, x, y);
     const auto widened = [period](interval values) {
       return sum(scaled(quotient(values, period), period), {0, period - 1});
     };
-    ranges[at] = widened(left);
-    if (!clears && x.content() % period == 0) {  // the two sides share no bit
-      result = x;
-      return result.add(y, 1);
-    }
-    const division parts = divide_terms(x, period);
-    result.add(parts.high, period);
-    // The bits below the other operand's lowest set bit also pass through.
-    const integer untouched = (clears ? ~y.constant : y.content()) | period;
-    const integer step = shared_step(parts.low, untouched & -untouched);
-    if (division within{}; divides_without_carry(parts.low, step, lanes, within)) {
-      result.add(within.low, 1);
-      return add_atom(result, at, lanes, quotient(widened(range(parts.low, lanes)), step), within.high, y, step);
-    }
-    // Bits that are zero on both sides stay zero.
-    const integer both = parts.low.content() | (clears ? 0 : y.content()) | period;
-    add_atom(result, at, lanes, quotient(widened(range(parts.low, lanes)), both & -both), parts.low, y, both & -both);
+    ranges[at] = widened(swapped ? right : left);
+    const interval values = widened(range(parts.low, lanes));
+    const polynomial high = affine(parts.high, period, 0);
+    // In a swizzle the bits below y's lowest pass through too. If they hold all that varies by lane, and never carry,
+    // the atom is warp-uniform.
+    integer step = (clears ? ~y.constant : y.content()) | period;
+    for (const term& part : parts.low)
+      if ((part.atoms & varying) == 0) step |= part.coefficient;
+    step &= -step;
+    const division within = divide_terms(parts.low, step);
+    const interval carries = quotient(range(within.low, lanes), step);
+    if (!is_one_value(carries)) return with_atom(at, lanes, values, parts.low, y, 1, high);
+    return with_atom(at, lanes, quotient(values, step), within.high, y, step,
+                     added(high, within.low, 1, times(-carries.low, step)));
   }
 };
 

@@ -15,8 +15,8 @@ struct plan {
   bit_set in_full;               // counters that must be enumerated in full, plus `on_data` if data matters too
   integer period[max_counters];  // the values to try of each counter
   bit_set shifting;              // counters that only move all lanes together, and so matter through their sum alone
-  bit_set multiplied;            // those of them that multiply one another
-  integer requests;              // at most this many to visit
+
+  integer requests;  // at most this many to visit
   watch_list watched;
   unsigned unsettled;  // checks that visiting cannot settle
   bit_set unsettled_on;

@@ -42,7 +42,7 @@ struct progress {
   region_split shears[max_shears];
   detail::phase phase;
   integer position;
-  int best_scout, scouted_lanes;
+
   allowance allowed;  // as the current region's plan was made
 };
 

@@ -8,7 +8,6 @@
 
 #include <coalesce/engine/arith/lattice.hpp>
 #include <coalesce/engine/count/plan.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -24,8 +23,6 @@ enum class containment { inside, outside, unknown };
 struct representatives {
   const region& box;
   const plan& planned;
-  const polynomial& address;
-  integer modulus;
 
   struct residue {
     integer value;
@@ -51,62 +48,54 @@ struct representatives {
   };
 
   bit_set tried = 0;    // counters whose values are tried in all combinations
-  bit_set factors = 0;  // those of them that multiply a shifting counter, so that each has its own sums
   bit_set counted = 0;  // those under the limit, if its points can be counted
-  weight common{1, 1};  // of the counters that need no trying
-  integer sums = 1;     // the most that one choice of the factors has
-  integer others = 1;   // choices of the tried counters that are not factors
   integer size = 1;
   integer work = 0;
-  integer listed = -1;  // the choice of the factors that `residues` is for
-  residue_list residues{};
+  residue_list sums{};  // of the shifting counters
   integer point[max_counters] = {};
 
-  constexpr representatives(const region& of, const plan& by, const polynomial& form, integer period)
-      : box(of), planned(by), address(form), modulus(period) {
+  constexpr void list(const polynomial& address, integer modulus) {
     if (box.limit_count == 1) {
       const polynomial& edge = box.limits[0].value;
       if (edge.counters_in_products() == 0 && (edge.counters() & box.unknown) == 0 && plane(edge).work() <= few_values)
         counted = edge.counters();
     }
-    integer step = modulus;
-    for (int i = 0; i < address.size; ++i) {
-      const term& it = address.terms[i];
-      if (!shifts(it, planned.shifting)) continue;
-      factors |= it.counters;
-      step = gcd(step, it.coefficient);
-    }
-    for (bit_set rest = box.used; rest != 0; rest &= rest - 1) {
+    weight common{1, 1};  // of the counters that need no trying
+    for (bit_set rest = box.used & ~planned.shifting; rest != 0; rest &= rest - 1) {
       const int k = COALESCE_DETAIL_CTZ(rest);
-      if (planned.period[k] == 1) {
-        if ((counted & bit(k)) == 0) common = common * weight_of(k, 0);
-      } else if ((planned.shifting & bit(k)) != 0) {
-        sums = least(sums * planned.period[k], modulus / step);
-      } else {
-        tried |= bit(k);
-        ((factors & bit(k)) != 0 ? size : others) *= planned.period[k];
-      }
+      size *= planned.period[k];
+      if (planned.period[k] != 1) tried |= bit(k);
+      if (planned.period[k] == 1 && !has_bit(counted, k)) common = common * weight_of(k, 0);
     }
-    factors &= tried;
-    size *= others * sums;
+    sums.add({0, 0, common});
+    integer place_value = 1;
+    for (const int k : each_bit{planned.shifting}) {
+      const residue_list before = sums;
+      const integer step = address.coefficient_of(bit(k)) % modulus;
+      sums = {};
+      for (integer value = 0; value < planned.period[k]; ++value) {
+        const weight own = weight_of(k, value);
+        for (int i = 0; i < before.size; ++i) {
+          const residue& it = before.entries[i];
+          sums.add({(it.value + step * value) & (modulus - 1), it.choice + place_value * value, it.weight * own});
+        }
+      }
+      place_value *= planned.period[k];
+      work += planned.period[k] * before.size / 2;
+    }
+    size *= sums.size;
   }
 
   constexpr bool counts_exactly() const { return box.limit_count == 0 || counted != 0; }
 
   /// Sets `point` to the representative with this number, and returns its weight.
   constexpr weight choose(integer number) {
-    const integer choice = number / sums / others;
-    if (choice != listed) list_sums(choice);
-    if (number % sums >= residues.size) return {0, 0};
-    const residue& sum = residues.entries[number % sums];
+    const residue& sum = sums.entries[number % sums.size];
     weight all = sum.weight;
-    if (box.limit_count != 0)
-      for (bit_set rest = box.used; rest != 0; rest &= rest - 1) point[COALESCE_DETAIL_CTZ(rest)] = 0;
+    spell(0, box.limit_count == 0 ? 0 : box.used);
     spell(sum.choice, planned.shifting);
-    spell(number / sums, tried & ~factors);
-    spell(choice, factors);
-    for (bit_set rest = tried & ~counted & ~planned.in_full; rest != 0; rest &= rest - 1)
-      all = all * weight_of(COALESCE_DETAIL_CTZ(rest), point[COALESCE_DETAIL_CTZ(rest)]);
+    spell(number / sums.size, tried);
+    for (const int k : each_bit{tried & ~counted & ~planned.in_full}) all = all * weight_of(k, point[k]);
     if (counted == 0) return all;
     const lattice under = plane(box.limits[0].value);
     const integer up_to_most = under.points_up_to(box.limits[0].most);
@@ -120,8 +109,7 @@ struct representatives {
     if (box.contains(point)) return containment::inside;
     for (int i = 0; i < box.limit_count; ++i)
       if (is_out_of_reach(box.limits[i])) return containment::outside;
-    for (int round = 0; round < 2; ++round)
-      for (int i = 0; i < box.limit_count; ++i) move_towards(box.limits[i]);
+    for (int i = 0; i < box.limit_count; ++i) move_towards(box.limits[i]);
     return box.contains(point) ? containment::inside : containment::unknown;
   }
 
@@ -130,7 +118,7 @@ struct representatives {
 
   constexpr weight weight_of(int k, integer value) const {
     const integer count = members(k, value);
-    return {(box.unknown & bit(k)) != 0 ? 1 : saturate(count), static_cast<double>(count)};
+    return {(box.unknown >> k & 1) != 0 ? 1 : saturate(count), static_cast<double>(count)};
   }
 
   constexpr void spell(integer number, bit_set counters) {
@@ -141,85 +129,36 @@ struct representatives {
     }
   }
 
-  constexpr bool shifts(const term& it, bit_set by) const {
-    return it.atoms == 0 && (it.counters & by) != 0 && it.coefficient % modulus != 0;
-  }
-
-  constexpr void list_sums(integer choice) {
-    listed = choice;
-    spell(choice, factors);
-    residues = {};
-    residues.add({0, 0, common});
-    if (planned.multiplied != 0) combine_with(planned.multiplied);
-    for (bit_set rest = planned.shifting & ~planned.multiplied; rest != 0; rest &= rest - 1)
-      combine_with(rest & (0 - rest));
-  }
-
-  /// Adds some shifting counters to the sums so far. Counters that multiply one another come together.
-  constexpr void combine_with(bit_set group) {
-    polynomial shift{};
-    for (int i = 0; i < address.size; ++i) {
-      const term& it = address.terms[i];
-      if (shifts(it, group) && (it.counters & every_counter & ~group & ~factors) == 0)
-        shift.add_term(it.coefficient % modulus, it.counters, 0);
-    }
-    integer combinations = 1;
-    for (bit_set rest = group; rest != 0; rest &= rest - 1) combinations *= planned.period[COALESCE_DETAIL_CTZ(rest)];
-    residue_list own{};
-    for (integer number = 0; number < combinations; ++number) {
-      spell(number, group);
-      residue it{0, 0, {1, 1}};
-      integer place_value = 1;
-      for (bit_set rest = planned.shifting; rest != 0; rest &= rest - 1) {
-        const int k = COALESCE_DETAIL_CTZ(rest);
-        if ((group & bit(k)) != 0) it = {0, it.choice + place_value * point[k], it.weight * weight_of(k, point[k])};
-        place_value *= planned.period[k];
-      }
-      it.value = shift.at(point) & (modulus - 1);
-      own.add(it);
-    }
-    const residue_list before = residues;
-    residues = {};
-    for (int j = 0; j < own.size; ++j) {
-      for (int i = 0; i < before.size; ++i) {
-        const residue& a = before.entries[i];
-        const residue& b = own.entries[j];
-        residues.add({(a.value + b.value) & (modulus - 1), a.choice + b.choice, a.weight * b.weight});
-      }
-    }
-    work += combinations + own.size * before.size / 2;
-  }
-
   /// The limit over the points that `point` stands for.
   constexpr lattice plane(const polynomial& edge) const {
     lattice under{0, edge.at(point), {}, {}};
-    for (int i = 0; i < edge.size; ++i) {
-      const int k = COALESCE_DETAIL_CTZ(edge.terms[i].counters);
-      under.add_axis(times(edge.terms[i].coefficient, planned.period[k]), members(k, point[k]));
+    for (const term& it : edge) {
+      const int k = COALESCE_DETAIL_CTZ(it.counters);
+      under.add_axis(times(it.coefficient, planned.period[k]), members(k, point[k]));
     }
     return under;
   }
 
   constexpr bool is_out_of_reach(const region_limit& it) const {
     interval values{it.value.constant, it.value.constant};
-    for (int i = 0; i < it.value.size; ++i) {
+    for (const term& each : it.value) {
       interval part{1, 1};
-      for (bit_set rest = it.value.terms[i].counters; rest != 0; rest &= rest - 1) {
-        const int k = COALESCE_DETAIL_CTZ(rest) % max_counters;
+      for (const int position : each_bit{each.counters}) {
+        const int k = position % max_counters;
         const integer last =
             box.count[k] == endless ? infinity : point[k] + (members(k, point[k]) - 1) * planned.period[k];
         part = product(part, {point[k], last});
       }
-      values = sum(values, scaled(part, it.value.terms[i].coefficient));
+      values = sum(values, scaled(part, each.coefficient));
     }
     return values.high < 0 || values.low > it.most;
   }
 
   constexpr void move_towards(const region_limit& it) {
-    for (int i = 0; i < it.value.size; ++i) {
+    for (const term& part : it.value) {
       const integer value = it.value.at(point);
       const integer wanted = value < 0 ? -value : value > it.most ? it.most - value : 0;
-      const term& part = it.value.terms[i];
+
       const int k = COALESCE_DETAIL_CTZ(part.counters);
       if (wanted == 0 || part.counters != bit(k) || (wanted < 0) != (part.coefficient < 0)) continue;
       const integer periods = ceil_divide(magnitude(wanted), times(magnitude(part.coefficient), planned.period[k]));

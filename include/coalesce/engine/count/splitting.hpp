@@ -6,7 +6,6 @@
 #pragma once
 
 #include <coalesce/engine/count/symbolic.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -28,26 +27,12 @@ struct splitter {
   }
 
   constexpr region_split for_atoms(bit_set atoms) const {
-    for (; atoms != 0; atoms &= atoms - 1) {
-      const atom& it = abstract.atoms[COALESCE_DETAIL_CTZ(atoms)];
+    for (const int which : each_bit{atoms}) {
+      const atom& it = abstract.atoms[which];
       if ((it.depends & every_counter) == 0) continue;
       if (const region_split how = for_node(it.node)) return how;
     }
     return {};
-  }
-
-  /// For a node that may fault: splits off the values of its last operand that cause the fault.
-  constexpr region_split for_hazard(int at) const {
-    const node& it = abstract.code->nodes[at];
-    const int operand = it.op == operation::call ? abstract.code->nodes[it.a].a : it.b;
-    const bool at_zero = class_of(it.op) == op_class::division || it.op == operation::step;
-    if ((!at_zero && class_of(it.op) != op_class::shift && it.op != operation::call) || abstract.valid[operand] == 0)
-      return {};
-    polynomial value = abstract.forms[operand];
-    const lane_mask lanes = abstract.valid[operand] & abstract.valid[at];
-    if (const region_split how = for_product(value, lanes, at_zero); at_zero || how) return how;
-    value.add_constant(it.op == operation::call ? -abstract.code->callees[it.value].size : -longest_shift - 1);
-    return for_sign(value, lanes, false);
   }
 
   /// Splits into a part where `value` is negative, one where it is not (with `or_zero`: is positive), and a thin
@@ -73,24 +58,16 @@ struct splitter {
     return {};
   }
 
-  /// A product is zero on a whole face of the box. Splitting off that face gives the rest a linear term to split on.
-  constexpr region_split for_product(const polynomial& value, lane_mask lanes, bool or_zero) const {
-    if (const region_split how = for_sign(value, lanes, or_zero)) return how;
-    for (bit_set rest = value.counters_in_products() & abstract.long_counters; rest != 0; rest &= rest - 1)
-      if (const int k = COALESCE_DETAIL_CTZ(rest); value.coefficient_of(bit(k)) == 0) return ranges_of(k, 1, 1);
-    return {};
-  }
-
   /// Moves the origin into the region, one counter at a time.
   constexpr region_split for_limits() const {
     for (int i = 0; i < box.limit_count; ++i) {
       const polynomial& value = box.limits[i].value;
       const integer sign = value.constant < 0 ? 1 : -1;
       const integer short_by = value.constant < 0 ? -value.constant : value.constant - box.limits[i].most;
+      if (short_by <= 0) continue;
       region_split best{};
       integer furthest = 0;
-      for (int j = 0; j < value.size && short_by > 0; ++j) {
-        const term& it = value.terms[j];
+      for (const term& it : value) {
         const interval span = scaled(box.range(it), sign);
         if (span.high <= furthest) continue;
         furthest = span.high;
@@ -124,7 +101,7 @@ struct splitter {
   /// The half-open range of t in which the sign of `coefficient * t + rest` is undecided. For `256 * t + rest >= 0`
   /// with a rest from -1000 to -745, that is [3, 4).
   static constexpr interval straddle(integer coefficient, interval rest, integer above) {
-    if (coefficient < 0) return straddle(-coefficient, sum(negated(rest), {above - 1, above - 1}), above);
+    if (coefficient < 0) return straddle(-coefficient, shifted(negated(rest), above - 1), above);
     return {rest.high == infinity ? -endless : ceil_divide(-rest.high, coefficient),
             rest.low == -infinity ? endless : ceil_divide(above - rest.low, coefficient)};
   }
@@ -134,14 +111,14 @@ struct splitter {
     region_split best{};
     double least_left = most_left_undecided;
     // Along a curved edge, bisection would recurse without deciding the condition.
+    bit_set long_counters = 0;  // and their squares
+    for (const int k : each_bit{box.used})
+      if (box.count[k] > few_values) long_counters |= bit(k) | bit(k + max_counters);
     bool curved = false;
-    for (int i = 0; i < wanted.moving.size; ++i) {
-      const bit_set of_long = wanted.moving.terms[i].counters & abstract.long_counters;
-      curved = curved || (of_long & (of_long - 1)) != 0;
-    }
+    for (const term& it : wanted.moving) curved = curved || has_several(it.counters & long_counters);
     for (int i = 0; i < wanted.moving.size; ++i) {
       const term& it = wanted.moving.terms[i];
-      if (it.counters == 0 || (it.counters & (it.counters - 1)) != 0 || (it.counters & excluded) != 0) continue;
+      if (it.counters == 0 || has_several(it.counters) || (it.counters & excluded) != 0) continue;
       const int k = COALESCE_DETAIL_CTZ(it.counters);
       integer step = it.coefficient;
       if (it.atoms != 0) {  // A loop with a per-lane step ends last in the lane with the shortest step.
@@ -167,8 +144,8 @@ struct splitter {
   /// For `32 * k + lane - n`, takes `t = n - 32 * k` in the place of n. The condition then depends on t alone.
   constexpr region_split best_shear(const edge& wanted, bit_set candidates) const {
     int k = -1;
-    for (integer smallest = infinity; candidates != 0; candidates &= candidates - 1) {
-      const int next = COALESCE_DETAIL_CTZ(candidates);
+    integer smallest = infinity;
+    for (const int next : each_bit{candidates}) {
       const integer size = magnitude(wanted.moving.coefficient_of(bit(next)));
       if (box.count[next] <= few_values || size >= smallest) continue;
       smallest = size;
@@ -177,15 +154,14 @@ struct splitter {
     if (k < 0 || box.limit_count == max_limits) return {};
     const integer coefficient = wanted.moving.coefficient_of(bit(k));
     region_split how{split_kind::shear, k, 0, 0, 0, {}};
-    interval rest = sum(wanted.lanes, {wanted.moving.constant, wanted.moving.constant});
-    for (int i = 0; i < wanted.moving.size; ++i) {
-      const term& it = wanted.moving.terms[i];
+    interval rest = shifted(wanted.lanes, wanted.moving.constant);
+    for (const term& it : wanted.moving) {
       if (it.counters == bit(k)) continue;
       if (it.atoms == 0 && it.coefficient % coefficient == 0 && how.shift_size < max_shift_terms) {
         how.shift[how.shift_size++] = {it.coefficient / coefficient, it.counters, 0};
         continue;
       }
-      if (it.atoms == 0 && (it.counters & (it.counters - 1)) == 0) {
+      if (it.atoms == 0 && !has_several(it.counters)) {
         const region_split digits =
             for_period(COALESCE_DETAIL_CTZ(it.counters), it.coefficient, magnitude(coefficient));
         if (digits) return digits;
@@ -193,9 +169,7 @@ struct splitter {
       rest = sum(rest, abstract.range(it));
     }
     const interval middle = straddle(coefficient, rest, wanted.above);
-    if (how.shift_size == 0 || !is_finite(rest.low) || !is_finite(rest.high) ||
-        middle.high - middle.low > widest_diagonal)
-      return {};
+    if (how.shift_size == 0 || !is_finite(rest) || middle.high - middle.low > widest_diagonal) return {};
     how.first = middle.low;
     how.second = most(middle.low, middle.high);
     return how;
@@ -211,10 +185,9 @@ struct splitter {
   /// Splits for an operation that depends only on `value % modulus`. `steps` means that it is piecewise linear.
   constexpr region_split for_modulus(const polynomial& value, lane_mask lanes, integer modulus, bool steps) const {
     polynomial low = divide_terms(value, modulus).low;
-    for (int i = 0; i < low.size; ++i)
-      for (bit_set rest = low.terms[i].counters & every_counter; rest != 0; rest &= rest - 1)
-        if (const region_split how = for_period(COALESCE_DETAIL_CTZ(rest), low.terms[i].coefficient, modulus))
-          return how;
+    for (const term& it : low)
+      for (const int k : each_bit{it.counters & every_counter})
+        if (const region_split how = for_period(k, it.coefficient, modulus)) return how;
     const interval quotients = quotient(abstract.range(low, lanes), modulus);
     const integer edges = quotients.high - quotients.low;
     if (!steps || edges <= 0 || edges > some_points || edges * points_for_an_edge > box.points(low.counters()))
@@ -238,10 +211,7 @@ struct splitter {
   constexpr region_split for_node(int at) const {
     const node& it = abstract.code->nodes[at];
     if (is_condition(it.op)) return for_condition(at);
-    if (it.op == operation::select) {
-      if (const region_split how = for_condition(it.a)) return how;
-      return for_atoms(atoms_of(it.b) | atoms_of(it.c));
-    }
+    if (it.op == operation::select) return for_condition(it.a);
     if (it.op == operation::call) {
       bit_set atoms = 0;
       for (int link = it.a; abstract.code->nodes[link].op == operation::argument; link = abstract.code->nodes[link].b)

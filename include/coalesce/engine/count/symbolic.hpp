@@ -5,7 +5,6 @@
 #pragma once
 
 #include <coalesce/engine/count/operation_rules.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -17,7 +16,8 @@ struct truth {
 };
 
 struct region_evaluator : operation_rules {
-  integer visits_on_entry;
+  variable_set moving;  // variables that are not constant in the region
+  integer visits, visits_on_entry;
   lane_mask asked[max_nodes];  // the lanes for which `truths` is valid
   truth truths[max_nodes];
 
@@ -25,14 +25,9 @@ struct region_evaluator : operation_rules {
     box = &here;
     visits_on_entry = visits;
     size = 0;
-    exhausted = false;
+    exhausted = may_fault = false;
     varying = tabulated = undecided = hazards = moving = 0;
-    hazard = -1;
-    long_counters = 0;
-    for (bit_set rest = here.used; rest != 0; rest &= rest - 1)
-      if (here.count[COALESCE_DETAIL_CTZ(rest)] > few_values)
-        long_counters |= (rest & (0 - rest)) * (1 + bit(max_counters));
-    for (int at = 0, end = code->size; at < end; ++at) valid[at] = asked[at] = 0;
+    for (int at = visits == 0 ? 0 : code->size; at-- > 0;) valid[at] = asked[at] = 0;
     for (int i = 0; i < here.variable_count; ++i) {
       origin->set(i, here.variables[i].constant);
       if (here.variables[i].size != 0 || code->variables[i].role == role::data) moving |= 1U << i;
@@ -49,7 +44,6 @@ struct region_evaluator : operation_rules {
     if (is_out_of_work()) return {lanes, 0, everything_in(at), true};
     const node& it = code->nodes[at];
     truth result{};
-    ++visits;
     if ((it.variables & moving) == 0) {
       result.may = result.must = origin->test(at, lanes);
       if (origin_faulted(at)) result = {lanes, 0, everything_in(at), true};
@@ -75,27 +69,11 @@ struct region_evaluator : operation_rules {
   constexpr void run(int at, lane_mask lanes) {
     if ((lanes & ~valid[at]) == 0 || is_out_of_work()) return;
     const node& it = code->nodes[at];
-    polynomial result{};
-    ++visits;
     ranges[at] = any_integer;
-    if (it.op == operation::number && is_finite(it.value)) {
-      result.constant = it.value;
-    } else if (it.op == operation::variable) {
-      result = box->variables[it.value];
-      ranges[at] = box->range(result);
-      if (within_limits && box->limit_count != 0)
-        ranges[at] = overlap(ranges[at], code->variables[it.value].values.span());
-    } else if ((it.variables & moving) == 0 && (!it.varies || class_of(it.op) != op_class::ring)) {
-      tabulate(result, at, lanes);
-    } else {
-      derive(result, at, lanes);
-    }
-    if (result.overflowed) {
-      result = {};
-      result.add_term(1, 0, create({ranges[at], everything_in(at), at}, it.varies, false));
-    }
-    if (result.size == 0) ranges[at] = {result.constant, result.constant};
-    forms[at] = result;
+    forms[at] = derive(at, lanes);
+    if (forms[at].overflowed)
+      forms[at] = atom_polynomial(1, create({ranges[at], everything_in(at), at}, it.varies, false));
+    if (forms[at].size == 0) ranges[at] = {forms[at].constant, forms[at].constant};
     valid[at] = it.op == operation::number || it.op == operation::variable ? ~lane_mask{0} : lanes;
   }
 
@@ -104,7 +82,7 @@ struct region_evaluator : operation_rules {
   static constexpr integer max_visits = 3 * max_nodes;
 
   constexpr bool is_out_of_work() {
-    if (visits - visits_on_entry <= max_visits) return false;
+    if (++visits - visits_on_entry <= max_visits) return false;
     exhausted = true;
     return true;
   }
@@ -131,96 +109,81 @@ struct region_evaluator : operation_rules {
     return result;
   }
 
-  constexpr void derive(polynomial& result, int at, lane_mask lanes) {
+  constexpr polynomial derive(int at, lane_mask lanes) {
     const node& it = code->nodes[at];
+    if (it.op == operation::number && is_finite(it.value)) return {it.value, 0, false, {}};
+    if (it.op == operation::variable) {
+      ranges[at] = box->range(box->variables[it.value]);
+      if (within_limits && box->limit_count != 0)
+        ranges[at] = overlap(ranges[at], code->variables[it.value].values.span());
+      return box->variables[it.value];
+    }
+    const op_class is = class_of(it.op);
+    if ((it.variables & moving) == 0 && (!it.varies || is != op_class::ring)) return tabulated_form(at, lanes);
     if (it.op == operation::data) {
       const progression& values = code->variables[it.value].values;
-      result.constant = values.first;
-      result.add_term(values.step, 0, create({{0, values.count - 1}, on_data, at}, true, false));
-      ranges[at] = range(result);
-    } else if (is_condition(it.op)) {
-      derive_flag(result, at, lanes);
-    } else if (it.op == operation::select) {
-      derive_select(result, at, lanes);
-    } else if (it.op == operation::call) {
-      derive_call(result, at, lanes);
-    } else {
-      run(it.a, lanes);
-      run(it.b, lanes);
-      derive_arithmetic(result, at, lanes);
+      ranges[at] = values.span();
+      return affine(atom_polynomial(1, create({{0, values.count - 1}, on_data, at}, true, false)), values.step,
+                    values.first);
     }
+    if (is == op_class::condition) return flag_form(at, lanes);
+    if (it.op == operation::select) return select_form(at, lanes);
+    if (it.op == operation::call) return call_form(at, lanes);
+    run(it.a, lanes);
+    run(it.b, lanes);
+    return arithmetic_form(at, lanes);
   }
 
-  /// Leaves out the terms that have no counter, and widens `fixed` to hold their sum.
-  constexpr polynomial without_fixed_atoms(const polynomial& value, interval& fixed) const {
-    polynomial kept{value.constant, 0, value.overflowed, {}};
-    for (int i = 0; i < value.size; ++i)
-      if (value.terms[i].counters != 0) kept.terms[kept.size++] = value.terms[i];
-    fixed = hull(fixed, range(difference(value, kept)));
-    return kept;
+  static constexpr bool may_diverge(const truth& it, lane_mask lanes) {
+    return it.varies || it.may != lanes || it.must != 0;
   }
 
-  constexpr void derive_flag(polynomial& result, int at, lane_mask lanes) {
+  constexpr polynomial flag_form(int at, lane_mask lanes) {
     const truth flag = test(at, lanes);
     ranges[at] = {0, 1};
-    if (flag.may == 0 || flag.must == lanes) {
-      result.constant = flag.may == 0 ? 0 : 1;
-    } else if (flag.may == flag.must) {
-      tabulate(result, at, lanes);
-    } else {
-      result.add_term(1, 0,
-                      create({{0, 1}, flag.depends, at}, flag.varies || flag.may != lanes || flag.must != 0, false));
-    }
+    if (flag.may == 0 || flag.must == lanes) return constant_polynomial(flag.may == 0 ? 0 : 1);
+    if (flag.may == flag.must) return tabulated_form(at, lanes);
+    return atom_polynomial(1, create({{0, 1}, flag.depends, at}, may_diverge(flag, lanes), false));
   }
 
-  constexpr void derive_select(polynomial& result, int at, lane_mask lanes) {
+  constexpr polynomial select_form(int at, lane_mask lanes) {
     const node& it = code->nodes[at];
     const truth taken = test(it.a, lanes);
     const lane_mask others = lanes & ~taken.must;
     run(it.b, taken.may);
-    const polynomial x = forms[it.b];
-    const interval x_range = taken.may == 0 ? any_integer : range_of_node(it.b, taken.may);
+    polynomial x = forms[it.b];
+    if (taken.may != 0) ranges[at] = range_of_node(it.b, taken.may);
+    if (others == 0) return x;
     run(it.c, others);
-    if (taken.may == 0 || others == 0) {
-      result = others == 0 ? x : forms[it.c];
-      ranges[at] = others == 0 ? x_range : ranges[it.c];
-      return;
-    }
-    const polynomial y = forms[it.c];
-    const interval y_range = range_of_node(it.c, others);
-    ranges[at] = hull(x_range, y_range);
-    const operation op = code->minimum_or_maximum(at);
-    if (op == operation::min) ranges[at].high = least(ranges[at].high, result_of(op, ranges[it.b], ranges[it.c]).high);
-    if (op == operation::max) ranges[at].low = most(ranges[at].low, result_of(op, ranges[it.b], ranges[it.c]).low);
+    polynomial y = forms[it.c];
+    ranges[at] = taken.may == 0 ? ranges[it.c] : hull(ranges[at], range_of_node(it.c, others));
+    if (taken.may == 0) return y;
 
     // Counters that both sides share pass through.
-    for (int i = 0; i < x.size; ++i) {
-      const term& shared = x.terms[i];
-      if (shared.counters != 0 && y.coefficient_of(shared.counters, shared.atoms) == shared.coefficient)
-        result.terms[result.size++] = shared;
-    }
-    const polynomial x_rest = difference(x, result);
-    const polynomial y_rest = difference(y, result);
-    if (taken.may == taken.must && depends(x_rest.atoms() | y_rest.atoms()) == 0) {
-      if ((x_rest.counters() | y_rest.counters()) == 0) return tabulate(result, at, lanes);
+    polynomial shared{};
+    for (const term& part : x)
+      if (part.counters != 0 && y.coefficient_of(part.counters, part.atoms) == part.coefficient)
+        shared.terms[shared.size++] = part;
+    x.add(shared, -1);
+    y.add(shared, -1);
+    if (taken.may == taken.must && depends(x.atoms() | y.atoms()) == 0) {
+      if ((x.counters() | y.counters()) == 0) return tabulated_form(at, lanes, shared);
       // Each lane always takes the same side. The value is y + flag * (x - y), with the sides' own atoms merged into
       // one.
-      interval fixed{infinity, -infinity};
-      const polynomial x_moving = without_fixed_atoms(x_rest, fixed);
-      const polynomial y_moving = without_fixed_atoms(y_rest, fixed);
-      result.add(y_moving, 1);
-      result.add_multiple(difference(x_moving, y_moving), {1, 0, create({{0, 1}, 0, it.a}, true, false)});
-      return result.add_term(1, 0, create({fixed, 0, at}, true, false));
+      const polynomial x_moving = moving_part(x);
+      const polynomial y_moving = moving_part(y);
+      const interval fixed = hull(range(difference(x, x_moving)), range(difference(y, y_moving)));
+      shared.add_multiple(difference(x_moving, y_moving), {1, 0, create({{0, 1}, 0, it.a}, true, false)});
+      shared.add_term(1, 0, create({fixed, 0, at}, true, false));
+      return added(shared, y_moving);
     }
-    const interval values = result.size == 0 ? ranges[at] : hull(range(x_rest, taken.may), range(y_rest, others));
-    const integer factor = most(1, gcd(x_rest.content(), y_rest.content()));
-    const bool differs = taken.varies || taken.may != lanes || taken.must != 0 || varies(x_rest) || varies(y_rest);
-    result.add_term(
-        factor, 0,
-        create({quotient(values, factor), taken.depends | depends(x_rest) | depends(y_rest), at}, differs, false));
+    const interval values = shared.size == 0 ? ranges[at] : hull(range(x, taken.may), range(y, others));
+    const bool differs = may_diverge(taken, lanes) || varies(x) || varies(y);
+    shared.add_term(1, 0, create({values, taken.depends | depends(x) | depends(y), at}, differs, false));
+    return shared;
   }
 
-  constexpr void derive_call(polynomial& result, int at, lane_mask lanes) {
+  constexpr polynomial call_form(int at, lane_mask lanes) {
     const callee& function = code->callees[code->nodes[at].value];
     bit_set on = 0;
     bool differs = false;
@@ -229,13 +192,10 @@ struct region_evaluator : operation_rules {
       run(argument, lanes);
       on |= depends(forms[argument]);
       differs = differs || varies(forms[argument]);
-      if (function.size < 0) continue;
-      const interval index = range_of_node(argument, lanes);
-      if (index.low < 0 || index.high >= function.size) may_fault(at, on);
+      if (function.size >= 0 && !contains({0, function.size - 1}, range_of_node(argument, lanes))) add_hazard(on);
     }
     ranges[at] = function.values;
-    if (on == 0) return tabulate(result, at, lanes);
-    result.add_term(1, 0, create({function.values, on, at}, differs, false));
+    return on == 0 ? tabulated_form(at, lanes) : atom_polynomial(1, create({function.values, on, at}, differs, false));
   }
 };
 

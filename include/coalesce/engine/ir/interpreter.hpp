@@ -58,13 +58,9 @@ struct interpreter {
 
   /// Call after setting variables, and after a fault.
   constexpr void restart() {
-    const int size = code->size;
-    if (fault != fault::none) {
-      for (int at = 0; at < size; ++at) computed[at] = reached[at] = 0;
-    } else if (changed != 0) {
-      for (int at = 0; at < size; ++at)
-        if ((code->nodes[at].variables & changed) != 0) computed[at] = reached[at] = 0;
-    }
+    const bool faulted = fault != fault::none;
+    for (int at = faulted || changed != 0 ? code->size : 0; at-- > 0;)
+      if (faulted || (code->nodes[at].variables & changed) != 0) computed[at] = reached[at] = 0;
     changed = 0;
     fault = fault::none;
   }
@@ -76,7 +72,7 @@ struct interpreter {
   }
 
   constexpr integer value(int at, int lane) {
-    run(at, lane_mask{1} << lane);
+    if ((computed[at] >> lane & 1) == 0) compute_node(at, lane_mask{1} << lane);
     return in_lane(at, lane);
   }
 
@@ -98,15 +94,16 @@ struct interpreter {
     const lane_view view = views[at];
     if (view.scale == 0) return {view.offset, view.offset};
     ++work;
-    integer low = infinity;
-    integer high = -infinity;
+    // The row of the lane index ascends, so only its ends matter.
+    if (code->nodes[view.row].op == operation::lane && lanes != 0)
+      lanes = (lanes & (0 - lanes)) | lane_mask{1} << (63 - COALESCE_DETAIL_CLZ(lanes));
+    interval all{infinity, -infinity};
     for (; lanes != 0; lanes &= lanes - 1) {
-      const integer entry = rows[view.row][COALESCE_DETAIL_CTZ(lanes)];
-      if (entry < low) low = entry;
-      if (entry > high) high = entry;
+      const integer entry = view.scale * rows[view.row][COALESCE_DETAIL_CTZ(lanes)] + view.offset;
+      if (entry < all.low) all.low = entry;
+      if (entry > all.high) all.high = entry;
     }
-    if (view.scale < 0) return {view.scale * high + view.offset, view.scale * low + view.offset};
-    return {view.scale * low + view.offset, view.scale * high + view.offset};
+    return all;
   }
 
   /// The subset of `need` in which a condition holds.
@@ -136,18 +133,25 @@ struct interpreter {
     if ((need & ~computed[at]) != 0) compute_node(at, need);
   }
 
-  /// The fast path for a sum or product of small values, one of them warp-uniform. Returns false if it does not apply.
+  /// A sum or product that only changes a view's scale and offset. Returns false if it needs a loop over the lanes, or
+  /// may be too large.
   constexpr bool run_affine(int at, const node& it) {
-    const bool swapped = views[it.b].scale != 0 && it.op != operation::subtract;
-    const lane_view& x = views[swapped ? it.b : it.a];
-    const lane_view& y = views[swapped ? it.a : it.b];
-    if (y.scale != 0 || (x.reach | y.reach) >> 30 != 0 || x.scale > x.reach || x.scale < -x.reach) return false;
-    if (it.op == operation::multiply) {
-      views[at] = {x.row, x.scale * y.offset, x.offset * y.offset, x.reach * y.reach};
-    } else {
-      views[at] = {x.row, x.scale, it.op == operation::add ? x.offset + y.offset : x.offset - y.offset,
-                   x.reach + y.reach};
+    const lane_view& x = views[it.a];
+    const lane_view& y = views[it.b];
+    const int row = x.scale == 0 ? y.row : x.row;
+    if (it.op == operation::add || it.op == operation::subtract) {
+      const integer sign = it.op == operation::add ? 1 : -1;
+      if ((y.scale != 0 && y.row != row) || x.reach + y.reach >= infinity) return false;
+      views[at] = {row, x.scale + sign * y.scale, x.offset + sign * y.offset, x.reach + y.reach};
+      return true;
     }
+    // A scale can exceed the reach if its row holds only zeros.
+    const integer scales = x.scale + y.scale;
+    const bool is_small = (x.reach | y.reach | (scales < 0 ? -scales : scales)) >> 30 == 0;
+    if (it.op != operation::multiply || (x.scale != 0 && y.scale != 0) ||
+        (!is_small && times(most(x.reach, magnitude(x.scale)), most(y.reach, magnitude(y.scale))) >= infinity))
+      return false;
+    views[at] = {row, x.scale * y.offset + y.scale * x.offset, x.offset * y.offset, x.reach * y.reach};
     return true;
   }
 
@@ -159,8 +163,8 @@ struct interpreter {
     switch (it.op) {
       case operation::number: set_uniform(at, it.value, need); break;
       case operation::variable: set_uniform(at, variables[it.value].first, need); break;
-      case operation::lane: fill(at, {0, 1, code->warp_size, 1}); break;
-      case operation::data: fill(at, variables[it.value]); break;
+      case operation::lane: fill(at, {0, 1, code->warp_size, 1}); return;
+      case operation::data: fill(at, variables[it.value]); return;
       case operation::select: run_select(at, need); break;
       case operation::call: run_call(at, need); break;
       case operation::step: run_step(at, need); break;
@@ -170,10 +174,9 @@ struct interpreter {
       case COALESCE_DETAIL_ARITHMETIC:  // Bypassing `run` halves the call depth for a chain of operations.
         if ((need & ~computed[it.a]) != 0) compute_node(it.a, need);
         if ((need & ~computed[it.b]) != 0) compute_node(it.b, need);
-        if (class_of(it.op) != op_class::ring || !run_affine(at, it))
-          run_any_arithmetic(at, it.op, views[it.a], views[it.b], need);
+        if (!run_affine(at, it)) run_arithmetic(at, it.op, views[it.a], views[it.b], need);
     }
-    computed[at] = it.varies && class_of(it.op) != op_class::leaf ? need : ~lane_mask{0};
+    computed[at] = it.varies ? need : ~lane_mask{0};
   }
 
   constexpr void fail(detail::fault kind, lane_mask lanes) {
@@ -191,13 +194,12 @@ struct interpreter {
   }
 
   COALESCE_DETAIL_OUT_OF_LINE constexpr void fill(int at, lane_values source) {
+    computed[at] = ~lane_mask{0};
     if (source.cycle == 0) return set_uniform(at, source.first, 1);
     ++work;
-    if (source.cycle == code->warp_size && source.group == 1) {
-      for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = source.first + source.step * lane;
-    } else {
-      for (int lane = 0, end = code->warp_size; lane < end; ++lane) rows[at][lane] = source.in_lane(lane);
-    }
+    const bool is_ramp = source.cycle == code->warp_size && source.group == 1;
+    for (int lane = 0, end = code->warp_size; lane < end; ++lane)
+      rows[at][lane] = is_ramp ? source.first + source.step * lane : source.in_lane(lane);
     views[at] = {at, 1, 0,
                  magnitude(source.first) + magnitude(source.step) * (source.cycle > 0 ? source.cycle - 1 : 1)};
   }
@@ -271,74 +273,53 @@ struct interpreter {
     }
   }
 
-  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_any_arithmetic(int at, operation op, const lane_view& x,
-                                                                const lane_view& y, lane_mask need) {
+  /// A bound on the magnitude of the result in every lane; infinite if a lane may fault.
+  static constexpr integer reach_without_faults(operation op, const lane_view& x, const lane_view& y) {
+    if (op == operation::add || op == operation::subtract) return x.reach + y.reach;
+    if (op == operation::multiply) return times(x.reach, y.reach);
+    const integer b = y.scale == 0 ? y.offset : -1;
+    if (op == operation::bit_and && b >= 0) return b;
+    if (op == operation::bit_and || op == operation::bit_or || op == operation::bit_xor)
+      return power_of_two_above(x.reach | y.reach);
+    if (op == operation::divide && b > 0) return x.reach / b;
+    if (op == operation::remainder && b > 0) return b - 1;
+    if (b < 0 || b > longest_shift) return infinity;
+    return op == operation::shift_left    ? times(x.reach, integer{1} << b)
+           : op == operation::shift_right ? (x.reach >> b) + 1
+                                          : infinity;
+  }
+
+  /// Computes all lanes, whether needed or not, if none can fault. Calling `compute` for each lane would take a
+  /// constant evaluator several times as long.
+  COALESCE_DETAIL_OUT_OF_LINE constexpr void run_arithmetic(int at, operation op, const lane_view x, const lane_view y,
+                                                            lane_mask need) {
     if (x.scale == 0 && y.scale == 0) {
       const computed_value result = compute(op, x.offset, y.offset);
       if (result.fault != fault::none) fail(result.fault, need);
-      views[at] = {at, 0, result.value, result.value < 0 ? -result.value : result.value};
-    } else if (!run_without_faults(at, op, x, y)) {
-      run_checked(at, op, x, y, need);
+      return set_uniform(at, result.value, need);
     }
+    const integer reach = reach_without_faults(op, x, y);
+    if (reach >= infinity) return run_checked(at, op, x, y, need);
+    if (op == operation::shift_left && is_finite(times(x.scale, integer{1} << y.offset))) {
+      views[at] = {x.row, x.scale * (integer{1} << y.offset), x.offset * (integer{1} << y.offset), reach};
+      return;
+    }
+    for (int lane = 0, end = code->warp_size; lane < end; ++lane) {
+      const integer a = x.scale * rows[x.row][lane] + x.offset;
+      const integer b = y.scale == 0 ? y.offset : y.scale * rows[y.row][lane] + y.offset;
+      rows[at][lane] = op == operation::add           ? a + b
+                       : op == operation::divide      ? a / b
+                       : op == operation::remainder   ? a % b
+                       : op == operation::bit_and     ? a & b
+                       : op == operation::shift_right ? a >> b
+                       : op == operation::bit_xor     ? a ^ b
+                       : op == operation::subtract    ? a - b
+                       : op == operation::multiply    ? a * b
+                                                      : compute(op, a, b).value;
+    }
+    views[at] = {at, 1, 0, reach};
+    ++work;
   }
-
-// One loop for each operation: a call or a switch for each lane would double the time of constant evaluation.
-#define COALESCE_DETAIL_LANES(formula, bound)                     \
-  for (int lane = 0, end = code->warp_size; lane < end; ++lane) { \
-    const integer a = x.scale * rows[x.row][lane] + x.offset;     \
-    rows[at][lane] = formula;                                     \
-  }                                                               \
-  views[at] = {at, 1, 0, bound};                                  \
-  ++work;                                                         \
-  return true
-#define COALESCE_DETAIL_RIGHT (y.scale * rows[y.row][lane] + y.offset)
-
-  /// Computes all lanes at once if none can fault, whether needed or not.
-  constexpr bool run_without_faults(int at, operation op, const lane_view x, const lane_view y) {
-    const integer b = y.offset;
-    if (op == operation::add || op == operation::subtract) {
-      const integer sign = op == operation::add ? 1 : -1;
-      if (x.reach + y.reach >= infinity) return false;
-      if (x.scale != 0 && y.scale != 0 && x.row != y.row) {
-        COALESCE_DETAIL_LANES(a + sign * COALESCE_DETAIL_RIGHT, x.reach + y.reach);
-      }
-      views[at] = {x.scale == 0 ? y.row : x.row, x.scale + sign * y.scale, x.offset + sign * b, x.reach + y.reach};
-      return true;
-    }
-    if (op == operation::multiply) return run_product(at, x.scale == 0 ? y : x, x.scale == 0 ? x : y);
-    if (op == operation::bit_and || op == operation::bit_or || op == operation::bit_xor) {
-      const integer reach =
-          op == operation::bit_and && y.scale == 0 && b >= 0 ? b : power_of_two_above(x.reach | y.reach);
-      if (reach >= infinity) return false;
-      if (op == operation::bit_and) {
-        COALESCE_DETAIL_LANES(a & COALESCE_DETAIL_RIGHT, reach);
-      }
-      COALESCE_DETAIL_LANES(op == operation::bit_or ? a | COALESCE_DETAIL_RIGHT : a ^ COALESCE_DETAIL_RIGHT, reach);
-    }
-    if (y.scale != 0) return false;
-    if (op == operation::divide && b > 0) {
-      COALESCE_DETAIL_LANES(a / b, x.reach / b);
-    }
-    if (op == operation::remainder && b > 0) {
-      COALESCE_DETAIL_LANES(a % b, b - 1);
-    }
-    if (class_of(op) != op_class::shift || b < 0 || b > longest_shift) return false;
-    if (op == operation::shift_left) return run_product(at, x, {at, 0, integer{1} << b, integer{1} << b});
-    COALESCE_DETAIL_LANES(a >> b, (x.reach >> b) + 1);
-  }
-
-  constexpr bool run_product(int at, const lane_view x, const lane_view y) {
-    const integer reach = times(x.reach, y.reach);
-    if (reach >= infinity || times(magnitude(x.scale), y.reach) >= infinity) return false;
-    if (y.scale != 0) {
-      COALESCE_DETAIL_LANES(a * COALESCE_DETAIL_RIGHT, reach);
-    }
-    views[at] = {x.row, x.scale * y.offset, x.offset * y.offset, reach};
-    return true;
-  }
-
-#undef COALESCE_DETAIL_RIGHT
-#undef COALESCE_DETAIL_LANES
 
   constexpr void run_checked(int at, operation op, const lane_view x, const lane_view y, lane_mask need) {
     integer bits = 0;

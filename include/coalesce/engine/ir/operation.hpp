@@ -112,8 +112,9 @@ inline constexpr int max_arguments = 16;
 
 /// The value of an operation from `add` to `equal`, with C++'s rounding.
 constexpr computed_value compute(operation op, integer a, integer b) {
-  if (b == 0 && class_of(op) == op_class::division) return {0, fault::division_by_zero};
-  if ((b < 0 || b > longest_shift) && class_of(op) == op_class::shift) return {0, fault::shift_overflows};
+  const op_class is = class_of(op);
+  if (is == op_class::division && b == 0) return {0, fault::division_by_zero};
+  if (is == op_class::shift && (b < 0 || b > longest_shift)) return {0, fault::shift_overflows};
   integer value = 0;
   switch (op) {
     case operation::add: value = a + b; break;
@@ -135,7 +136,7 @@ constexpr computed_value compute(operation op, integer a, integer b) {
     case COALESCE_DETAIL_SHORTHAND: break;
   }
   if (value > -infinity && value < infinity) return {value, fault::none};
-  return {0, class_of(op) == op_class::shift ? fault::shift_overflows : fault::too_large};
+  return {0, is == op_class::shift ? fault::shift_overflows : fault::too_large};
 }
 
 /// An operation on two `int` constants that overflows is not folded, so that the overflow can be reported.
@@ -160,7 +161,7 @@ constexpr interval result_of(operation op, interval a, interval b = {}, interval
     case operation::min: return {least(a.low, b.low), least(a.high, b.high)};
     case operation::max: return {most(a.low, b.low), most(a.high, b.high)};
     case operation::negate: return negated(a);
-    case operation::bit_not: return sum(negated(a), {-1, -1});
+    case operation::bit_not: return shifted(negated(a), -1);
     case operation::as_unsigned: return contains(unsigned_values, a) ? a : unsigned_values;
     case operation::select: return hull(b, c);
     case operation::step: return a;

@@ -79,7 +79,7 @@ struct cost_limits {
 struct work_limits {
   integer requests = 16384;  // distinct requests that may be evaluated
   integer regions = 1024;
-  integer cases = 560;
+  integer cases = 700;
   int calls_in_doubt = 6;  // calls of `advance` allowed once a proof by counting is impossible
 };
 

@@ -12,7 +12,6 @@
 
 #include <coalesce/engine/arith/polynomial.hpp>
 #include <coalesce/engine/ir/program.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -86,8 +85,8 @@ struct region {
 
   constexpr int smallest(bit_set counters) const {
     int best = COALESCE_DETAIL_CTZ(counters);
-    for (; counters != 0; counters &= counters - 1)
-      if (count[COALESCE_DETAIL_CTZ(counters)] < count[best]) best = COALESCE_DETAIL_CTZ(counters);
+    for (const int k : each_bit{counters})
+      if (count[k] < count[best]) best = k;
     return best;
   }
 
@@ -129,11 +128,11 @@ struct region {
                             : part == 1                      ? interval{how.first, how.second - 1}
                                                              : interval{how.second, infinity};
     const interval kept = overlap(whole, wanted);
-    if (kept.low > kept.high) return false;
+    if (is_empty(kept)) return false;
     // In the part below a shear's edge, count downwards, so that the origin lies on the edge.
     const bool downward = how.kind == split_kind::shear && part == 0;
     start.add_constant(downward ? kept.high : kept.low);
-    count[k] = is_finite(kept.low) && is_finite(kept.high) ? least(kept.high - kept.low + 1, endless) : endless;
+    count[k] = is_finite(kept) ? least(kept.high - kept.low + 1, endless) : endless;
     if (count[k] > 1) start.add_term(downward ? -1 : 1, bit(k), 0);
     return replace(k, start);
   }
@@ -144,7 +143,7 @@ struct region {
     polynomial digits{};
     digits.add_term(1, bit(low), 0);
     used |= bit(low);
-    unknown = (unknown & bit(k)) != 0 ? unknown | bit(low) : unknown & ~bit(low);
+    unknown = has_bit(unknown, k) ? unknown | bit(low) : unknown & ~bit(low);
     count[low] = radix;
     if (count[k] != endless) count[k] /= radix;
     if (count[k] > 1) digits.add_term(radix, bit(k), 0);

@@ -7,7 +7,6 @@
 
 #include <coalesce/engine/ir/question.hpp>
 #include <coalesce/engine/prove/sector_scores.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -53,16 +52,16 @@ struct case_bound {
     const integer period = task.rule.shift_period;
     const integer step = gcd(address.step, period);
     mask_list all{1, {guard.may}};
-    for (int i = 0; i < guard.size; ++i)
-      if (!all.combine(guard.choices[i].options, mask_list::capacity)) return false;
+    for (const mask_choice& it : guard)
+      if (!all.combine(it.options, mask_list::capacity)) return false;
     if (all.size * (period / step) > max_requests_in_a_case) return false;
     bound = {};
     causes = 0;
     request asked{};
     for (integer shift = 0; shift < period; shift += step) {
       place_lanes(asked, shift);
-      for (int i = 0; i < all.size; ++i) {
-        asked.active = all.masks[i];
+      for (const lane_mask active : all) {
+        asked.active = active;
         work += 5;
         const cost it = task.cost_of_request(asked);
         if (may_be_too_low(task.rule, asked, it)) return false;
@@ -128,8 +127,7 @@ struct case_bound {
         in_reach[residue] |= rest & (0 - rest);
         residues |= lane_mask{1} << residue;
       }
-      for (; residues != 0; residues &= residues - 1) {
-        const int residue = COALESCE_DETAIL_CTZ(residues);
+      for (const int residue : each_bit{residues}) {
         const lane_mask own = in_reach[residue];
         ways[residue] +=
             (under.atomic ? lanes_on_banks(under, asked.address, own) : load_on_banks(under, asked.address, own)).ways;
@@ -144,8 +142,8 @@ struct case_bound {
   /// address.
   constexpr bool may_pair_up() const {
     lane_mask sure = guard.may & ~guard.optional;
-    for (int i = 0; i < guard.size; ++i)
-      for (int j = 0; j < guard.choices[i].options.size; ++j) sure &= guard.choices[i].options.masks[j];
+    for (const mask_choice& it : guard)
+      for (const lane_mask option : it.options) sure &= option;
     bool differ[3] = {};
     for (int i = 0; i < address.classes.count(); ++i)
       for (int distance = 1; distance <= 2; ++distance)
@@ -172,7 +170,7 @@ struct case_bound {
     }
     // If all addresses lie in a short span, as in `i % w` for a small w, the span bounds the number of sectors.
     const interval span = address.range();
-    const integer in_span = is_finite(span.low) && is_finite(span.high) ? (span.high - span.low) / unit + 2 : infinity;
+    const integer in_span = is_finite(span) ? (span.high - span.low) / unit + 2 : infinity;
     const auto sectors = static_cast<int>(
         least(in_span, most_of({unit, 1, 0, false}, in_span <= allowed.transactions ? in_span : allowed.transactions)));
     bound = {sectors, sectors - 1, 1, under.width, static_cast<int>(sectors * unit)};

@@ -22,13 +22,11 @@ struct case_division : case_terms {
     } else if (!cut_the_warp(value, divisor, which, whole, rest)) {
       // The unknown parts are multiples of a common factor, so the remainder modulo that factor is known.
       const integer factor = gcd(value.any_step(), gcd(divisor.constant, divisor.step));
-      integer known[max_lanes] = {};
       for (int lane = 0; lane < warp_size; ++lane)
-        rest.table[lane] = floor_remainder(known[lane] = value.constant + value.table[lane], factor);
+        rest.table[lane] = floor_remainder(value.constant + value.table[lane], factor);
       rest.finish_table(warp_size);
-      lane_classes equal = equal_lanes(known, factor, warp_size);
-      equal.refine(value.classes, warp_size);
-      leave_unknown(rest, factor, equal, overlap(it.values, sum({-infinity, divisor.range().high}, {-1, -1})));
+      const lane_classes equal = value.equal_values(warp_size, factor);
+      leave_unknown(rest, factor, equal, overlap(it.values, shifted({-infinity, divisor.range().high}, -1)));
       leave_unknown(whole, 1, equal, quotients);
     }
     if (it.other == which - 1) forms[it.other] = whole;
@@ -37,15 +35,16 @@ struct case_division : case_terms {
  private:
   /// The unknown part is whole multiples of the divisor, so it all goes into the quotient.
   constexpr void divide_exactly(const lane_form& value, integer divisor, lane_form& whole, lane_form& rest) const {
-    for (int lane = 0, end = value.has_table() ? warp_size : 1; lane < end; ++lane) {
+    const int lanes = value.has_table() ? warp_size : 1;
+    for (int lane = 0; lane < lanes; ++lane) {
       const integer known = value.constant + value.table[lane];
       whole.table[lane] = known >= 0 ? known / divisor : floor_divide(known, divisor);
       rest.table[lane] = known - whole.table[lane] * divisor;
     }
-    whole.finish_table(value.has_table() ? warp_size : 1);
-    rest.finish_table(value.has_table() ? warp_size : 1);
-    whole.add_unknown(value.step / divisor, {}, warp_size);
-    whole.add_unknown(value.class_step / divisor, value.classes, warp_size);
+    whole.finish_table(lanes);
+    rest.finish_table(lanes);
+    whole.add_unknown(value.step / divisor);
+    whole.add_unknown(value.class_step / divisor, value.classes);
     whole.unknown = quotient(value.unknown, divisor);
   }
 
@@ -64,7 +63,8 @@ struct case_division : case_terms {
 
     bool is_settled = true;
     lane_mask past_the_cut = 0;
-    for (int lane = 0, end = value.has_table() ? warp_size : 1; lane < end && is_settled; ++lane) {
+    const int lanes = value.has_table() ? warp_size : 1;
+    for (int lane = 0; lane < lanes && is_settled; ++lane) {
       const integer least_past = value.table[lane] - distance.high;
       const integer most_past = value.table[lane] - distance.low;
       whole.table[lane] = 1 + (is_fixed ? floor_divide(least_past, divisors.low) : least_past < 0 ? -1 : 0);
@@ -83,16 +83,16 @@ struct case_division : case_terms {
 
     whole.finish_table(warp_size);
     leave_unknown(whole, 1, {}, of->symbols[of->symbols[which].other].values);
-    rest.finish_table(value.has_table() ? warp_size : 1);
+    rest.finish_table(lanes);
     const lane_classes rows{2, {first_lanes(warp_size) & ~past_the_cut, past_the_cut}};
     if (is_fixed) {
-      rest.add_unknown(distance.low == distance.high ? 0 : step, {}, warp_size);
+      rest.add_unknown(distance.low == distance.high ? 0 : step);
       rest.unknown = {0, distance.high - distance.low};
     } else if (past_the_cut != 0 && distance.low == distance.high) {
       // The new row starts at 0, so the remainders after the cut are known. Those before the cut are one divisor
       // higher.
       rest.constant -= distance.low;
-      rest.add_unknown(gcd(divisor.constant, divisor.step), rows, warp_size, rows[0]);
+      rest.add_unknown(gcd(divisor.constant, divisor.step), rows, rows[0]);
       rest.unknown = {0, divisors.high};
     } else {
       rest.constant += floor_remainder(value.constant, step);

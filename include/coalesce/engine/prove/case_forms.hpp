@@ -3,7 +3,6 @@
 #pragma once
 
 #include <coalesce/engine/prove/case_division.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -24,9 +23,14 @@ struct case_forms : case_division {
     return total;
   }
 
+  /// `min(x, w - 1)` and the guard `x < w` have the same test, so the case's restriction of one also narrows the other.
   constexpr lane_form form_of_condition(const polynomial& value) {
     lane_form form = form_of(value);
-    narrow_by_choices(form, value);
+    for (int i = 0; i < of->size && form.class_step == 0; ++i) {
+      for (integer sign = -1; sign <= 1 && of->symbols[i].kind == symbol_kind::choice; sign += 2)
+        if (const polynomial gap = added(value, of->symbols[i].test, -sign); gap.is_constant())
+          form.unknown = overlap(form.unknown, shifted(scaled(domains[i].values, sign), gap.constant - form.constant));
+    }
     is_empty_case = is_empty_case || is_empty(form.unknown);
     return form;
   }
@@ -63,8 +67,8 @@ struct case_forms : case_division {
     is_empty_case = is_empty(values);
     result.constant = values.low;
     if (values.low >= values.high) return;
-    result.add_unknown(to.modulus, it.lanes == 0 ? lane_classes{} : groups_of(it.lanes, warp_size), warp_size);
-    result.unknown = sum(values, {-values.low, -values.low});
+    result.add_unknown(to.modulus, it.lanes == 0 ? lane_classes{} : groups_of(it.lanes, warp_size));
+    result.unknown = shifted(values, -values.low);
   }
 
   constexpr void set_opaque(lane_form& result, const symbol& it) {
@@ -74,48 +78,16 @@ struct case_forms : case_division {
     const lane_form b = form_of(it.b);
     if (is_empty_case || too_large) return;
     work += 4;
-    if (!a.is_known() || !b.is_known())
-      return it.op == operation::shift_left ? leave_unknown(result, 1, equal_in_both(a, b), it.values)
-                                            : set_low_bits(result, it, a, b);
-    for (int lane = 0; lane < warp_size; ++lane)
-      result.table[lane] = compute(it.op, a.constant + a.table[lane], b.constant + b.table[lane]).value;
-    result.finish_table(warp_size);
-  }
-
-  /// If the unknown parts are multiples of 32, the low 5 bits of both operands are known, and so are those of their
-  /// `&`, `|` or `^`. Lanes whose operands have equal high bits also have equal high bits in the result.
-  constexpr void set_low_bits(lane_form& result, const symbol& it, const lane_form& a, const lane_form& b) const {
+    // If the unknown parts are multiples of 32, the low 5 bits of both operands are known, and so are those of their
+    // `&`, `|` or `^`. Lanes whose operands have equal high bits also have equal high bits in the result.
     const integer steps = a.step | a.class_step | b.step | b.class_step;
+    if (steps != 0 && class_of(it.op) != op_class::bits)
+      return leave_unknown(result, 1, equal_in_both(a, b), it.values);
     const integer step = steps & -steps;
-    integer left[max_lanes] = {};
-    integer right[max_lanes] = {};
-    for (int lane = 0; lane < warp_size; ++lane) {
-      left[lane] = a.constant + a.table[lane];
-      right[lane] = b.constant + b.table[lane];
-      result.table[lane] = compute(it.op, left[lane] & (step - 1), right[lane] & (step - 1)).value;
-    }
+    for (int lane = 0; lane < warp_size; ++lane)
+      result.table[lane] = compute(it.op, a.in_lane(lane) & (step - 1), b.in_lane(lane) & (step - 1)).value;
     result.finish_table(warp_size);
-    lane_classes equal = equal_lanes(left, step, warp_size);
-    equal.refine(equal_lanes(right, step, warp_size), warp_size);
-    equal.refine(a.classes, warp_size);
-    equal.refine(b.classes, warp_size);
-    leave_unknown(result, step, equal, it.values);
-  }
-
-  /// `min(x, w - 1)` and the guard `x < w` have the same test, so the case's restriction of one also narrows the other.
-  constexpr void narrow_by_choices(lane_form& form, const polynomial& value) const {
-    for (int i = 0; i < of->size && form.class_step == 0; ++i) {
-      const symbol& it = of->symbols[i];
-      const interval tested = domains[i].values;
-      if (it.kind != symbol_kind::choice || (!is_finite(tested.low) && !is_finite(tested.high))) continue;
-      for (integer sign = -1; sign <= 1; sign += 2) {
-        polynomial gap = value;
-        gap.add(it.test, -sign);
-        if (gap.size != 0 || gap.overflowed) continue;
-        const integer offset = gap.constant - form.constant;
-        form.unknown = overlap(form.unknown, sum(scaled(tested, sign), {offset, offset}));
-      }
-    }
+    if (step != 0) leave_unknown(result, step, equal_in_both(a, b, step), it.values);
   }
 
   constexpr void set_choice(lane_form& result, int which) {
@@ -124,7 +96,7 @@ struct case_forms : case_division {
     const lane_form a = form_of(it.a);
     const lane_form b = form_of(it.b);
     if (is_empty_case || too_large) return;
-    interval first = sum(test.unknown, {test.constant, test.constant});  // the test without its per-lane table
+    interval first = shifted(test.unknown, test.constant);  // the test without its per-lane table
     if (test.class_step == 0) first = congruent_part(overlap(first, domains[which].values), test.step, test.constant);
     is_empty_case = is_empty(first);
     if (is_empty_case) return;
@@ -143,7 +115,7 @@ struct case_forms : case_division {
         edges[which] = test.has_table() ? edge_values{floor_divide(edge.low, step) * step, edge.high, step}
                                         : edge_values{0, -1, 1};
       lane_classes equal = equal_in_both(a, b);
-      equal.refine(test.equal_values(warp_size), warp_size);
+      equal.refine(test.equal_values(warp_size));
       const integer of_a = gcd(a.any_step(), a.table_factor);
       const integer of_b = gcd(b.any_step(), b.table_factor);
       result.constant = a.constant;
@@ -151,19 +123,14 @@ struct case_forms : case_division {
     }
     if (taken == 0 || taken == first_lanes(warp_size)) {
       result = taken == 0 ? b : a;
-    } else if (const lane_form gap = form_of(difference(it.a, it.b)); gap.is_known()) {
-      result = b;
-      for (lane_mask rest = taken; rest != 0; rest &= rest - 1)
-        result.table[COALESCE_DETAIL_CTZ(rest)] += gap.constant + gap.table[COALESCE_DETAIL_CTZ(rest)];
-      result.finish_table(warp_size);
     } else if (first.low != first.high || !join_sides(result, it, a, b, test, first.low, taken)) {
       for (int lane = 0; lane < warp_size; ++lane)
-        result.table[lane] = (taken >> lane & 1) != 0 ? a.constant + a.table[lane] : b.constant + b.table[lane];
+        result.table[lane] = ((taken >> lane & 1) != 0 ? a : b).in_lane(lane);
       result.finish_table(warp_size);
       lane_classes sides{2, {taken, first_lanes(warp_size) ^ taken}};
-      sides.refine(a.classes, warp_size);
-      sides.refine(b.classes, warp_size);
-      result.add_unknown(gcd(a.any_step(), b.any_step()), sides, warp_size);
+      sides.refine(a.classes);
+      sides.refine(b.classes);
+      result.add_unknown(gcd(a.any_step(), b.any_step()), sides);
       result.unknown = hull(a.unknown, b.unknown);
     }
   }
@@ -173,9 +140,9 @@ struct case_forms : case_division {
   constexpr bool join_sides(lane_form& result, const symbol& it, const lane_form& a, const lane_form& b,
                             const lane_form& test, integer first, lane_mask taken) const {
     polynomial gap = difference(it.a, it.b);
-    const integer slope = gap.coefficient_of(it.test.terms[0].counters) / it.test.terms[0].coefficient;
+    const integer slope = multiple_in(gap, it.test);
     gap.add(it.test, -slope);
-    if (gap.size != 0 || gap.overflowed || test.class_step != 0 || magnitude(gap.constant) >= largest_known ||
+    if (!gap.is_constant() || test.class_step != 0 || magnitude(gap.constant) >= largest_known ||
         times(magnitude(slope), test.table_range.high - test.table_range.low + magnitude(first)) >= largest_known)
       return false;
     const bool from_a = b.any_step() != 0 && (a.any_step() == 0 || a.any_step() > b.any_step());

@@ -4,7 +4,6 @@
 
 #include <coalesce/engine/prove/case_forms.hpp>
 #include <coalesce/engine/prove/normal_form.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -40,8 +39,7 @@ struct case_splitter {
   constexpr case_split choose() const {
     const bit_set in_address = form.uses(form.address);
     bit_set in_guard = 0;
-    for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1)
-      in_guard |= form.uses(form.guard[COALESCE_DETAIL_CTZ(rest)].value);
+    for (const int i : each_bit{open_conjuncts}) in_guard |= form.uses(form.guard[i].value);
     if (const case_split how = within_a_swizzle(in_address)) return how;
     if (const case_split how = at_an_edge(in_address, !is_aligned)) return how;
     if (!is_aligned) return by_few_values(in_address);
@@ -57,21 +55,33 @@ struct case_splitter {
   /// A variable with at most this many values is worth a case for each.
   static constexpr integer few = 16;
 
-  constexpr bool is_free_variable(int which) const {
-    const symbol& it = form.symbols[which];
-    return it.kind == symbol_kind::variable && it.lanes == 0 && !cases.forms[which].is_known();
+  /// The warp-uniform variables among some symbols that have several values in this case.
+  constexpr bit_set free_variables(bit_set among) const {
+    for (const int which : each_bit{among})
+      if (const symbol& it = form.symbols[which];
+          it.kind != symbol_kind::variable || it.lanes != 0 || cases.forms[which].is_known())
+        among ^= bit(which);
+    return among;
+  }
+
+  constexpr integer values_of(int variable) const {
+    return cases.forms[variable].unknown.high / cases.forms[variable].step + 1;
+  }
+
+  /// A case for each value of a variable up to `last`, and one for the others.
+  constexpr case_split each_value(int variable, integer last = infinity) const {
+    const lane_form& it = cases.forms[variable];
+    return {variable, 0, {it.constant, least(last, it.range().high), it.step}};
   }
 
   /// The bits of `(16 s + x) ^ 8 y` are known once s is. The tile's other loops only move the address by whole rows, so
   /// they need no cases. Split this way only if a few values determine the result.
   constexpr case_split within_a_swizzle(bit_set among) const {
-    for (among &= cases.current; among != 0; among &= among - 1) {
-      const symbol& it = form.symbols[COALESCE_DETAIL_CTZ(among)];
+    for (const int result : each_bit{among & cases.current}) {
+      const symbol& it = form.symbols[result];
       if (it.kind != symbol_kind::opaque || it.op == operation::call) continue;
       integer combinations = 1;
-      for (bit_set rest = it.uses; rest != 0; rest &= rest - 1)
-        if (const int which = COALESCE_DETAIL_CTZ(rest); is_free_variable(which))
-          combinations = times(combinations, cases.forms[which].unknown.high / cases.forms[which].step + 1);
+      for (const int which : each_bit{free_variables(it.uses)}) combinations = times(combinations, values_of(which));
       if (const case_split how = by_few_values(it.uses); how && combinations <= 4 * few) return how;
     }
     return {};
@@ -81,8 +91,7 @@ struct case_splitter {
   /// Prefers the one with the most lane classes: once a tile's columns are clamped, its rows may need no cases.
   constexpr case_split at_an_edge(bit_set among, bool uniform_too) const {
     case_split best{};
-    for (among &= cases.current; among != 0; among &= among - 1) {
-      const int which = COALESCE_DETAIL_CTZ(among);
+    for (const int which : each_bit{among & cases.current}) {
       const symbol& it = form.symbols[which];
       const edge_values& edge = cases.edges[which];
       if (it.kind == symbol_kind::quotient || edge.step == 0) continue;
@@ -95,17 +104,18 @@ struct case_splitter {
   /// In `i ^ 1 << s`, each value of s gets a case. In `i % w`, the widths that wrap more than once in a warp are first
   /// separated from the others, and then tried one by one.
   constexpr case_split by_an_operand(bit_set among) const {
-    for (among &= cases.current; among != 0; among &= among - 1) {
-      const symbol& it = form.symbols[COALESCE_DETAIL_CTZ(among)];
+    for (const int result : each_bit{among & cases.current}) {
+      const symbol& it = form.symbols[result];
       if ((it.kind != symbol_kind::opaque && it.kind != symbol_kind::remainder) || it.b.size != 1) continue;
       const int which = COALESCE_DETAIL_CTZ(it.b.terms[0].counters);
       const integer slope = it.b.coefficient_of(bit(which));
-      if (slope <= 0 || !is_free_variable(which)) continue;
+      if (slope <= 0 || free_variables(bit(which)) == 0) continue;
       const lane_form& operand = cases.forms[which];
-      const integer last = operand.constant + operand.unknown.high;
+
       const integer long_enough = ceil_divide(cases.warp_size - it.b.constant, slope);
-      if (it.kind == symbol_kind::opaque ? operand.unknown.high <= longest_shift : it.lanes != 0 && last < long_enough)
-        return {which, 0, {operand.constant, last, operand.step}};
+      if (it.kind == symbol_kind::opaque ? operand.unknown.high <= longest_shift
+                                         : it.lanes != 0 && operand.range().high < long_enough)
+        return each_value(which);
       if (it.kind == symbol_kind::remainder && it.lanes != 0 && operand.constant < long_enough)
         return {which, 0, {long_enough, long_enough - 1, 1}};
     }
@@ -114,16 +124,15 @@ struct case_splitter {
 
   /// `x > 0` diverges only in the first block, so that block gets its own case.
   constexpr case_split by_a_conjunct() const {
-    for (unsigned rest = open_conjuncts; rest != 0; rest &= rest - 1) {
-      const polynomial& value = form.guard[COALESCE_DETAIL_CTZ(rest)].value;
+    for (const int i : each_bit{open_conjuncts}) {
+      const polynomial& value = form.guard[i].value;
       bit_set moving = 0;
-      for (bit_set each = value.counters(); each != 0; each &= each - 1)
-        if (!cases.forms[COALESCE_DETAIL_CTZ(each)].is_known()) moving |= each & (0 - each);
-      if (moving == 0 || (moving & (moving - 1)) != 0 || (value.counters_in_products() & moving) != 0) continue;
+      for (const int which : each_bit{value.counters()})
+        if (!cases.forms[which].is_known()) moving |= bit(which);
+      if (has_several(moving) || free_variables(moving & ~value.counters_in_products()) == 0) continue;
       const int which = COALESCE_DETAIL_CTZ(moving);
-      if (!is_free_variable(which)) continue;
       const lane_form here = cases.form_of(value);
-      const interval at_first = sum(here.table_range, {here.constant, here.constant});
+      const interval at_first = shifted(here.table_range, here.constant);
       const integer slope = value.coefficient_of(moving);
       const integer steps = slope > 0 ? ceil_divide(-at_first.low, slope) : floor_divide(at_first.high, -slope) + 1;
       const integer first = cases.forms[which].constant;
@@ -138,25 +147,19 @@ struct case_splitter {
     const integer period = form.task->rule.shift_period;
     const integer radix = period / gcd(period, address.class_step);
     int coarsest = -1;
-    for (bit_set rest = strides; rest != 0; rest &= rest - 1)
-      if (const int which = COALESCE_DETAIL_CTZ(rest);
-          is_free_variable(which) && (coarsest < 0 || cases.forms[which].step < cases.forms[coarsest].step))
-        coarsest = which;
+    for (const int which : each_bit{free_variables(strides)})
+      if (coarsest < 0 || cases.forms[which].step < cases.forms[coarsest].step) coarsest = which;
     if (coarsest < 0) return {};
     const lane_form& pitch = cases.forms[coarsest];
     if (radix > 1 && pitch.step < period) return {coarsest, radix, {}};
     const integer far_enough = form.task->block.x + period / form.task->rule.width;
     if (pitch.constant >= far_enough || (far_enough - pitch.constant) / pitch.step > 4 * few) return {};
-    return {coarsest, 0, {pitch.constant, far_enough - 1, pitch.step}};
+    return each_value(coarsest, far_enough - 1);
   }
 
   constexpr case_split by_few_values(bit_set among) const {
-    for (among &= cases.current; among != 0; among &= among - 1) {
-      const int which = COALESCE_DETAIL_CTZ(among);
-      const lane_form& it = cases.forms[which];
-      if (is_free_variable(which) && it.unknown.high / it.step < few)
-        return {which, 0, {it.constant, it.constant + it.unknown.high, it.step}};
-    }
+    for (const int which : each_bit{free_variables(among & cases.current)})
+      if (values_of(which) <= few) return each_value(which);
     return {};
   }
 };

@@ -4,7 +4,6 @@
 
 #include <coalesce/engine/prove/lane_form.hpp>
 #include <coalesce/engine/prove/symbols.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -42,107 +41,87 @@ struct case_terms {
 
   /// Adds an unknown that keeps the value within its symbol's range.
   constexpr void leave_unknown(lane_form& result, integer step, const lane_classes& shared_by, interval values) const {
-    result.add_unknown(step, shared_by, warp_size);
-    if (!result.is_known())
-      result.unknown = sum(values, negated(sum(result.table_range, {result.constant, result.constant})));
+    result.add_unknown(step, shared_by);
+    if (!result.is_known()) result.unknown = sum(values, negated(shifted(result.table_range, result.constant)));
   }
 
-  constexpr lane_classes equal_in_both(const lane_form& a, const lane_form& b) const {
-    lane_classes equal = a.equal_values(warp_size);
-    equal.refine(b.equal_values(warp_size), warp_size);
+  constexpr lane_classes equal_in_both(const lane_form& a, const lane_form& b, integer unit = 1) const {
+    lane_classes equal = a.equal_values(warp_size, unit);
+    equal.refine(b.equal_values(warp_size, unit));
     return equal;
   }
 
-  /// Expands the product of `known + unknown` over the factors. Every part but the product of the known parts is
-  /// unknown.
   constexpr void add_term(lane_form& total, const term& it) {
+    has_several(it.counters) ? add_product(total, it)
+                             : add_scaled(total, forms[COALESCE_DETAIL_CTZ(it.counters)], it.coefficient);
+  }
+
+ private:
+  constexpr void add_scaled(lane_form& total, const lane_form& part, integer by) {
+    const integer reach = magnitude(part.constant) + part.table_range.high - part.table_range.low;
+    too_large = too_large || times(magnitude(by), reach) >= largest_known;
+    if (too_large) return;
+    total.constant += by * part.constant;
+    if (part.has_table()) {
+      ++work;
+      for (int lane = 0; lane < warp_size; ++lane) total.table[lane] += by * part.table[lane];
+      total.table_range = sum(total.table_range, scaled(part.table_range, by));
+      total.table_factor = gcd(total.table_factor, by * part.table_factor);
+    }
+    if (part.is_known()) return;
+    total.add_unknown(factor_of_product(by, part.step));
+    if (part.class_step != 0) total.add_unknown(factor_of_product(by, part.class_step), part.classes, part.adrift);
+    total.unknown = sum(total.unknown, scaled(part.unknown, by));
+  }
+
+  /// Expands the product of `known + unknown` over the factors. Every part but the product of the known parts is
+  /// unknown, and so is that if two factors have tables.
+  constexpr void add_product(lane_form& total, const term& it) {
+    lane_form known{};
+    known.constant = 1;
     integer scale = it.coefficient;  // the known parts of the factors without a table
     integer known_factor = it.coefficient;
     integer step = 0;
     interval values{it.coefficient, it.coefficient};
     bit_set by_lane = 0;
-    for (bit_set rest = it.counters; rest != 0; rest &= rest - 1) {
-      const lane_form& factor = forms[COALESCE_DETAIL_CTZ(rest) % max_symbols];
-      const integer own = factor.has_table() ? gcd(factor.constant, factor.table_factor) : factor.constant;
+    int tables = 0;
+    for (const int position : each_bit{it.counters}) {
+      const lane_form& factor = forms[position % max_symbols];
+      const integer own = gcd(factor.constant, factor.table_factor);
       const integer any = factor.any_step();
-      step = step == 0 ? factor_of_product(known_factor, any)
-                       : gcd(factor_of_product(step, gcd(own, any)), factor_of_product(known_factor, any));
+      step = gcd(factor_of_product(step, gcd(own, any)), factor_of_product(known_factor, any));
       known_factor = factor_of_product(known_factor, own);
-      if (!factor.is_uniform()) by_lane |= rest & (0 - rest);
+      values = product(values, factor.range());
+      if (!factor.is_uniform()) by_lane |= bit(position);
       if (!factor.has_table()) scale = times(scale, factor.constant);
-      if (it.counters != (rest & (0 - rest))) values = product(values, factor.range());
+      if (factor.has_table() && tables++ == 0) known = factor;
     }
-    too_large = too_large || magnitude(scale) >= largest_known;
-    if (too_large) return;
-    add_known_part(total, scale, by_lane);
-    if (step == 0) return;
-
-    if ((it.counters & (it.counters - 1)) == 0) {
-      const lane_form& only = forms[COALESCE_DETAIL_CTZ(it.counters)];
-      total.add_unknown(factor_of_product(it.coefficient, only.step), {}, warp_size);
-      total.add_unknown(factor_of_product(it.coefficient, only.class_step), only.classes, warp_size, only.adrift);
-      total.unknown = sum(total.unknown, scaled(only.unknown, it.coefficient));
-    } else if (by_lane == 0) {
-      total.add_unknown(step, {}, warp_size);
-      total.unknown = sum(total.unknown, sum(values, {-scale, -scale}));
-    } else {
-      add_strided_part(total, it, by_lane, step);
-    }
-  }
-
- private:
-  constexpr void add_known_part(lane_form& total, integer scale, bit_set by_lane) {
-    bit_set tables = 0;
-    integer reach = magnitude(scale);
-    for (; by_lane != 0; by_lane &= by_lane - 1) {
-      const lane_form& factor = forms[COALESCE_DETAIL_CTZ(by_lane) % max_symbols];
-      if (!factor.has_table()) continue;
-      tables |= by_lane & (0 - by_lane);
-      reach = times(reach, magnitude(factor.constant) + factor.table_range.high - factor.table_range.low);
-    }
-    too_large = too_large || reach >= largest_known;
-    if (too_large || scale == 0) return;
-    if (tables == 0) {
-      total.constant += scale;
-      return;
-    }
-    ++work;
-    if ((tables & (tables - 1)) == 0) {
-      const lane_form& only = forms[COALESCE_DETAIL_CTZ(tables) % max_symbols];
-      for (int lane = 0; lane < warp_size; ++lane) total.table[lane] += scale * only.table[lane];
-      total.constant += scale * only.constant;
-      total.table_range = sum(total.table_range, scaled(only.table_range, scale));
-      total.table_factor = gcd(total.table_factor, scale * only.table_factor);
-      return;
-    }
-    for (int lane = 0; lane < warp_size; ++lane) {
-      integer known = scale;
-      for (bit_set rest = tables; rest != 0; rest &= rest - 1) {
-        const lane_form& factor = forms[COALESCE_DETAIL_CTZ(rest) % max_symbols];
-        known *= factor.constant + factor.table[lane];
-      }
-      total.table[lane] += known;
-    }
-    total.finish_table(warp_size);
+    known.step = known.class_step = 0;
+    if (tables > 1) return add_strided_part(total, it, by_lane, gcd(step, known_factor));
+    add_scaled(total, known, scale);
+    if (step == 0 || too_large) return;
+    if (by_lane != 0) return add_strided_part(total, it, by_lane, step);
+    total.add_unknown(step);
+    total.unknown = sum(total.unknown, shifted(values, -scale));
   }
 
   /// A term such as `ty * w`, whose unknown part differs between lanes that differ in `ty`.
   constexpr void add_strided_part(lane_form& total, const term& it, bit_set by_lane, integer step) {
     lane_classes equal{};
-    bool rises = it.coefficient > 0 && (by_lane & (by_lane - 1)) == 0;
-    for (bit_set rest = it.counters; rest != 0; rest &= rest - 1) {
-      const lane_form& factor = forms[COALESCE_DETAIL_CTZ(rest) % max_symbols];
+    bool rises = it.coefficient > 0 && !has_several(by_lane);
+    for (const int position : each_bit{it.counters}) {
+      const lane_form& factor = forms[position % max_symbols];
       if (factor.is_uniform()) {
         rises = rises && factor.constant >= 0 && factor.unknown.low >= 0;
-        if (!factor.is_known()) strides |= bit(COALESCE_DETAIL_CTZ(rest) % max_symbols);
+        if (!factor.is_known()) strides |= bit(position % max_symbols);
       } else {
         work += 2;
-        equal.refine(factor.equal_values(warp_size), warp_size);
+        equal.refine(factor.equal_values(warp_size));
         rises = rises && factor.never_falls(warp_size);
       }
     }
     const bool fell = total.unknown_may_fall;
-    total.add_unknown(step, equal, warp_size);
+    total.add_unknown(step, equal);
     total.unknown_may_fall = fell || !rises;
     total.unknown = any_integer;
   }

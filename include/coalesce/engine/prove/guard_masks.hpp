@@ -5,7 +5,6 @@
 #pragma once
 
 #include <coalesce/engine/prove/lane_form.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -15,17 +14,18 @@ struct mask_list {
   int size;
   lane_mask masks[capacity];
 
+  constexpr const lane_mask* begin() const { return masks; }
+  constexpr const lane_mask* end() const { return masks + size; }
+
   /// Replaces the list by its pairwise intersections with `other`. Returns false, unchanged, if there would be over
   /// `limit`.
   constexpr bool combine(const mask_list& other, int limit) {
     if (size * other.size > limit) return false;
     const mask_list before = *this;
     size = 0;
-    for (int i = 0; i < before.size; ++i)
-      for (int j = 0; j < other.size; ++j)
-        if (const lane_mask both = before.masks[i] & other.masks[j];
-            both != 0 && (size == 0 || both != masks[size - 1]))
-          masks[size++] = both;
+    for (const lane_mask a : before)
+      for (const lane_mask b : other)
+        if (const lane_mask both = a & b; both != 0 && (size == 0 || both != masks[size - 1])) masks[size++] = both;
     return true;
   }
 };
@@ -35,35 +35,20 @@ struct mask_choice {
   lane_mask scope;
   mask_list options;
 
-  /// Whether each option enables a prefix of the scope's lanes, as `i < n` does.
-  constexpr bool keeps_first_lanes() const {
-    for (int i = 0; i < options.size; ++i) {
-      const lane_mask left_out = scope & ~options.masks[i];
-      if (left_out != 0 && (scope & options.masks[i]) > (left_out & (0 - left_out))) return false;
-    }
-    return true;
-  }
-
-  /// Whether each option enables a suffix, as `i >= 0` does.
-  constexpr bool keeps_last_lanes() const {
-    for (int i = 0; i < options.size; ++i) {
-      const lane_mask kept = scope & options.masks[i];
-      if (kept != 0 && (scope & ~kept) > (kept & (0 - kept))) return false;
-    }
-    return true;
-  }
-
-  /// The intersection of two prefixes, or of two suffixes, is the shorter one. So two such choices merge into one with
-  /// the options of both. Returns false for any other pair.
+  /// Under `i < n && i < m`, the intersection of two options is always one of them. So two such choices merge into one
+  /// with the options of both. Returns false for any other pair.
   constexpr bool absorb(const mask_choice& other) {
-    if (scope != other.scope ||
-        !((keeps_first_lanes() && other.keeps_first_lanes()) || (keeps_last_lanes() && other.keeps_last_lanes())))
-      return false;
-    for (int i = 0; i < other.options.size; ++i) {
-      int at = 0;
-      while (at < options.size && options.masks[at] != other.options.masks[i]) ++at;
-      if (at == options.size) options.masks[options.size++] = other.options.masks[i];
+    if (scope != other.scope) return false;
+    mask_list all = options;
+    for (const lane_mask added : other.options) {
+      bool is_new = true;
+      for (const lane_mask own : options) {
+        if ((own & ~added) != 0 && (added & ~own) != 0) return false;
+        is_new = is_new && own != added;
+      }
+      if (is_new) all.masks[all.size++] = added;
     }
+    options = all;
     return true;
   }
 };
@@ -77,6 +62,9 @@ struct guard_masks {
   lane_mask optional;  // any subset of these lanes may also be inactive
   int size;
   mask_choice choices[max_choices];
+
+  constexpr const mask_choice* begin() const { return choices; }
+  constexpr const mask_choice* end() const { return choices + size; }
 
   /// Adds the conjunct `value >= 0`, or `value == 0`. Returns whether it can produce more than one mask.
   constexpr bool add(const lane_form& value, bool is_equation) {

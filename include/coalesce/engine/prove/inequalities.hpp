@@ -12,7 +12,6 @@
 #pragma once
 
 #include <coalesce/engine/prove/symbols.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -28,9 +27,8 @@ struct inequalities : algebra {
     if (range(goal).low >= 0) return true;
     if (full) return false;
     for (int i = 0; i < known.size && goal.constant >= huge; ++i)
-      if (is_a_limit(known.facts[i].value) && follows_below_a_limit(goal, known.facts[i].value)) return true;
-    steps_left = steps_for_a_goal;
-    return follows_in_all_cases(goal, 0);
+      if (is_a_limit(known.facts[i].value) && search(below_a_limit(goal, known.facts[i].value))) return true;
+    return search(goal);
   }
 
   constexpr bool proves_zero(const polynomial& value) { return proves(value) && proves(affine(value, -1, 0)); }
@@ -45,9 +43,13 @@ struct inequalities : algebra {
 
   /// With `w * h <= 2^30`, the goal `x < 2^31` follows from `x <= w * h + 2^24`, whose constant is small enough for the
   /// search.
-  constexpr bool follows_below_a_limit(polynomial goal, const polynomial& limit) {
+  static constexpr polynomial below_a_limit(polynomial goal, const polynomial& limit) {
     goal.add(limit, -least(goal.constant / limit.constant, 1024));
     goal.constant = least(goal.constant, huge - 1);
+    return goal;
+  }
+
+  constexpr bool search(const polynomial& goal) {
     steps_left = steps_for_a_goal;
     return follows_in_all_cases(goal, 0);
   }
@@ -68,15 +70,8 @@ struct inequalities : algebra {
     if (goal.overflowed || steps_left <= 0) return false;
     --steps_left;
     ++steps_taken;
-    if (goal.constant >= -1) {
-      divide_out_common_symbols(goal);
-    } else if (common_symbols(goal) != 0) {
-      // This strengthens the goal, so fall through if it fails: `w * (y + 1) - 3` may hold only because w is at least
-      // 3.
-      polynomial stronger = goal;
-      divide_out_common_symbols(stronger);
-      if (!are_equal(stronger, goal) && follows(stronger, used)) return true;
-    }
+    // With a lower constant this would strengthen the goal: `w * (y + 1) - 3` may hold only because w is at least 3.
+    if (goal.constant >= -1) divide_out_common_symbols(goal);
     divide_by_common_factor(goal);
     const interval values = range(goal);
     if (values.low >= 0 || values.high < 0) return values.low >= 0;
@@ -86,7 +81,7 @@ struct inequalities : algebra {
       rest ^= bit(which);
       const polynomial slope = slope_in(goal, which);
       const interval slopes = range(slope);
-      if ((squared(goal) >> which & 1) != 0) {
+      if (has_bit(squared(goal), which)) {
         if (follows_at_the_top(goal, which, slope, used)) return true;
         continue;
       }
@@ -97,7 +92,7 @@ struct inequalities : algebra {
 
   /// The goal rises with the symbol if `sign` is 1, and so needs a lower bound on it; else an upper one.
   constexpr bool eliminate(const polynomial& goal, int which, const polynomial& slope, integer sign, bit_set used) {
-    // The facts about a minimum often suffice. Reserve most of the steps, though, for a case split on its two sides.
+    // For a choice, reserve most of the steps for a case split on its two sides.
     const bool is_choice = symbols[which].kind == symbol_kind::choice;
     const int kept_steps = is_choice ? steps_left * 3 / 4 : 0;
     steps_left -= kept_steps;
@@ -119,12 +114,11 @@ struct inequalities : algebra {
     const symbol& it = symbols[which];
     if (it.values.low < 0 || it.values.high == 0 || it.rank == elimination_rank::size || slope.constant > 0)
       return false;
-    for (int i = 0; i < slope.size; ++i)
-      if (range({0, 1, false, {slope.terms[i]}}).high > 0) return false;
+    for (const term& part : slope)
+      if (range({0, 1, false, {part}}).high > 0) return false;
     for (int i = known.size - 1; i >= 0; --i) {
-      polynomial top = known.facts[i].value;
-      top.add_term(1, bit(which), 0);
-      if ((top.counters() >> which & 1) != 0 || (used >> i & 1) != 0) continue;
+      const polynomial top = added(known.facts[i].value, symbol_polynomial(which));
+      if (has_bit(top.counters(), which) || has_bit(used, i)) continue;
       polynomial next = goal;
       next.substitute(which, top);
       if (follows(next, used | known.facts[i].halves)) return true;
@@ -134,24 +128,19 @@ struct inequalities : algebra {
 
   /// Let the goal be `A * s + B` and the fact `a * s + b`, where A and a have one sign. For whole numbers the goal is
   /// `goal + 1 > 0`, and that follows from `|a| * (goal + 1) - |A| * fact > 0`, which has no s. So with `w * q <= i`,
-  /// the goal `h - 1 - q >= 0` becomes `w * h - i > 0`. Where a divides A, `goal - A / a * fact` does the same.
+  /// the goal `h - 1 - q >= 0` becomes `w * h - i > 0`.
   constexpr bool follows_by_a_fact(const polynomial& goal, int which, const polynomial& slope, integer sign,
                                    bit_set used, bool by_division) {
     for (int i = known.size - 1; i >= 0 && steps_left > 0; --i) {
       const fact& it = known.facts[i];
       if ((it.symbols >> which & 1) == 0 || (used >> i & 1) != 0 || it.is_equation_of_division != by_division ||
-          (squared(it.value) >> which & 1) != 0 || (goal.constant < huge && is_a_limit(it.value)))
+          has_bit(squared(it.value), which) || (goal.constant < huge && is_a_limit(it.value)))
         continue;
-      const polynomial size = affine(slope_in(it.value, which), sign, 0);
-      if (range(size).low < 1) continue;
-      polynomial next = goal;
-      if (const division times_over = split_multiples(slope, size); are_equal(times_over.low, {})) {
-        next.add_product(it.value, affine(times_over.high, -sign, 0));
-      } else {
-        next = affine(size, 1, -1);
-        next.add_product(goal, size);
-        next.add_product(it.value, affine(slope, -sign, 0));
-      }
+      const polynomial own = slope_in(it.value, which);
+      if (scaled(range(own), sign).low < 1) continue;
+      const polynomial size = affine(own, sign, 0);
+      const polynomial next =
+          multiplied(it.value, affine(slope, -sign, 0), multiplied(goal, size, affine(size, 1, -1)));
       if (follows(next, used | it.halves)) return true;
     }
     return false;
@@ -172,7 +161,7 @@ struct inequalities : algebra {
     bool is_impossible = false;
     for (int i = 0; i < known.size; ++i) {
       fact& it = known.facts[i];
-      if ((it.symbols >> which & 1) == 0) continue;
+      if (!has_bit(it.symbols, which)) continue;
       it.value.substitute(which, value);
       if (it.value.overflowed) it.value = {};
       it.symbols = it.value.counters();
@@ -185,20 +174,14 @@ struct inequalities : algebra {
     return holds;
   }
 
-  static constexpr bit_set common_symbols(const polynomial& goal) {
-    bit_set common = goal.size < 2 ? 0 : every_counter;
-    for (int i = 0; i < goal.size; ++i) common &= goal.terms[i].counters;
-    return common;
-  }
-
   /// `w * h - w * y` is not negative if `h - y` is not. With a negative constant, w must also be 1 or more.
   constexpr void divide_out_common_symbols(polynomial& goal) const {
-    for (bit_set common = common_symbols(goal); common != 0; common &= common - 1) {
+    bit_set common = goal.size < 2 ? 0 : every_counter;
+    for (int i = 0; i < goal.size; ++i) common &= goal.terms[i].counters;
+    for (; common != 0; common &= common - 1) {
       const int which = COALESCE_DETAIL_CTZ(common);
       if (symbols[which].values.low < (goal.constant < 0 ? 1 : 0) || goal.constant >= huge) continue;
-      const integer short_by = least(goal.constant, 0);
-      goal = slope_in(goal, which);
-      goal.add_constant(short_by);
+      goal = affine(slope_in(goal, which), 1, least(goal.constant, 0));
     }
   }
 
@@ -220,13 +203,14 @@ struct inequalities : algebra {
 
   /// The terms that have a symbol, divided by it.
   static constexpr polynomial slope_in(const polynomial& value, int which) {
+    const bit_set itself = bit(which);
     polynomial slope{0, 0, value.overflowed, {}};
     for (int i = 0; i < value.size; ++i) {
       const term& it = value.terms[i];
-      if (it.counters == bit(which)) {
+      if (it.counters == itself) {
         slope.constant = it.coefficient;
-      } else if ((it.counters >> which & 1) != 0) {
-        slope.terms[slope.size++] = {it.coefficient, without_factors(it.counters, bit(which)), 0};
+      } else if ((it.counters & itself) != 0) {
+        slope.terms[slope.size++] = {it.coefficient, without_factors(it.counters, itself), 0};
       }
     }
     return slope;

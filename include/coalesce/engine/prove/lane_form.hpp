@@ -5,9 +5,9 @@
 // counts from 0 to 15. If w is a multiple of 8, so is the unknown part.
 #pragma once
 
+#include <coalesce/engine/arith/bit_set.hpp>
 #include <coalesce/engine/arith/interval.hpp>
 #include <coalesce/hardware/request.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -20,17 +20,22 @@ struct lane_classes {
   constexpr lane_mask operator[](int which) const { return size == 0 ? ~lane_mask{0} : classes[which]; }
 
   /// Keeps two lanes together only if `other` does too.
-  constexpr void refine(const lane_classes& other, int warp_size) {
-    if (other.size < 2 || size == warp_size) return;
-    if (size < 2 || other.size == warp_size) {
+  constexpr void refine(const lane_classes& other) {
+    if (other.size < 2) return;
+    if (size < 2) {
       *this = other;
       return;
     }
     const lane_classes before = *this;
     size = 0;
-    for (int i = 0; i < before.size; ++i)
-      for (int j = 0; j < other.size; ++j)
-        if ((before.classes[i] & other.classes[j]) != 0) classes[size++] = before.classes[i] & other.classes[j];
+    for (int i = 0; i < before.size; ++i) {
+      lane_mask rest = before.classes[i];
+      for (int j = 0; j < other.size && (rest & (rest - 1)) != 0; ++j) {
+        if ((rest & other.classes[j]) != 0) classes[size++] = rest & other.classes[j];
+        rest &= ~other.classes[j];
+      }
+      if (rest != 0) classes[size++] = rest;
+    }
   }
 };
 
@@ -38,22 +43,6 @@ constexpr lane_classes groups_of(int lanes, int warp_size) {
   lane_classes groups{};
   for (int first = 0; first < warp_size; first += lanes) groups.classes[groups.size++] = first_lanes(lanes) << first;
   return groups;
-}
-
-/// Lanes with the same `values[lane] / divisor`, rounded down.
-constexpr lane_classes equal_lanes(const integer* values, integer divisor, int warp_size) {
-  lane_classes equal{};
-  integer keys[max_lanes] = {};
-  integer highest = -infinity;
-  for (int lane = 0; lane < warp_size; ++lane) {
-    const integer key = divisor == 1 ? values[lane] : floor_divide(values[lane], divisor);
-    int at = key > highest ? -1 : equal.size - 1;
-    while (at >= 0 && keys[at] != key) --at;
-    if (at < 0) keys[at = equal.size++] = key;
-    if (key > highest) highest = key;
-    equal.classes[at] |= lane_mask{1} << lane;
-  }
-  return equal;
 }
 
 /// A number that divides `a * b`: that product, unless it is too large.
@@ -80,7 +69,10 @@ struct lane_form {
   constexpr bool is_uniform() const { return table_factor == 0 && class_step == 0; }
   constexpr integer any_step() const { return class_step == 0 ? step : gcd(step, class_step); }
 
-  constexpr interval range() const { return sum(sum(table_range, unknown), {constant, constant}); }
+  /// The known part in one lane.
+  constexpr integer in_lane(int lane) const { return constant + table[lane]; }
+
+  constexpr interval range() const { return shifted(sum(table_range, unknown), constant); }
 
   /// Call after filling in the table. Moves its first entry into the constant, so that a table of one value vanishes.
   constexpr void finish_table(int warp_size) {
@@ -100,22 +92,38 @@ struct lane_form {
   }
 
   /// Adds an unknown multiple of `of`, which the lanes of each class share. It is 0 in the classes outside `only_in`.
-  constexpr void add_unknown(integer of, const lane_classes& shared_by, int warp_size,
-                             lane_mask only_in = ~lane_mask{0}) {
+  constexpr void add_unknown(integer of, const lane_classes& shared_by = {}, lane_mask only_in = ~lane_mask{0}) {
     if (shared_by.size < 2) {
       step = gcd(step, of);
     } else if (of != 0) {
       class_step = gcd(class_step, of);
-      classes.refine(shared_by, warp_size);
+      classes.refine(shared_by);
       unknown_may_fall = true;
       adrift |= only_in;
     }
   }
 
-  /// The lanes that are sure to have the same value.
-  constexpr lane_classes equal_values(int warp_size) const {
-    lane_classes equal = has_table() ? equal_lanes(table, 1, warp_size) : lane_classes{};
-    equal.refine(classes, warp_size);
+  /// Groups some lanes by their known part plus `shift`, in whole units.
+  constexpr lane_classes by_unit(lane_mask lanes, integer unit, integer shift = 0) const {
+    lane_classes equal{};
+    integer keys[max_lanes] = {};
+    integer highest = -infinity;
+    for (shift += constant; lanes != 0; lanes &= lanes - 1) {
+      const integer known = shift + table[COALESCE_DETAIL_CTZ(lanes)];
+      const integer key = known >= 0 ? known / unit : floor_divide(known, unit);
+      int at = key > highest ? -1 : equal.size - 1;
+      while (at >= 0 && keys[at] != key) --at;
+      if (at < 0) keys[at = equal.size++] = key;
+      if (key > highest) highest = key;
+      equal.classes[at] |= lanes & (0 - lanes);
+    }
+    return equal;
+  }
+
+  /// The lanes that are sure to have the same value, in whole units. The unit divides the unknown part.
+  constexpr lane_classes equal_values(int warp_size, integer unit = 1) const {
+    lane_classes equal = has_table() ? by_unit(first_lanes(warp_size), unit) : lane_classes{};
+    equal.refine(classes);
     return equal;
   }
 

@@ -8,7 +8,6 @@
 
 #include <coalesce/engine/prove/case_forms.hpp>
 #include <coalesce/engine/prove/normal_form.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -19,7 +18,7 @@ struct lane_steps {
   normal_form& form;
   case_forms& cases;
   bit_set analysed;
-  bit_set rising;  // symbols that never decrease, even at a cut
+
   interval steps[max_symbols];
   integer cuts[max_symbols];
   integer periods[max_symbols];  // lanes closer than this never share a value; 0 if that is not known
@@ -52,14 +51,6 @@ struct lane_steps {
     return total;
   }
 
-  /// Whether a value changes its sign at most once in the whole warp. Call `step_of` first.
-  constexpr bool is_monotone(const polynomial& value) const {
-    const int only = only_varying_symbol(value);
-    const interval step = only < 0 ? any_integer : steps[only];
-    return only >= 0 &&
-           ((rising >> only & 1) != 0 || (runs_in(form.uses(value)) == 1 && (step.low >= 0 || step.high <= 0)));
-  }
-
   /// An upper bound on the active lanes in which `value >= 0`. It is small only for a test such as `i % w == w - 1`.
   constexpr integer lanes_where(const polynomial& value) {
     constexpr integer most_values = 4;
@@ -74,11 +65,10 @@ struct lane_steps {
   /// The symbol in the only term that varies by lane. -1 if there are several such terms, or the term is not linear.
   constexpr int only_varying_symbol(const polynomial& value) const {
     int only = -1;
-    for (int i = 0; i < value.size; ++i) {
-      const bit_set symbols = value.terms[i].counters;
-      if (!form.varies(symbols & every_counter)) continue;
-      if (only >= 0 || (symbols & (symbols - 1)) != 0) return -1;
-      only = COALESCE_DETAIL_CTZ(symbols);
+    for (const term& it : value) {
+      if (!form.varies(it.counters & every_counter)) continue;
+      if (only >= 0 || has_several(it.counters)) return -1;
+      only = COALESCE_DETAIL_CTZ(it.counters);
     }
     return only;
   }
@@ -97,9 +87,10 @@ struct lane_steps {
       analyse_choice(which, it);
     } else {
       const interval left = step_of(it.a);
+      const bool right_moves = largest_magnitude(step_of(it.b)) != 0;
       const bool is_call = it.kind == symbol_kind::opaque && it.op == operation::call;
-      if (is_call || largest_magnitude(step_of(it.b)) != 0 || largest_magnitude(left) != 0) steps[which] = any_integer;
-      if (it.kind != symbol_kind::opaque && largest_magnitude(step_of(it.b)) == 0) analyse_division(which, it, left);
+      if (is_call || right_moves || largest_magnitude(left) != 0) steps[which] = any_integer;
+      if (it.kind != symbol_kind::opaque && !right_moves) analyse_division(which, it, left);
     }
   }
 
@@ -108,7 +99,7 @@ struct lane_steps {
     const bool is_quotient = it.kind == symbol_kind::quotient;
     const integer divisor = most(1, it.b.size == 0 ? it.b.constant : cases.form_of(it.b).range().low);
     const integer runs = runs_in(form.uses(it.a) | form.uses(it.b));
-    if (runs == 1 && is_quotient && step.low >= 0) rising |= bit(which);
+
     if (runs == 1 && !is_quotient && step.low == step.high && magnitude(step.low) == 1) periods[which] = divisor;
     const interval quotients = form.symbols[is_quotient ? which : it.other].values;
     const integer reach = sum(times(form.task->warp_size - 1, largest_magnitude(step)), times(runs, divisor - 1));

@@ -7,7 +7,6 @@
 #include <coalesce/engine/ir/job.hpp>
 #include <coalesce/engine/prove/inequalities.hpp>
 #include <coalesce/engine/prove/rewriting.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -71,20 +70,19 @@ struct normal_form : inequalities {
     assume_zero(difference(symbol_polynomial(choice), outcome ? it.a : it.b));
     bool is_impossible = false;
     for (int i = 0; i < conjunct_count && !is_impossible; ++i)
-      is_impossible = (uses(guard[i].value) >> choice & 1) != 0 && proves(affine(guard[i].value, -1, -1));
+      is_impossible = has_bit(uses(guard[i].value), choice) && proves(affine(guard[i].value, -1, -1));
     known.size = facts_before;
     return is_impossible;
   }
 
   /// Whether `a - b` of a choice is `distance` wherever its test has this value, even in lanes that fail the guard.
   constexpr bool sides_differ_by(const symbol& choice, integer tested, integer distance) {
-    const polynomial gap = affine(difference(choice.a, choice.b), 1, -distance);
+    const polynomial gap = added(choice.a, choice.b, -1, -distance);
     const polynomial edge = affine(choice.test, 1, -tested);
-    if (are_equal(affine(edge, gap.coefficient_of(edge.terms[0].counters) / edge.terms[0].coefficient, 0), gap))
-      return true;
+    if (are_equal(affine(edge, multiple_in(gap, edge), 0), gap)) return true;
     bool has_a_choice = false;
-    for (bit_set rest = gap.counters() & ~edge.counters(); rest != 0; rest &= rest - 1)
-      has_a_choice = has_a_choice || symbols[COALESCE_DETAIL_CTZ(rest)].kind == symbol_kind::choice;
+    for (const int which : each_bit{gap.counters() & ~edge.counters()})
+      has_a_choice = has_a_choice || symbols[which].kind == symbol_kind::choice;
     if (!has_a_choice) return false;
     const fact_list before = known;
     known.size = 0;
@@ -127,10 +125,8 @@ struct normal_form : inequalities {
 
   /// `a - b + constant`, of two nodes.
   constexpr polynomial gap(int a, int b, integer constant) {
-    polynomial result = form_of(a);
-    result.add(form_of(b), -1);
-    result.add_constant(constant);
-    return result;
+    const polynomial& first = form_of(a);
+    return added(first, form_of(b), -1, constant);
   }
 
   constexpr const polynomial& form_of(int at) {
@@ -138,21 +134,22 @@ struct normal_form : inequalities {
     const node& it = task->nodes[at];
     ++steps_taken;
     is_formed[at] = true;
-    const polynomial result = derive(it);
-    full = full || result.overflowed;
-    forms[at] = result;
-    for (int i = 0; i < task->suspect_count && watches_signs && !sign_may_matter; ++i)
-      sign_may_matter = task->suspects[i].operand == at && !proves(result);
+    forms[at] = derive(it);
+    full = full || forms[at].overflowed;
+    for (int i = 0; watches_signs && i < task->suspect_count && !sign_may_matter; ++i)
+      sign_may_matter = task->suspects[i].operand == at && !proves(forms[at]);
     return forms[at];
   }
 
   constexpr polynomial derive(const node& it) {
-    if (!is_usable()) return {};
+    if (full || may_fault) return {};
     // Form the operands here and not in each rule, so that the call depth grows by only two per operation.
     if (is_arithmetic(it.op)) {
       form_of(it.a);
       form_of(it.b);
     }
+    const polynomial& a = forms[it.a];
+    const polynomial& b = forms[it.b];
     switch (it.op) {
       case operation::number: return constant_polynomial(it.value);
       case operation::lane: return new_symbol(symbol_kind::lane, elimination_rank::thread, {0, task->warp_size - 1}, 1);
@@ -161,34 +158,23 @@ struct normal_form : inequalities {
       case operation::select: return select_form(it);
       case operation::call: return call_form(it);
       case operation::step:
-        if (!proves(affine(form_of(it.a), 1, -1)) && !proves(affine(form_of(it.a), -1, -1))) may_fault = true;
-        return form_of(it.a);
+        if (!proves(affine(form_of(it.a), 1, -1)) && !proves(affine(a, -1, -1))) may_fault = true;
+        return a;
       case COALESCE_DETAIL_CONDITION: return choose_by(it, constant_polynomial(1), {});
-      case operation::add:
-      case operation::subtract:
-      case operation::multiply: return ring_form(it.op, forms[it.a], forms[it.b]);
+      case operation::add: return added(a, b);
+      case operation::subtract: return shortened_by_divisions(*this, difference(a, b));
+      case operation::multiply: return multiplied(a, b);
       case operation::divide:
-      case operation::remainder: return division_form(it.op, forms[it.a], forms[it.b]);
+      case operation::remainder: return division_form(it.op, a, b);
       case operation::shift_left:
-      case operation::shift_right: return shift_form(it.op, forms[it.a], forms[it.b]);
+      case operation::shift_right: return shift_form(it.op, a, b);
       case operation::bit_and:
       case operation::bit_or:
-      case operation::bit_xor: return bits_form(it.op, forms[it.a], forms[it.b]);
+      case operation::bit_xor: return bits_form(it.op, a, b);
       case operation::argument:
       case COALESCE_DETAIL_SHORTHAND: break;
     }
     return {};
-  }
-
-  constexpr polynomial ring_form(operation op, const polynomial& left, const polynomial& right) {
-    polynomial result{};
-    if (op == operation::multiply) {
-      result.add_product(left, right);
-    } else {
-      result = left;
-      result.add(right, op == operation::add ? 1 : -1);
-    }
-    return op == operation::subtract ? shortened_by_divisions(*this, result) : result;
   }
 
   constexpr polynomial new_symbol(symbol_kind kind, elimination_rank rank, interval values, int lanes, int number = 0) {
@@ -224,23 +210,8 @@ struct normal_form : inequalities {
   }
 
   constexpr polynomial select_form(const node& it) {
-    const node& test = task->nodes[it.a];
-    const polynomial a = form_of(it.b);
-    const polynomial b = form_of(it.c);
-    const operation op = task->minimum_or_maximum(static_cast<int>(&it - task->nodes));
-    const bool is_min = op == operation::min;
-    if (op == operation::select) return choose_by(test, a, b);
-    // A minimum is at most each of its sides, which a proof can use without trying both.
-    const interval x = range(a);
-    const interval y = range(b);
-    const int symbols_before = size;
-    const polynomial chosen =
-        choose(gap(test.b, test.a, -1), a, b,
-               is_min ? interval{-infinity, least(x.high, y.high)} : interval{most(x.low, y.low), infinity});
-    if (size == symbols_before) return chosen;
-    assume(is_min ? difference(a, chosen) : difference(chosen, a));
-    assume(is_min ? difference(b, chosen) : difference(chosen, b));
-    return chosen;
+    const polynomial& a = form_of(it.b);
+    return choose_by(task->nodes[it.a], a, form_of(it.c));
   }
 
   /// Never call the function here: it may be undefined in a lane that fails the guard.
@@ -251,7 +222,7 @@ struct normal_form : inequalities {
       form_of(task->nodes[link].a);
       if (function.size >= 0 && !proves_within(task->nodes[link].a, {0, last})) may_fault = true;
     }
-    if (!is_finite(function.values.low) || !is_finite(function.values.high)) may_fault = true;
+    if (!is_finite(function.values)) may_fault = true;
     return new_symbol(symbol_kind::opaque, elimination_rank::derived, function.values, it.varies ? 1 : 0);
   }
 
@@ -261,14 +232,14 @@ struct normal_form : inequalities {
     if (may_fault) return {};
     const bool wants_remainder = op == operation::remainder;
     const bool is_positive = proves(value);
-    if (is_positive && divisor.size != 0 && proves(affine(difference(affine(divisor, 2, 0), value), 1, -1))) {
+    if (is_positive && divisor.size != 0 && proves(added(affine(value, -1, -1), divisor, 2))) {
       // At a periodic boundary, `(x + 1) % w` wraps at most once.
       const polynomial past = difference(value, divisor);
       if (proves(affine(past, -1, -1))) return wants_remainder ? value : polynomial{};
       if (!wants_remainder) return choose(past, constant_polynomial(1), {});
       const polynomial wrapped = choose(past, past, value);
       assume(wrapped);
-      assume(affine(difference(divisor, wrapped), 1, -1));
+      assume(added(divisor, wrapped, -1, -1));
       return wrapped;
     }
     // Form the quotient even for a remainder, since its bound helps: `i < w * h` and `i % w < w - 1` imply `i + 1 < w *
@@ -277,12 +248,8 @@ struct normal_form : inequalities {
     const polynomial down = wants_remainder ? divide(value, divisor, true) : whole;
     if (is_positive && range(down).low < 0) assume(down);
     if (is_positive) return down;
-    const polynomial lift = affine(divisor, 1, -1);
-    polynomial lifted = value;
-    lifted.add(lift, 1);
-    polynomial up = divide(lifted, divisor, wants_remainder);
-    if (wants_remainder) up.add(lift, -1);
-    return choose(value, down, up);
+    const polynomial up = divide(added(value, divisor, 1, -1), divisor, wants_remainder);
+    return choose(value, down, wants_remainder ? added(up, divisor, -1, 1) : up);
   }
 
   constexpr polynomial bits_form(operation op, const polynomial& a, const polynomial& b) {
@@ -312,13 +279,12 @@ struct normal_form : inequalities {
     const interval counts = range(count);
     may_fault = may_fault || counts.low < 0 || counts.high > longest_shift;
     if (may_fault) return {};
-    const interval powers{integer{1} << counts.low, integer{1} << counts.high};
+    const interval powers = powers_of_two(counts);
     const polynomial power = count.size == 0 ? constant_polynomial(powers.low)
                                              : opaque(operation::shift_left, constant_polynomial(1), count, powers);
     if (op == operation::shift_right) return quotient_of(value, power);
-    polynomial result{};
-    result.add_product(value, power);
-    may_fault = may_fault || !is_finite(range(result).low) || !is_finite(range(result).high);
+    const polynomial result = multiplied(value, power);
+    may_fault = may_fault || !is_finite(range(result));
     return result;
   }
 

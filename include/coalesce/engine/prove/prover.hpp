@@ -108,10 +108,11 @@ struct cost_prover {
   /// True if the current case is within the limits. Otherwise `how` says how to split it, if there is a way.
   constexpr bool try_case(case_split& how) {
     cases.is_empty_case = false;
+    ++state.cases;
     const bool wants_costs = task.costs && (asked.wants_figures || asked.allowed.limit_anything());
     // The bound by runs depends only on the ranges of variables, so retry it only after a split on a variable.
     if (task.costs && (state.depth == 0 || form.symbols[last_split()].kind == symbol_kind::variable)) {
-      run_bound runs{{form, cases, 0, 0, {}, {}, {}}, {}, 0};
+      run_bound runs{{form, cases, 0, {}, {}, {}}, {}, 0};
       if (runs.find() && !cases.too_large && !cases.is_empty_case && asked.allowed.allow(runs.bound, runs.causes))
         return !wants_costs || accept(runs.bound, runs.causes);
     }
@@ -128,7 +129,6 @@ struct cost_prover {
     const lane_form address = cases.form_of(form.address);
     const bit_set strides = cases.strides;
     if (cases.too_large || cases.is_empty_case) return !cases.too_large;
-    ++state.cases;
     if (task.whole_warp && (guard.may != task.rule.lanes || open_conjuncts != 0)) return false;
 
     case_bound bounded{task, asked.allowed, address, guard, cases.work};
@@ -137,6 +137,7 @@ struct cost_prover {
       state.may_be_misaligned = state.may_be_misaligned || !bounded.is_aligned();
       return accept(bounded.bound, bounded.causes);
     }
+
     if (is_ruled_out()) return true;
     how = case_splitter{form, cases, address, strides, open_conjuncts, is_aligned}.choose();
     return false;
@@ -145,6 +146,7 @@ struct cost_prover {
   constexpr bool accept(const cost_bound& bound, unsigned causes) {
     raise(state.bound, bound);
     state.causes |= causes;
+
     return true;
   }
 

@@ -4,7 +4,6 @@
 
 #include <coalesce/engine/ir/question.hpp>
 #include <coalesce/engine/prove/lane_steps.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -20,8 +19,8 @@ struct run_bound : lane_steps {
         form.address.content() % under.width != 0)
       return false;
     const integer unit = task.counting == counting::lines ? 1 << line_shift : under.bytes;
-    const interval step = step_of(form.address);
     const run_cover cover = cover_of(form.address, 2);
+    const interval step = cover.step;
     const integer stride = cover.stride;
     const integer runs = cover.runs;
     const bool is_dense = cover.is_plain && runs == 1 && step.low == step.high && magnitude(step.low) == under.width;
@@ -60,6 +59,7 @@ struct run_bound : lane_steps {
   struct run_cover {
     integer runs, stride, strays;
     bool is_plain;  // they are the address's own runs
+    interval step;  // within those
 
     /// A run costs up to two sectors more than its lanes fill, and a stray lane one.
     constexpr bool operator<(const run_cover& other) const {
@@ -70,28 +70,27 @@ struct run_bound : lane_steps {
   /// Each side of a choice may be simpler than the whole: a periodic neighbour is `i + 1` except in one lane of each
   /// row.
   constexpr run_cover cover_of(const polynomial& address, int depth) {
-    const integer stride = most(largest_magnitude(step_of(address)), form.task->rule.width);
-    run_cover best{runs_in(form.uses(address)), address.overflowed ? infinity : stride, 0, true};
+    const interval step = step_of(address);
+    const integer stride = most(largest_magnitude(step), form.task->rule.width);
+    run_cover best{runs_in(form.uses(address)), address.overflowed ? infinity : stride, 0, true, step};
+    if (depth == 0 || (best.runs == 1 && is_finite(stride))) return best;
     int choice = -1;
-    for (bit_set rest = address.counters(); rest != 0; rest &= rest - 1)
-      if (const symbol& it = form.symbols[COALESCE_DETAIL_CTZ(rest)]; it.kind == symbol_kind::choice && it.lanes != 0)
-        choice = COALESCE_DETAIL_CTZ(rest);
-    if (choice < 0 || depth == 0 || (best.runs == 1 && is_finite(stride))) return best;
+    for (const int which : each_bit{address.counters()})
+      if (form.symbols[which].kind == symbol_kind::choice && form.symbols[which].lanes != 0) choice = which;
+    if (choice < 0) return best;
 
     const symbol& it = form.symbols[choice];
     step_of(it.test);
-    run_cover sides[2] = {};
+
     for (int side = 0; side < 2; ++side) {
       polynomial on_this_side = address;
       on_this_side.substitute(choice, side == 0 ? it.a : it.b);
-      sides[side] = cover_of(simplest_address(form, on_this_side), depth - 1);
+      const run_cover own = cover_of(simplest_address(form, on_this_side), depth - 1);
       const integer others = lanes_where(side == 0 ? affine(it.test, -1, -1) : it.test);
-      const run_cover alone{sides[side].runs, sides[side].stride, sides[side].strays + others, false};
+      const run_cover alone{own.runs, own.stride, own.strays + others, false, {}};
       if (others < max_lanes && alone < best) best = alone;
     }
-    const run_cover both{sides[0].runs + sides[1].runs, most(sides[0].stride, sides[1].stride),
-                         sides[0].strays + sides[1].strays, false};
-    return is_monotone(it.test) && both < best ? both : best;
+    return best;
   }
 
   struct guard_shape {

@@ -9,7 +9,6 @@
 
 #include <coalesce/engine/arith/polynomial.hpp>
 #include <coalesce/engine/ir/operation.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -46,44 +45,30 @@ struct fact_list {
   fact facts[max_facts];
 };
 
-constexpr polynomial constant_polynomial(integer value) { return {value, 0, !is_finite(value), {}}; }
 constexpr polynomial symbol_polynomial(int which) { return {0, 1, false, {{1, bit(which), 0}}}; }
-
-/// `factor * value + constant`.
-constexpr polynomial affine(const polynomial& value, integer factor, integer constant) {
-  polynomial result = constant_polynomial(constant);
-  result.add(value, factor);
-  return result;
-}
 
 constexpr bool are_equal(const polynomial& a, const polynomial& b) {
   if (a.size != b.size || a.constant != b.constant || a.overflowed || b.overflowed) return false;
-  for (int i = 0; i < a.size; ++i)
-    if (b.coefficient_of(a.terms[i].counters) != a.terms[i].coefficient) return false;
+  for (const term& it : a)
+    if (b.coefficient_of(it.counters) != it.coefficient) return false;
   return true;
 }
 
 /// The symbol that a polynomial is, or -1 if it is anything more.
 constexpr int lone_symbol(const polynomial& value) {
-  const bit_set first = value.terms[0].counters;
-  const bool is_lone = !value.overflowed && value.size == 1 && value.constant == 0 && value.terms[0].coefficient == 1 &&
-                       (first & (first - 1)) == 0;
-  return is_lone ? COALESCE_DETAIL_CTZ(first) : -1;
+  const int first = value.size == 1 ? COALESCE_DETAIL_CTZ(value.terms[0].counters) : 0;
+  return are_equal(value, symbol_polynomial(first)) ? first : -1;
 }
 
-/// The value divided by a factor of all its terms, rounded down.
-constexpr polynomial in_units_of(integer factor, polynomial value) {
-  value.constant = floor_divide(value.constant, factor);
-  for (int i = 0; i < value.size; ++i) value.terms[i].coefficient /= factor;
-  return value;
+/// The multiple of `part` that cancels its first term in `value`, rounded towards zero. `part` has a term.
+constexpr integer multiple_in(const polynomial& value, const polynomial& part) {
+  return value.coefficient_of(part.terms[0].counters) / part.terms[0].coefficient;
 }
 
 /// Divides an inequality `value >= 0` by the common factor of its terms. Whole numbers make it tighter:
 /// `4 * n - 4 * i - 1 >= 0` becomes `n - i - 1 >= 0`.
 constexpr void divide_by_common_factor(polynomial& value) {
-  integer factor = 0;
-  for (int i = 0; i < value.size && factor != 1; ++i) factor = gcd(value.terms[i].coefficient, factor);
-  if (factor > 1) value = in_units_of(factor, value);
+  if (const integer factor = value.common_factor(); factor > 1) value = in_units_of(factor, value);
 }
 
 /// A product of symbols, divided by some of them. None of those is squared.
@@ -99,8 +84,7 @@ constexpr division split_multiples(const polynomial& value, const polynomial& di
   const term& by = divisor.terms[0];
   if (divisor.size != 1 || divisor.constant != 0 || by.counters > every_counter) return {{}, value};
   division parts{{0, 0, value.overflowed, {}}, {value.constant, 0, value.overflowed, {}}};
-  for (int i = 0; i < value.size; ++i) {
-    const term& it = value.terms[i];
+  for (const term& it : value) {
     if ((by.counters & ~it.counters) == 0 && it.coefficient % by.coefficient == 0) {
       parts.high.add_term(it.coefficient / by.coefficient, without_factors(it.counters, by.counters), 0);
     } else {
@@ -120,10 +104,10 @@ struct algebra {
     if (value.overflowed) return any_integer;
     interval all{value.constant, value.constant};
     for (int i = 0; i < value.size; ++i) {
-      interval part{value.terms[i].coefficient, value.terms[i].coefficient};
-      for (bit_set rest = value.terms[i].counters; rest != 0; rest &= rest - 1)
-        part = product(part, symbols[COALESCE_DETAIL_CTZ(rest) % max_symbols].values);
-      all = sum(all, part);
+      bit_set rest = value.terms[i].counters;
+      interval part = symbols[COALESCE_DETAIL_CTZ(rest)].values;
+      while ((rest &= rest - 1) != 0) part = product(part, symbols[COALESCE_DETAIL_CTZ(rest) % max_symbols].values);
+      all = sum(all, scaled(part, value.terms[i].coefficient));
     }
     return all;
   }
@@ -141,8 +125,8 @@ struct algebra {
   }
 
   constexpr bool uses_only_sizes(const polynomial& value) const {
-    for (bit_set rest = uses(value); rest != 0; rest &= rest - 1)
-      if (const symbol& it = symbols[COALESCE_DETAIL_CTZ(rest)];
+    for (const int which : each_bit{uses(value)})
+      if (const symbol& it = symbols[which];
           it.lanes != 0 || (it.kind == symbol_kind::variable && it.rank != elimination_rank::size))
         return false;
     return true;
@@ -153,16 +137,15 @@ struct algebra {
     if (full) return 0;
     symbol& it = symbols[size];
     it = wanted;
-    const bit_set parts = uses(it.a) | uses(it.b) | uses(it.test);
+    const bit_set parts = it.kind <= symbol_kind::variable ? 0 : uses(it.a) | uses(it.b) | uses(it.test);
     it.uses |= bit(size) | parts;
     if (varies(parts)) it.lanes = 1;
     // Eliminate a warp-uniform choice or remainder, such as a peeled head, after the per-lane symbols: substituting
     // their bounds often cancels it.
     if (it.lanes == 0 && (it.kind == symbol_kind::choice || (it.kind == symbol_kind::remainder && it.b.size == 0))) {
       it.rank = elimination_rank::quotient;
-      for (bit_set rest = parts; rest != 0; rest &= rest - 1)
-        if (const symbol& part = symbols[COALESCE_DETAIL_CTZ(rest)];
-            part.kind == symbol_kind::variable && part.rank > it.rank)
+      for (const int which : each_bit{parts})
+        if (const symbol& part = symbols[which]; part.kind == symbol_kind::variable && part.rank > it.rank)
           it.rank = part.rank;
     }
     return size++;
@@ -188,14 +171,18 @@ struct algebra {
     }
   }
 
-  /// `test >= 0 ? a : b`, whose value is within `values`.
-  constexpr polynomial choose(polynomial test, const polynomial& a, const polynomial& b,
-                              interval values = any_integer) {
-    divide_by_common_factor(test);
+  /// `test >= 0 ? a : b`.
+  constexpr polynomial choose(polynomial test, const polynomial& a, const polynomial& b) {
     const interval tested = range(test);
     if (tested.low >= 0 || are_equal(a, b)) return a;
     if (tested.high < 0) return b;
-    values = overlap(values, hull(range(a), range(b)));
+    // A minimum is at most each of its sides, and a maximum at least each.
+    const interval x = range(a);
+    const interval y = range(b);
+    const interval values = are_equal(test, added(b, a, -1, -1))   ? result_of(operation::min, x, y)
+                            : are_equal(test, added(a, b, -1, -1)) ? result_of(operation::max, x, y)
+                                                                   : hull(x, y);
+    divide_by_common_factor(test);
     return symbol_polynomial(
         add_symbol({symbol_kind::choice, elimination_rank::derived, values, 0, 0, 0, {}, a, b, test}));
   }
@@ -205,26 +192,22 @@ struct algebra {
   /// Terms that are multiples of the divisor are divided directly: `(256 * b + t) / 16` is `16 * b + t / 16`.
   constexpr polynomial divide(const polynomial& value, const polynomial& divisor, bool wants_remainder) {
     // `4 * i % (4 * n)` is `4 * (i % n)`, which shows that it is a multiple of 4.
-    integer factor = value.size == 0 ? 1 : divisor.content();
-    for (int i = 0; i < value.size && factor > 1; ++i) factor = gcd(factor, value.terms[i].coefficient);
+    const integer factor = value.size == 0 ? 1 : value.common_factor(divisor.content());
     if (factor > 1 && !value.overflowed && !divisor.overflowed) {
       const polynomial result = divide(in_units_of(factor, value), in_units_of(factor, divisor), wants_remainder);
       return wants_remainder ? affine(result, factor, floor_remainder(value.constant, factor)) : result;
     }
-    division parts = split_multiples(value, divisor);
+    const division parts = split_multiples(value, divisor);
     const interval rest = range(parts.low);
     const integer least_divisor = most(1, range(divisor).low);
     const interval quotients = quotient(rest, least_divisor);
-    if (quotients.low == quotients.high && is_finite(quotients.low) && (divisor.size == 0 || quotients.low == 0)) {
-      parts.high.add_constant(quotients.low);
-      parts.low.add(divisor, -quotients.low);
-      return wants_remainder ? parts.low : parts.high;
+    if (is_one_value(quotients) && (divisor.size == 0 || quotients.low == 0)) {
+      return wants_remainder ? added(parts.low, divisor, -quotients.low) : affine(parts.high, 1, quotients.low);
     }
     const int remainder =
         remainder_of(parts.low, divisor, divisor.size == 0 ? quotients : hull(quotients, {rest.low < 0 ? -1 : 0, 0}));
     if (wants_remainder) return symbol_polynomial(remainder);
-    parts.high.add_term(1, bit(symbols[remainder].other), 0);
-    return parts.high;
+    return added(parts.high, symbol_polynomial(symbols[remainder].other));
   }
 
   /// A quotient that is rounded down, with the bound on it that a fact gives directly: `i < w * h` puts `i / w` at most
@@ -233,17 +216,14 @@ struct algebra {
     const polynomial whole = divide(value, divisor, false);
     for (int i = known.size - 1; i >= 0 && whole.size != 0; --i) {
       if (known.facts[i].is_equation_of_division || (known.facts[i].symbols & value.counters()) == 0) continue;
-      polynomial at_most = known.facts[i].value;
-      at_most.add(value, 1);
-      if (at_most.overflowed || (at_most.counters() & value.counters()) != 0) continue;
-      at_most.add_constant(1);
+      const polynomial above = added(known.facts[i].value, value, 1, 1);
+      if (above.overflowed || (above.counters() & value.counters()) != 0) continue;
       // One step of long division, for a divisor such as `w + 2 * pad`.
-      division parts =
-          split_multiples(at_most, divisor.size == 0 ? divisor : polynomial{0, 1, false, {divisor.terms[0]}});
-      parts.low = at_most;
-      parts.low.add_product(parts.high, affine(divisor, -1, 0));
-      if (parts.low.overflowed || parts.low.size != 0 || parts.low.constant > 0) continue;
-      assume(affine(difference(parts.high, whole), 1, -1));
+      const polynomial high =
+          split_multiples(above, divisor.size == 0 ? divisor : polynomial{0, 1, false, {divisor.terms[0]}}).high;
+      const polynomial low = difference(above, multiplied(high, divisor));
+      if (!low.is_constant() || low.constant > 0) continue;
+      assume(added(high, whole, -1, -1));
       break;
     }
     return whole;
@@ -263,9 +243,7 @@ struct algebra {
   constexpr division flattened(polynomial value, polynomial divisor) const {
     for (int inner = lone_symbol(value); inner >= 0 && symbols[inner].kind == symbol_kind::quotient;
          inner = lone_symbol(value)) {
-      polynomial both{};
-      both.add_product(divisor, symbols[inner].b);
-      divisor = both;
+      divisor = multiplied(divisor, symbols[inner].b);
       value = symbols[inner].a;
     }
     return {value, divisor};
@@ -285,23 +263,18 @@ struct algebra {
     const elimination_rank rank = is_finite(quotients.high) && quotients.high - quotients.low < 64
                                       ? elimination_rank::thread
                                       : elimination_rank::quotient;
-    if (whole < 0)
-      whole = add_symbol({symbol_kind::quotient, rank, quotients, bit(size + 1), 0, 0, {}, value, divisor, {}});
+    symbol fresh{symbol_kind::quotient, rank, quotients, bit(size + 1), 0, 0, {}, value, divisor, {}};
+    if (whole < 0) whole = add_symbol(fresh);
     const interval rest = range(value);
-    const integer largest = least(sum(range(divisor), {-1, -1}).high, rest.low < 0 ? infinity : rest.high);
-    const int remainder = add_symbol({symbol_kind::remainder,
-                                      elimination_rank::derived,
-                                      {0, largest},
-                                      whole == size - 1 ? bit(whole) : 0,
-                                      0,
-                                      whole,
-                                      {},
-                                      value,
-                                      divisor,
-                                      {}});
+    fresh.kind = symbol_kind::remainder;
+    fresh.rank = elimination_rank::derived;
+    fresh.values = {0, least(shifted(range(divisor), -1).high, rest.low < 0 ? infinity : rest.high)};
+    fresh.uses = whole == size - 1 ? bit(whole) : 0;
+    fresh.other = whole;
+    const int remainder = add_symbol(fresh);
     if (full) return 0;
     assume_zero(equation_of(remainder), true);
-    if (divisor.size != 0) assume(affine(difference(divisor, symbol_polynomial(remainder)), 1, -1));
+    if (divisor.size != 0) assume(added(divisor, symbol_polynomial(remainder), -1, -1));
     return remainder;
   }
 };

@@ -1,9 +1,9 @@
 // The values that probes give to per-lane data.
 #pragma once
 
+#include <coalesce/engine/arith/bit_set.hpp>
 #include <coalesce/engine/ir/interpreter.hpp>
 #include <coalesce/engine/ir/job.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -39,9 +39,8 @@ constexpr lane_values data_pattern(const variable& data, int pattern, int warp_s
 constexpr void set_data(interpreter& concrete, const job& task, int pattern) {
   const variable_set data = task.variables_with(role::data);
   const variable_set addressing = data & task.nodes[task.address].variables;
-  for (variable_set rest = data; rest != 0; rest &= rest - 1) {
-    const int i = COALESCE_DETAIL_CTZ(rest);
-    const bool is_patterned = (addressing >> i & 1) != 0 || addressing == 0;
+  for (const int i : each_bit{data}) {
+    const bool is_patterned = has_bit(addressing, i) || addressing == 0;
     concrete.set(i, data_pattern(task.variables[i], is_patterned ? pattern : all_at_the_top, task.warp_size));
   }
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <coalesce/engine/witness/findings.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -27,6 +26,14 @@ struct request_evaluator {
     if (!locate() || !inspect(watched)) return {};
     const cost it = explained_cost();
     if (task.costs) weigh(it);
+    return it;
+  }
+
+  /// Observes a request that a search has chosen. Values that are too large to compute only make it useless.
+  constexpr cost probe(unsigned proved_checks) {
+    concrete.work += 4;
+    const cost it = observe({~proved_checks, 0, 0});
+    if (concrete.fault != fault::none && concrete.fault != fault::too_large) record_fault();
     return it;
   }
 
@@ -60,12 +67,13 @@ struct request_evaluator {
 
   /// A second request with the same figures and cause changes nothing here.
   constexpr void weigh(const cost& it) {
-    if (it.basis > found.basis) found.basis = it.basis;
     if (may_be_too_low(task.rule, asked, it))
       raise(found.feared, lane_by_lane(task.rule, COALESCE_DETAIL_POPCOUNT(asked.active), it.bytes_used));
     if (found.best == 0 || it.transactions < found.best) found.best = it.transactions;
-    found.raise_bound(bound_of(it), cause_bit(it.cause) & any_cause);
-    if (found.is_notable(it)) found.keep(describe(it, COALESCE_DETAIL_CTZ(asked.active)));
+    found.raise_bound(bound_of(it), cause_bit(it.cause) & any_cause, it.basis);
+    // Describing a request takes far longer than costing it.
+    if (const auto replaced = found.replaced_by(it); replaced.size != 0)
+      replaced.fill(describe(it, COALESCE_DETAIL_CTZ(asked.active)));
   }
 
   /// Call when `observe` has left a fault in the interpreter.
@@ -85,10 +93,11 @@ struct request_evaluator {
   constexpr void check_alignment() {
     const integer low_bits = task.rule.width - 1;
     const lane_view& view = concrete.views[task.address];
+    concrete.run(task.address, asked.active);  // Describing a witness may have restarted the lanes.
     if (((view.scale | view.offset) & low_bits) == 0) return;
     ++concrete.work;
     for (lane_mask rest = asked.active; rest != 0; rest &= rest - 1) {
-      if ((concrete.value(task.address, COALESCE_DETAIL_CTZ(rest)) & low_bits) == 0) continue;
+      if (((view.scale * concrete.rows[view.row][COALESCE_DETAIL_CTZ(rest)] + view.offset) & low_bits) == 0) continue;
       found.misaligned = describe(explained_cost(), COALESCE_DETAIL_CTZ(rest));
       return;
     }
@@ -104,15 +113,15 @@ struct request_evaluator {
     lane_mask past = 0;
     concrete.run(step.a, asked.active);
     concrete.run(step.b, asked.active);
-    for (lane_mask rest = asked.active; rest != 0 && concrete.fault == fault::none; rest &= rest - 1) {
-      const integer a = concrete.in_lane(step.a, COALESCE_DETAIL_CTZ(rest));
-      const integer b = concrete.in_lane(step.b, COALESCE_DETAIL_CTZ(rest));
+    for (const int lane : each_bit{concrete.fault == fault::none ? asked.active : 0}) {
+      const integer a = concrete.in_lane(step.a, lane);
+      const integer b = concrete.in_lane(step.b, lane);
       const integer factor = step.op == operation::multiply ? b : compute(step.op, 1, b).value;
       const unsigned long long largest =
           check.dimension == 1 ? ~0ULL : (1ULL << 63) - ((a < 0) == (factor < 0) ? 1 : 0);
       if (factor != 0 &&
           static_cast<unsigned long long>(magnitude(a)) > largest / static_cast<unsigned long long>(magnitude(factor)))
-        past |= rest & (0 - rest);
+        past |= bit(lane);
     }
     return past;
   }
@@ -121,7 +130,7 @@ struct request_evaluator {
     for (int i = 0; i < task.check_count; ++i) {
       const lane_check& check = task.checks[i];
       bool& failed = check.kind == overrun::torn ? found.may_be_torn : found.may_be_outside;
-      if ((watched.checks >> i & 1) == 0 || (failed && found.outside.found)) continue;
+      if (!has_bit(watched.checks, i) || (failed && found.outside.found)) continue;
       const bool is_wide = check.kind == overrun::wide_step;
       const lane_mask bad = is_wide ? past_64_bits(check) : asked.active & ~concrete.test(check.holds, asked.active);
       if (bad == 0 || concrete.fault != fault::none) continue;
@@ -135,9 +144,8 @@ struct request_evaluator {
     for (int i = 0; i < task.index_count && !found.may_pass_32_bits; ++i) {
       if ((watched.indices >> i & 1) == 0) continue;
       concrete.run(task.indices[i], asked.active);
-      if (concrete.views[task.indices[i]].reach <= int_max) continue;
-      const interval values = concrete.range(task.indices[i], asked.active);
-      found.may_pass_32_bits = values.low < int_values.low || values.high > int_values.high;
+      found.may_pass_32_bits = concrete.views[task.indices[i]].reach > int_max &&
+                               !contains(int_values, concrete.range(task.indices[i], asked.active));
     }
     for (int i = 0; i < task.suspect_count && !found.sign_matters; ++i) {
       const signed_operand& suspect = task.suspects[i];
@@ -148,7 +156,8 @@ struct request_evaluator {
   }
 
   constexpr integer builtin_value(builtin which, integer otherwise) {
-    return task.existing(which) < 0 ? otherwise : concrete.value(task.existing(which), 0);
+    const int at = task.existing(which);
+    return at < 0 ? otherwise : concrete.value(at, 0);
   }
 
   constexpr witness describe(const cost& it, int lane) {

@@ -2,6 +2,7 @@
 // occur. Bounds prove a property, and witnesses refute it.
 #pragma once
 
+#include <coalesce/engine/arith/bit_set.hpp>
 #include <coalesce/engine/ir/question.hpp>
 #include <coalesce/engine/witness/witness.hpp>
 
@@ -95,16 +96,10 @@ struct findings {
   witness costliest, most_excess, most_ways, least_efficient;
   witness by_cause[kept_causes];  // for the first causes seen; few, because each one slows compilation
 
-  /// Where a request with this cause is or would be kept; -1 if there is no room.
-  constexpr int slot_for(cause which) const {
-    for (int i = 0; i < kept_causes; ++i)
-      if (!by_cause[i].found || by_cause[i].cause == which) return i;
-    return -1;
-  }
-
-  constexpr void raise_bound(const cost_bound& to, unsigned with_causes) {
+  constexpr void raise_bound(const cost_bound& to, unsigned with_causes, coalescing::basis with_basis) {
     raise(bound, to);
     causes |= with_causes;
+    if (with_basis > basis) basis = with_basis;
   }
 
   /// The bound that a proof must hold against.
@@ -114,39 +109,39 @@ struct findings {
     return all;
   }
 
-  /// Of two with the same excess, the larger request is the more typical one to show.
-  constexpr bool has_more_excess(const cost& it) const {
-    const int more = it.excess() - most_excess.excess();
-    return more > 0 || (more == 0 && it.transactions > most_excess.transactions);
-  }
+  /// The witnesses that a request of this cost would replace.
+  struct replacements {
+    int size;
+    witness* places[5];
 
-  /// Whether `keep` would keep a request of this cost; describing one takes far longer than asking.
-  constexpr bool is_notable(const cost& it) const {
-    if (!costliest.found || it.transactions > costliest.transactions) return true;
-    if (!it.exact) return false;
-    const int excess = it.transactions - it.ideal;
-    const int slot = it.cause == cause::none ? -1 : slot_for(it.cause);
-    return (excess > 0 &&
-            (has_more_excess(it) || it.degree > most_ways.degree || (slot >= 0 && !by_cause[slot].found))) ||
-           (it.transactions == costliest.transactions && (it.ideal < costliest.ideal || !costliest.exact)) ||
-           (it.bytes_used < it.bytes_moved &&
-            less_efficient(it.bytes_used, it.bytes_moved, least_efficient.bytes_used, least_efficient.bytes_moved));
-  }
+    constexpr void fill(const witness& it) const {
+      for (int i = 0; i < size; ++i) *places[i] = it;
+    }
+  };
 
   /// An inexact cost refutes nothing, so such a request is kept only as the costliest.
-  constexpr void keep(const witness& it) {
-    if (!it.found) return;
-    if (!costliest.found || it.transactions > costliest.transactions ||
-        (it.exact && it.transactions == costliest.transactions && (it.ideal < costliest.ideal || !costliest.exact)))
-      costliest = it;
-    if (!it.exact) return;
-    if (it.bytes_used < it.bytes_moved &&
+  constexpr replacements replaced_by(const cost& it) {
+    replacements all{};
+    const int more = it.transactions - costliest.transactions;
+    if (!costliest.found || more > 0 || (it.exact && more == 0 && (it.ideal < costliest.ideal || !costliest.exact)))
+      all.places[all.size++] = &costliest;
+    if (it.exact && it.bytes_used < it.bytes_moved &&
         less_efficient(it.bytes_used, it.bytes_moved, least_efficient.bytes_used, least_efficient.bytes_moved))
-      least_efficient = it;
-    if (it.excess() == 0) return;
-    if (has_more_excess(it)) most_excess = it;
-    if (it.degree > most_ways.degree) most_ways = it;
-    if (const int slot = slot_for(it.cause); slot >= 0 && !by_cause[slot].found) by_cause[slot] = it;
+      all.places[all.size++] = &least_efficient;
+    if (!it.exact || it.transactions == it.ideal) return all;
+    // Of two with the same excess, the larger request is the more typical one to show.
+    const int more_excess = it.excess() - most_excess.excess();
+    if (more_excess > 0 || (more_excess == 0 && it.transactions > most_excess.transactions))
+      all.places[all.size++] = &most_excess;
+    if (it.degree > most_ways.degree) all.places[all.size++] = &most_ways;
+    int slot = 0;
+    while (slot < kept_causes && by_cause[slot].found && by_cause[slot].cause != it.cause) ++slot;
+    if (slot < kept_causes && !by_cause[slot].found) all.places[all.size++] = &by_cause[slot];
+    return all;
+  }
+
+  constexpr void keep(const witness& it) {
+    if (it.found) replaced_by(it).fill(it);
   }
 
   constexpr bool bounds_are_reached() const {
@@ -168,14 +163,14 @@ struct findings {
 
   /// Merges the faults of another instruction, or of the other end of a copy.
   constexpr void add_faults(const findings& other) {
-    may_be_misaligned = may_be_misaligned || other.may_be_misaligned;
-    may_be_outside = may_be_outside || other.may_be_outside;
-    may_be_torn = may_be_torn || other.may_be_torn;
-    may_fault = may_fault || other.may_fault;
-    facts_are_met = facts_are_met || other.facts_are_met;
-    upper_bound_unchecked = upper_bound_unchecked || other.upper_bound_unchecked;
-    may_pass_32_bits = may_pass_32_bits || other.may_pass_32_bits;
-    sign_matters = sign_matters || other.sign_matters;
+    may_be_misaligned |= other.may_be_misaligned;
+    may_be_outside |= other.may_be_outside;
+    may_be_torn |= other.may_be_torn;
+    may_fault |= other.may_fault;
+    facts_are_met |= other.facts_are_met;
+    upper_bound_unchecked |= other.upper_bound_unchecked;
+    may_pass_32_bits |= other.may_pass_32_bits;
+    sign_matters |= other.sign_matters;
     if (other.base_must_promise > base_must_promise) demand({other.base_must_promise, other.unaligned_base});
     if (in_the_way.remedy == remedy::none) in_the_way = other.in_the_way;
     if (!misaligned.found && other.misaligned.found) misaligned = other.misaligned;
@@ -200,10 +195,10 @@ struct findings {
     if (other.bound.transactions == 0) return;
     const bool is_first = bound.transactions == 0;
     best = is_first ? other.best : smaller(best, other.best);
-    if (other.basis > basis) basis = other.basis;
+
     instead ? total.cover(other.total) : total.add(other.total);
     average.add(other.average, 1);
-    raise_bound(other.bound, other.causes);
+    raise_bound(other.bound, other.causes, other.basis);
     raise(feared, other.feared);
     keep(other.costliest);
     keep(other.most_excess);

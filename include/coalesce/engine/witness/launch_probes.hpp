@@ -2,10 +2,8 @@
 // at odd and tiny sizes. That order makes the first counterexample one that the user recognises.
 #pragma once
 
-#include <coalesce/engine/prove/case_terms.hpp>
 #include <coalesce/engine/prove/normal_form.hpp>
 #include <coalesce/engine/witness/data_patterns.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -21,61 +19,59 @@ inline constexpr integer sizes_for_demands[probed_size_count] = {
 struct launch_probe {
   const normal_form& form;
   integer& work;
-  domain domains[max_symbols];
-  integer point[max_symbols];  // of lane 0
+  integer point[max_symbols] = {};                 // of lane 0
+  bit_set variables = 0, counters = 0, sizes = 0;  // symbols, once the probe has started
 
   /// Puts the sizes near `size`, and each counter `ahead` of its first value. The `small_sizes` stay near 1.
   constexpr void start(integer size, integer ahead, bit_set small_sizes = 0) {
     for (int i = 0; i < form.size; ++i) {
       if (form.symbols[i].kind != symbol_kind::variable) continue;
       const variable& it = form.task->variables[form.symbols[i].other];
+      (it.role == role::counted ? counters : it.role == role::unknown ? sizes : variables) |= bit(i);
       const bool is_size = it.role == role::unknown && form.symbols[i].other != form.task->base;
       const integer wanted = is_size ? ceil_divide((small_sizes >> i & 1) != 0 ? 1 : size, magnitude(it.values.step))
                                      : form.symbols[i].values.low + ahead;
       // Make the sizes differ, to expose a width that was mistaken for a height.
       point[i] = nearest(i, is_size && ahead > 1 ? wanted + wanted / 2 * (i % 3) : wanted);
     }
+    variables |= counters | sizes;
     derive();
-    for (int round = 0; round < 2; ++round)
-      for (int i = 0; i < form.conjunct_count; ++i) raise_a_size_for(form.guard[i].value);
-    for (int round = 0; round < 3; ++round)
-      for (int i = 0; i < form.conjunct_count; ++i)
-        if (!holds(form.guard[i]) && form.uses_only_sizes(form.guard[i].value)) meet(form.guard[i], ahead + round);
+    for (int round = 0; round < 5 && !passes_guard(); ++round) {
+      for (int i = 0; i < form.conjunct_count; ++i) {
+        if (round < 2) raise_a_size_for(form.guard[i].value);
+        if (round >= 2 && form.uses_only_sizes(form.guard[i].value)) meet(form.guard[i], ahead + round - 2);
+      }
+    }
+  }
+
+  /// Whether lane 0 passes the guard. Opaque symbols are not evaluated, so with one in the guard this is a guess.
+  constexpr bool passes_guard() const {
+    for (int i = 0; i < form.conjunct_count; ++i)
+      if (!holds(form.guard[i])) return false;
+    return true;
   }
 
   /// Moves the counters out to the last values that pass the guard in lane 0, the longest counter first. Where an index
   /// leaves its bounds before that, they stop just past the bounds.
-  constexpr void move_to_the_edge(bit_set counters, const polynomial* bounds, int bound_count) {
-    while (counters != 0) {
-      int which = COALESCE_DETAIL_CTZ(counters);
-      for (bit_set rest = counters; rest != 0; rest &= rest - 1)
-        if (form.symbols[COALESCE_DETAIL_CTZ(rest)].values.high > form.symbols[which].values.high)
-          which = COALESCE_DETAIL_CTZ(rest);
-      counters ^= bit(which);
+  constexpr void move_to_the_edge(bit_set moved, const polynomial* bounds, int bound_count) {
+    while (moved != 0) {
+      int which = COALESCE_DETAIL_CTZ(moved);
+      for (const int other : each_bit{moved})
+        if (form.symbols[other].values.high > form.symbols[which].values.high) which = other;
+      moved ^= bit(which);
       integer steps = infinity;
       for (int i = 0; i < form.conjunct_count; ++i) steps = least(steps, room_in(form.guard[i].value, which));
       for (int i = 0; i < bound_count; ++i) steps = least(steps, room_in(bounds[i], which) + 1);
-      point[which] = nearest(which, point[which] + least(steps, integer{1} << 31), true);
+      point[which] = nearest(which, point[which] + least(steps, integer{1} << 31));
       derive();
     }
-  }
-
-  constexpr bit_set counters() const { return variables_with(role::counted); }
-  constexpr bit_set sizes() const { return variables_with(role::unknown); }
-
-  constexpr bit_set long_counters() const {
-    bit_set all = 0;
-    for (int i = 0; i < form.size; ++i)
-      if (form.symbols[i].rank == elimination_rank::long_counter) all |= bit(i);
-    return all & counters();
   }
 
   /// Gives the interpreter this point, with the data in one of its patterns.
   constexpr void set(interpreter& concrete, int pattern) const {
     const job& task = *form.task;
     for (int i = 0; i < task.variable_count; ++i) concrete.set(i, task.variables[i].values.first);
-    for (int i = 0; i < form.size; ++i) {
-      if (form.symbols[i].kind != symbol_kind::variable) continue;
+    for (const int i : each_bit{variables}) {
       const progression& values = task.variables[form.symbols[i].other].values;
       const integer step = magnitude(values.step);
       concrete.set(form.symbols[i].other, point[i] * step + floor_remainder(values.first, step));
@@ -84,14 +80,6 @@ struct launch_probe {
   }
 
  private:
-  constexpr bit_set variables_with(role kind) const {
-    bit_set all = 0;
-    for (int i = 0; i < form.size; ++i)
-      if (form.symbols[i].kind == symbol_kind::variable && form.task->variables[form.symbols[i].other].role == kind)
-        all |= bit(i);
-    return all;
-  }
-
   // Facts that relate sizes, such as `w <= pitch` or `w * h <= limit`.
 
   /// A value that is too large to compute counts as far below zero, since the sizes must then be lowered.
@@ -112,7 +100,7 @@ struct launch_probe {
 
   /// Moves one size after another until the fact holds. `first` says which goes first.
   constexpr void meet(const conjunct& fact, integer first) {
-    const bit_set movable = form.uses(fact.value) & sizes();
+    const bit_set movable = form.uses(fact.value) & sizes;
     const int count = COALESCE_DETAIL_POPCOUNT(movable);
     for (int turn = 0; turn < count && !holds(fact); ++turn) {
       bit_set rest = movable;
@@ -138,21 +126,17 @@ struct launch_probe {
     derive();
   }
 
-  constexpr integer nearest(int which, integer wanted, bool rounds_down = false) const {
-    const domain& to = domains[which];
-    const interval all = congruent_part(overlap(form.symbols[which].values, to.values), to.modulus, to.residue);
-    const interval nearest = congruent_part({wanted, wanted}, to.modulus, to.residue);
-    return least(most(rounds_down ? nearest.high : nearest.low, all.low), all.high);
+  constexpr integer nearest(int which, integer wanted) const {
+    return least(most(wanted, form.symbols[which].values.low), form.symbols[which].values.high);
   }
 
   /// If all run-time values are equal, no lane passes `row < rows`. This raises `rows` by enough for a whole warp to
   /// pass.
   constexpr void raise_a_size_for(const polynomial& condition) {
     const integer here = condition.at(point);
-    const bit_set others = condition.counters() & ~counters();
-    if (here >= 0 || (others & (others - 1)) == 0) return;
-    for (bit_set rest = others; rest != 0; rest &= rest - 1) {
-      const int which = COALESCE_DETAIL_CTZ(rest);
+    const bit_set others = condition.counters() & ~counters;
+    if (here >= 0 || !has_several(others)) return;
+    for (const int which : each_bit{others}) {
       const integer slope = condition.coefficient_of(bit(which));
       if (form.symbols[which].rank != elimination_rank::size || slope <= 0) continue;
       point[which] = nearest(which, point[which] + ceil_divide(max_lanes - here, slope));
@@ -162,7 +146,7 @@ struct launch_probe {
 
   /// How many steps a counter can take before `value >= 0` fails, assuming that the value decreases linearly with it.
   constexpr integer room_in(const polynomial& value, int which) {
-    if ((value.counters() >> which & 1) == 0) return infinity;
+    if (!has_bit(value.counters(), which)) return infinity;
     const integer here = value.at(point);
     ++point[which];
     const integer fall = here - value.at(point);
@@ -172,8 +156,7 @@ struct launch_probe {
 
   constexpr void derive(bit_set among = every_counter) {
     ++work;
-    for (among &= bit(form.size) - 1; among != 0; among &= among - 1) {
-      const int i = COALESCE_DETAIL_CTZ(among);
+    for (const int i : each_bit{among & ~variables & (bit(form.size) - 1)}) {
       const symbol& it = form.symbols[i];
       if (it.kind == symbol_kind::choice) point[i] = (it.test.at(point) >= 0 ? it.a : it.b).at(point);
       if (it.kind == symbol_kind::quotient) point[i] = floor_divide(it.a.at(point), most(it.b.at(point), 1));

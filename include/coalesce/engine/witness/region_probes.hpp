@@ -1,10 +1,9 @@
-// Chooses real requests to try within a region, whose cost is only bounded. Finding one refutes; finding none proves
-// nothing.
+// Chooses real requests to try within a region: the whole launch, or a part whose cost is only bounded. Finding one
+// refutes; finding none proves nothing.
 #pragma once
 
 #include <coalesce/engine/ir/region.hpp>
 #include <coalesce/engine/witness/data_patterns.hpp>
-#include <coalesce/support/compiler.hpp>
 
 namespace coalescing::detail {
 
@@ -23,40 +22,25 @@ constexpr void move_to(interpreter& concrete, const job& task, const region& box
     if (task.variables[i].role != role::data) concrete.set(i, box.variables[i].at(point));
 }
 
-/// Probes run in three phases: scouts search for a point with many active lanes, then each data pattern is tried at the
-/// best point, and the remaining probes are random.
-inline constexpr int scouts = 8;
-
-/// Sets the interpreter's variables for one probe; false if there is none with this number.
-constexpr bool set_probe(interpreter& concrete, const job& task, const region& box, int number, int best_scout) {
-  const bool in_order = number < scouts + data_patterns;
-  const int place = in_order && number >= scouts ? best_scout : number;
-  const auto random = [place](int salt) {
-    return scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(64 * place + salt + 1));
+/// Sets the interpreter's variables for one probe; false if it falls outside the region. Probe 0 is at the origin,
+/// probe 1 has large sizes, and probe 2 is the last corner. The others are random.
+constexpr bool set_probe(interpreter& concrete, const job& task, const region& box, integer number, integer seed) {
+  const auto random = [seed](int salt) {
+    return scramble(0x9e3779b97f4a7c15 * static_cast<unsigned>(64 * seed + salt + 1));
   };
-  variable_set data = task.variables_with(role::data);
-  if ((place != number && data == 0) || (number > 0 && number < scouts && box.used == 0)) return false;
-
   integer point[max_counters] = {};
-  for (bit_set rest = place == 0 ? 0 : box.used; rest != 0; rest &= rest - 1) {
-    const int k = COALESCE_DETAIL_CTZ(rest);
-    const integer count = least(box.count[k], integer{1} << 32);
-    const bool at_end = place == 1 ? (box.unknown & bit(k)) != 0 : place == 2 || random(k) % 8 == 0;
-    point[k] = at_end       ? count - 1
-               : place == 1 ? 0
-                            : (random(k) >> 16) % least(count, integer{2} << (random(k) >> 3) % 12);
-    if (place == 1) point[k] = least(point[k], 4096);
+  for (const int k : each_bit{number == 0 ? 0 : number == 1 ? box.used & box.unknown : box.used}) {
+    // Low seeds give small values, which make plainer errors. A guard passes more often if counters stay below sizes.
+    const integer most_bits = least(1 + seed / 8, has_bit(box.unknown, k) ? 10 : 4);
+    const integer drawn = random(k);
+    const integer count = least(box.count[k], number == 1 ? 4097 : integer{1} << 32);
+    point[k] = number <= 2 ? count - 1 : (drawn >> 16) % least(count, integer{2} << (drawn >> 4) % most_bits);
   }
   if (!box.contains(point)) return false;
   move_to(concrete, task, box, point);
 
-  if (in_order) {
-    const bool only_guards = (data & task.nodes[task.address].variables) == 0;
-    set_data(concrete, task, number >= scouts ? number - scouts : only_guards ? all_at_the_top : 0);
-    return true;
-  }
-  for (; data != 0; data &= data - 1) {
-    const int i = COALESCE_DETAIL_CTZ(data);
+  set_data(concrete, task, static_cast<int>(number % data_patterns));
+  for (const int i : each_bit{number < data_patterns ? 0 : task.variables_with(role::data)}) {
     const progression& values = task.variables[i].values;
     lane_values chosen =
         data_pattern(task.variables[i], static_cast<int>(random(32 + i) % data_patterns), task.warp_size);

@@ -6,12 +6,14 @@
 #include <coalesce/engine/witness/evaluate_request.hpp>
 #include <coalesce/engine/witness/judge.hpp>
 #include <coalesce/engine/witness/launch_probes.hpp>
+#include <coalesce/engine/witness/region_probes.hpp>
 
 namespace coalescing::detail {
 
 struct probing {
   int rounds;
-  averages typical;  // of the requests that were tried away from any edge
+  bool has_a_request;  // though none was evaluated
+  averages typical;    // of the requests that were tried away from any edge
 };
 
 /// Whether nothing that was asked about the job's checks is still open.
@@ -20,10 +22,10 @@ constexpr bool settles_checks(const job& task, const question& asked, const proo
 }
 
 struct witness_search {
-  /// The first rounds try the usual sizes. The next try sizes within the case that the prover failed on.
-  static constexpr int usual_rounds = 2;
-  static constexpr int rounds_in_the_case = 8;
-  /// A question about figures wants the worst request, so it has more rounds before it may stop.
+  /// Each of the first rounds tries one of the `probed_sizes`, and each later one some random requests.
+  static constexpr int random_rounds = 16;
+  static constexpr int probes_in_a_round = 16;
+  /// A question about figures wants the worst request, so it takes this many rounds of each kind in any case.
   static constexpr int rounds_for_figures = 4;
 
   normal_form& form;
@@ -36,19 +38,10 @@ struct witness_search {
 
   /// Returns false if it paused because the fuel ran out.
   constexpr bool run(integer fuel) {
-    for (; state.rounds < probed_size_count + rounds_in_the_case && !is_finished(); ++state.rounds) {
+    const int size_rounds = asked.wants_figures ? rounds_for_figures : probed_size_count;
+    for (; state.rounds < size_rounds + random_rounds && !is_finished(); ++state.rounds) {
       if (concrete.work >= fuel) return false;
-      const int in_the_case = state.rounds - usual_rounds;
-      if (in_the_case < 0 || in_the_case >= rounds_in_the_case) {
-        probe_size(in_the_case < 0 ? state.rounds : state.rounds - rounds_in_the_case);
-      } else if (!proved.bound_holds && proved.cases != 0) {
-        launch_probe probe = fresh_probe();
-        for (int i = 0; i < proved.depth; ++i) {
-          domain& it = probe.domains[proved.path[i].how.symbol];
-          it = proved.path[i].how.part_of(it, proved.path[i].part);
-        }
-        probe_at(probe, 1000 + 5 * in_the_case, 1);
-      }
+      state.rounds < size_rounds ? probe_size(state.rounds) : probe_at_random(state.rounds - size_rounds);
     }
     return true;
   }
@@ -59,37 +52,38 @@ struct witness_search {
   constexpr bool is_finished() const {
     if (found.flaw != flaw::none) return true;
     if (!found.costliest.found && task.costs) return false;
-    const bool knows_costs =
-        asked.wants_figures ? state.rounds >= rounds_for_figures + rounds_in_the_case : proved.bound_holds;
+    const bool knows_costs = asked.wants_figures ? state.rounds >= 2 * rounds_for_figures : proved.bound_holds;
     return (knows_costs && settles_checks(task, asked, proved, found)) || is_refuted() ||
            (found.costliest.found && !task.has_open_values());
   }
 
-  constexpr launch_probe fresh_probe() const {
-    launch_probe probe{form, concrete.work, {}, {}};
-    for (domain& it : probe.domains) it = whole_domain;
-    return probe;
+  constexpr void probe_size(int number) {
+    if (!task.checks_demands()) return probe_at(probed_sizes[number], 3);
+    const integer size = sizes_for_demands[number];
+    if (size >= 0) return probe_at(size, 2);
+    for (int i = 0; i < form.size && !is_refuted(); ++i)
+      if (form.symbols[i].rank == elimination_rank::size) probe_at(-size, 1, ~bit(i));
   }
 
-  constexpr void probe_size(int number) {
-    const launch_probe probe = fresh_probe();
-    if (!task.checks_demands()) return probe_at(probe, probed_sizes[number], 3);
-    const integer size = sizes_for_demands[number];
-    if (size >= 0) return probe_at(probe, size, 2);
-    for (bit_set rest = probe.sizes(); rest != 0 && !is_refuted(); rest &= rest - 1)
-      probe_at(probe, -size, 1, ~(rest & (0 - rest)));
+  constexpr void probe_at_random(integer round) {
+    const region all = whole_region(task);
+    for (integer i = round * probes_in_a_round; i < (round + 1) * probes_in_a_round && found.flaw == flaw::none; ++i) {
+      set_probe(concrete, task, all, i, asked.wants_figures ? probes_per_region + i : i);
+      request_evaluator{task, concrete, found, {}}.probe(proved.proved_checks);
+    }
   }
 
   /// Tries the first request, some in the interior, and those at each edge and in the corner. Each has some variants,
   /// with the warps and loops a step further on.
-  constexpr void probe_at(const launch_probe& fresh, integer size, integer variants, bit_set small_sizes = 0) {
+  constexpr void probe_at(integer size, integer variants, bit_set small_sizes = 0) {
     // This may add symbols, so it comes before any probe starts.
     polynomial bounds[4] = {};
     int bound_count = 0;
     for (int i = 0; i < task.check_count && bound_count < 4; ++i)
-      if ((proved.proved_checks >> i & 1) == 0 && task.checks[i].kind != overrun::wide_step)
+      if (!has_bit(proved.proved_checks, i) && task.checks[i].kind != overrun::wide_step)
         bounds[bound_count++] = form.conjunct_of(task.checks[i].holds, true).value;
 
+    const launch_probe fresh{form, concrete.work};
     launch_probe starts[] = {fresh, fresh, fresh, fresh};
     const bool tries_all_data = state.rounds == 0 && task.has_data() && !task.checks_demands();
     for (integer ahead = 0; ahead <= variants; ++ahead) {
@@ -100,33 +94,48 @@ struct witness_search {
         if (is_finished() && !is_refuted()) return;
       }
     }
-    for (bit_set rest = fresh.long_counters();; rest &= rest - 1) {
-      for (integer ahead = 0; ahead < (rest == 0 ? 1 : variants) && !is_refuted(); ++ahead) {
-        launch_probe probe = starts[ahead];
-        probe.move_to_the_edge(rest == 0 ? fresh.counters() : rest & (0 - rest), bounds, bound_count);
-        try_request(probe, 0);
-        if (task.checks_demands() && task.has_data()) try_request(probe, all_at_the_top);
-      }
-      if (rest == 0) break;
-    }
+    const auto try_edge = [&](launch_probe probe, bit_set counters) {
+      if (is_refuted()) return;
+      probe.move_to_the_edge(counters, bounds, bound_count);
+      try_request(probe, 0);
+      if (task.checks_demands() && task.has_data()) try_request(probe, all_at_the_top);
+    };
+    for (const int which : each_bit{starts[0].counters})
+      for (integer ahead = 0; ahead < variants && form.symbols[which].rank == elimination_rank::long_counter; ++ahead)
+        try_edge(starts[ahead], bit(which));
+    try_edge(starts[0], starts[0].counters);
   }
 
   constexpr cost try_request(const launch_probe& probe, int pattern) {
     if (found.flaw != flaw::none) return {};
-    request_evaluator evaluator{task, concrete, found, {}};
-    concrete.work += 8;
+    concrete.work += 4;
     probe.set(concrete, pattern);
-    const cost it = evaluator.observe({~proved.proved_checks, 0, 0});
-    if (concrete.fault != fault::none && concrete.fault != fault::too_large) evaluator.record_fault();
-    return it;
+    return request_evaluator{task, concrete, found, {}}.probe(proved.proved_checks);
   }
 };
+
+/// Whether the normal form alone shows a lane that passes the guard.
+constexpr bool shows_a_request(const normal_form& form) {
+  for (int i = 0; i < form.size; ++i)
+    if (form.symbols[i].kind == symbol_kind::opaque) return false;
+  integer work = 0;
+  launch_probe probe{form, work};
+  probe.start(probed_sizes[0], 0);
+  return probe.passes_guard();
+}
 
 /// Continues the search for about `fuel` loops over the lanes. Returns false if it is unfinished.
 constexpr bool find_witnesses(normal_form& form, const question& asked, const proof& proved, probing& state,
                               findings& found, integer& fuel) {
+  // A complete proof leaves nothing to refute, and no error will show a request.
+  const job& task = *form.task;
+  if (!asked.wants_figures && proved.bound_holds && settles_checks(task, asked, proved, found) &&
+      found.base_must_promise == 0 && (!task.costs || shows_a_request(form))) {
+    found.facts_are_met = state.has_a_request = task.costs;
+    return true;
+  }
   interpreter concrete{};
-  concrete.code = form.task;
+  concrete.code = &task;
   concrete.changed = ~0U;
   const bool is_done = witness_search{form, concrete, asked, proved, state, found}.run(fuel);
   fuel -= concrete.work;
