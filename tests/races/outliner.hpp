@@ -23,6 +23,14 @@ class outliner {
   races::outline outline() const { return {marks_.data(), static_cast<int>(marks_.size()), false}; }
 
  private:
+  static races::mark mark_of(races::mark_kind kind) {
+    races::mark it{};
+    it.kind = kind;
+    it.counter = races::no_id;
+    it.turns = detail::infinity;
+    return it;
+  }
+
   int id_of(const std::string& name) {
     return ids_.emplace(name, races::symbol_ids + static_cast<int>(ids_.size())).first->second;
   }
@@ -35,20 +43,20 @@ class outliner {
       } else if (it.is <= plain::sort::sync_threads) {
         const races::mark_kind kinds[] = {races::mark_kind::commit, races::mark_kind::wait, races::mark_kind::sync_warp,
                                           races::mark_kind::sync_threads};
-        marks_.push_back(races::mark_of(kinds[static_cast<int>(it.is) - static_cast<int>(plain::sort::commit)]));
+        marks_.push_back(mark_of(kinds[static_cast<int>(it.is) - static_cast<int>(plain::sort::commit)]));
         marks_.back().pending = it.turns;
       } else {
         around_.push_back(&it);
         add_loop(it);
         add(it.body);
         around_.pop_back();
-        marks_.push_back(races::mark_of(races::mark_kind::loop_end));
+        marks_.push_back(mark_of(races::mark_kind::loop_end));
       }
     }
   }
 
   void add_loop(const plain::statement& it) {
-    races::mark mark = races::mark_of(races::mark_kind::loop_begin);
+    races::mark mark = mark_of(races::mark_kind::loop_begin);
     mark.is_fixed = it.is == plain::sort::fixed_loop;
     if (it.is != plain::sort::any_loop)
       mark.turns = mark.is_fixed ? it.turns : it.is == plain::sort::branch ? 1 : detail::infinity / 2;

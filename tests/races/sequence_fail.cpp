@@ -58,8 +58,9 @@ static_assert(co::check(co::sequence(fetch, co::wait_copies<1>, co::load<Cells>(
 constexpr auto landed = co::sequence(fetch, co::wait_copies<0>, co::load<Cells>(tx)).over(block).on(co::sm_90);
 static_assert(co::check(landed));
 // Were the quick path to stop being a constant expression under some compiler, only compile times would show it.
-static_assert(
-    decltype(co::detail::proved_at_once<false>(co::detail::outlines_of<std::decay_t<decltype(landed)>>{}))::value);
+using outline = co::detail::mp::mp_first<co::detail::outlines_of<std::decay_t<decltype(landed)>>>;
+static_assert(co::detail::cleared_in<co::detail::races::search_state, outline, false> == co::detail::all_cleared);
+static_assert(co::detail::cleared_in<co::detail::races::unwritten_state, outline, false> == co::detail::all_cleared);
 #endif
 
 // The other mistakes, without a compilation for each.

@@ -54,21 +54,44 @@ namespace detail {
 template <class Outline>
 inline constexpr typename Outline::marks stored_marks = Outline::stored();
 
-// A chain of constant evaluations, as in stages.hpp. `State` says which search it is.
+inline constexpr int all_cleared = -1;
+
+/// Runs the first stage of a search. `State` says which search it is.
+template <class State>
+constexpr int clear_in_one_stage(const races::outline& kernel) {
+  const State state = races::search_on(kernel, State{});
+  return state.done && state.found.has_fault == races::answer::no ? all_cleared : state.cleared;
+}
+
+// That stage usually proves the whole outline, and stores no constant. It also builds the jobs, so it may pass a
+// compiler's limits, and then clears nothing.
+template <class State, class Outline, bool Lenient, int Cleared = Outline::answer(Lenient, clear_in_one_stage<State>)>
+std::integral_constant<int, Cleared> cleared_at_once(int);
+template <class State, class Outline, bool Lenient>
+std::integral_constant<int, 0> cleared_at_once(long);
+
+template <class State, class Outline, bool Lenient>
+inline constexpr int cleared_in = decltype(cleared_at_once<State, Outline, Lenient>(0))::value;
+
+// The rest is a chain of constant evaluations, as in stages.hpp.
 template <class State, class Outline, bool Lenient, int Stage>
 inline constexpr State search_stage = races::search_on(stored_marks<Outline>.view(Lenient),
                                                        search_stage<State, Outline, Lenient, Stage - 1>);
 template <class State, class Outline, bool Lenient>
 inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(stored_marks<Outline>.view(Lenient),
-                                                                                   State{});
+                                                                                   State{},
+                                                                                   cleared_in<State, Outline, Lenient>);
 
-template <class State, class Outline, bool Lenient, int Stage = 0,
-          bool Done = search_stage<State, Outline, Lenient, Stage>.done>
-struct finished_search {
-  static constexpr const auto& found = search_stage<State, Outline, Lenient, Stage>.found;
-};
-template <class State, class Outline, bool Lenient, int Stage>
-struct finished_search<State, Outline, Lenient, Stage, false> : finished_search<State, Outline, Lenient, Stage + 1> {};
+template <class State, class Outline, bool Lenient, int Stage = 0>
+constexpr auto finish_search() {
+  if constexpr (cleared_in<State, Outline, Lenient> == all_cleared) {
+    return decltype(State::found){};
+  } else if constexpr (search_stage<State, Outline, Lenient, Stage>.done) {
+    return search_stage<State, Outline, Lenient, Stage>.found;
+  } else {
+    return finish_search<State, Outline, Lenient, Stage + 1>();
+  }
+}
 
 constexpr verdict verdict_from(races::answer has_fault) {
   return has_fault == races::answer::no    ? verdict::proved
@@ -85,7 +108,7 @@ struct finding_in_block : Finding {
 template <class State, bool Lenient, class... Outlines>
 constexpr auto gravest_finding(mp::mp_list<Outlines...> /*outlines*/) {
   using finding = finding_in_block<decltype(State::found)>;
-  const finding each[] = {{finished_search<State, Outlines, Lenient>::found, Outlines::block_size}...};
+  const finding each[] = {{finish_search<State, Outlines, Lenient>(), Outlines::block_size}...};
   finding gravest{};
   for (const finding& it : each)
     if (gravest.has_fault == races::answer::no ||
@@ -121,31 +144,24 @@ constexpr race race_from(const finding_in_block<races::finding>& found) {
 template <class Sequence, bool Lenient = false>
 inline constexpr race race_in = race_from(race_finding<Sequence, Lenient>);
 
-/// Whether the first stage of each search proves an outline sound. That is the usual case, and it stores no constant.
-constexpr bool is_proved_in_one_stage(const races::outline& kernel) {
-  const races::search_state raced = races::search_on(kernel, races::search_state{});
-  if (!raced.done || raced.found.has_fault != races::answer::no) return false;
-  if (kernel.is_lenient) return true;
-  const races::unwritten_state read = races::search_on(kernel, races::unwritten_state{});
-  return read.done && read.found.has_fault == races::answer::no;
+template <class State, bool Lenient, class... Outlines>
+constexpr verdict verdict_of_search(mp::mp_list<Outlines...> outlines) {
+  if constexpr (((cleared_in<State, Outlines, Lenient> == all_cleared) && ...)) {
+    return verdict::proved;
+  } else {
+    return verdict_from(gravest_finding<State, Lenient>(outlines).has_fault);
+  }
 }
-
-template <bool Lenient, class... Outlines,
-          std::enable_if_t<(Outlines::answer(Lenient, is_proved_in_one_stage) && ...), int> = 0>
-std::true_type proved_at_once(mp::mp_list<Outlines...>);
-template <bool Lenient>
-std::false_type proved_at_once(...);
 
 /// The verdict on races and on unwritten memory together.
 template <class Sequence, bool Lenient>
 constexpr verdict verdict_on_ordering() {
-  if constexpr (decltype(proved_at_once<Lenient>(outlines_of<Sequence>{}))::value) {
-    return verdict::proved;
-  } else if constexpr (constexpr verdict raced = race_in<Sequence, Lenient>.verdict;
-                       Lenient || raced == verdict::refuted) {
+  using outlines = outlines_of<Sequence>;
+  if constexpr (constexpr verdict raced = verdict_of_search<races::search_state, Lenient>(outlines{});
+                Lenient || raced == verdict::refuted) {
     return raced;
   } else {
-    constexpr verdict unwritten = verdict_from(unwritten_in<Sequence>.has_fault);
+    constexpr verdict unwritten = verdict_of_search<races::unwritten_state, false>(outlines{});
     return unwritten == verdict::proved ? raced : unwritten;
   }
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
+#include <coalesce/engine/race/outline.hpp>
 #include <coalesce/layout/notes.hpp>
 
 namespace coalescing {
@@ -21,64 +22,79 @@ enum class barrier { none, warp, threads };
 
 namespace detail {
 
-template <barrier Kind>
-struct barrier_item {};
-
-/// `Counter` is `void` for a loop that has none.
-template <class Counter>
-struct loop_begin {};
-struct loop_end {};
-
-struct commit_item {};
-template <integer Pending>
-struct wait_item {};
-
-/// A guard around barriers or waits. The steps between the two marks have it too.
-template <class Condition>
-struct branch_begin {};
-struct branch_end {};
-
-/// The next step stores this value.
-template <class Value>
-struct stored_value {};
-
-template <class Item>
-inline constexpr bool is_loop_begin = false;
-template <class Counter>
-inline constexpr bool is_loop_begin<loop_begin<Counter>> = true;
-
-template <class Access, class... Budgets>
-struct step_item {
-  using access = Access;
-  template <class Other>
-  using with = step_item<Other, Budgets...>;
-};
-
-/// Carries a mistake, which the first query about the sequence reports, as `spoiled` does for an access.
-template <class Mistake>
-struct mistaken_item {};
-
-template <class Item>
-struct is_step : std::false_type {};
-template <class... Parts>
-struct is_step<step_item<Parts...>> : std::true_type {};
-
-template <class Item>
-struct is_barrier : std::false_type {};
-template <barrier Kind>
-struct is_barrier<barrier_item<Kind>> : std::true_type {};
-
-template <class Item>
-inline constexpr bool is_control = is_barrier<Item>::value || std::is_same_v<Item, commit_item>;
-template <integer Pending>
-inline constexpr bool is_control<wait_item<Pending>> = true;
-
 template <class Symbol>
 struct is_counter : std::false_type {};
 template <auto Name, integer Begin, integer End, integer Step>
 struct is_counter<expr<loop_tag<Name, Begin, End, Step>>> : std::true_type {};
 template <auto Name, class... Bounds>
 struct is_counter<expr<range_tag<Name>, Bounds...>> : std::true_type {};
+
+/// The turns of a `loop`, and for any other counter -1.
+template <class Counter>
+inline constexpr integer fixed_turns = -1;
+template <auto Name, integer... Bounds>
+inline constexpr integer fixed_turns<expr<loop_tag<Name, Bounds...>>> = loop_tag<Name, Bounds...>::count;
+
+using races::mark_kind;
+
+struct any_item {
+  using mistake = void;
+  using accesses = mp::mp_list<>;
+};
+
+/// All that an item says but a step's access. So its name is short, and sequences share the work that is done on it.
+template <mark_kind Kind, class Operand = void, integer Count = 0, bool IsGuard = false>
+struct item_shape : any_item {
+  using shape = item_shape;
+  using operand = Operand;
+  static constexpr mark_kind kind = Kind;
+  static constexpr integer count = Count;
+  static constexpr bool is_guard = IsGuard;
+  static constexpr bool is_control = Kind >= mark_kind::sync_warp && Kind <= mark_kind::wait;
+  static constexpr bool has_condition = Kind == mark_kind::loop_begin && Count < 0 && !std::is_void_v<Operand>;
+};
+
+template <barrier Kind>
+struct barrier_item : item_shape<Kind == barrier::warp ? mark_kind::sync_warp : mark_kind::sync_threads> {};
+
+/// `Counter` is `void` for a loop that has none.
+template <class Counter>
+struct loop_begin : item_shape<mark_kind::loop_begin, Counter, fixed_turns<Counter>> {};
+struct loop_end : item_shape<mark_kind::loop_end> {};
+
+struct commit_item : item_shape<mark_kind::commit> {};
+template <integer Pending>
+struct wait_item : item_shape<mark_kind::wait, void, Pending> {
+  using mistake = unless<(Pending >= 0 && Pending <= int_max), why::wait_copies_takes_a_count_from_0_up>;
+};
+
+/// A guard around barriers or waits. The steps between the two marks have it too.
+template <class Condition>
+struct branch_begin : item_shape<mark_kind::loop_begin, Condition, -1, true> {};
+struct branch_end : item_shape<mark_kind::loop_end, void, 0, true> {};
+
+/// The next step stores this value.
+template <class Value>
+struct stored_value : item_shape<mark_kind::instruction, Value> {};
+
+using step_shape = item_shape<mark_kind::instruction>;
+
+template <class Access, class... Budgets>
+struct step_item : step_shape {
+  using access = Access;
+  using accesses = mp::mp_list<Access>;
+  template <class Other>
+  using with = step_item<Other, Budgets...>;
+};
+
+template <class Item>
+using is_step = std::is_same<typename Item::shape, step_shape>;
+
+/// Carries a mistake, which the first query about the sequence reports, as `spoiled` does for an access.
+template <class Mistake>
+struct mistaken_item : item_shape<mark_kind::instruction, Mistake> {
+  using mistake = Mistake;
+};
 
 /// Applies `Change::of<Access>` to an item that is a step.
 template <class Change, class Item>
@@ -90,10 +106,10 @@ struct changed_item<Change, step_item<Access, Budgets...>> {
   using type = step_item<typename Change::template of<Access>, Budgets...>;
 };
 
-template <class Part>
+template <class... Parts>
 struct launch_change {
   template <class Access>
-  using of = launched<Access, Part>;
+  using of = typename checked_launch<Parts...>::template onto<Access>;
 };
 template <class... Targets>
 struct target_change {
@@ -115,8 +131,7 @@ struct fact_change {
 
 template <class... Items>
 struct sequence_of {
-  using items = mp::mp_list<Items...>;
-  using steps = mp::mp_copy_if<items, is_step>;
+  using steps = mp::mp_append<mp::mp_list<>, kept_unless<!is_step<Items>::value, Items>...>;
 
   template <class Change>
   using changed = sequence_of<typename changed_item<Change, Items>::type...>;
@@ -140,8 +155,10 @@ struct sequence_of {
   COALESCE_HOST_DEVICE constexpr auto over([[maybe_unused]] Part part, [[maybe_unused]] Rest... rest) const {
     if constexpr (is_counter<Part>::value) {
       return over(rest...).repeated(part);
-    } else {
+    } else if constexpr ((is_counter<Rest>::value || ...)) {
       return changed<launch_change<Part>>{}.over(rest...);
+    } else {
+      return changed<launch_change<Part, Rest...>>{};
     }
   }
   COALESCE_HOST_DEVICE constexpr sequence_of over() const { return {}; }
@@ -163,7 +180,7 @@ struct sequence_of {
   COALESCE_HOST_DEVICE constexpr auto when(Condition /*condition*/) const {
     if constexpr (!is_fine<operand_mistake<Condition>>) {
       return sequence_of<mistaken_item<operand_mistake<Condition>>, Items...>{};
-    } else if constexpr ((is_control<Items> || ...)) {
+    } else if constexpr ((Items::is_control || ...)) {
       return sequence_of<branch_begin<typename without_values<operand<Condition>>::type>,
                          typename changed_item<guard_change<operand<Condition>>, Items>::type..., branch_end>{};
     } else {
@@ -177,18 +194,18 @@ inline constexpr bool is_sequence = false;
 template <class... Items>
 inline constexpr bool is_sequence<sequence_of<Items...>> = true;
 
-template <class Part, bool = is_access<Part>>
+template <class Part>
 struct items_of {
-  using type = sequence_of<std::conditional_t<is_control<Part> || is_step<Part>::value, Part,
-                                              mistaken_item<why::not_an_access_a_barrier_or_a_sequence<Part>>>>;
+  using type = mp::mp_list<mp::mp_if_c<std::is_base_of_v<any_item, Part>, Part,
+                                       mistaken_item<why::not_an_access_a_barrier_or_a_sequence<Part>>>>;
 };
-template <class Access>
-struct items_of<Access, true> {
-  using type = sequence_of<step_item<Access>>;
+template <class Site, integer Width, class... Rest>
+struct items_of<access<Site, Width, Rest...>> {
+  using type = mp::mp_list<step_item<access<Site, Width, Rest...>>>;
 };
 template <class... Items>
-struct items_of<sequence_of<Items...>, false> {
-  using type = sequence_of<Items...>;
+struct items_of<sequence_of<Items...>> {
+  using type = mp::mp_list<Items...>;
 };
 
 template <class... Parts>
@@ -201,8 +218,10 @@ inline constexpr bool is_one_store<sequence_of<step_item<Access, Budgets...>>> =
 
 template <class Step>
 using access_of = typename Step::access;
+template <class... Items>
+mp::mp_append<mp::mp_list<>, typename Items::accesses...> list_accesses(sequence_of<Items...>);
 template <class Sequence>
-using accesses_of = mp::mp_transform<access_of, typename Sequence::steps>;
+using accesses_of = decltype(list_accesses(Sequence{}));
 
 template <class Place>
 struct buffer_at;
@@ -247,7 +266,7 @@ COALESCE_HOST_DEVICE constexpr auto storing(Value /*value*/, Store /*store*/) {
 
 /// A step of a sequence with budgets of its own, in place of those that `check` is given.
 template <class Access, class... Budgets>
-COALESCE_HOST_DEVICE constexpr std::conditional_t<
+COALESCE_HOST_DEVICE constexpr detail::mp::mp_if_c<
     detail::is_access<Access>, detail::sequence_of<detail::step_item<Access, Budgets...>>,
     detail::sequence_of<detail::mistaken_item<why::not_an_access<Access>>>>
 within(Access /*access*/, Budgets... /*budgets*/) {

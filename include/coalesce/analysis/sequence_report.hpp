@@ -53,39 +53,29 @@ constexpr sequence_report<sizeof...(Accesses)> report_on_steps(mp::mp_list<Acces
 
 /// Whether a step lies in a loop that has no counter, and so has no totals.
 template <class... Items>
-constexpr bool runs_any_number_of_times(sequence_of<Items...> /*sequence*/, int step) {
-  const bool is_a_step[] = {is_step<Items>::value...};
-  const bool begins[] = {is_loop_begin<Items>...};
-  const bool begins_freely[] = {std::is_same_v<Items, loop_begin<void>>...};
-  const bool ends[] = {std::is_same_v<Items, loop_end>...};
-  unsigned open = 0;  // a bit for each loop, the innermost lowest
-  for (int at = 0; !is_a_step[at] || step-- != 0; ++at)
-    open = begins[at] ? open << 1 | (begins_freely[at] ? 1 : 0) : ends[at] ? open >> 1 : open;
-  return open != 0;
+constexpr bool runs_any_number_of_times(int step) {
+  int open = 0;  // such loops and the loops within them
+  return ((open += std::is_same_v<Items, loop_begin<void>> || (open != 0 && Items::kind == mark_kind::loop_begin),
+           open -= open != 0 && Items::kind == mark_kind::loop_end,
+           is_step<Items>::value && step-- == 0 && open != 0) ||
+          ...);
 }
 
-constexpr report without_totals(report it) {
-  it.requests = it.transactions = it.ideal = infinity;
-  it.totals_exact = false;
-  return it;
-}
-
-template <class Sequence>
-struct analysed_end {
-  template <class Access>
-  constexpr report operator()(Access /*access*/, int step) const {
-    return runs_any_number_of_times(Sequence{}, step) ? without_totals(report_for<Access>) : report_for<Access>;
-  }
-};
-
-template <class Sequence>
-constexpr auto make_sequence_report() {
-  auto all = report_on_steps(accesses_of<Sequence>{}, analysed_end<Sequence>{});
-  all.verdict = graver(all.verdict, race_in<Sequence>.verdict);
+template <class... Items>
+constexpr auto make_sequence_report(sequence_of<Items...> sequence) {
+  auto all = report_on_steps(decltype(list_accesses(sequence)){}, [](auto access, int step) {
+    report it = report_for<decltype(access)>;
+    if (runs_any_number_of_times<Items...>(step)) {
+      it.requests = it.transactions = it.ideal = infinity;
+      it.totals_exact = false;
+    }
+    return it;
+  });
+  all.verdict = graver(all.verdict, race_in<sequence_of<Items...>>.verdict);
   return all;
 }
 template <class Sequence>
-inline constexpr auto sequence_report_for = make_sequence_report<Sequence>();
+inline constexpr auto sequence_report_for = make_sequence_report(Sequence{});
 
 template <class Access>
 using mistake_in_any_request = mistake_after_analysis<Access>;

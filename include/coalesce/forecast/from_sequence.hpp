@@ -14,7 +14,7 @@ class sequence_reader {
  public:
   static described_kernel read(const Bindings&... bindings) {
     sequence_reader reader;
-    reader.add_all(typename Sequence::items{}, bindings...);
+    reader.add_all(mp::mp_rename<Sequence, mp::mp_list>{}, bindings...);
     return std::move(reader.builder_).finish();
   }
 

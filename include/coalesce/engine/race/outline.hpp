@@ -129,15 +129,6 @@ struct mark : thread_view {
   }
 };
 
-/// As a loop, it has no counter and any number of turns.
-constexpr mark mark_of(mark_kind kind) {
-  mark it{};
-  it.kind = kind;
-  it.counter = no_id;
-  it.turns = infinity;
-  return it;
-}
-
 constexpr bool may_alias(const mark& a, const mark& b) {
   if (a.kind != mark_kind::instruction || b.kind != mark_kind::instruction) return false;
   if (a.variable < 0 && b.variable < 0) return true;

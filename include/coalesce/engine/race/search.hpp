@@ -14,6 +14,7 @@ struct search_state {
   finding found;  // a race, or else the first pair that stayed undecided
   bool had_a_doubt;
   integer work;
+  int pairs, cleared;  // that have been met, and that are free of races from the first on
 
   // Where the search stands.
   route_key at;
@@ -47,12 +48,11 @@ constexpr bool are_alike(const mark& first, const mark& second) {
 }
 
 struct race_search : outline, search_state {
-  /// One stage.
   constexpr void go_on() {
     const bool is_cut_short = passes_a_limit(false);
     done = done || size == 0;
     for (const integer began = work; !done && work - began < work_of_a_stage;) {
-      if (!could_race()) {
+      if (pairs < cleared || !could_race()) {
         move_to_next_pair();
       } else if (work > work_of_a_kernel || is_cut_short) {
         note_doubt();
@@ -110,6 +110,7 @@ struct race_search : outline, search_state {
   /// understand.
   constexpr void move_to_next_pair() {
     ++work;
+    if (pairs++ == cleared && found.has_fault == answer::no) ++cleared;
     at.scope = at.scope <= scope::blocks ? scope::grid : found.has_fault == answer::yes ? scope::warps : scope::threads;
     if (++at.second < size && marks[at.first].kind == mark_kind::instruction) return;
     at.second = 0;
@@ -224,8 +225,10 @@ struct race_search : outline, search_state {
   }
 };
 
-constexpr search_state search_on(const outline& kernel, const search_state& state) {
+/// One stage. A new search may skip what another has `cleared`.
+constexpr search_state search_on(const outline& kernel, const search_state& state, int cleared = 0) {
   race_search search{kernel, state};
+  search.cleared += cleared;
   search.go_on();
   return search;
 }

@@ -20,6 +20,7 @@ struct unwritten_state {
   bool done;
   unwritten_finding found;
   integer work;
+  int cleared;  // no mark before this one reads unwritten memory
 
   // Where the search stands.
   phase next;
@@ -72,7 +73,6 @@ constexpr bool is_opaque(const mark& store, const mark& read) {
 }
 
 struct unwritten_search : outline, unwritten_state {
-  /// One stage.
   constexpr void go_on() {
     const bool is_hopeless = passes_a_limit(true);
     for (const integer began = work; !done && work - began < work_of_a_stage;) {
@@ -121,7 +121,7 @@ struct unwritten_search : outline, unwritten_state {
   }
 
   constexpr void look_for_a_reader() {
-    for (; reader < size && !needs_a_store(marks[reader]); ++reader) work += size;
+    for (; reader < size && (reader < cleared || !needs_a_store(marks[reader])); ++reader) work += size;
     done = reader == size;
     next = phase::find_gap;
     prefers_runs = false;
@@ -136,6 +136,7 @@ struct unwritten_search : outline, unwritten_state {
 
   constexpr void finish_reader() {
     last_reader = reader++;
+    if (found.has_fault == answer::no) cleared = reader;
     next = phase::find_reader;
   }
 
@@ -240,8 +241,10 @@ struct unwritten_search : outline, unwritten_state {
   }
 };
 
-constexpr unwritten_state search_on(const outline& kernel, const unwritten_state& state) {
+/// One stage. A new search may skip what another has `cleared`.
+constexpr unwritten_state search_on(const outline& kernel, const unwritten_state& state, int cleared = 0) {
   unwritten_search search{kernel, state};
+  search.cleared += cleared;
   search.go_on();
   return search;
 }
