@@ -7,23 +7,27 @@
 
 namespace coalescing::detail {
 
-template <class Symbol>
-inline constexpr races::symbol_use use_of{races::variable_kind::loop, races::no_id, 0, false, false};
-template <auto Name, sharing Sharing, integer First, integer Step, integer Count>
-inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, First, Step, Count>>>{
+template <class Symbol, int Id>
+inline constexpr races::symbol_use use_of{races::variable_kind::loop, Id, 0, false, false};
+template <auto Name, sharing Sharing, integer... Values, int Id>
+inline constexpr races::symbol_use use_of<expr<value_tag<Name, Sharing, Values...>>, Id>{
     std::is_same_v<decltype(Name), hidden> ? races::variable_kind::soa_length
     : Sharing == sharing::launch           ? races::variable_kind::param
                                            : races::variable_kind::data,
-    races::no_id, lanes_sharing(Sharing), has_flag(Sharing, differs_in_block), has_flag(Sharing, differs_in_grid)};
+    Id, lanes_sharing(Sharing), has_flag(Sharing, differs_in_block), has_flag(Sharing, differs_in_grid)};
 
-/// The position of a type in a list, or else the list's length. This instantiates much less than `mp_find`.
-template <class Type, class... All>
-constexpr int position_in(mp::mp_list<All...> /*all*/) {
-  const bool is_it[] = {std::is_same_v<Type, All>..., true};
+template <std::size_t Size>
+constexpr int first_true(const bool (&flags)[Size]) {
   int at = 0;
-  while (!is_it[at]) ++at;
+  while (!flags[at]) ++at;
   return at;
 }
+
+/// The position of a type in a list, or else the list's length. This instantiates much less than `mp_find`.
+template <class Type, class List>
+inline constexpr int position_in = 0;
+template <class Type, class... All>
+inline constexpr int position_in<Type, mp::mp_list<All...>> = first_true({std::is_same_v<Type, All>..., true});
 
 /// The condition of a `range` or of a guard, as the `stated_guard` of a job.
 template <class Shape, class Target, class Block, class Grid>
@@ -41,120 +45,140 @@ struct condition_job {
   }
 };
 
-/// What a mark needs of a `job_kind`. `Names` are the types that an outline tells apart, and numbers by position.
+/// What a mark needs to know of an instruction's type.
+struct instruction_facts {
+  op operation;
+  bool is_global;
+  integer variable;
+  races::element_access elements;  // with a layout of 1 or 0
+};
+
+/// Takes a `job_kind`, or `void` for a condition.
 template <class Kind>
-struct instruction_mark {
+struct instruction_in {
   using place = typename Kind::part;
   using traits = typename Kind::traits;
   using buffer = typename buffer_at<place>::type;
   using memory = typename memory_of<buffer>::type;
   using layout = mp::mp_list<typename traits::element, typename traits::arrangement>;
-  using names = mp::mp_list<memory, layout, typename place::path::type>;
-
-  template <class Names>
-  static constexpr void describe(races::mark& it) {
-    constexpr op operation = Kind::how::operation;
-    constexpr bool moves_elements = mp::mp_empty<typename place::steps>::value && !traits::arrangement::splits;
-    it.buffer = position_in<memory>(Names{});
-    it.variable = identity_in<buffer>;
-    it.is_global = traits::space == space::global;
-    it.is_async = is_copy(operation);
-    it.writes = it.is_async ? !it.is_global : operation != op::load && operation != op::load_matrix;
-    it.stored_type = position_in<typename place::path::type>(Names{});
-    it.is_atomic = is_atomic(operation);
-    it.by_whole_warp = is_matrix(operation);
-    it.elements = {moves_elements ? 1 + position_in<layout>(Names{}) : 0, traits::rank, traits::fastest,
-                   sizeof(typename traits::element)};
-  }
+  using moved = typename place::path::type;
+  static constexpr instruction_facts facts{Kind::how::operation,
+                                           traits::space == space::global,
+                                           identity_in<buffer>,
+                                           {length_of<typename place::steps> == 0 && !traits::arrangement::splits,
+                                            traits::rank, traits::fastest, sizeof(typename traits::element)}};
 };
 template <>
-struct instruction_mark<void> {
-  using names = mp::mp_list<>;
-  template <class Names>
-  static constexpr void describe(races::mark& /*it*/) {}
+struct instruction_in<void> {
+  using memory = void;
+  using layout = void;
+  using moved = void;
+  static constexpr instruction_facts facts{};
 };
 
 /// Writes the marks of an outline's items, and then gives them their jobs.
 struct outline_writer {
   races::mark* marks;
+  const job* const* jobs;
   int size, item, step, stored_value, next_job;
 
-  /// An item with `count` jobs. `id` tells its operand from others.
-  template <class Shape>
-  constexpr void add_item(int count, int id) {
-    const bool is_instruction = Shape::kind == mark_kind::instruction;
-    for (int i = 0; i < (is_instruction ? count : 1); ++i) {
+  /// `operand` numbers the item's operand, and is negative if it has none.
+  constexpr void add_item(mark_kind kind, integer count, bool is_guard, int job_count, int operand) {
+    const bool is_instruction = kind == mark_kind::instruction;
+    for (int i = 0; i < (is_instruction ? job_count : 1); ++i) {
       races::mark& it = marks[size++];
-      it.kind = Shape::kind;
-      it.has_job = count != 0;
+      it.kind = kind;
+      it.has_job = job_count != 0;
       it.step = is_instruction ? step : item;
       it.stored_value = stored_value;
-      it.is_fixed = Shape::count >= 0;
-      it.counter = Shape::is_guard || std::is_void_v<typename Shape::operand> ? races::no_id : races::symbol_ids + id;
-      it.turns = Shape::is_guard ? 1 : it.is_fixed ? Shape::count : infinity / 2;
-      it.pending = Shape::kind == mark_kind::wait ? Shape::count : 0;
+      it.is_fixed = count >= 0;
+      it.counter = is_guard || operand < 0 ? races::no_id : races::symbol_ids + operand;
+      it.turns = is_guard ? 1 : it.is_fixed ? count : infinity / 2;
+      it.pending = kind == mark_kind::wait ? count : 0;
     }
-    stored_value = is_instruction && !is_step<Shape>::value ? 1 + id : 0;
-    step += is_step<Shape>::value;
+    stored_value = is_instruction ? operand + 1 : 0;
+    step += is_instruction && operand < 0;
     ++item;
   }
 
-  template <class Names, class Kind, class... Symbols>
-  constexpr void add_job(const job& task, mp::mp_list<Symbols...> /*named*/) {
-    while (!marks[next_job].has_job) ++next_job;
-    races::symbol_use named[] = {use_of<Symbols>..., {}};
-    [[maybe_unused]] int at = 0;
-    ((named[at++].id = races::symbol_ids + position_in<Symbols>(Names{})), ...);
-    marks[next_job].set_job(task, named);
-    instruction_mark<Kind>::template describe<Names>(marks[next_job++]);
+  /// Numbers the types that instructions are compared by.
+  template <class... Instructions, class... Uses>
+  constexpr void add_jobs(Uses... named) {
+    using names = mp::mp_list<typename Instructions::memory..., typename Instructions::layout...,
+                              typename Instructions::moved...>;
+    (add_job(named, Instructions::facts, position_in<typename Instructions::memory, names>,
+             position_in<typename Instructions::layout, names>, position_in<typename Instructions::moved, names>),
+     ...);
   }
+
+  constexpr void add_job(const races::symbol_use* named, const instruction_facts& facts, int memory, int layout,
+                         int moved) {
+    while (!marks[next_job].has_job) ++next_job;
+    races::mark& it = marks[next_job++];
+    it.set_job(**jobs++, named);
+    it.buffer = memory;
+    it.variable = facts.variable;
+    it.is_global = facts.is_global;
+    it.is_async = is_copy(facts.operation);
+    it.writes = it.is_async ? !it.is_global : facts.operation != op::load && facts.operation != op::load_matrix;
+    it.stored_type = moved;
+    it.is_atomic = is_atomic(facts.operation);
+    it.by_whole_warp = is_matrix(facts.operation);
+    it.elements = facts.elements;
+    it.elements.layout *= 1 + layout;
+  }
+};
+
+template <class All, class Named>
+struct uses_of;
+template <class All, class... Named>
+struct uses_of<All, mp::mp_list<Named...>> {
+  static constexpr races::symbol_use each[] = {use_of<Named, races::symbol_ids + position_in<Named, All>>..., {}};
 };
 
 /// An item's shape, and how many of the outline's jobs are its own.
 template <class Shape, int Jobs>
 struct outline_item {};
 
-template <int Size>
-struct outline_marks {
-  races::mark all[Size + 1];
-  constexpr races::outline view(bool is_lenient) const { return {all, Size, is_lenient}; }
+template <class Type, int Size>
+struct outline_array {
+  Type all[Size + 1];
 };
-
-constexpr const job& built_in(job&& room, void (*build)(job&)) {
-  build(room);
-  return room;
-}
 
 template <class Block, class Items, class Jobs>
 struct outline_of;
 template <class Block, class... Shapes, int... Counts, class... Jobs>
 struct outline_of<Block, mp::mp_list<outline_item<Shapes, Counts>...>, mp::mp_list<Jobs...>> {
   static constexpr triple block_size = Block::size;
-  using marks = outline_marks<(0 + ... + (Shapes::kind == mark_kind::instruction ? Counts : 1))>;
+  static constexpr int size = (0 + ... + (Shapes::kind == mark_kind::instruction ? Counts : 1));
 
-  /// The symbols come first, since their ids must be small.
-  template <class... Tasks>
-  static constexpr void write(marks& out, const Tasks&... tasks) {
-    using symbols = mp::mp_set_union<mp::mp_list<>, mp::mp_append<typename Jobs::symbols...>>;
-    using names = mp::mp_append<mp::mp_copy_if<symbols, is_named>, mp::mp_list<typename Shapes::operand...>,
-                                typename instruction_mark<typename Jobs::kind>::names...>;
-    outline_writer writer{out.all, 0, 0, 0, 0, 0};
-    (writer.add_item<Shapes>(Counts, position_in<typename Shapes::operand>(names{})), ...);
-    (writer.add_job<names, typename Jobs::kind>(tasks, mp::mp_copy_if<typename Jobs::symbols, is_named>{}), ...);
+  static constexpr void write(races::mark* marks, const job* const* jobs) {
+    using symbols = mp::mp_copy_if<mp::mp_set_union<mp::mp_list<>, mp::mp_append<typename Jobs::symbols...>>, is_named>;
+    using operands = mp::mp_append<symbols, mp::mp_list<typename Shapes::operand...>>;
+    outline_writer out{marks, jobs, 0, 0, 0, 0, 0};
+    (out.add_item(Shapes::kind, Shapes::count, Shapes::is_guard, Counts,
+                  std::is_void_v<typename Shapes::operand> ? -1 : position_in<typename Shapes::operand, operands>),
+     ...);
+    out.add_jobs<instruction_in<typename Jobs::kind>...>(
+        uses_of<symbols, mp::mp_copy_if<typename Jobs::symbols, is_named>>::each...);
   }
 
   /// For a search of many stages, which stores its jobs as constants.
-  static constexpr marks stored() {
-    marks out{};
-    write(out, compiled<Jobs>...);
-    return out;
+  static constexpr auto stored() {
+    const job* jobs[] = {&compiled<Jobs>..., nullptr};
+    outline_array<races::mark, size> marks{};
+    write(marks.all, jobs);
+    return marks;
   }
 
-  /// For one evaluation. Building the jobs there takes less time than storing them. The temporaries last until the
-  /// answer is there.
+  /// For one evaluation. Building the jobs there takes less time than storing them.
   static constexpr int answer(bool is_lenient, int (*question)(const races::outline&)) {
-    marks out{};
-    return write(out, built_in(job{}, &Jobs::build)...), question(out.view(is_lenient));
+    outline_array<job, sizeof...(Jobs)> room{};
+    [[maybe_unused]] job* next = room.all;
+    const job* jobs[] = {(Jobs::build(*next), next++)..., nullptr};
+    outline_array<races::mark, size> marks{};
+    write(marks.all, jobs);
+    return question({marks.all, size, is_lenient});
   }
 };
 

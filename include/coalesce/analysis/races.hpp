@@ -52,7 +52,9 @@ struct race {
 namespace detail {
 
 template <class Outline>
-inline constexpr typename Outline::marks stored_marks = Outline::stored();
+inline constexpr auto stored_marks = Outline::stored();
+template <class Outline, bool Lenient>
+inline constexpr races::outline stored_outline{stored_marks<Outline>.all, Outline::size, Lenient};
 
 inline constexpr int all_cleared = -1;
 
@@ -75,10 +77,10 @@ inline constexpr int cleared_in = decltype(cleared_at_once<State, Outline, Lenie
 
 // The rest is a chain of constant evaluations, as in stages.hpp.
 template <class State, class Outline, bool Lenient, int Stage>
-inline constexpr State search_stage = races::search_on(stored_marks<Outline>.view(Lenient),
+inline constexpr State search_stage = races::search_on(stored_outline<Outline, Lenient>,
                                                        search_stage<State, Outline, Lenient, Stage - 1>);
 template <class State, class Outline, bool Lenient>
-inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(stored_marks<Outline>.view(Lenient),
+inline constexpr State search_stage<State, Outline, Lenient, 0> = races::search_on(stored_outline<Outline, Lenient>,
                                                                                    State{},
                                                                                    cleared_in<State, Outline, Lenient>);
 
@@ -144,24 +146,14 @@ constexpr race race_from(const finding_in_block<races::finding>& found) {
 template <class Sequence, bool Lenient = false>
 inline constexpr race race_in = race_from(race_finding<Sequence, Lenient>);
 
-template <class State, bool Lenient, class... Outlines>
-constexpr verdict verdict_of_search(mp::mp_list<Outlines...> outlines) {
-  if constexpr (((cleared_in<State, Outlines, Lenient> == all_cleared) && ...)) {
-    return verdict::proved;
-  } else {
-    return verdict_from(gravest_finding<State, Lenient>(outlines).has_fault);
-  }
-}
-
 /// The verdict on races and on unwritten memory together.
 template <class Sequence, bool Lenient>
 constexpr verdict verdict_on_ordering() {
-  using outlines = outlines_of<Sequence>;
-  if constexpr (constexpr verdict raced = verdict_of_search<races::search_state, Lenient>(outlines{});
+  if constexpr (constexpr verdict raced = verdict_from(race_finding<Sequence, Lenient>.has_fault);
                 Lenient || raced == verdict::refuted) {
     return raced;
   } else {
-    constexpr verdict unwritten = verdict_of_search<races::unwritten_state, false>(outlines{});
+    constexpr verdict unwritten = verdict_from(unwritten_in<Sequence>.has_fault);
     return unwritten == verdict::proved ? raced : unwritten;
   }
 }

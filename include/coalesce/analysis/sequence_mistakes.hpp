@@ -93,9 +93,9 @@ unless<(std::is_same_v<launch_in<First>, launch_in<Rest>> && ...), why::steps_di
 template <class... Symbols>
 struct facts_mistake {
   using keys = mp::mp_list<typename symbol_traits<Symbols>::key...>;
-  using type = first_mistake<unless<position_in<typename symbol_traits<Symbols>::key>(keys{}) ==
-                                        position_in<Symbols>(mp::mp_list<Symbols...>{}),
-                                    typename symbol_traits<Symbols>::clash>...>;
+  using type = first_mistake<
+      unless<position_in<typename symbol_traits<Symbols>::key, keys> == position_in<Symbols, mp::mp_list<Symbols...>>,
+             typename symbol_traits<Symbols>::clash>...>;
 };
 
 template <template <class> class MistakeOfAccess, class... Items>
