@@ -1,6 +1,12 @@
 // Describe a memory access, and have the compiler prove what it costs. Cheap to include.
 #pragma once
 
+// The engine comes first, so that the operators on expressions are not candidates for each of its comparisons.
+#include <coalesce/engine/analyze.hpp>
+#include <coalesce/engine/ir/demands.hpp>
+#include <coalesce/engine/race/search.hpp>
+#include <coalesce/engine/race/unwritten.hpp>
+
 #include <coalesce/advice/advise_sequence.hpp>
 #include <coalesce/analysis/questions.hpp>
 #include <coalesce/analysis/sequence_report.hpp>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coalesce/forecast/sampling.hpp>
+#include <coalesce/hardware/registers.hpp>
 
 namespace coalescing::detail::forecasting {
 
@@ -141,11 +142,10 @@ inline double hot_atomics(const launch_setting& on, block_sampler& sampler) {
   return static_cast<double>(blocks) * share;
 }
 
-/// The blocks that fit on one multiprocessor. Each of its four schedulers has a quarter of the registers, and gives
-/// them to a warp in units of 256.
+/// The blocks that fit on one multiprocessor.
 inline double resident_blocks(const traced_launch& launch, double shared_bytes, const gpu_rates& gpu) {
   const integer warps = ceil_divide(launch.threads, 32);
-  const integer by_registers = gpu.core.registers / 4 / round_up(most(launch.registers, 1) * 32, 256) * 4 / warps;
+  const integer by_registers = warps_that_fit(gpu.core.registers, launch.registers) / warps;
   const integer blocks = least(least(gpu.resident_threads / 32 / warps, gpu.resident_blocks), by_registers);
   const double by_shared =
       std::floor(std::min(gpu.core.shared_kilobytes, gpu.l1_kilobytes) * 1024 / std::max(shared_bytes, 1.0));

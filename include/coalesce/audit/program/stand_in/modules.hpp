@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coalesce/audit/program/stand_in/allocations.hpp>
+#include <coalesce/hardware/registers.hpp>
 
 #include <fatbinary_section.h>
 
@@ -78,8 +79,7 @@ inline void describe(registered_kernel& it) {
   out.requiredClusterWidth = static_cast<int>(facts.cluster[0]);
   out.requiredClusterHeight = static_cast<int>(facts.cluster[1]);
   out.requiredClusterDepth = static_cast<int>(facts.cluster[2]);
-  // Each quarter of a multiprocessor has 16,384 registers, and gives them to whole warps, 256 at a time.
-  const int warps = 4 * (16384 / ((std::max(facts.registers, 1) + 7) / 8 * 256));
+  const auto warps = static_cast<int>(warps_that_fit(65536, facts.registers));
   out.maxThreadsPerBlock = std::min({1024, 32 * warps, facts.most_threads != 0 ? facts.most_threads : 1024});
 }
 
