@@ -85,7 +85,7 @@ struct cover_solver : block_encoder {
     require(holds(view, task.guard));
     for (int i = 0; i < task.check_count; ++i)  // a read out of bounds is another fault
       if (task.checks[i].kind == overrun::bounds) require(holds(view, task.checks[i].holds));
-    const amount within = any_step(task.rule.width);
+    const amount within = any_within({0, task.rule.width - 1});
     bool needs_byte = false;
     for (int i = 0; i < count; ++i)
       needs_byte = needs_byte || covers[i].by == cover::rule::runs ||
@@ -154,8 +154,8 @@ struct cover_solver : block_encoder {
     for (int i = loops.depth - 1; i >= 0; --i) {
       const mark& loop = kernel->marks[loops.begins[i]];
       if (loop.counter == no_id) continue;
-      const amount written = step_of(thread, loop.counter, loop.turns);
-      const linear_form ahead = (step_of(threads[0], loop.counter, loop.turns) - written) * (wanted ? 1 : -1);
+      const amount written = step_of(thread, loop.counter, {0, 1, loop.turns});
+      const linear_form ahead = (step_of(threads[0], loop.counter, {0, 1, loop.turns}) - written) * (wanted ? 1 : -1);
       clause = either(not_negative(ahead + -1), both(not_negative(ahead), clause));
     }
     return clause;

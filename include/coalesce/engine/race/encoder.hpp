@@ -38,12 +38,14 @@ struct encoder : product_solver {
   /// A slot of 0 may have any value.
   constexpr amount in_slot(int slot) { return slot == 0 ? any_within(any_integer) : amounts[slot - 1]; }
 
-  /// A step number from 0 to `count - 1`.
-  constexpr amount any_step(integer count, bool is_param = false) {
-    const amount steps = any_within({0, count > max_bound ? infinity : count - 1});
-    if (is_param) prefer_one |= steps.columns();  // 0 is a poor divisor
-    uniform_columns |= prefer_one;
-    return steps;
+  /// An unknown that has not been set may have any of these steps.
+  constexpr amount step_of(instance& thread, int id, progression steps, bool is_param = false) {
+    short& slot = thread.slots[id];
+    if (slot != 0) return amounts[slot - 1];
+    const amount number = any_within({0, steps.count > max_bound ? infinity : steps.count - 1});
+    if (is_param) uniform_columns |= prefer_one |= number.columns();  // 0 is a poor divisor
+    slot = keep(stepped(number, steps.first, steps.step));
+    return in_slot(slot);
   }
 
   /// Copies the model's steps for those unknowns that an instance has.
@@ -62,14 +64,15 @@ struct encoder : product_solver {
   constexpr amount value(translation& view, int at) {
     const node& it = view.task->nodes[at];
     if (it.op == operation::number) return exactly(it.value);
-    if (class_of(it.op) == op_class::leaf)
-      return in_slot(it.op == operation::lane ? view.lane : view.variables[it.value]);
-    if (view.amounts[at] == 0 && amount_count < max_amounts && depth < max_depth) {
+    short& slot = view.amounts[at];
+    if (slot == 0 && amount_count < max_amounts && depth < max_depth) {
       ++depth;
-      view.amounts[at] = keep(compute_value(view, at, it));
+      slot = it.op == operation::lane            ? view.lane
+             : class_of(it.op) == op_class::leaf ? view.variables[it.value]
+                                                 : keep(compute_value(view, at, it));
       --depth;
     }
-    return in_slot(view.amounts[at]);
+    return in_slot(slot);
   }
 
   /// The clause that a condition is true, or that it is false.
@@ -104,23 +107,16 @@ struct encoder : product_solver {
     // A function may be undefined where a guard keeps it from being called, so only its range is used.
     if (it.op == operation::call) return any_within(view.task->callees[it.value].values);
     if (it.op != operation::select && !is_condition(it.op)) return any_within(any_integer);
+    // A condition counts as a choice between 1 and 0. Neither side of a choice is sure to run.
+    const bool selects = it.op == operation::select;
     const bool was_sure = divisors_are_nonzero;
     divisors_are_nonzero = false;
-    const amount result = conditional(view, at, it);
-    divisors_are_nonzero = was_sure;
-    return result;
-  }
-
-  constexpr amount conditional(translation& view, int at, const node& it) {
-    const bool selects = it.op == operation::select;
     const int taken = holds(view, selects ? it.a : at);
     const int not_taken = holds(view, selects ? it.a : at, false);
-    if (!selects)
-      return taken == nothing || not_taken == nothing ? exactly(taken != nothing)
-                                                      : choose(taken, exactly(1), not_taken, {});
-    if (taken == nothing) return value(view, it.c);
-    const amount then = value(view, it.b);
-    return not_taken == nothing ? then : choose(taken, then, not_taken, value(view, it.c));
+    const amount then = selects && taken != nothing ? value(view, it.b) : exactly(1);
+    const amount otherwise = selects && not_taken != nothing ? value(view, it.c) : exactly(0);
+    divisors_are_nonzero = was_sure;
+    return taken == nothing ? otherwise : not_taken == nothing ? then : choose(taken, then, not_taken, otherwise);
   }
 
   constexpr int make_clause(translation& view, const node& it, bool wanted) {

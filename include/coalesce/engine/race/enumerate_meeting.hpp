@@ -156,7 +156,7 @@ struct batch_search {
     }
     meeting_solver solver{};
     for (int i = 0; i < pair->unknown_count; ++i)
-      solver.allow(i, values_like(i, at.steps[i]), pair->unknowns[i].is_param);
+      solver.step_of(solver.unknowns, i, values_like(i, at.steps[i]), pair->unknowns[i].is_param);
     if (const answer said = solver.solve(*pair, work_of_a_question / 2, found); said != answer::no) result = said;
     is_over = result == answer::yes;
     solver_work += solver.work;

@@ -10,12 +10,6 @@ struct block_encoder : encoder {
   const outline* kernel;
   instance uniform;  // what the whole block shares
 
-  /// A variable that has not been set may have any of `count` steps.
-  constexpr amount step_of(instance& thread, int id, integer count, bool is_param = false) {
-    if (thread.slots[id] == 0) thread.slots[id] = keep(any_step(count, is_param));
-    return in_slot(thread.slots[id]);
-  }
-
   /// Binds only these variables, and the lane only along with all of them.
   constexpr translation translate(const mark& code, instance& thread, variable_set only = ~0U) {
     translation view{};
@@ -26,10 +20,10 @@ struct block_encoder : encoder {
         bind(view, i, exactly(fixed));
       } else if ((only >> i & 1) != 0) {
         instance& owner = (code.of_block >> i & 1) != 0 ? uniform : thread;
-        bind(view, i, step_of(owner, id, code.count_of(i), code.uses[i].kind == variable_kind::param));
+        bind(view, i, step_of(owner, id, {0, 1, code.count_of(i)}, code.uses[i].kind == variable_kind::param));
       }
     }
-    if (only == ~0U) view.lane = keep(step_of(thread, lane_id, code.lane_count()));
+    if (only == ~0U) view.lane = keep(step_of(thread, lane_id, {0, 1, code.lane_count()}));
     return view;
   }
 
@@ -42,7 +36,7 @@ struct block_encoder : encoder {
     require(holds(view, task.given));
     for (int axis = 0; axis < 3; ++axis)
       if (grid_size_in(task, axis) != no_node)
-        require_in_grid(view, axis, step_of(uniform, block_ids + axis, kernel->most_blocks(task, axis)));
+        require_in_grid(view, axis, step_of(uniform, block_ids + axis, {0, 1, kernel->most_blocks(task, axis)}));
     // Only the variables that were made here need their room any longer.
     amount_count = amounts_before;
     for (const short slot : uniform.slots)

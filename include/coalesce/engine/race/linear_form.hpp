@@ -41,7 +41,8 @@ struct linear_form {
   /// The greatest common divisor of the factors; 0 for a constant.
   constexpr integer content() const {
     integer divisor = 0;
-    for (int i = 0; i < size && divisor != 1; ++i) divisor = gcd(terms[i].factor, divisor);
+    for (int i = 0; i < size && divisor != 1; ++i)
+      divisor = terms[i].factor == 1 || terms[i].factor == -1 ? 1 : gcd(terms[i].factor, divisor);
     return divisor;
   }
 
@@ -97,9 +98,13 @@ constexpr linear_form column_form(int column) { return {0, 1, false, {{column, 1
 
 /// `p * a + q * b`.
 constexpr linear_form weighted(const linear_form& a, integer p, const linear_form& b, integer q) {
-  const bool is_small = p < 1 << 17 && p > -(1 << 17) && q < 1 << 17 && q > -(1 << 17);
-  linear_form out = constant_form(sum(times(a.constant, p), times(b.constant, q)));
-  out.lost = out.lost || a.lost || b.lost;
+  // Nearly all numbers are small, and then need no calls, which are most of the cost of constant evaluation.
+  const bool is_small = p / (1 << 17) == 0 && q / (1 << 17) == 0;
+  linear_form out{};
+  out.constant = is_small && a.constant / max_bound == 0 && b.constant / max_bound == 0
+                     ? p * a.constant + q * b.constant
+                     : sum(times(p, a.constant), times(q, b.constant));
+  out.lost = a.lost || b.lost || out.constant > max_constant || out.constant < -max_constant;
   for (int i = 0, j = 0; !out.lost && (i < a.size || j < b.size);) {
     const int left = i < a.size ? a.terms[i].column : max_columns;
     const int right = j < b.size ? b.terms[j].column : max_columns;

@@ -142,14 +142,14 @@ struct race_search : outline, search_state {
   }
 
   /// Products of run-time values are only approximated. Fixing the params makes them exact, which may expose a race.
-  /// They get the values of a model that was rejected, or else small ones that differ.
-  constexpr bool races_with_numbers(const meeting& pair, const meeting_solver& failed, finding& race) {
+  /// They get the `values` of a model that was rejected, or else small ones that differ.
+  constexpr bool races_with_numbers(const meeting& pair, finding& race, const assignment& values, bool has_values) {
     meeting_solver solver{};
     int params = 0;
     for (int i = 0; i < pair.unknown_count; ++i) {
       if (!pair.unknowns[i].is_param) continue;
-      const integer step = failed.has_values ? failed.values.steps[i] : 33 + 7 * params;
-      solver.allow(i, {least(pair.unknowns[i].count - 1, step), 1, 1});
+      const integer step = has_values ? values.steps[i] : 33 + 7 * params;
+      solver.step_of(solver.unknowns, i, {least(pair.unknowns[i].count - 1, step), 1, 1});
       ++params;
     }
     const bool races = params != 0 && solver.solve(pair, work_of_a_question / 4, race) == answer::yes;
@@ -165,7 +165,8 @@ struct race_search : outline, search_state {
     solver.progress = progress;
     answer result = solver.solve(pair, work_of_a_question, race);
     work += solver.work;
-    if (result == answer::unknown && (is_first_try || solver.has_values) && races_with_numbers(pair, solver, race))
+    if (result == answer::unknown && ((solver.has_values && races_with_numbers(pair, race, solver.values, true)) ||
+                                      (is_first_try && races_with_numbers(pair, race, {}, false))))
       result = answer::yes;
     progress = solver.progress;
     if (result != answer::unknown || !progress.is_paused || work - meeting_began >= work_of_a_meeting) progress = {};

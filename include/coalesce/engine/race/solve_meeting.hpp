@@ -10,14 +10,9 @@ namespace coalescing::detail::races {
 /// An aggregate without initializers, since nvcc zeroes those far faster.
 struct meeting_solver : encoder {
   const meeting* pair;
-  instance unknowns;
-  bool has_values;  // of a model, which the interpreter may have rejected
+  instance unknowns;  // a caller may narrow some beforehand
+  bool has_values;    // of a model, which the interpreter may have rejected
   assignment values;
-
-  /// Limits an unknown to some of its values.
-  constexpr void allow(int id, progression steps, bool is_param = false) {
-    unknowns.slots[id] = keep(stepped(any_step(steps.count, is_param), steps.first, steps.step));
-  }
 
   /// `yes` only once the interpreter has confirmed the race, which is then in `found`.
   constexpr answer solve(const meeting& threads, integer most_work, finding& found) {
@@ -73,8 +68,7 @@ struct meeting_solver : encoder {
   constexpr amount step(step_number number) {
     if (number.id == no_id) return exactly(number.plus);
     const meeting::unknown& it = pair->unknowns[number.id];
-    if (unknowns.slots[number.id] == 0) allow(number.id, {it.first, 1, it.count}, it.is_param);
-    return stepped(in_slot(unknowns.slots[number.id]), number.plus);
+    return stepped(step_of(unknowns, number.id, {it.first, 1, it.count}, it.is_param), number.plus);
   }
 
   constexpr translation translate(int number) {
