@@ -60,7 +60,7 @@ static_assert(co::check(landed));
 // Were the quick path to stop being a constant expression under some compiler, only compile times would show it.
 using outline = co::detail::mp::mp_first<co::detail::outlines_of<std::decay_t<decltype(landed)>>>;
 static_assert(co::detail::cleared_in<co::detail::races::search_state, outline, false> == co::detail::all_cleared);
-static_assert(co::detail::cleared_in<co::detail::races::unwritten_state, outline, false> == co::detail::all_cleared);
+static_assert(co::detail::cleared_in<co::detail::races::unwritten_state, outline, true> == co::detail::all_cleared);
 #endif
 
 // The other mistakes, without a compilation for each.
@@ -75,6 +75,10 @@ static_assert(has<why::not_an_access_a_barrier_or_a_sequence<int>>(co::sequence(
 static_assert(has<why::in_step<why::step<1>, why::no_block_add_over_block>>(co::sequence(put.over(block), put)));
 static_assert(has<why::steps_differ_in_their_block_grid_or_targets>(co::sequence(put.over(block),
                                                                                  put.over(co::block<32>))));
+static_assert(has<why::in_step<why::step<0>, why::a_guard_goes_in_when_not_in_over>>(co::sequence(put).over(block,
+                                                                                                            tx < n)));
+static_assert(has<why::in_step<why::step<0>, why::two_blocks_in_one_over_use_one_of>>(
+    co::sequence(put).over(block, k, co::block<32>)));
 static_assert(has<why::repeated_takes_a_loop_or_a_range<int>>(co::sequence(put).repeated(8).over(block)));
 static_assert(has<why::divergent_barrier_under_a_guard_that_threads_may_not_share>(
     co::sequence(put, co::sync_warp).when(tx < n).over(block)));

@@ -171,11 +171,14 @@ struct outline_of<Block, mp::mp_list<outline_item<Shapes, Counts>...>, mp::mp_li
     return marks;
   }
 
-  /// For one evaluation. Building the jobs there takes less time than storing them.
+  /// For one evaluation. Building the jobs there takes less time than storing them, and those that a lenient search
+  /// ignores stay empty.
   static constexpr int answer(bool is_lenient, int (*question)(const races::outline&)) {
     outline_array<job, sizeof...(Jobs)> room{};
     [[maybe_unused]] job* next = room.all;
-    const job* jobs[] = {(Jobs::build(*next), next++)..., nullptr};
+    const job* jobs[] = {
+        (is_lenient && instruction_in<typename Jobs::kind>::facts.is_global ? void() : Jobs::build(*next), next++)...,
+        nullptr};
     outline_array<races::mark, size> marks{};
     write(marks.all, jobs);
     return question({marks.all, size, is_lenient});

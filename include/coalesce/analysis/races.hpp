@@ -68,9 +68,9 @@ constexpr int clear_in_one_stage(const races::outline& kernel) {
 // That stage usually proves the whole outline, and stores no constant. It also builds the jobs, so it may pass a
 // compiler's limits, and then clears nothing.
 template <class State, class Outline, bool Lenient, int Cleared = Outline::answer(Lenient, clear_in_one_stage<State>)>
-std::integral_constant<int, Cleared> cleared_at_once(int);
+mp::mp_int<Cleared> cleared_at_once(int);
 template <class State, class Outline, bool Lenient>
-std::integral_constant<int, 0> cleared_at_once(long);
+mp::mp_int<0> cleared_at_once(long);
 
 template <class State, class Outline, bool Lenient>
 inline constexpr int cleared_in = decltype(cleared_at_once<State, Outline, Lenient>(0))::value;
@@ -121,8 +121,9 @@ constexpr auto gravest_finding(mp::mp_list<Outlines...> /*outlines*/) {
 
 template <class Sequence, bool Lenient>
 inline constexpr auto race_finding = gravest_finding<races::search_state, Lenient>(outlines_of<Sequence>{});
+/// Like a lenient search for races, this one ignores global memory.
 template <class Sequence>
-inline constexpr auto unwritten_in = gravest_finding<races::unwritten_state, false>(outlines_of<Sequence>{});
+inline constexpr auto unwritten_in = gravest_finding<races::unwritten_state, true>(outlines_of<Sequence>{});
 
 constexpr race race_from(const finding_in_block<races::finding>& found) {
   if (found.has_fault == races::answer::no) return {};

@@ -153,12 +153,13 @@ struct sequence_of {
   /// A block and a grid for every step. A loop repeats the whole sequence, and the first is the outermost.
   template <class Part, class... Rest>
   COALESCE_HOST_DEVICE constexpr auto over([[maybe_unused]] Part part, [[maybe_unused]] Rest... rest) const {
-    if constexpr (is_counter<Part>::value) {
-      return over(rest...).repeated(part);
-    } else if constexpr ((is_counter<Rest>::value || ...)) {
-      return changed<launch_change<Part>>{}.over(rest...);
-    } else {
+    constexpr bool has_loops = (is_counter<Part>::value || ... || is_counter<Rest>::value);
+    if constexpr (!has_loops || !is_fine<launch_mistake_in<Part, Rest...>>) {
       return changed<launch_change<Part, Rest...>>{};
+    } else if constexpr (is_counter<Part>::value) {
+      return over(rest...).repeated(part);
+    } else {
+      return changed<launch_change<Part>>{}.over(rest...);
     }
   }
   COALESCE_HOST_DEVICE constexpr sequence_of over() const { return {}; }
