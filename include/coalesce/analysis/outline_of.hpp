@@ -82,7 +82,8 @@ struct outline_writer {
   const job* const* jobs;
   int size, item, step, stored_value, next_job;
 
-  /// `operand` numbers the item's operand, and is negative if it has none.
+  /// `count` is a loop's turns, or negative if they vary, or a wait's groups. `operand` numbers the item's operand, and
+  /// is negative if it has none.
   constexpr void add_item(mark_kind kind, integer count, bool is_guard, int job_count, int operand) {
     const bool is_instruction = kind == mark_kind::instruction;
     for (int i = 0; i < (is_instruction ? job_count : 1); ++i) {
@@ -129,6 +130,7 @@ struct outline_writer {
   }
 };
 
+/// Describes a job's named symbols. The id of each follows from its position among `All`.
 template <class All, class Named>
 struct uses_of;
 template <class All, class... Named>
@@ -140,11 +142,13 @@ struct uses_of<All, mp::mp_list<Named...>> {
 template <class Shape, int Jobs>
 struct outline_item {};
 
+/// nvcc cannot value-initialize a bare array of jobs.
 template <class Type, int Size>
 struct outline_array {
   Type all[Size + 1];
 };
 
+/// Budgets and the spelling of a launch are not part of this type, so questions about one kernel share their searches.
 template <class Block, class Items, class Jobs>
 struct outline_of;
 template <class Block, class... Shapes, int... Counts, class... Jobs>

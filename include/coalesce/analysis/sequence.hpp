@@ -4,7 +4,7 @@
 #pragma once
 
 #include <coalesce/analysis/access.hpp>
-#include <coalesce/engine/race/outline.hpp>
+#include <coalesce/engine/race/mark.hpp>
 #include <coalesce/layout/notes.hpp>
 
 namespace coalescing {
@@ -43,6 +43,7 @@ struct any_item {
 };
 
 /// All that an item says but a step's access. So its name is short, and sequences share the work that is done on it.
+/// `Operand` is a counter, a guard or a stored value. `Count` is a loop's `fixed_turns`, or the groups of a wait.
 template <mark_kind Kind, class Operand = void, integer Count = 0, bool IsGuard = false>
 struct item_shape : any_item {
   using shape = item_shape;

@@ -1,6 +1,7 @@
 // Confirms a race by running both threads in the interpreter. Every race that is reported comes from here.
 #pragma once
 
+#include <coalesce/engine/race/elimination.hpp>
 #include <coalesce/engine/race/meeting.hpp>
 #include <coalesce/engine/race/runner.hpp>
 

@@ -51,7 +51,9 @@ struct race_search : outline, search_state {
   constexpr void go_on() {
     const bool is_cut_short = passes_a_limit(false);
     done = done || size == 0;
-    for (const integer began = work; !done && work - began < work_of_a_stage;) {
+    // A stage ends at a new finding, since the work after `cleared` in a first stage is done again.
+    const answer known = found.has_fault;
+    for (const integer began = work; !done && work - began < work_of_a_stage && found.has_fault == known;) {
       if (pairs < cleared || !could_race()) {
         move_to_next_pair();
       } else if (work > work_of_a_kernel || is_cut_short) {
