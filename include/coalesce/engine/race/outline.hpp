@@ -129,4 +129,13 @@ inline constexpr integer work_of_a_question = 40'000;
 inline constexpr integer work_of_a_stage = 20'000;  // or one question more
 inline constexpr integer work_of_a_kernel = 700'000;
 
+/// One stage. A new search may skip what another has `cleared`.
+template <class State>
+constexpr State search_on(const outline& kernel, const State& state, int cleared = 0) {
+  typename State::search search{kernel, state};
+  search.cleared += cleared;
+  search.go_on();
+  return search;
+}
+
 }  // namespace coalescing::detail::races

@@ -7,7 +7,10 @@ namespace coalescing::detail::races {
 
 inline constexpr integer work_of_a_meeting = 300'000;
 
+struct race_search;
+
 struct search_state {
+  using search = race_search;
   static constexpr int max_remembered = 64;
 
   bool done;
@@ -227,13 +230,5 @@ struct race_search : outline, search_state {
     }
   }
 };
-
-/// One stage. A new search may skip what another has `cleared`.
-constexpr search_state search_on(const outline& kernel, const search_state& state, int cleared = 0) {
-  race_search search{kernel, state};
-  search.cleared += cleared;
-  search.go_on();
-  return search;
-}
 
 }  // namespace coalescing::detail::races

@@ -14,7 +14,10 @@ struct unwritten_finding {
   gap read;  // if it is `unknown`, only the reader's step
 };
 
+struct unwritten_search;
+
 struct unwritten_state {
+  using search = unwritten_search;
   enum class phase { find_reader, find_gap, enumerate_reads, find_writer, enumerate_stores };
 
   bool done;
@@ -240,13 +243,5 @@ struct unwritten_search : outline, unwritten_state {
     next = phase::find_writer;
   }
 };
-
-/// One stage. A new search may skip what another has `cleared`.
-constexpr unwritten_state search_on(const outline& kernel, const unwritten_state& state, int cleared = 0) {
-  unwritten_search search{kernel, state};
-  search.cleared += cleared;
-  search.go_on();
-  return search;
-}
 
 }  // namespace coalescing::detail::races
