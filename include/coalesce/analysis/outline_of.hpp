@@ -135,7 +135,8 @@ template <class All, class Named>
 struct uses_of;
 template <class All, class... Named>
 struct uses_of<All, mp::mp_list<Named...>> {
-  static constexpr races::symbol_use each[] = {use_of<Named, races::symbol_ids + position_in<Named, All>>..., {}};
+  static constexpr races::symbol_use each[sizeof...(Named) + 1] = {
+      use_of<Named, races::symbol_ids + position_in<Named, All>>..., {}};
 };
 
 /// An item's shape, and how many of the outline's jobs are its own.

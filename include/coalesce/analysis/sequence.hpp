@@ -109,6 +109,7 @@ struct changed_item<Change, step_item<Access, Budgets...>> {
 
 template <class... Parts>
 struct launch_change {
+  using mistake = launch_mistake_in<Parts...>;
   template <class Access>
   using of = typename checked_launch<Parts...>::template onto<Access>;
 };
@@ -155,7 +156,7 @@ struct sequence_of {
   template <class Part, class... Rest>
   COALESCE_HOST_DEVICE constexpr auto over([[maybe_unused]] Part part, [[maybe_unused]] Rest... rest) const {
     constexpr bool has_loops = (is_counter<Part>::value || ... || is_counter<Rest>::value);
-    if constexpr (!has_loops || !is_fine<launch_mistake_in<Part, Rest...>>) {
+    if constexpr (!has_loops || !is_fine<typename launch_change<Part, Rest...>::mistake>) {
       return changed<launch_change<Part, Rest...>>{};
     } else if constexpr (is_counter<Part>::value) {
       return over(rest...).repeated(part);
