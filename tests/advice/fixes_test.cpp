@@ -203,3 +203,17 @@ TEST_CASE("round a column beside a pitch in bytes") {
         Contains("round_up<name<'x'>, multiple_of<16"));
   static_assert(check(load<ByteRows<32>>(1_c, tx + param<'x', multiple_of<16>>).over(block<32>), lenient));
 }
+
+TEST_CASE("a sentence is built from a type's name, however it is printed") {
+  const auto in_words = [](const char* name) {
+    return std::string(detail::in_words(name, detail::failure_words).data());
+  };
+  CHECK(in_words("is_at_most<of<of<name<'>'>, '+', constant<1>>, '*', of<name<','>, '/', name<size::k>>>, 7>") ==
+        ".given((> + 1_c) * (, / size::k) <= 7_c)");
+  CHECK(in_words("is_at_most<of<name<110>,45,of<grid_dim<120>,43,constant<2>>>,7>") ==
+        ".given(n - (co::grid_dim_x + 2_c) <= 7_c)");
+  CHECK(in_words("by<step<1>, thread<2>, block<3, 4, 5>, value<'n', 6>>") == "thread 2 of block (3, 4, 5) in step 1");
+  CHECK(in_words("by<step<1>, thread<2>>") == "thread 2 in step 1");
+  CHECK(in_words("by<step<1>, thr") == "thread  in step 1");  // a name that was cut short
+  CHECK(in_words("strides_must_not_be_negative").empty());
+}

@@ -225,6 +225,17 @@ static_assert(co::check(torus(columns), co::max_transactions<10>, co::lenient));
 static_assert(co::check(torus(co::param<'c', co::at_least<32>>), co::max_transactions<10>, co::lenient));
 #endif
 
+// A warp reads one element of each of two rows: at most 2 sectors where 1 would do.
+constexpr auto pivots = co::load<Floats>((by * 16_c + ty) * columns + n)
+                            .when(bx * 16_c + tx < columns && by * 16_c + ty < columns && n < columns)
+                            .over(co::block<16, 16>, co::any_grid);
+#ifdef FAIL_an_allowed_cause_that_is_not_proved
+// error: not_proved<up_to<sectors<2>.*proved_with_max_excess<1>>
+static_assert(co::check(pivots, co::allow<co::cause::stride>, co::lenient));
+#else
+static_assert(co::check(pivots, co::max_excess<1>, co::lenient));
+#endif
+
 #ifdef FAIL_in_words
 // error: bank_conflict<ways<32>
 // error(gcc): a bank conflict: pad the rows

@@ -53,8 +53,8 @@ struct advised {
     if constexpr (score_of<typename Best::buffer, Accesses>.is_cure()) {
       return Best{};
     } else {
-      return std::conditional_t<score_of<Next, Accesses>.rating.bytes <= most_bytes,
-                                better_choice<Accesses, Best, choice<Next>>, Best>{};
+      return mp::mp_if_c<score_of<Next, Accesses>.rating.bytes <= most_bytes,
+                         better_choice<Accesses, Best, choice<Next>>, Best>{};
     }
   }
   template <class Best, class Next>
@@ -87,8 +87,8 @@ template <class First, class... Rest, class Restriction>
 struct advising<mp::mp_list<First, Rest...>, Restriction> {
   static constexpr integer padding = Restriction::padding_columns;
   template <class Buffer>
-  using unpadded = std::conditional_t<padding == 0, Buffer,
-                                      typename rows_of<Buffer>::template cut_to<rows_of<Buffer>::columns - padding>>;
+  using unpadded =
+      mp::mp_if_c<padding == 0, Buffer, typename rows_of<Buffer>::template cut_to<rows_of<Buffer>::columns - padding>>;
 
   static constexpr auto find_mistake() {
     using of_accesses = first_mistake_of<mistake_after_analysis<First>, mistake_after_analysis<Rest>...>;
@@ -113,7 +113,7 @@ struct advising<mp::mp_list<First, Rest...>, Restriction> {
 
   static constexpr auto answer() {
     using own = buffer_of<First>;
-    return advised<own, std::conditional_t<keeps_its_layout<own>, own, unpadded<own>>, mp::mp_list<First, Rest...>,
+    return advised<own, mp::mp_if_c<keeps_its_layout<own>, own, unpadded<own>>, mp::mp_list<First, Rest...>,
                    Restriction>::value;
   }
 };

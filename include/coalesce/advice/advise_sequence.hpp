@@ -34,7 +34,7 @@ constexpr auto advise_on_memory([[maybe_unused]] mp::mp_list<Ends...> ends) {
   if constexpr (Memory::has_one_layout) {
     // All steps share one base, so the strongest alignment that any of them promises holds.
     using own = mp::mp_max_element<mp::mp_list<buffer_of<Ends>...>, is_less_aligned>;
-    using start = std::conditional_t<keeps_its_layout<own>, own, decltype(without_unused_columns<own>(ends))>;
+    using start = mp::mp_if_c<keeps_its_layout<own>, own, decltype(without_unused_columns<own>(ends))>;
     return advised<own, start, decltype(ends), Restriction>::value;
   } else {
     score all{};
@@ -55,7 +55,7 @@ constexpr auto advise_on_each(advice<Buffer> all) {
     using better = typename decltype(more)::buffer;
     using changed = decltype(with_buffer<Sequence, mp::mp_first<typename memory::ends>, better>());
     return advise_on_each<changed, Restriction, mp::mp_rest<Memories>,
-                          std::conditional_t<std::is_void_v<Buffer>, better, Buffer>>(
+                          mp::mp_if_c<std::is_void_v<Buffer>, better, Buffer>>(
         {false, all.complete && more.complete, sum_of(all.before, more.before), sum_of(all.after, more.after),
          all.extra_bytes + more.extra_bytes});
   }
@@ -68,7 +68,7 @@ struct advising<mp::mp_list<sequence_of<Items...>>, Restriction> {
 
   static constexpr auto answer() {
     using failing = mp::mp_remove_if<typename sequence::steps, step_passes>;
-    using steps = std::conditional_t<length_of<failing> == 0, mp::mp_take_c<typename sequence::steps, 1>, failing>;
+    using steps = mp::mp_if_c<length_of<failing> == 0, mp::mp_take_c<typename sequence::steps, 1>, failing>;
     using memories = mp::mp_unique<mp::mp_transform<memory_at, options<mp::mp_transform<ends_of_step, steps>>>>;
     return advise_on_each<sequence, Restriction, memories>({false, true, no_cost, no_cost, 0});
   }

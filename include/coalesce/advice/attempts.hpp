@@ -65,8 +65,8 @@ struct shared_copy {
 /// The multiples that remove a misalignment, even if some excess remains. The check may have found that excess first.
 template <class Access>
 struct aligning_facts {
-  using facts = std::conditional_t<is_refutation(failure_of<Access, no_cost_limit, little_work>()),
-                                   weakest_facts<Access, no_cost_limit>, rewrite<void, Access>>;
+  using facts = mp::mp_if_c<failure_of<Access, no_cost_limit, little_work>() == failure::misaligned,
+                            weakest_facts<multiple_for_costs, Access, no_cost_limit>, rewrite<void, Access>>;
   using tag = unless<kind_of<typename facts::tag> != fix_kind::rounding, why::to_align<typename facts::tag>>;
   using access = typename facts::access;
 };

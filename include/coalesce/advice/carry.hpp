@@ -39,9 +39,9 @@ constexpr auto carry_change() {
     // would still expect each thread to hold its original elements.
     using own = mp::mp_at_c<accesses_of<Sequence>, Step>;
     constexpr bool is_own_end = std::is_same_v<End, own>;
-    if constexpr ((length_of<typename Sequence::steps> == 1 ||
-                   has_two_ends<End>)&&(is_own_end || std::is_void_v<typename own::site::predicate>))
-      return with_step<Sequence, Step, std::conditional_t<is_own_end, Fixed, far_end_of<Fixed>>>{};
+    constexpr bool keeps_no_data = length_of<typename Sequence::steps> == 1 || has_two_ends<End>;
+    if constexpr (keeps_no_data && (is_own_end || std::is_void_v<typename own::site::predicate>))
+      return with_step<Sequence, Step, mp::mp_if_c<is_own_end, Fixed, far_end_of<Fixed>>>{};
   } else if constexpr (kind == fix_kind::vectors) {
     // Only this step changes, so the loop that vectorizing shortens must not be a loop of the sequence.
     using counters = mp::mp_set_difference<named_symbols<End>, named_symbols<Fixed>>;

@@ -51,15 +51,14 @@ struct engine_tile<Swizzle<Layout, First, Rest...>> : engine_tile<Layout> {};
 template <class Buffer, class Tile = typename engine_tile<layout_of<Buffer>>::type>
 struct engine_buffers {
   using traits = typename Buffer::traits;
-  using aligned = std::conditional_t<(traits::base_alignment >= 1024), Buffer, aligned_as<Buffer, 1024>>;
+  using aligned = mp::mp_if_c<(traits::base_alignment >= 1024), Buffer, aligned_as<Buffer, 1024>>;
   static constexpr integer rows = Tile::size / Tile::row;
 
   template <int Span, integer Columns = most(1, Span / sizeof(typename traits::element))>
   using of_span = only_where<
       Columns == Tile::row || (traits::rank == 2 && Tile::row % Columns == 0),
-      arranged_as<aligned,
-                  aos<tma_swizzled<
-                      std::conditional_t<Columns == Tile::row, Tile, tiled<rows, Tile::row, rows, Columns>>, Span>>>>;
+      arranged_as<aligned, aos<tma_swizzled<
+                               mp::mp_if_c<Columns == Tile::row, Tile, tiled<rows, Tile::row, rows, Columns>>, Span>>>>;
   using type = only_where<traits::space == space::shared && is_engine_bound<Buffer>() &&
                               !mp::mp_contains<Buffer, fixed_layout>::value && !traits::arrangement::splits,
                           of_span<128>, of_span<64>, of_span<32>, arranged_as<aligned, aos<Tile>>>;

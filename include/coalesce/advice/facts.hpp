@@ -38,30 +38,39 @@ struct supposing {
   using raised = only_where<Least != old_least, name, at_least<Least>>;
 };
 
-/// The largest useful multiple that still allows the size several values. It includes an odd divisor, as in `n / 3`.
-constexpr integer strongest_multiple(progression values, integer divisor) {
-  integer multiple = divisor < 1 || divisor > 1024 ? 1024 : 1024 * divisor / (divisor & -divisor);
+/// The largest useful multiples. Bounds may need whole blocks. A cost needs at most whole warps of 8-element vectors:
+/// more helps only by leaving few sizes under a limit on their product, which is no fix.
+inline constexpr integer multiple_for_bounds = 1024, multiple_for_costs = 256;
+
+/// The largest multiple that still allows the size several values. It includes an odd divisor, as in `n / 3`.
+constexpr integer strongest_multiple(progression values, integer multiple, integer divisor) {
+  if (divisor > 1 && divisor <= 1024) multiple *= divisor / (divisor & -divisor);
   while (multiple > 1 &&
          (2 * multiple > values.span().high - values.first || values.first % gcd(multiple, values.step) != 0))
     multiple = multiple % 2 == 0 ? multiple / 2 : 1;
   return multiple;
 }
 
-template <class Access, class... Budgets>
+template <integer Largest, class Access, class... Budgets>
 struct facts_search {
   template <class Facts>
-  static constexpr bool cure = passes<assuming<Access, Facts>, Budgets..., little_work>();
+  static constexpr failure result = failure_of<assuming<Access, Facts>, Budgets..., little_work>();
+  template <class Facts>
+  static constexpr bool cure = result<Facts> == failure::none;
 
   /// Bisects for the first `New<N>` that cures in the place of `Old`, as `New<High>` does. `Low` is likeliest, and is
-  /// tried first.
-  template <class Facts, class Old, template <integer> class New, integer Low, integer High, integer Middle = Low>
+  /// tried first. An undecided trial is slow, so the search ends after `Doubts` of them.
+  template <class Facts, class Old, template <integer> class New, int Doubts, integer Low, integer High,
+            integer Middle = Low>
   static constexpr auto weakest() {
-    if constexpr (Low == High) {
-      return New<Low>{};
-    } else if constexpr (cure<mp::mp_replace<Facts, Old, New<Middle>>>) {
-      return weakest<Facts, Old, New, Low, Middle, floor_divide(Low + Middle, 2)>();
+    using tried = mp::mp_replace<Facts, Old, New<Middle>>;
+    if constexpr (Low == High || Doubts == 0) {
+      return New<High>{};
+    } else if constexpr (cure<tried>) {
+      return weakest<Facts, Old, New, Doubts, Low, Middle, floor_divide(Low + Middle, 2)>();
     } else {
-      return weakest<Facts, Old, New, Middle + 1, High, floor_divide(Middle + 1 + High, 2)>();
+      constexpr int left = is_refutation(result<tried>) ? Doubts : Doubts - 1;
+      return weakest<Facts, Old, New, left, Middle + 1, High, floor_divide(Middle + 1 + High, 2)>();
     }
   }
 
@@ -74,24 +83,24 @@ struct facts_search {
     template <integer Doublings>
     using with_power = supposing<Size, odd << Doublings, Old::least_value>;
     static constexpr integer multiple =
-        decltype(weakest<Facts, Old, with_power, 0, COALESCE_DETAIL_CTZ(power)>())::multiple;
+        decltype(weakest<Facts, Old, with_power, 2, 0, COALESCE_DETAIL_CTZ(power)>())::multiple;
     template <integer Least>
     using with_least = supposing<Size, multiple, Least>;
     using type =
-        mp::mp_replace<Facts, Old, decltype(weakest<Facts, Old, with_least, Old::old_least, Old::least_value>())>;
+        mp::mp_replace<Facts, Old, decltype(weakest<Facts, Old, with_least, 8, Old::old_least, Old::least_value>())>;
   };
   template <class Facts, class Old>
   using weaken = typename weakened<Facts, Old>::type;
 
   template <class Size, bool RaisesLeast, class Known = narrowed<Size>>
-  using strongest =
-      supposing<Size, strongest_multiple(Known::values, divisor_of<Size, typename Access::site::place::coordinates>),
-                most(Known::values.first, RaisesLeast&& Known::values.span().high >= 4096 ? ordinary_size : -infinity)>;
+  using strongest = supposing<
+      Size, strongest_multiple(Known::values, Largest, divisor_of<Size, typename Access::site::place::coordinates>),
+      most(Known::values.first, Known::values.span().high >= 4096 && RaisesLeast ? ordinary_size : -infinity)>;
 
   template <class... Facts>
   static constexpr auto name(mp::mp_list<Facts...> facts) {
     using rounded = options<typename Facts::rounded...>;
-    using kind = std::conditional_t<length_of<rounded> == 0, why::only_tiny_sizes_fail<>, why::round_up<>>;
+    using kind = mp::mp_if_c<length_of<rounded> == 0, why::only_tiny_sizes_fail<>, why::round_up<>>;
     return rewrite<mp::mp_append<kind, rounded, typename Facts::raised...>, assuming<Access, decltype(facts)>>{};
   }
 
@@ -101,7 +110,7 @@ struct facts_search {
     using rounded = mp::mp_list<strongest<Sizes, false>...>;
     if constexpr (cure<all>) {
       // Tiny sizes are rarely the cause, so first try dropping all the lower bounds at once.
-      using start = std::conditional_t<cure<rounded>, rounded, all>;
+      using start = mp::mp_if_c<cure<rounded>, rounded, all>;
       return name(mp::mp_fold<start, start, weaken>{});
     } else {
       return rewrite<void, Access>{};
@@ -110,7 +119,7 @@ struct facts_search {
 };
 
 /// A `rewrite` of an access that fails its check; its tag is `void` if no facts cure it.
-template <class Access, class... Budgets>
-struct weakest_facts : decltype(facts_search<Access, Budgets...>::find(named_sizes<Access>{})) {};
+template <integer Largest, class Access, class... Budgets>
+struct weakest_facts : decltype(facts_search<Largest, Access, Budgets...>::find(named_sizes<Access>{})) {};
 
 }  // namespace coalescing::detail

@@ -7,29 +7,34 @@
 
 namespace coalescing::detail {
 
+/// `Budgets` may start with an `among`.
 template <class Access, class... Budgets>
 struct fix_search {
   using access = Access;
   using traits = traits_of<Access>;
   using buffer = buffer_of<Access>;
   using others = typename neighbours<Access, Budgets...>::of_its_buffer;
-  using failed = verdict_on<Access, typename questions_for<Access, Budgets...>::main>;
+  using failed = typename mp::mp_apply<gravest, verdicts_of<Access, Budgets...>>::type;
   static constexpr bool has_a_fault = gravity_of(failed::result) == gravity::fault;
   static constexpr bool is_wrapped = unwrapped<layout_of<buffer>>::arithmetic != 0;
 
   /// A fixed layout also fixes a global buffer's base, and the sizes that its offsets depend on.
   template <class Fixed>
-  static constexpr bool may_apply(fix_kind kind) {
-    if (kind == fix_kind::none || !keeps_its_layout<buffer>) return kind != fix_kind::none;
-    if (moves_elements(kind) || traits::space != space::global) return !moves_elements(kind);
+  static constexpr bool respects_the_layout(fix_kind kind) {
+    if (!keeps_its_layout<buffer>) return true;
+    if (moves_elements(kind)) return false;
+    if (traits::space != space::global) return true;
     if (kind == fix_kind::rounding) return std::is_same_v<typename Access::site::place, typename Fixed::site::place>;
     return (kind != fix_kind::base && kind != fix_kind::vectors) || std::is_same_v<buffer, buffer_of<Fixed>>;
   }
 
   template <class Tag, class Fixed>
   static constexpr bool accepts([[maybe_unused]] rewrite<Tag, Fixed> fix) {
-    if constexpr (may_apply<Fixed>(kind_of<Tag>)) {
-      if constexpr (mp::mp_if_c<Tag::is_partial, passing<Fixed, no_cost_limit>, passing<Fixed, Budgets...>>::value)
+    if constexpr (!std::is_void_v<Tag> && respects_the_layout<Fixed>(kind_of<Tag>)) {
+      // With open sizes, it would take seconds to give up on a candidate that cannot be decided.
+      using work = mp::mp_if_c<length_of<named_sizes<Access>> != 0, little_work, no_demand>;
+      if constexpr (mp::mp_if_c<Tag::is_partial, passing<Fixed, no_cost_limit, work>,
+                                passing<Fixed, Budgets..., work>>::value)
         return neighbours<Access, Budgets...>::are_spared_by(fix);
     }
     return false;
@@ -48,7 +53,8 @@ struct fix_search {
   template <class Buffer>
   using to_engine_layout = named_rewrite<why::use_engine_layout, Access, Buffer>;
   template <class Rewrite>
-  using with_rounder_sizes = both_changes<Rewrite, weakest_facts<typename Rewrite::access, Budgets...>>;
+  using with_rounder_sizes =
+      both_changes<Rewrite, weakest_facts<multiple_for_costs, typename Rewrite::access, Budgets...>>;
   template <class Rewrite>
   using with_a_layout =
       both_changes<Rewrite,
@@ -57,7 +63,8 @@ struct fix_search {
   /// The fixes to try, in order of increasing risk to code that the analysis cannot see. Vectorizing comes first, since
   /// the compiler may have done it already. Reassigning elements to other threads comes last.
   static constexpr auto attempts() {
-    using facts = weakest_facts<Access, Budgets...>;
+    using facts = weakest_facts<failed::result == failure::outside ? multiple_for_bounds : multiple_for_costs, Access,
+                                Budgets...>;
     using narrowing = narrower_widths<Access, 16, 8, 4, 2, 1>;
     if constexpr (failed::result == failure::outside && !failed::found.is_torn()) {
       return options<facts>{};  // no layout or renumbering fixes an index that is out of bounds
@@ -71,8 +78,9 @@ struct fix_search {
       using swapped = options<decltype(swapped_axes<Access>())>;
       using last = options<typename loops::apart, aligning_facts<Access>, only_where<has_a_fault, narrowing>>;
       if constexpr (traits::space == space::global) {
-        // A flat array of scalars has no other layout, and a search would need a full analysis.
-        constexpr bool has_other_layouts = traits::rank > 1 || is_record<typename traits::element> || is_wrapped;
+        // Scalars in rows of a run-time length, or in none, have no other layout to search for.
+        constexpr bool has_other_layouts =
+            (traits::rank > 1 && row_of<core_of<buffer>> != 0) || is_record<typename traits::element> || is_wrapped;
         using more = other_buffers<Access, length_of<others> != 0>;
         using as_soa =
             only_where<may_be_rearranged<Access> && !traits::arrangement::splits && !traits::layout::in_bytes,
@@ -85,8 +93,8 @@ struct fix_search {
                        decltype(staged_runs<Access>()), decltype(staged_fields<Access>(others{})), last>{};
       } else {
         // If the buffer already has a swizzle or a skew, its parameters are probably wrong, so try those first.
-        using searches = std::conditional_t<is_wrapped || prefers_swizzles<buffer>, searching<wrapped, layouts>,
-                                            searching<layouts, wrapped>>;
+        using searches = mp::mp_if_c<is_wrapped || prefers_swizzles<buffer>, searching<wrapped, layouts>,
+                                     searching<layouts, wrapped>>;
         return options<wider, base, facts, decltype(without_padding<Access>(typename traits::arrangement{})), searches,
                        only_where<neighbours<Access, Budgets...>::are_known && !keeps_its_layout<buffer>,
                                   on_shorter_rows<Access, others>>,

@@ -8,7 +8,7 @@ namespace coalescing::detail {
 
 /// A pseudo-budget that marks the access as a step of a sequence. It demands nothing.
 template <class Sequence, std::size_t Step>
-struct among : strictness<0, void> {};
+struct among : no_demand {};
 template <class Sequence, std::size_t Step>
 struct budget_mistake<among<Sequence, Step>> : first_mistake_of<> {};
 

@@ -15,8 +15,9 @@ struct memory_in<Sequence, Memory, mp::mp_list<Ends...>> {
 
   /// False if a step reinterprets the memory as another type, such as `float4` over floats. The layout cannot change
   /// then.
-  static constexpr bool has_one_layout =
-      ((!std::is_same_v<memory_at<Ends>, Memory> || are_laid_out_alike<own, buffer_of<Ends>>)&&...);
+  template <class End>
+  using sees_own_layout = mp::mp_bool<are_laid_out_alike<own, buffer_of<End>>>;
+  static constexpr bool has_one_layout = mp::mp_all_of<ends, sees_own_layout>::value;
 
   using memories = mp::mp_unique<mp::mp_list<memory_at<Ends>...>>;
 
@@ -32,20 +33,19 @@ struct memory_in<Sequence, Memory, mp::mp_list<Ends...>> {
     struct moved<place<Buffer, Rest...>, typename memory_of<Buffer>::type> {
       using after = typename New::traits;
       using plain = typename plain_buffer<typename Buffer::traits>::type;
-      using laid_out = std::conditional_t<
+      using laid_out = mp::mp_if_c<
           are_laid_out_alike<Old, New>, plain,
           typename buffer_parts<plain>::template with<typename after::arrangement, typename after::element>>;
-      using aligned =
-          std::conditional_t<std::is_same_v<typename buffer_parts<Old>::facts, typename buffer_parts<New>::facts>,
-                             laid_out, aligned_as<laid_out, after::base_alignment, after::base_offset>>;
+      using aligned = mp::mp_if_c<std::is_same_v<typename buffer_parts<Old>::facts, typename buffer_parts<New>::facts>,
+                                  laid_out, aligned_as<laid_out, after::base_alignment, after::base_offset>>;
       using changed = mp::mp_assign<New, aligned>;
 
       /// Another buffer of the kernel may already have the new type. Add a name then, so that the two do not alias.
       static constexpr bool is_taken =
           mp::mp_contains<mp::mp_remove<memories, Memory>, typename memory_of<changed>::type>::value;
-      using type = place<
-          std::conditional_t<is_taken, mp::mp_push_back<changed, named<mp::mp_find<memories, Memory>::value>>, changed>,
-          Rest...>;
+      using type =
+          place<mp::mp_if_c<is_taken, mp::mp_push_back<changed, named<mp::mp_find<memories, Memory>::value>>, changed>,
+                Rest...>;
     };
 
     template <class Access, class Site = typename Access::site>

@@ -78,6 +78,7 @@ struct rows_of<Buffer, row_major<First, Second, Rest...>> {
 template <class Access, class... Budgets>
 struct passing : mp::mp_bool<passes<Access, Budgets...>()> {};
 
+using no_demand = strictness<0, void>;
 using no_cost_limit = budget<quantity::anything, 0>;
 template <class Access>
 inline constexpr bool has_no_fault = passes<Access, no_cost_limit>();

@@ -45,11 +45,10 @@ using core_of = typename unwrapped<layout_of<Buffer>>::type;
 /// The search may reorder the dimensions of these layouts. It takes the offset of any other as its only coordinate.
 template <class Layout>
 inline constexpr bool is_reorderable = false;
-template <template <long long...> class Dense, long long... Extents>
-inline constexpr bool is_reorderable<Dense<Extents...>> =
-    sizeof...(Extents) > 1 &&
-    sizeof...(Extents) <= max_reordered_rank&& mp::mp_contains<
-                              mp::mp_list<row_major<Extents...>, col_major<Extents...>>, Dense<Extents...>>::value;
+template <long long... Extents>
+inline constexpr bool is_reorderable<row_major<Extents...>> = contains({2, max_reordered_rank}, sizeof...(Extents));
+template <long long... Extents>
+inline constexpr bool is_reorderable<col_major<Extents...>> = is_reorderable<row_major<Extents...>>;
 
 template <class... Extents>
 constexpr void set_extents(tile_shape& shape, mp::mp_list<Extents...> /*extents*/) {
@@ -123,7 +122,7 @@ struct sampler<Job, Access, place<Buffer, mp::mp_list<Coordinates...>, mp::mp_li
   /// If the samples include every request, counterexamples add nothing.
   template <class Refuted>
   static constexpr sample_set set =
-      gather(std::conditional_t<plan.complete, mp::mp_list<>, Refuted>{},
+      gather(mp::mp_if_c<plan.complete, mp::mp_list<>, Refuted>{},
              std::make_integer_sequence<int, ceil_divide(plan.size, samples_per_batch)>{});
 };
 
@@ -131,7 +130,7 @@ template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, 
 struct search_of;
 template <class Buffer, family_set Families, integer MostBytes, bool CuresOnly, class Refuted, class... Jobs>
 struct search_of<Buffer, Families, MostBytes, CuresOnly, Refuted, mp::mp_list<Jobs...>> {
-  static constexpr const sample_set* sets[] = {&sampler<Jobs>::template set<Refuted>...};
+  static constexpr const sample_set* sets[sizeof...(Jobs)] = {&sampler<Jobs>::template set<Refuted>...};
 
   static constexpr search_task make() {
     search_task out{tile_shape_of<Buffer>(), nullptr, 0, CuresOnly};
@@ -157,38 +156,38 @@ struct proposal<Search, Stage, true> {
 };
 
 /// A dense layout in the order and with the padding of a proposal.
-template <class Proposal, class Buffer, class... Extents, int... Dimensions>
+template <class Buffer, class Proposal, class... Extents, int... Dimensions>
 constexpr auto reordered(mp::mp_list<Extents...> /*extents*/, std::integer_sequence<int, Dimensions...>) {
   constexpr candidate it = Proposal::state.best;
   constexpr spacing spaced = spacing_of(tile_shape_of<Buffer>(), it);
   constexpr bool by_rows = ((spaced.dimensions[Dimensions] == Dimensions) && ...);
   constexpr bool by_columns = ((spaced.dimensions[Dimensions] + Dimensions + 1 == sizeof...(Extents)) && ...);
-  using dense = std::conditional_t<by_rows, row_major<value_of<Extents>...>, col_major<value_of<Extents>...>>;
-  return std::conditional_t < by_rows || by_columns,
-         std::conditional_t<it.family == family::padding, padded<dense, it.gap>, dense>,
-         strided < dim<value_of<Extents>, spaced.strides[Dimensions]>... >> {};
+  using dense = mp::mp_if_c<by_rows, row_major<value_of<Extents>...>, col_major<value_of<Extents>...>>;
+  using in_any_order = strided<dim<value_of<Extents>, spaced.strides[Dimensions]>...>;
+  using with_padding = mp::mp_if_c<it.family == family::padding, padded<dense, it.gap>, dense>;
+  return mp::mp_if_c<(by_rows || by_columns), with_padding, in_any_order>{};
 }
 
+/// The layout of a proposal, before any swizzle or skew.
 template <class Buffer, class Proposal, class Core = core_of<Buffer>>
-constexpr auto layout_before_wrapping() {
+constexpr auto inner_layout_for() {
   constexpr candidate it = Proposal::state.best;
   if constexpr (is_reorderable<Core>) {
-    return reordered<Proposal, Buffer>(typename Core::extents{},
+    return reordered<Buffer, Proposal>(typename Core::extents{},
                                        std::make_integer_sequence<int, Buffer::traits::rank>{});
   } else {
-    using with_padding = std::conditional_t<Core::row != 0, padded<Core, it.gap>, skewed<Core, it.every, it.gap>>;
-    return std::conditional_t<it.family == family::padding, with_padding, Core>{};
+    using with_padding = mp::mp_if_c<Core::row != 0, padded<Core, it.gap>, skewed<Core, it.every, it.gap>>;
+    return mp::mp_if_c<it.family == family::padding, with_padding, Core>{};
   }
 }
 
 template <class Buffer, class Proposal>
 constexpr auto buffer_for() {
   constexpr candidate it = Proposal::state.best;
-  using inner = decltype(layout_before_wrapping<Buffer, Proposal>());
+  using inner = decltype(inner_layout_for<Buffer, Proposal>());
+  using with_skew = mp::mp_if_c<it.family == family::skew, skewed<inner, it.every, it.gap>, inner>;
   return laid_out_as<
-      Buffer,
-      std::conditional_t<it.family == family::swizzle, swizzled<inner, it.bits, it.base, it.shift>,
-                         std::conditional_t<it.family == family::skew, skewed<inner, it.every, it.gap>, inner>>>{};
+      Buffer, mp::mp_if_c<it.family == family::swizzle, swizzled<inner, it.bits, it.base, it.shift>, with_skew>>{};
 }
 
 }  // namespace coalescing::detail

@@ -15,7 +15,7 @@ using is_no_layout = std::bool_constant<!is_layout<layout_in<Argument>>>;
 
 /// Users leave out `aos`.
 template <class Arrangement>
-using as_written = std::conditional_t<Arrangement::splits, Arrangement, typename Arrangement::layout>;
+using as_written = mp::mp_if_c<Arrangement::splits, Arrangement, typename Arrangement::layout>;
 
 template <class Buffer>
 struct buffer_parts;
@@ -28,8 +28,7 @@ struct buffer_parts<Space<Type, Arguments...>> {
 
   template <class Arrangement, class Element = typename traits::element>
   using with =
-      mp::mp_append<Space<std::conditional_t<traits::is_const, const Element, Element>, as_written<Arrangement>>,
-                    facts>;
+      mp::mp_append<Space<mp::mp_if_c<traits::is_const, const Element, Element>, as_written<Arrangement>>, facts>;
 };
 
 /// As the user wrote it, and without the arrangement of records.
@@ -50,9 +49,8 @@ template <class Traits>
 struct plain_buffer;
 template <space Space, class... Arguments>
 struct plain_buffer<buffer_traits<Space, Arguments...>> {
-  using type =
-      std::conditional_t<Space == space::shared, shared<Arguments...>,
-                         std::conditional_t<Space == space::global, global<Arguments...>, constant<Arguments...>>>;
+  using type = mp::mp_if_c<Space == space::shared, shared<Arguments...>,
+                           mp::mp_if_c<Space == space::global, global<Arguments...>, constant<Arguments...>>>;
 };
 
 template <class Access>

@@ -68,21 +68,34 @@ struct remedy_search {
   }
 };
 
-/// The last resort for an unproved cost is to suggest its bound as a budget, unless the bound is trivial. Its `type` is
-/// `void` if nothing that was tried settles it.
+/// The first budget that is proved, doubling from `Excess` up to `Most`.
+template <class Access, integer Excess, integer Most>
+constexpr auto find_budget() {
+  if constexpr (passes<Access, budget<quantity::excess, Excess>, little_work>()) {
+    return first_mistake_of<why::proved_with_max_excess<Excess>>{};
+  } else if constexpr (Excess < Most) {
+    return find_budget<Access, least(2 * Excess + 1, Most), Most>();
+  } else {
+    return first_mistake_of<>{};
+  }
+}
+
+/// Its `type` is `void` if nothing that was tried settles the check. The last resort for a cost is another budget.
 template <class Verdict, class... Budgets>
 constexpr auto find_remedy() {
   using access = typename Verdict::access;
   using found = typename decltype(remedy_search<Verdict, Budgets...>::find(named_symbols<access>{}))::tag;
   constexpr cost_bound bound = Verdict::found.safe_bound();
+  constexpr bool has_an_obstacle = Verdict::found.in_the_way.remedy != remedy::none;
   if constexpr (!std::is_void_v<found> || Verdict::result != failure::unproved_cost) {
     return first_mistake_of<found>{};
-  } else if constexpr (Verdict::found.in_the_way.remedy == remedy::none) {
-    return first_mistake_of<why::the_rule_of_this_gpu_is_only_a_bound>{};
+  } else if constexpr (Verdict::question::value.allowed.causes != 0) {
+    // Causes are harder to prove than amounts. The user accepts some excess, so even the highest budget is a remedy.
+    return find_budget<access, Verdict::found.most_excess.excess(), bound.excess>();
+  } else if constexpr (has_an_obstacle && bound.transactions < 32) {
+    return find_budget<access, bound.excess, bound.excess>();
   } else {
-    using holds = mp::mp_and<mp::mp_bool<(bound.transactions < 32)>,
-                             passing<access, budget<quantity::excess, bound.excess>, little_work>>;
-    return first_mistake_of<unless<!holds::value, why::proved_with_max_excess<bound.excess>>>{};
+    return first_mistake_of<unless<has_an_obstacle, why::the_rule_of_this_gpu_is_only_a_bound>>{};
   }
 }
 

@@ -83,8 +83,8 @@ struct loop_rewrites<Access, expr<loop_tag<Name, Begin, End, Step>>> {
       constexpr integer base = states_its_alignment<traits> ? Width : traits::base_alignment;
       using on_aligned_base =
           rewrite<mp::mp_push_back<tag, aligned_to<base>>, rebound<aligned_as<buffer_of<Access>, base>, wide>>;
-      return std::conditional_t<(states_its_alignment<traits> && traits::base_alignment >= Width), rewrite<tag, wide>,
-                                on_aligned_base>{};
+      return mp::mp_if_c<(states_its_alignment<traits> && traits::base_alignment >= Width), rewrite<tag, wide>,
+                         on_aligned_base>{};
     }
   }
   using vectors = options<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
@@ -93,8 +93,8 @@ struct loop_rewrites<Access, expr<loop_tag<Name, Begin, End, Step>>> {
   /// * block_dim_x + x`. If the threads' runs are contiguous, that is simply element `i`.
   using item = decltype((turn{} - number<Begin>{}) / number<Step>{} * block_dim_x + tx);
   static constexpr bool end_to_end = stride_of<thread_x> == times(turns, Step);
-  using new_x = std::conditional_t<end_to_end, number<0>, decltype(item{} / number<turns>{})>;
-  using new_turn = std::conditional_t<end_to_end, item, decltype(item{} % number<turns>{})>;
+  using new_x = mp::mp_if_c<end_to_end, number<0>, decltype(item{} / number<turns>{})>;
+  using new_turn = mp::mp_if_c<end_to_end, item, decltype(item{} % number<turns>{})>;
   using spread = replaced<Access, becomes<thread_x, new_x>,
                           becomes<turn, decltype(new_turn{} * number<Step>{} + number<Begin>{})>>;
   using apart = unless<!is_run || counts_threads<Access>, rewrite<why::put_a_block_apart<why::name<Name>>, spread>>;
@@ -141,16 +141,16 @@ constexpr auto aligned_element() {
   }
 }
 
-/// In global memory, the base that aligns the first lane of the worst request to a sector. In shared memory, if the
-/// worst request depends on the base's unknown offset, a base with a fixed offset.
+/// In global memory, the base that aligns the first lane of the failing request to a sector. In shared memory, if the
+/// failing request depends on the base's unknown offset, a base with a fixed offset.
 template <class Access, class Verdict>
 constexpr auto moved_base() {
   constexpr bool is_global = Verdict::memory == space::global;
-  constexpr bool is_misaligned = Verdict::found.misaligned.found;
-  constexpr witness seen = is_misaligned ? Verdict::found.misaligned : Verdict::found.most_excess;
+  constexpr witness seen = Verdict::seen;
   constexpr integer bytes = is_global ? 32 : most(how_of<Access>::rule.shift_period, 4);
   constexpr integer offset = is_global ? floor_remainder(seen.base_offset - seen.address, 32) : 0;
-  if constexpr (is_global ? seen.cause == cause::off_sector || is_misaligned : seen.base_offset != 0)
+  if constexpr (is_global ? seen.cause == cause::off_sector || Verdict::result == failure::misaligned
+                          : seen.base_offset != 0)
     return rewrite<why::move_base_to<aligned_to<bytes, offset>>,
                    rebound<aligned_as<buffer_of<Access>, bytes, offset>, Access>>{};
 }

@@ -87,7 +87,7 @@ struct choice {
 /// The first wins a tie.
 template <class Accesses, class First, class Second, class Old = typename First::buffer,
           class New = typename Second::buffer>
-using better_choice = choice<std::conditional_t<(score_of<New, Accesses> < score_of<Old, Accesses>), New, Old>,
+using better_choice = choice<mp::mp_if_c<(score_of<New, Accesses> < score_of<Old, Accesses>), New, Old>,
                              First::complete && Second::complete>;
 
 }  // namespace detail

@@ -27,14 +27,14 @@ template <class Size>
 struct shown_size : mp::mp_identity<void> {};
 template <integer Value>
 struct shown_size<number<Value>> : mp::mp_identity<why::constant<Value>> {};
-template <auto Name, integer... Values>
-struct shown_size<expr<value_tag<Name, sharing::launch, Values...>>>
+template <auto Name, integer First, integer Step, integer Count>
+struct shown_size<expr<value_tag<Name, sharing::launch, First, Step, Count>>>
     : std::conditional<std::is_same_v<decltype(Name), hidden>, void, why::name<Name>> {};
 template <builtin Which>
 struct shown_size<builtin_expr<Which>> {
   static constexpr char axis = 'x' + static_cast<int>(Which) % 3;
   using type = unless<!is_of_sizes<builtin_expr<Which>, builtin::grid_dim_z>,
-                      std::conditional_t<(Which < builtin::bx), why::block_dim<axis>, why::grid_dim<axis>>>;
+                      mp::mp_if_c<(Which < builtin::bx), why::block_dim<axis>, why::grid_dim<axis>>>;
 };
 
 constexpr char sign_of(operation op) {
@@ -103,10 +103,10 @@ template <class Size>
 using tightly = size_limit<Size>;
 
 /// The grid's size along an axis of `any_grid`, or the block index of a fixed grid.
-template <class Access, builtin Index, builtin Size, grid_kind Kind = Access::grid::kind>
+template <class Access, builtin Index, builtin Size>
 using open_axis = only_where<mentions<Access, Index, Size>,
                              unless<!std::is_same_v<typename Access::grid, every_grid>, builtin_expr<Size>>,
-                             unless<Kind != grid_kind::fixed, builtin_expr<Index>>>;
+                             unless<Access::grid::kind != grid_kind::fixed, builtin_expr<Index>>>;
 
 template <class Traits>
 using elements_in = typename buffer_sizes<Traits>::elements;
@@ -206,6 +206,7 @@ struct limits_search {
   }
 };
 
+/// The limits must also leave the description valid: some sizes must still meet all its facts.
 template <class Access, class... Budgets, class... Limits>
 constexpr auto name_limits(mp::mp_list<Limits...> limits) {
   using limited = assuming<Access, decltype(limits)>;
@@ -213,8 +214,8 @@ constexpr auto name_limits(mp::mp_list<Limits...> limits) {
   using smaller_grid =
       unless<std::is_same_v<grid, typename Access::grid>, why::grid<grid::size.x, grid::size.y, grid::size.z>>;
   using tag = mp::mp_rename<options<smaller_grid, typename Limits::shown...>, why::limit_the_sizes>;
-  return std::conditional_t < sizeof...(Limits) != 0 && is_fine<check_mistake<limited, Budgets...>>,
-         rewrite<tag, limited>, rewrite < void, Access >> {};
+  constexpr bool is_a_cure = sizeof...(Limits) != 0 && is_fine<check_mistake<limited, Budgets...>>;
+  return mp::mp_if_c<is_a_cure, rewrite<tag, limited>, rewrite<void, Access>>{};
 }
 
 /// A `rewrite` that adds the limits, for an access that fails a demand; its tag is `void` if none cure it.

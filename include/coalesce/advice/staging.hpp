@@ -18,7 +18,7 @@ constexpr auto staged_runs() {
     using piece = mp::mp_at_c<
         mp::mp_list<unsigned char, unsigned short, unsigned, unsigned long long, aligned_struct<How::width>>,
         least(COALESCE_DETAIL_CTZ(How::width), 4)>;
-    using buffer = global<std::conditional_t<Traits::is_const, const piece, piece>,
+    using buffer = global<mp::mp_if_c<Traits::is_const, const piece, piece>,
                           aligned_to<Traits::base_alignment, Traits::base_offset>, fixed_layout>;
     using index = decltype(element_offset_of<Access>{} * number<How::pieces>{} + loop<'#', 0, How::pieces>);
     return staged_runs<typename Access::template at<site<Access::site::operation, place_of<buffer, index>>>>();

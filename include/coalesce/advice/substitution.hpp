@@ -60,8 +60,8 @@ inline constexpr bool mentions = contains_any<Type, builtin_expr<Which>...>;
 
 template <class Symbol>
 struct is_size : std::false_type {};
-template <auto Name, integer... Values>
-struct is_size<expr<value_tag<Name, sharing::launch, Values...>>>
+template <auto Name, integer First, integer Step, integer Count>
+struct is_size<expr<value_tag<Name, sharing::launch, First, Step, Count>>>
     : mp::mp_bool<!std::is_same_v<decltype(Name), hidden>> {};
 
 /// The params that the user named.
@@ -74,7 +74,7 @@ template <auto Name, class... Facts, class From, integer First, integer Step, in
 struct substitution<pitched_bytes<Name, Facts...>,
                     becomes<From, expr<value_tag<Name, sharing::launch, First, Step, Count>>>> {
   using multiple = multiple_of<Step, floor_remainder(First, Step)>;
-  using type = std::conditional_t<
+  using type = mp::mp_if_c<
       std::is_same_v<param_expr<Name, Facts..., multiple>, expr<value_tag<Name, sharing::launch, First, Step, Count>>>,
       pitched_bytes<Name, Facts..., multiple>,
       pitched_bytes<Name, at_least<First>, at_most<First + Step*(Count - 1)>, multiple>>;

@@ -71,8 +71,8 @@ struct peeling {
   static constexpr auto shifted() {
     using guard = typename Other::guard;
     using extent = mp::mp_at_c<typename traits_of<Other>::extents, traits_of<Other>::fastest>;
-    using within_its_row = std::conditional_t<std::is_same_v<extent, number<unbounded>>, always,
-                                              decltype(fastest_index<Other>{} + head{} + length <= extent{})>;
+    using within_its_row = mp::mp_if_c<std::is_same_v<extent, number<unbounded>>, always,
+                                       decltype(fastest_index<Other>{} + head{} + length <= extent{})>;
     using guards =
         mp::mp_list<replaced<guard, becomes<Runner, next>>, decltype(is_reached(Runner{}, next{})), within_its_row>;
     using guarded = typename Other::template with<mp::mp_fold<mp::mp_remove<guards, always>, guard, both_guards>,
@@ -80,12 +80,12 @@ struct peeling {
     return moved_along<guarded>(head{});
   }
   template <class Other>
-  using of = std::conditional_t<follows<Other>::value, decltype(shifted<Other>()), Other>;
+  using of = mp::mp_if_c<follows<Other>::value, decltype(shifted<Other>()), Other>;
 
   using tag = why::peel_a_head_up_to<why::bytes<32>>;
   /// If the base's alignment is unknown, the head absorbs that too, and the new base is the address after the head.
-  using access = std::conditional_t<(traits::base_alignment >= 32), of<Access>,
-                                    rebound<aligned_as<buffer_of<Access>, 32, traits::base_offset>, of<Access>>>;
+  using access = mp::mp_if_c<(traits::base_alignment >= 32), of<Access>,
+                             rebound<aligned_as<buffer_of<Access>, 32, traits::base_offset>, of<Access>>>;
 };
 
 template <class Access>

@@ -29,7 +29,7 @@ constexpr auto describe_unmet() {
   } else if constexpr (it.kind == overrun::pitch) {
     return first_mistake_of<why::row_is_longer_than_its_pitch<why::row<it.index>, why::pitch<it.extent>, at>>{};
   } else {
-    using figures = std::conditional_t<it.kind == overrun::wide_step, why::past_64_bits, mp::mp_list<result, limit>>;
+    using figures = mp::mp_if_c<it.kind == overrun::wide_step, why::past_64_bits, mp::mp_list<result, limit>>;
     constexpr interval wide = values_of_integer<long long>;
     constexpr bool fits_64_bits = std::is_void_v<unmet_in<end, asks_demands<wide.low, wide.high, false>>>;
     return followed_by<why::arithmetic_overflows<>, figures, unless<!fits_64_bits, why::compute_the_index_in_64_bits>,

@@ -38,8 +38,8 @@ struct subject_fix {
   template <class Change, class End, class Changed>
   static constexpr auto propose(int step) {
     using change = unless<std::is_void_v<Changed>, Change>;
-    using whole = std::conditional_t<std::is_void_v<change>, sequence, Changed>;
-    using fixed = std::conditional_t<is_sequence<Subject>, whole, mp::mp_first<accesses_of<whole>>>;
+    using whole = mp::mp_if_c<std::is_void_v<change>, sequence, Changed>;
+    using fixed = mp::mp_if_c<is_sequence<Subject>, whole, mp::mp_first<accesses_of<whole>>>;
     constexpr bool found = !std::is_void_v<change>;
     constexpr bool changes_format = traits_of<End>::space == space::global && moves_elements(kind_of<change>);
     return proposed_fix<change, buffer_of<End>, fixed>{
@@ -58,7 +58,7 @@ struct subject_fix {
       return propose<void, Access, void>(worst.number);
     } else if constexpr (!passes<Access, Own...>()) {
       using end = typename verdict_of<Access, Own...>::access;
-      using context = std::conditional_t<is_sequence<Subject>, among<budgeted, worst.number>, strictness<0, void>>;
+      using context = mp::mp_if_c<is_sequence<Subject>, among<budgeted, worst.number>, no_demand>;
       return propose_for_step<end>(fix_for<end, context, Own...>{});
     } else if constexpr (is_fine<unstated_of<Access, Own...>>) {
       return propose_for_step<Access>(find_size_limits<Access, Own...>());

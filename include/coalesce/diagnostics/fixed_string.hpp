@@ -79,15 +79,4 @@ constexpr auto type_name() {
   return argument_in(COALESCE_DETAIL_SIGNATURE);
 }
 
-/// A character in quotes, an enumerator or a function.
-template <auto Value>
-constexpr auto value_name() {
-  return argument_in(COALESCE_DETAIL_SIGNATURE);
-}
-
-template <const auto& Object>
-constexpr auto object_name() {
-  return argument_in(COALESCE_DETAIL_SIGNATURE);
-}
-
 }  // namespace coalescing::detail

@@ -59,14 +59,16 @@ constexpr void copy_argument(fixed_string& out, const char* at) {
   for (const char* const end = end_of_argument(at); at != end; ++at) out << *at;
 }
 
+/// Appends the text of the table's row for a type.
 constexpr void say(fixed_string& out, const char* type, const wording* table, const char* previous = "");
 
 /// Expands one reference of a row's text. `style` is its first character.
 constexpr void say_argument(fixed_string& out, char style, const char* type, int position, const wording* table) {
   const char* const it = argument_of(type, position);
   if (style == '%') {
+    // The right operand of a size needs parentheses at equal precedence too, as in `a - (b + c)`.
     const bool is_enclosed =
-        matches_pattern(type, "of") && precedence_of_size(it) < precedence_of_size(type) + position / 2;
+        matches_pattern(type, "of") && precedence_of_size(it) < precedence_of_size(type) + (position != 0);
     say(out << (is_enclosed ? "(" : ""), it, table, argument_of(type, position == 0 ? 0 : position - 1));
     out << (is_enclosed ? ")" : "");
   } else if (style == '~' && character_at(it) != 0) {

@@ -15,8 +15,8 @@ using cause_tag =
 
 template <class Verdict, integer Count>
 using transactions_tag =
-    std::conditional_t<Verdict::memory == space::shared, why::wavefronts<Count>,
-                       std::conditional_t<Verdict::memory == space::global, why::sectors<Count>, why::reads<Count>>>;
+    mp::mp_if_c<Verdict::memory == space::shared, why::wavefronts<Count>,
+                mp::mp_if_c<Verdict::memory == space::global, why::sectors<Count>, why::reads<Count>>>;
 
 template <class Question>
 inline constexpr duty duty_in = duty::costs;
@@ -25,7 +25,7 @@ inline constexpr duty duty_in<asks_footprint<Duty, Limit>> = Duty;
 
 /// A count of lines or of partly used sectors, which the engine keeps as transactions and as excess.
 template <duty Duty, integer Transactions, integer Excess>
-using footprint_tag = std::conditional_t<Duty == duty::lines, why::lines<Transactions>, why::partial_sectors<Excess>>;
+using footprint_tag = mp::mp_if_c<Duty == duty::lines, why::lines<Transactions>, why::partial_sectors<Excess>>;
 
 /// What was not proved.
 template <class Verdict>
@@ -48,7 +48,7 @@ constexpr auto describe_fault() {
   constexpr overrun_seen it = Verdict::found.overrun;
   using width = why::width<Verdict::seen.width>;
   using index = why::index<it.index>;
-  using extent = std::conditional_t<(it.index < 0), why::is_negative, why::extent<it.extent>>;
+  using extent = mp::mp_if_c<(it.index < 0), why::is_negative, why::extent<it.extent>>;
   return first_mistake_of<
       unless<Verdict::result != failure::base, why::base_must_promise<aligned_to<Verdict::found.base_must_promise>>>,
       unless<Verdict::result != failure::misaligned, why::misaligned<why::byte_offset<Verdict::seen.address>, width>>,

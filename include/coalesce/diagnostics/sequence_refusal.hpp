@@ -13,9 +13,8 @@ struct budgeted_step {
 };
 template <class Access, class... Own, class Budgets>
 struct budgeted_step<step_item<Access, Own...>, Budgets> {
-  using type =
-      mp::mp_append<step_item<Access>,
-                    std::conditional_t<sizeof...(Own) == 0, Budgets, budgets_after<Budgets, mp::mp_list<Own...>>>>;
+  using type = mp::mp_append<step_item<Access>,
+                             mp::mp_if_c<sizeof...(Own) == 0, Budgets, budgets_after<Budgets, mp::mp_list<Own...>>>>;
 };
 
 template <class... Budgets, class... Items>
@@ -80,8 +79,8 @@ constexpr auto describe_race() {
   } else {
     constexpr bool shows_blocks = it.in_global && has_a_grid<Sequence>;
     return followed_by<
-        std::conditional_t<it.in_flight, why::race_with_a_copy_in_flight<>,
-                           std::conditional_t<it.in_global, why::global_race<>, why::race<>>>,
+        mp::mp_if_c<it.in_flight, why::race_with_a_copy_in_flight<>,
+                    mp::mp_if_c<it.in_global, why::global_race<>, why::race<>>>,
         typename thread_figures<Sequence, racing_thread<Sequence, Lenient, true>, shows_blocks>::type,
         typename thread_figures<Sequence, racing_thread<Sequence, Lenient, false>, shows_blocks>::type,
         why::byte_offset<it.byte>, typename decltype(describe_cure<Sequence, Lenient>())::type,

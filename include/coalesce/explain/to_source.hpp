@@ -17,6 +17,17 @@ struct from_cute;
 
 namespace coalescing::detail {
 
+/// A character in quotes, an enumerator or a function.
+template <auto Value>
+constexpr auto value_name() {
+  return argument_in(COALESCE_DETAIL_SIGNATURE);
+}
+
+template <const auto& Object>
+constexpr auto object_name() {
+  return argument_in(COALESCE_DETAIL_SIGNATURE);
+}
+
 /// Leaves out empty parts.
 inline std::string join(std::initializer_list<std::string> parts, const char* between = ", ") {
   std::string all;
