@@ -68,34 +68,44 @@ struct remedy_search {
   }
 };
 
-/// The first budget that is proved, doubling from `Excess` up to `Most`.
-template <class Access, integer Excess, integer Most>
+/// The first budget that is proved, from `Excess` by way of `Bound` up to `Most`. The steps are long, because an
+/// undecided trial is slow.
+template <class Access, integer Excess, integer Bound, integer Most = Bound>
 constexpr auto find_budget() {
   if constexpr (passes<Access, budget<quantity::excess, Excess>, little_work>()) {
     return first_mistake_of<why::proved_with_max_excess<Excess>>{};
   } else if constexpr (Excess < Most) {
-    return find_budget<Access, least(2 * Excess + 1, Most), Most>();
+    return find_budget<Access, least(4 * Excess + 3, Excess < Bound ? Bound : Most), Bound, Most>();
   } else {
     return first_mistake_of<>{};
   }
 }
 
-/// Its `type` is `void` if nothing that was tried settles the check. The last resort for a cost is another budget.
+/// The last resort for an unproved cost is to suggest its bound as a budget, unless the bound is trivial.
 template <class Verdict, class... Budgets>
-constexpr auto find_remedy() {
+constexpr auto remove_obstacle() {
   using access = typename Verdict::access;
   using found = typename decltype(remedy_search<Verdict, Budgets...>::find(named_symbols<access>{}))::tag;
   constexpr cost_bound bound = Verdict::found.safe_bound();
   constexpr bool has_an_obstacle = Verdict::found.in_the_way.remedy != remedy::none;
   if constexpr (!std::is_void_v<found> || Verdict::result != failure::unproved_cost) {
     return first_mistake_of<found>{};
-  } else if constexpr (Verdict::question::value.allowed.causes != 0) {
-    // Causes are harder to prove than amounts. The user accepts some excess, so even the highest budget is a remedy.
-    return find_budget<access, Verdict::found.most_excess.excess(), bound.excess>();
   } else if constexpr (has_an_obstacle && bound.transactions < 32) {
     return find_budget<access, bound.excess, bound.excess>();
   } else {
     return first_mistake_of<unless<has_an_obstacle, why::the_rule_of_this_gpu_is_only_a_bound>>{};
+  }
+}
+
+/// Its `type` is `void` if nothing that was tried settles the check. Causes are harder to prove than amounts, so for a
+/// check that allows causes a budget comes first, however high.
+template <class Verdict, class... Budgets>
+constexpr auto find_remedy() {
+  if constexpr (Verdict::result == failure::unproved_cost && Verdict::question::value.allowed.causes != 0) {
+    return find_budget<typename Verdict::access, Verdict::found.most_excess.excess(),
+                       Verdict::found.safe_bound().excess, 2 * max_lanes>();
+  } else {
+    return remove_obstacle<Verdict, Budgets...>();
   }
 }
 
