@@ -4,7 +4,7 @@
 #pragma once
 
 #include <coalesce/advice/candidates.hpp>
-#include <coalesce/engine/witness/region_probes.hpp>
+#include <coalesce/engine/witness/random_probes.hpp>
 #include <coalesce/engine/witness/witness.hpp>
 #include <coalesce/support/compiler.hpp>
 

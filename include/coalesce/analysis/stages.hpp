@@ -36,7 +36,7 @@ struct asks : about_every_job {
                                   Bounds,
                                   Alignment,
                                   {Degree, Excess, Transactions, Percent, Causes},
-                                  LittleWork ? work_limits{1024, 48, 100, 2} : work_limits{}};
+                                  LittleWork ? work_limits{1024, 48, 100, 2, 8} : work_limits{}};
 };
 
 /// The job is built anew for each stage: that takes less than storing it as a constant would.

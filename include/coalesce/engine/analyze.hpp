@@ -9,8 +9,11 @@
 
 namespace coalescing::detail {
 
-enum class engine_step : unsigned char { prove_checks, prove_costs, find_witnesses, count };
-inline constexpr int engine_steps = 4;
+enum class engine_step : unsigned char { prove_checks, prove_costs, find_witnesses, count, probe_further };
+inline constexpr int engine_steps = 5;
+
+/// The rounds of random probes before a count. The rest come last, if a verdict is still open.
+inline constexpr int first_random_rounds = 16;
 
 struct analysis {
   bool done;
@@ -37,6 +40,7 @@ constexpr bool can_be_counted(const job& task) {
 
 constexpr engine_step step_for(const job& task, const question& asked, int number) {
   using step = engine_step;
+  if (number == engine_steps - 1) return step::probe_further;
   constexpr step for_a_verdict[] = {step::prove_checks, step::prove_costs, step::find_witnesses, step::count};
   // A bound is exact once a witness attains it. So when figures are wanted, the witnesses' costs are the limits to
   // prove.
@@ -110,18 +114,18 @@ constexpr void advance_count(const job& task, const question& asked, analysis& s
   if (state.proved.is_defined) state.walk.proved_checks = state.proved.proved_checks;
   if (state.proved.has_ceiling) state.walk.ceiling = state.proved.bound;
   explore_regions(task, asked, state.walk, fuel);
-  if (state.walk.done) {
-    state.done = ++state.steps_taken == engine_steps || !leaves_doubts(found);
-    return remove_doubts(task, state.proved, found);
+  if (!state.walk.done) {
+    if (asked.wants_figures) return;
+    // Once one region is undecided, a proof is impossible. Allow a few more calls to visit a counterexample.
+    findings so_far = found;
+    remove_doubts(task, state.proved, so_far);
+    if (judge(so_far, asked).failure == failure::none || ++state.calls_in_doubt <= asked.work.calls_in_doubt) return;
+    bound_any_request(task, found);  // for the regions that were never reached
+    state.walk.done = true;
   }
-  if (asked.wants_figures) return;
-  // Once one region is undecided, a proof is impossible. Allow a few more calls to search for a counterexample.
-  findings so_far = found;
-  remove_doubts(task, state.proved, so_far);
-  if (judge(so_far, asked).failure == failure::none || ++state.calls_in_doubt <= asked.work.calls_in_doubt) return;
-  bound_any_request(task, found);  // for the regions that were never reached
+  ++state.steps_taken;
   remove_doubts(task, state.proved, found);
-  state.done = true;
+  state.done = asked.wants_figures ? !leaves_doubts(found) : judge(found, asked).failure < failure::unproved_arithmetic;
 }
 
 /// Takes the steps that work on the normal form, up to the next count.
@@ -135,8 +139,11 @@ constexpr void advance_proof(const job& task, const question& asked, analysis& s
     if (step == engine_step::count) break;
     if (step == engine_step::prove_checks) {
       prove_checks(form, asked.wants_figures, proved);
-    } else if (step == engine_step::find_witnesses) {
-      if (proved.is_defined && !find_witnesses(form, asked, proved, state.probed, found, fuel)) return;
+    } else if (step != engine_step::prove_costs) {
+      const bool is_last_resort = step == engine_step::probe_further && !asked.wants_figures;
+      const int rounds =
+          is_last_resort ? asked.work.random_rounds : smaller(asked.work.random_rounds, first_random_rounds);
+      if (!find_witnesses(form, asked, proved, state.probed, found, rounds, fuel)) return;
     } else if (task.checks_demands()) {
       proved.bound_holds = proved.is_defined;
     } else if (proved.is_defined && !prove_costs(form, question_of_costs(task, asked, found), proved, fuel)) {

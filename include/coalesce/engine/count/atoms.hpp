@@ -43,13 +43,15 @@ struct atom_table {
   bit_set varying;    // by lane
   bit_set tabulated;  // the value in each lane is that of the atom's node at the origin
   atom atoms[max_atoms];
+  lane_mask exact_for[max_atoms];  // the lanes over which a tabulated atom reaches both ends of its range
 
-  constexpr bit_set create(const atom& wanted, bool varies, bool from_origin) {
+  constexpr bit_set create(const atom& wanted, bool varies, lane_mask tabulated_for = 0) {
     exhausted = exhausted || size == max_atoms;
     if (exhausted) return 1;
     atoms[size] = wanted;
     if (varies) varying |= bit(size);
-    if (from_origin) tabulated |= bit(size);
+    if (tabulated_for != 0) tabulated |= bit(size);
+    exact_for[size] = tabulated_for;
     return bit(size++);
   }
 
@@ -114,7 +116,9 @@ struct atom_table {
 
   /// Over the region and the given lanes alone.
   constexpr interval range(const polynomial& value, lane_mask lanes) const {
-    if ((value.atoms() & tabulated) == 0 || lanes == 0) return range_within_limits(value);
+    const bit_set tables = value.atoms() & tabulated;
+    if (tables == 0 || lanes == 0 || (!has_several(tables) && exact_for[COALESCE_DETAIL_CTZ(tables)] == lanes))
+      return range_within_limits(value);
     const lane_parts parts = by_lane(value, lanes);
     return sum(range_within_limits(parts.rest), range_of(parts, lanes));
   }

@@ -8,7 +8,6 @@
 #include <coalesce/engine/count/progress.hpp>
 #include <coalesce/engine/count/representatives.hpp>
 #include <coalesce/engine/count/upper_bound.hpp>
-#include <coalesce/engine/witness/region_probes.hpp>
 
 namespace coalescing::detail {
 
@@ -103,7 +102,7 @@ struct explorer {
     if (state.phase == phase::fresh) enter(planned.action == plan_action::bound ? phase::bounding : phase::visiting);
     if (state.phase == phase::visiting && !visit(box, planned)) return false;
     if (state.phase == phase::bounding && !bound(box, planned)) return false;
-    if (state.phase == phase::probing && !probe(box)) return false;
+
     enter(phase::fresh);
     return true;
   }
@@ -119,13 +118,14 @@ struct explorer {
     if (((chosen.tried | planned.shifting) & box.unknown) != 0) state.open = true;
     if (!chosen.counts_exactly()) state.open = state.rough = true;
     // Before the first long visit, make a dry run that only counts the visits, to refuse at once if there are too many.
-    const bool is_long = chosen.size > many_visits && !task.has_open_values();
+    // It also finds any undecided region before time is spent on visits.
+    const bool is_long = task.has_open_values() ? !asked.wants_figures && state.spent + chosen.size > 2 * many_visits
+                                                : chosen.size > many_visits;
     if (state.pass == pass::first && is_long) state.pass = pass::counting;
+    leave_unsettled(box, planned.unsettled, planned.unsettled_on);
     if (state.pass == pass::counting) {
       // Under a limit some representatives have no weight, and counting them could refuse a job that is small enough.
       if (box.limit_count == 0) state.spent += chosen.size;
-
-      enter(phase::fresh);
       return true;
     }
     request_evaluator watching{task, concrete, found, {}};
@@ -140,7 +140,7 @@ struct explorer {
       const containment where = box.limit_count == 0 ? containment::inside : chosen.place();
       if (where == containment::outside) continue;
       if (where == containment::unknown) return fall_back(box);
-      move_to(concrete, task, box, chosen.point);
+      for (int i = 0; i < box.variable_count; ++i) concrete.set(i, box.variables[i].at(chosen.point));
       const cost it = watching.observe(planned.watched);
       if (concrete.fault == fault::too_large && unknowns != 0) return fall_back(box);
       if (concrete.fault != fault::none) watching.record_fault();
@@ -149,8 +149,6 @@ struct explorer {
       found.total.add({stands_for.count, times(stands_for.count, it.transactions), times(stands_for.count, it.ideal)});
       found.average.add_request(bound_of(it), stands_for.share);
     }
-    enter(planned.unsettled == 0 ? phase::fresh : phase::probing);
-    leave_unsettled(box, planned.unsettled, planned.unsettled_on);
     return true;
   }
 
@@ -184,22 +182,7 @@ struct explorer {
     if (bool costlier = false; !found.bounds_are_reached()) note(costlier, box, planned.in_full, remedy::share_it);
     if (planned.watched.indices != 0) found.may_pass_32_bits = true;
     if (planned.watched.suspects != 0) found.sign_matters = true;
-    enter(phase::probing);
-    return true;
-  }
 
-  constexpr bool probe(const region& box) {
-    request_evaluator watching{task, concrete, found, {}};
-    for (const integer first = state.position; state.position < probes_per_region && state.probes < max_probes;
-         ++state.position) {
-      const bool faults_are_known = !found.may_fault && (found.misaligned.found || !found.may_be_misaligned) &&
-                                    (found.outside.found || !(found.may_be_outside || found.may_be_torn));
-      if (found.flaw != flaw::none || (faults_are_known && found.bounds_are_reached())) break;
-      if (state.position > first && out_of_fuel()) return false;
-      if (!set_probe(concrete, task, box, state.position, state.regions * probes_per_region + state.position)) continue;
-      ++state.probes;
-      watching.probe(state.proved_checks);
-    }
     return true;
   }
 

@@ -46,7 +46,7 @@ struct operation_rules : atom_table {
     if (origin_faulted(at)) return constant_polynomial(infinity);
     if (moving.size == 0) ranges[at] = values;
     moving.constant = values.low == values.high ? values.low : 0;
-    if (values.low != values.high) moving.add_term(1, 0, create({values, 0, at}, true, true));
+    if (values.low != values.high) moving.add_term(1, 0, create({values, 0, at}, true, lanes));
     return moving;
   }
 
@@ -57,7 +57,7 @@ struct operation_rules : atom_table {
     const bit_set on = depends(from) | depends(also);
     const polynomial moving = moving_part(rest);
     if (on == 0 && !rest.overflowed && depends(difference(rest, moving)) == 0) return tabulated_form(at, lanes, moving);
-    rest.add_term(factor, 0, create({values, on, at}, varies(from) || varies(also), false));
+    rest.add_term(factor, 0, create({values, on, at}, varies(from) || varies(also)));
     return rest;
   }
 
@@ -148,7 +148,7 @@ struct operation_rules : atom_table {
       if (range(difference(once, y), lanes).high < 0) {
         if (past.low >= 0) return remainder ? once : constant_polynomial(1);
         if (depends(once) == 0)
-          return remainder ? multiplied(y, atom_polynomial(-1, create({{0, 1}, 0, at}, true, false)), x)
+          return remainder ? multiplied(y, atom_polynomial(-1, create({{0, 1}, 0, at}, true)), x)
                            : tabulated_form(at, lanes);
       }
     }

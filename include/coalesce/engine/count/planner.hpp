@@ -35,6 +35,12 @@ struct planner : period_finder {
   static constexpr integer growth_for_checks = 4;
 
   constexpr void make() {
+    if (box.used == 0 && !task.has_data()) {  // One request is quicker to evaluate than to plan.
+      action = plan_action::visit;
+      watched = allowed.wants_flags ? watch_everything : watch_list{~allowed.proved_checks, 0, 0};
+      abstract.exhausted = true;
+      return;
+    }
     abstract.enter(box);
     guard = abstract.test(task.guard, task.rule.lanes);
     if (guard.may == 0 && !abstract.may_fault && !abstract.exhausted) return;
@@ -48,6 +54,7 @@ struct planner : period_finder {
     find_periods(0);
     const integer with_checks = requests_with(checks_on);
     if (with_checks > cheap && !abstract.exhausted && split_further(splits)) return;
+
     if (requests > allowed.requests && pin_for_a_tighter_bound()) return;
     action = requests > allowed.requests ? plan_action::bound : plan_action::visit;
     if (with_checks > least(allowed.requests, most(visits_for_checks, times(growth_for_checks, requests)))) {
@@ -125,8 +132,7 @@ struct planner : period_finder {
     bit_set few = 0;
     for (const int which : each_bit{atoms_that_matter})
       if (const bit_set on = few | abstract.atoms[which].depends; box.points(on) <= few_values) few = on;
-    if (abstract.exhausted) few = box.used;
-    return few != 0 && box.count[box.smallest(few)] <= few_values && take(box.singles(few));
+    return few != 0 && take(box.singles(few));
   }
 
   /// Whether the node may leave `fits` in a request that will not be visited. Also marks it to be checked in the

@@ -2,13 +2,11 @@
 #pragma once
 
 #include <coalesce/engine/count/planner.hpp>
-#include <coalesce/engine/witness/region_probes.hpp>
 
 namespace coalescing::detail {
 
 inline constexpr int max_depth = 32;
 inline constexpr int max_shears = 5;
-inline constexpr integer max_probes = 4 * probes_per_region;
 
 /// A split in progress. This is copied after every stage, so the terms of shears, which are rare, are stored
 /// separately.
@@ -19,7 +17,7 @@ struct pending_split {
 };
 
 /// The current activity in a region that is not split further.
-enum class phase : unsigned char { fresh, visiting, bounding, probing };
+enum class phase : unsigned char { fresh, visiting, bounding };
 
 /// On reaching a long visit, the walk switches to a dry run (`counting`), and then restarts (`again`).
 enum class pass : unsigned char { first, counting, again };
@@ -32,7 +30,7 @@ struct progress {
   integer spent;  // in requests
   detail::pass pass;
   integer regions;
-  integer probes;
+
   integer base;    // the base that is being tried, where each is tried on its own
   totals settled;  // over the bases before it
   bool open;       // the totals so far stand for one choice of the run-time values, not for all

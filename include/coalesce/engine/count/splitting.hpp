@@ -159,14 +159,9 @@ struct splitter {
       if (it.counters == bit(k)) continue;
       if (it.atoms == 0 && it.coefficient % coefficient == 0 && how.shift_size < max_shift_terms) {
         how.shift[how.shift_size++] = {it.coefficient / coefficient, it.counters, 0};
-        continue;
+      } else {
+        rest = sum(rest, abstract.range(it));
       }
-      if (it.atoms == 0 && !has_several(it.counters)) {
-        const region_split digits =
-            for_period(COALESCE_DETAIL_CTZ(it.counters), it.coefficient, magnitude(coefficient));
-        if (digits) return digits;
-      }
-      rest = sum(rest, abstract.range(it));
     }
     const interval middle = straddle(coefficient, rest, wanted.above);
     if (how.shift_size == 0 || !is_finite(rest) || middle.high - middle.low > widest_diagonal) return {};
@@ -175,19 +170,15 @@ struct splitter {
     return how;
   }
 
-  /// Splits off the part of a counter that moves its term by whole multiples of the modulus.
-  constexpr region_split for_period(int k, integer coefficient, integer modulus) const {
-    const integer period = modulus / gcd(modulus, coefficient);
-    if (period == 1 || box.count[k] < 2 * period || box.used == every_counter) return {};
-    return {split_kind::digits, k, period, 0, 0, {}};
-  }
-
   /// Splits for an operation that depends only on `value % modulus`. `steps` means that it is piecewise linear.
   constexpr region_split for_modulus(const polynomial& value, lane_mask lanes, integer modulus, bool steps) const {
     polynomial low = divide_terms(value, modulus).low;
-    for (const term& it : low)
+    for (const term& it : low) {
+      // Split off the part of a counter that moves its term by whole multiples of the modulus.
+      const integer period = modulus / gcd(modulus, it.coefficient);
       for (const int k : each_bit{it.counters & every_counter})
-        if (const region_split how = for_period(k, it.coefficient, modulus)) return how;
+        if (box.count[k] >= 2 * period && box.used != every_counter) return {split_kind::digits, k, period, 0, 0, {}};
+    }
     const interval quotients = quotient(abstract.range(low, lanes), modulus);
     const integer edges = quotients.high - quotients.low;
     if (!steps || edges <= 0 || edges > some_points || edges * points_for_an_edge > box.points(low.counters()))

@@ -71,8 +71,7 @@ struct region_evaluator : operation_rules {
     const node& it = code->nodes[at];
     ranges[at] = any_integer;
     forms[at] = derive(at, lanes);
-    if (forms[at].overflowed)
-      forms[at] = atom_polynomial(1, create({ranges[at], everything_in(at), at}, it.varies, false));
+    if (forms[at].overflowed) forms[at] = atom_polynomial(1, create({ranges[at], everything_in(at), at}, it.varies));
     if (forms[at].size == 0) ranges[at] = {forms[at].constant, forms[at].constant};
     valid[at] = it.op == operation::number || it.op == operation::variable ? ~lane_mask{0} : lanes;
   }
@@ -123,8 +122,7 @@ struct region_evaluator : operation_rules {
     if (it.op == operation::data) {
       const progression& values = code->variables[it.value].values;
       ranges[at] = values.span();
-      return affine(atom_polynomial(1, create({{0, values.count - 1}, on_data, at}, true, false)), values.step,
-                    values.first);
+      return affine(atom_polynomial(1, create({{0, values.count - 1}, on_data, at}, true)), values.step, values.first);
     }
     if (is == op_class::condition) return flag_form(at, lanes);
     if (it.op == operation::select) return select_form(at, lanes);
@@ -143,7 +141,7 @@ struct region_evaluator : operation_rules {
     ranges[at] = {0, 1};
     if (flag.may == 0 || flag.must == lanes) return constant_polynomial(flag.may == 0 ? 0 : 1);
     if (flag.may == flag.must) return tabulated_form(at, lanes);
-    return atom_polynomial(1, create({{0, 1}, flag.depends, at}, may_diverge(flag, lanes), false));
+    return atom_polynomial(1, create({{0, 1}, flag.depends, at}, may_diverge(flag, lanes)));
   }
 
   constexpr polynomial select_form(int at, lane_mask lanes) {
@@ -173,13 +171,13 @@ struct region_evaluator : operation_rules {
       const polynomial x_moving = moving_part(x);
       const polynomial y_moving = moving_part(y);
       const interval fixed = hull(range(difference(x, x_moving)), range(difference(y, y_moving)));
-      shared.add_multiple(difference(x_moving, y_moving), {1, 0, create({{0, 1}, 0, it.a}, true, false)});
-      shared.add_term(1, 0, create({fixed, 0, at}, true, false));
+      shared.add_multiple(difference(x_moving, y_moving), {1, 0, create({{0, 1}, 0, it.a}, true)});
+      shared.add_term(1, 0, create({fixed, 0, at}, true));
       return added(shared, y_moving);
     }
     const interval values = shared.size == 0 ? ranges[at] : hull(range(x, taken.may), range(y, others));
     const bool differs = may_diverge(taken, lanes) || varies(x) || varies(y);
-    shared.add_term(1, 0, create({values, taken.depends | depends(x) | depends(y), at}, differs, false));
+    shared.add_term(1, 0, create({values, taken.depends | depends(x) | depends(y), at}, differs));
     return shared;
   }
 
@@ -195,7 +193,7 @@ struct region_evaluator : operation_rules {
       if (function.size >= 0 && !contains({0, function.size - 1}, range_of_node(argument, lanes))) add_hazard(on);
     }
     ranges[at] = function.values;
-    return on == 0 ? tabulated_form(at, lanes) : atom_polynomial(1, create({function.values, on, at}, differs, false));
+    return on == 0 ? tabulated_form(at, lanes) : atom_polynomial(1, create({function.values, on, at}, differs));
   }
 };
 

@@ -80,7 +80,8 @@ struct work_limits {
   integer requests = 16384;  // distinct requests that may be evaluated
   integer regions = 1024;
   integer cases = 700;
-  int calls_in_doubt = 6;  // calls of `advance` allowed once a proof by counting is impossible
+  int calls_in_doubt = 3;  // calls of `advance` allowed once a proof by counting is impossible
+  int random_rounds = 80;  // of probes, in all
 };
 
 struct question {

@@ -92,13 +92,8 @@ struct inequalities : algebra {
 
   /// The goal rises with the symbol if `sign` is 1, and so needs a lower bound on it; else an upper one.
   constexpr bool eliminate(const polynomial& goal, int which, const polynomial& slope, integer sign, bit_set used) {
-    // For a choice, reserve most of the steps for a case split on its two sides.
-    const bool is_choice = symbols[which].kind == symbol_kind::choice;
-    const int kept_steps = is_choice ? steps_left * 3 / 4 : 0;
-    steps_left -= kept_steps;
-    const bool by_a_fact = follows_by_a_fact(goal, which, slope, sign, used, false);
-    steps_left += kept_steps;
-    if (by_a_fact || (is_choice && follows_on_both_sides(goal, which, used))) return true;
+    if (symbols[which].kind == symbol_kind::choice && follows_on_both_sides(goal, which, used)) return true;
+    if (follows_by_a_fact(goal, which, slope, sign, used, false)) return true;
     const integer bound = sign > 0 ? symbols[which].values.low : symbols[which].values.high;
     if (magnitude(bound) < huge || (is_finite(bound) && goal.constant >= huge)) {
       polynomial at_the_bound = goal;

@@ -137,7 +137,6 @@ struct cost_prover {
       state.may_be_misaligned = state.may_be_misaligned || !bounded.is_aligned();
       return accept(bounded.bound, bounded.causes);
     }
-
     if (is_ruled_out()) return true;
     how = case_splitter{form, cases, address, strides, open_conjuncts, is_aligned}.choose();
     return false;
@@ -146,7 +145,6 @@ struct cost_prover {
   constexpr bool accept(const cost_bound& bound, unsigned causes) {
     raise(state.bound, bound);
     state.causes |= causes;
-
     return true;
   }
 

@@ -6,7 +6,7 @@
 #include <coalesce/engine/witness/evaluate_request.hpp>
 #include <coalesce/engine/witness/judge.hpp>
 #include <coalesce/engine/witness/launch_probes.hpp>
-#include <coalesce/engine/witness/region_probes.hpp>
+#include <coalesce/engine/witness/random_probes.hpp>
 
 namespace coalescing::detail {
 
@@ -22,11 +22,15 @@ constexpr bool settles_checks(const job& task, const question& asked, const proo
 }
 
 struct witness_search {
-  /// Each of the first rounds tries one of the `probed_sizes`, and each later one some random requests.
-  static constexpr int random_rounds = 16;
+  /// Each of the first rounds tries one of the `probed_sizes`, which needs the normal form. Each later one tries some
+  /// random requests.
+
   static constexpr int probes_in_a_round = 16;
   /// A question about figures wants the worst request, so it takes this many rounds of each kind in any case.
   static constexpr int rounds_for_figures = 4;
+
+  /// Counting settles the checks of a launch this small, if need be by visiting every request.
+  static constexpr integer few_requests = 4096;
 
   normal_form& form;
   interpreter& concrete;
@@ -37,8 +41,8 @@ struct witness_search {
   const job& task = *form.task;
 
   /// Returns false if it paused because the fuel ran out.
-  constexpr bool run(integer fuel) {
-    const int size_rounds = asked.wants_figures ? rounds_for_figures : probed_size_count;
+  constexpr bool run(int random_rounds, integer fuel) {
+    const int size_rounds = !proved.is_defined ? 0 : asked.wants_figures ? rounds_for_figures : probed_size_count;
     for (; state.rounds < size_rounds + random_rounds && !is_finished(); ++state.rounds) {
       if (concrete.work >= fuel) return false;
       state.rounds < size_rounds ? probe_size(state.rounds) : probe_at_random(state.rounds - size_rounds);
@@ -52,9 +56,12 @@ struct witness_search {
   constexpr bool is_finished() const {
     if (found.flaw != flaw::none) return true;
     if (!found.costliest.found && task.costs) return false;
-    const bool knows_costs = asked.wants_figures ? state.rounds >= 2 * rounds_for_figures : proved.bound_holds;
-    return (knows_costs && settles_checks(task, asked, proved, found)) || is_refuted() ||
-           (found.costliest.found && !task.has_open_values());
+    const bool knows_checks = proved.is_defined && settles_checks(task, asked, proved, found);
+    const bool knows_costs = proved.bound_holds || (asked.wants_figures && state.rounds >= 2 * rounds_for_figures &&
+                                                    found.bounds_are_reached());
+    const bool is_left_to_count =
+        found.costliest.found && !task.has_open_values() && (knows_checks || task.has_few_requests(few_requests));
+    return (knows_costs && knows_checks) || is_refuted() || is_left_to_count;
   }
 
   constexpr void probe_size(int number) {
@@ -65,10 +72,10 @@ struct witness_search {
       if (form.symbols[i].rank == elimination_rank::size) probe_at(-size, 1, ~bit(i));
   }
 
-  constexpr void probe_at_random(integer round) {
-    const region all = whole_region(task);
-    for (integer i = round * probes_in_a_round; i < (round + 1) * probes_in_a_round && found.flaw == flaw::none; ++i) {
-      set_probe(concrete, task, all, i, asked.wants_figures ? probes_per_region + i : i);
+  constexpr void probe_at_random(int round) {
+    if (asked.wants_figures) round += rounds_for_figures;  // Skip the smallest values.
+    for (int i = 0; i < probes_in_a_round && found.flaw == flaw::none; ++i) {
+      set_random_probe(concrete, task, round * probes_in_a_round + i);
       request_evaluator{task, concrete, found, {}}.probe(proved.proved_checks);
     }
   }
@@ -124,9 +131,10 @@ constexpr bool shows_a_request(const normal_form& form) {
   return probe.passes_guard();
 }
 
-/// Continues the search for about `fuel` loops over the lanes. Returns false if it is unfinished.
+/// Continues the search for about `fuel` loops over the lanes, up to a total of `random_rounds`. Returns false if it is
+/// unfinished.
 constexpr bool find_witnesses(normal_form& form, const question& asked, const proof& proved, probing& state,
-                              findings& found, integer& fuel) {
+                              findings& found, int random_rounds, integer& fuel) {
   // A complete proof leaves nothing to refute, and no error will show a request.
   const job& task = *form.task;
   if (!asked.wants_figures && proved.bound_holds && settles_checks(task, asked, proved, found) &&
@@ -137,7 +145,7 @@ constexpr bool find_witnesses(normal_form& form, const question& asked, const pr
   interpreter concrete{};
   concrete.code = &task;
   concrete.changed = ~0U;
-  const bool is_done = witness_search{form, concrete, asked, proved, state, found}.run(fuel);
+  const bool is_done = witness_search{form, concrete, asked, proved, state, found}.run(random_rounds, fuel);
   fuel -= concrete.work;
   return is_done;
 }
