@@ -19,10 +19,12 @@ struct explorer {
   interpreter& concrete;
   region_evaluator& abstract;
   findings& found = state.found;
-  variable_set unknowns = task.variables_with(role::unknown) | task.variables_with(role::data);
-  integer request_limit = scaled_limit();
+  variable_set unknowns = 0;
+  integer request_limit = 0;
 
   constexpr void run() {
+    unknowns = task.variables_with(role::unknown) | task.variables_with(role::data);
+    request_limit = scaled_limit();
     // With nothing else unknown, each possible base gets totals of its own, and they are exact if all agree.
     const bool by_base = task.base >= 0 && unknowns == 1U << task.base && task.grid_is != grid_kind::any;
     for (const integer bases = by_base ? task.variables[task.base].values.count : 1; state.base < bases; ++state.base) {
