@@ -186,7 +186,7 @@ struct outline_of<Block, mp::mp_list<outline_item<Shapes, Counts>...>, mp::mp_li
         nullptr};
     outline_array<races::mark, size> marks{};
     write(marks.all, jobs);
-    return question({marks.all, size, is_lenient});
+    return question(races::outline{marks.all, size, is_lenient});
   }
 };
 
