@@ -156,6 +156,14 @@ TEST_CASE("a fault in the arithmetic of a check is found, though the check holds
   check_seed(2000001064, ignored);
 }
 
+TEST_CASE("the limit on cases also counts those that are empty or bounded by runs") {
+  const auto task = job_for(plain::generator(10582).next());  // three coordinates of a flat index, with open sizes
+  const detail::question asked = asking({detail::infinity, 2});
+  const auto state = std::make_unique<detail::analysis>();
+  for (int call = 0; call < 500 && !state->done; ++call) detail::advance(*task, asked, *state, 1600);
+  CHECK(state->done);
+}
+
 TEST_CASE("no limit below the truth passes where an index counts bits") {
   verdict_counts ignored;
   for (unsigned seed = 0; seed < 100; ++seed) check_seed(plain::first_popcount_seed + seed, ignored);
