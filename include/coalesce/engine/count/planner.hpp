@@ -54,7 +54,6 @@ struct planner : period_finder {
     find_periods(0);
     const integer with_checks = requests_with(checks_on);
     if (with_checks > cheap && !abstract.exhausted && split_further(splits)) return;
-
     if (requests > allowed.requests && pin_for_a_tighter_bound()) return;
     action = requests > allowed.requests ? plan_action::bound : plan_action::visit;
     if (with_checks > least(allowed.requests, most(visits_for_checks, times(growth_for_checks, requests)))) {
@@ -132,6 +131,7 @@ struct planner : period_finder {
     bit_set few = 0;
     for (const int which : each_bit{atoms_that_matter})
       if (const bit_set on = few | abstract.atoms[which].depends; box.points(on) <= few_values) few = on;
+    if (abstract.exhausted && box.used != 0 && box.count[box.smallest(box.used)] <= few_values) few = box.used;
     return few != 0 && take(box.singles(few));
   }
 
