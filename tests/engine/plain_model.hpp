@@ -153,6 +153,8 @@ class thread {
  private:
   /// Constants are folded in a wider type than the steps of an index.
   bool has_one_value(const expression& e) const {
+    if (e && e->is == kind::select && has_one_value(e->a))
+      return has_one_value(thread(of_, at_, lane_)(e->a) != 0 ? e->b : e->c);
     if (!e || e->a) return !e || (has_one_value(e->a) && has_one_value(e->b) && has_one_value(e->c));
     const long long threads = of_.block[0] * of_.block[1] * of_.block[2];
     switch (e->is) {

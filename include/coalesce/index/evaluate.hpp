@@ -25,25 +25,44 @@ COALESCE_HOST_DEVICE constexpr Integer apply_unary(Integer a) {
 /// Any operation that needs both of its operands.
 template <operation Operation, class Integer>
 COALESCE_HOST_DEVICE constexpr Integer apply_binary(Integer a, Integer b) {
-  if constexpr (Operation == operation::add) return a + b;
-  if constexpr (Operation == operation::subtract) return a - b;
-  if constexpr (Operation == operation::multiply) return a * b;
-  if constexpr (Operation == operation::divide) return a / b;
-  if constexpr (Operation == operation::remainder) return a % b;
-  if constexpr (Operation == operation::shift_left)
+  if constexpr (Operation == operation::add) {
+    return a + b;
+  } else if constexpr (Operation == operation::subtract) {
+    return a - b;
+  } else if constexpr (Operation == operation::multiply) {
+    return a * b;
+  } else if constexpr (Operation == operation::divide) {
+    return a / b;
+  } else if constexpr (Operation == operation::remainder) {
+    return a % b;
+  } else if constexpr (Operation == operation::shift_left) {
     return static_cast<Integer>(static_cast<std::make_unsigned_t<Integer>>(a) << b);
-  if constexpr (Operation == operation::shift_right) return a >> b;
-  if constexpr (Operation == operation::bit_and) return a & b;
-  if constexpr (Operation == operation::bit_or) return a | b;
-  if constexpr (Operation == operation::bit_xor) return a ^ b;
-  if constexpr (Operation == operation::less) return a < b;
-  if constexpr (Operation == operation::greater) return a > b;
-  if constexpr (Operation == operation::less_equal) return a <= b;
-  if constexpr (Operation == operation::greater_equal) return a >= b;
-  if constexpr (Operation == operation::equal) return a == b;
-  if constexpr (Operation == operation::not_equal) return a != b;
-  if constexpr (Operation == operation::min) return a < b ? a : b;
-  if constexpr (Operation == operation::max) return a < b ? b : a;
+  } else if constexpr (Operation == operation::shift_right) {
+    return a >> b;
+  } else if constexpr (Operation == operation::bit_and) {
+    return a & b;
+  } else if constexpr (Operation == operation::bit_or) {
+    return a | b;
+  } else if constexpr (Operation == operation::bit_xor) {
+    return a ^ b;
+  } else if constexpr (Operation == operation::less) {
+    return a < b;
+  } else if constexpr (Operation == operation::greater) {
+    return a > b;
+  } else if constexpr (Operation == operation::less_equal) {
+    return a <= b;
+  } else if constexpr (Operation == operation::greater_equal) {
+    return a >= b;
+  } else if constexpr (Operation == operation::equal) {
+    return a == b;
+  } else if constexpr (Operation == operation::not_equal) {
+    return a != b;
+  } else if constexpr (Operation == operation::min) {
+    return a < b ? a : b;
+  } else {
+    static_assert(Operation == operation::max, "coalesce: this operation needs a branch of its own");
+    return a < b ? b : a;
+  }
 }
 
 /// Whether an operation has a result, within the 61 bits of the analysis.

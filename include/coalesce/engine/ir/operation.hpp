@@ -18,41 +18,45 @@ enum class op_class : unsigned char {
   shorthand,  // lowering rewrites it with the other operations
 };
 
-// Each row: the name, its class, its spelling, and C++'s precedence with the tightest highest, or 0 for a function.
+/// Which operands must not be negative, for the result not to be.
+enum class sign_rule : unsigned char { never, all, left, any, always };
+
+// Each row: the name; its class; its spelling; C++'s precedence with the tightest highest, or 0 for a function; the
+// right operand that leaves the left one unchanged, or -1; and its `sign_rule`.
 // clang-format off
-#define COALESCE_DETAIL_OPERATIONS(row)                                                           \
-  row(number,        leaf,      "",                0)                                             \
-  row(lane,          leaf,      "",                0)                                             \
-  row(variable,      leaf,      "",                0)  /* the same for all lanes */               \
-  row(data,          leaf,      "",                0)  /* may differ by lane */                   \
-  row(add,           ring,      "+",               9)                                             \
-  row(subtract,      ring,      "-",               9)                                             \
-  row(multiply,      ring,      "*",               10)                                            \
-  row(divide,        division,  "/",               10)                                            \
-  row(remainder,     division,  "%",               10)                                            \
-  row(shift_left,    shift,     "<<",              8)                                             \
-  row(shift_right,   shift,     ">>",              8)                                             \
-  row(bit_and,       bits,      "&",               5)                                             \
-  row(bit_or,        bits,      "|",               3)                                             \
-  row(bit_xor,       bits,      "^",               4)                                             \
-  row(less,          condition, "<",               7)                                             \
-  row(equal,         condition, "==",              6)                                             \
-  row(logical_not,   condition, "!",               11)                                            \
-  row(logical_and,   condition, "&&",              2)                                             \
-  row(select,        control,   "co::select",      0)                                             \
-  row(call,          control,   "",                0)  /* a function or table, of `argument`s */  \
-  row(argument,      control,   "",                0)  /* one link of a call's arguments */       \
-  row(step,          control,   "",                0)  /* a loop's step, which must not be 0 */   \
-  row(greater,       shorthand, ">",               7)                                             \
-  row(less_equal,    shorthand, "<=",              7)                                             \
-  row(greater_equal, shorthand, ">=",              7)                                             \
-  row(not_equal,     shorthand, "!=",              6)                                             \
-  row(logical_or,    shorthand, "||",              1)                                             \
-  row(min,           shorthand, "co::min",         0)                                             \
-  row(max,           shorthand, "co::max",         0)                                             \
-  row(negate,        shorthand, "-",               11)                                            \
-  row(bit_not,       shorthand, "~",               11)                                            \
-  row(as_unsigned,   shorthand, "co::as_unsigned", 0)
+#define COALESCE_DETAIL_OPERATIONS(row)                                                                       \
+  row(number,        leaf,      "",                0,  -1, never)                                             \
+  row(lane,          leaf,      "",                0,  -1, never)                                             \
+  row(variable,      leaf,      "",                0,  -1, never)   /* the same for all lanes */              \
+  row(data,          leaf,      "",                0,  -1, never)   /* may differ by lane */                  \
+  row(add,           ring,      "+",               9,  0,  all)                                               \
+  row(subtract,      ring,      "-",               9,  0,  never)                                             \
+  row(multiply,      ring,      "*",               10, 1,  all)                                               \
+  row(divide,        division,  "/",               10, 1,  all)                                               \
+  row(remainder,     division,  "%",               10, -1, left)                                              \
+  row(shift_left,    shift,     "<<",              8,  0,  all)                                               \
+  row(shift_right,   shift,     ">>",              8,  0,  all)                                               \
+  row(bit_and,       bits,      "&",               5,  -1, any)                                               \
+  row(bit_or,        bits,      "|",               3,  0,  all)                                               \
+  row(bit_xor,       bits,      "^",               4,  0,  all)                                               \
+  row(less,          condition, "<",               7,  -1, always)                                            \
+  row(equal,         condition, "==",              6,  -1, always)                                            \
+  row(logical_not,   condition, "!",               11, -1, always)                                            \
+  row(logical_and,   condition, "&&",              2,  -1, always)                                            \
+  row(select,        control,   "co::select",      0,  -1, all)                                               \
+  row(call,          control,   "",                0,  -1, never)   /* a function or table, of `argument`s */ \
+  row(argument,      control,   "",                0,  -1, all)     /* one link of a call's arguments */      \
+  row(step,          control,   "",                0,  -1, all)     /* a loop's step, which must not be 0 */  \
+  row(greater,       shorthand, ">",               7,  -1, never)                                             \
+  row(less_equal,    shorthand, "<=",              7,  -1, never)                                             \
+  row(greater_equal, shorthand, ">=",              7,  -1, never)                                             \
+  row(not_equal,     shorthand, "!=",              6,  -1, never)                                             \
+  row(logical_or,    shorthand, "||",              1,  -1, never)                                             \
+  row(min,           shorthand, "co::min",         0,  -1, never)                                             \
+  row(max,           shorthand, "co::max",         0,  -1, never)                                             \
+  row(negate,        shorthand, "-",               11, -1, never)                                             \
+  row(bit_not,       shorthand, "~",               11, -1, never)                                             \
+  row(as_unsigned,   shorthand, "co::as_unsigned", 0,  -1, never)
 
 // For `case` labels: a whole group of operations.
 #define COALESCE_DETAIL_LEAF operation::number: case operation::lane: case operation::variable: case operation::data
@@ -76,8 +80,11 @@ struct operation_row {
   op_class is;
   const char* spelling;
   int precedence;
+  int identity;
+  sign_rule sign;
 };
-#define COALESCE_DETAIL_ROW(name, is, ...) {op_class::is, __VA_ARGS__},
+#define COALESCE_DETAIL_ROW(name, is, spelling, precedence, identity, sign) \
+  {op_class::is, spelling, precedence, identity, sign_rule::sign},
 inline constexpr operation_row operation_table[] = {COALESCE_DETAIL_OPERATIONS(COALESCE_DETAIL_ROW)};
 
 #undef COALESCE_DETAIL_ROW

@@ -199,14 +199,13 @@ struct program {
     const node& x = nodes[a];
     const node& y = nodes[b];
     const node& z = nodes[c];
-    const op_class is = class_of(op);
-    const bool never_negative =
-        op == operation::call        ? callees[value].values.low >= 0
-        : op == operation::bit_and   ? x.never_negative || y.never_negative
-        : op == operation::remainder ? x.never_negative
-        : op == operation::subtract
-            ? false
-            : is == op_class::condition || (x.never_negative && y.never_negative && z.never_negative);
+    const operation_row& row = table_row(op);
+    const op_class is = row.is;
+    const bool never_negative = op == operation::call         ? callees[value].values.low >= 0
+                                : row.sign == sign_rule::all  ? x.never_negative && y.never_negative && z.never_negative
+                                : row.sign == sign_rule::any  ? x.never_negative || y.never_negative
+                                : row.sign == sign_rule::left ? x.never_negative
+                                                              : row.sign == sign_rule::always;
     const bool partial =
         op == operation::call || op == operation::step ||
         ((is == op_class::division || is == op_class::shift) && (y.op != operation::number || y.value <= 0));
@@ -235,9 +234,7 @@ struct program {
     }
     if (nodes[b].op == operation::number) {
       const integer right = nodes[b].value;
-      const bool multiplies = op == operation::multiply || op == operation::divide;
-      if (right == (multiplies ? 1 : 0) && !is_condition(op) && op != operation::remainder && op != operation::bit_and)
-        return a;
+      if (right >= 0 && right == table_row(op).identity) return a;
       if (right < 0 && op == operation::divide) return unary(operation::negate, combine(op, a, number(-right)));
       if (right < 0 && op == operation::remainder) return combine(op, a, number(-right));
     } else if (op == operation::add) {

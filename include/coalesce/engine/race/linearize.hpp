@@ -64,15 +64,23 @@ struct linearizer : formula {
       const computed_value result = compute(op, x.range.low, y.range.low);
       return result.fault == fault::none ? exactly(result.value) : any_within(any_integer);
     }
-    if (op == operation::add || op == operation::subtract) return plus(x, y, op == operation::add ? 1 : -1);
-    if (op == operation::multiply) return multiply(x, y);
-    if (class_of(op) == op_class::division) return divide(op, x, y);
-    if (class_of(op) == op_class::bits) return op == operation::bit_and ? bits_in_common(x, y) : with_bits(op, x, y);
-    if (op == operation::shift_right && x.is_constant()) return shifted_constant(op, x.range.low, y);
-    const amount power = shifted_constant(operation::shift_left, 1, y);
-    if (op == operation::shift_left) return multiply(x, power);
-    if (power.is_constant()) return round_down(x, power.range.low);
-    return x.range.low >= 0 ? divide(operation::divide, x, power) : column_for(op, x, y);
+    switch (op) {
+      case operation::add: return plus(x, y, 1);
+      case operation::subtract: return plus(x, y, -1);
+      case operation::multiply: return multiply(x, y);
+      case operation::divide:
+      case operation::remainder: return divide(op, x, y);
+      case operation::shift_left: return multiply(x, shifted_constant(op, 1, y));
+      case operation::shift_right: return shifted_right(x, y);
+      case operation::bit_and: return bits_in_common(x, y);
+      case operation::bit_or:
+      case operation::bit_xor: return with_bits(op, x, y);
+      case COALESCE_DETAIL_LEAF:
+      case COALESCE_DETAIL_CONDITION:
+      case COALESCE_DETAIL_CONTROL:
+      case COALESCE_DETAIL_SHORTHAND: break;
+    }
+    return any_within(any_integer);
   }
 
   /// `x` where the first clause holds, and `y` where the second does.
@@ -195,6 +203,13 @@ struct linearizer : formula {
       cases = either(both(is_zero(bits + -shift), is_zero(value + -compute(op, x, shift).value)), cases);
     require_fact(cases);
     return value;
+  }
+
+  constexpr amount shifted_right(const amount& x, const amount& bits) {
+    if (x.is_constant()) return shifted_constant(operation::shift_right, x.range.low, bits);
+    const amount power = shifted_constant(operation::shift_left, 1, bits);
+    if (power.is_constant()) return round_down(x, power.range.low);
+    return x.range.low >= 0 ? divide(operation::divide, x, power) : column_for(operation::shift_right, x, bits);
   }
 
   constexpr void bound_product(const amount& row, const amount& pitch, const amount& start) {

@@ -24,7 +24,6 @@ constexpr bool settles_checks(const job& task, const question& asked, const proo
 struct witness_search {
   /// Each of the first rounds tries one of the `probed_sizes`, which needs the normal form. Each later one tries some
   /// random requests.
-
   static constexpr int probes_in_a_round = 16;
   /// A question about figures wants the worst request, so it takes this many rounds of each kind in any case.
   static constexpr int rounds_for_figures = 4;
@@ -73,7 +72,8 @@ struct witness_search {
   }
 
   constexpr void probe_at_random(int round) {
-    if (asked.wants_figures) round += rounds_for_figures;  // Skip the smallest values.
+    // Figures need no small values. A fault is likeliest at the ends, which come first.
+    if (asked.wants_figures && proved.is_defined) round += rounds_for_figures;
     for (int i = 0; i < probes_in_a_round && found.flaw == flaw::none; ++i) {
       set_random_probe(concrete, task, round * probes_in_a_round + i);
       request_evaluator{task, concrete, found, {}}.probe(proved.proved_checks);
