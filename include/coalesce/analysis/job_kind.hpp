@@ -31,6 +31,19 @@ struct job_settings {
   integer base_alignment, base_offset;
 };
 
+/// Under AoSoA, a number of bytes that divides the size of every leaf's array; else 0.
+template <class Traits, integer Lanes = Traits::arrangement::intact>
+inline constexpr integer array_unit = times(Lanes, widen<typename Traits::element, 1>().leaf_unit);
+template <class Traits>
+inline constexpr integer array_unit<Traits, 0> = 0;
+
+/// Whether an aligned vector may not be contiguous. Under AoSoA, it stays within a leaf's array only if every such
+/// array is a whole number of vectors: after four chars, the float of record 3 is aligned to 16 bytes, but is the last
+/// of its array.
+constexpr bool can_be_torn(integer length, integer width, integer intact, integer base_offset, integer array_bytes) {
+  return intact != 0 && (intact % length != 0 || base_offset % width != 0 || array_bytes % width != 0);
+}
+
 /// `Part` is a place without coordinates, and `How` its `instruction_for`.
 template <class How, class Part, class Block, duty Duty = duty::costs, integer Copies = 1>
 struct job_kind {
@@ -45,16 +58,10 @@ struct job_kind {
 
   static constexpr bool within_element = is_within_element<Part>;
 
-  /// Whether alignment alone does not prove that a vector is contiguous in this layout. Under AoSoA, an aligned vector
-  /// stays within a leaf's array only if every leaf's array is a whole number of vectors: after four chars, the float
-  /// of record 3 is aligned to 16 bytes, but is the last of its array.
-  static constexpr bool may_tear() {
-    constexpr integer lanes = traits::arrangement::intact;
-    constexpr integer intact = gcd(traits::layout::intact, lanes);
-    if (How::length == 1 || within_element || intact == 0) return false;
-    return intact % How::length != 0 || traits::base_offset % How::width != 0 ||
-           times(lanes, widen < typename traits::element, lanes == 0 ? 0 : 1 > ().leaf_unit) % How::width != 0;
-  }
+  static constexpr bool may_tear =
+      How::length > 1 && !within_element &&
+      can_be_torn(How::length, How::width, gcd(traits::layout::intact, traits::arrangement::intact),
+                  traits::base_offset, array_unit<traits>);
 
   using mistake = first_mistake<typename How::mistake, buffer_fit_mistake<traits, typename How::target>,
                                 unless<(traits::rank + length_of<typename Part::path::indices> <= max_indices),
@@ -91,7 +98,7 @@ using has_costs = mp::mp_bool<Kind::costs>;
 /// The kinds of job of one part: its costs, and then any checks that it needs.
 template <class Kind>
 using with_checks =
-    mp::mp_append<mp::mp_list<Kind>, kept_unless<!Kind::may_tear(), typename Kind::template with_duty<duty::tears>>,
+    mp::mp_append<mp::mp_list<Kind>, kept_unless<!Kind::may_tear, typename Kind::template with_duty<duty::tears>>,
                   kept_unless<Kind::how::matrices % 4 == 0, typename Kind::template with_duty<duty::presence>>>;
 
 }  // namespace coalescing::detail

@@ -68,18 +68,20 @@ constexpr int count_leading_indices() {
 /// Detects a shape given twice: `shared<float[32][32], swizzled<row_major<32, 32>, ...>>` makes each of 1,024 elements
 /// a whole array. Arrays may be elements, but a large one that is accessed whole and has the layout's size is a
 /// mistake.
-template <class Traits, class... Extents>
-constexpr bool has_its_shape_twice(mp::mp_list<Extents...> /*extents*/) {
-  using element = typename Traits::element;
-  constexpr integer count = sizeof(element) / sizeof(std::remove_all_extents_t<element>);
-  constexpr integer size = Traits::layout::size;
+constexpr bool repeats_shape(integer bytes, integer scalar_bytes, integer size, integer places, space memory) {
   constexpr integer more_than_any_gpu_has = 1 << 18;
-  integer places = 1;
-  ((places = times(places, most(value_of<Extents>, 0))), ...);
-  return count > 16 && (count == size || count == places ||
-                        (Traits::space != space::global &&
-                         times(size == unbounded ? count : size, sizeof(element)) > more_than_any_gpu_has));
+  const integer count = bytes / scalar_bytes;
+  return count > 16 &&
+         (count == size || count == places ||
+          (memory != space::global && times(size == unbounded ? count : size, bytes) > more_than_any_gpu_has));
 }
+
+template <class Traits, class Element = typename Traits::element, class Extents = typename Traits::extents>
+inline constexpr bool has_its_shape_twice = false;
+template <class Traits, class Row, std::size_t Rows, class... Extents>
+inline constexpr bool has_its_shape_twice<Traits, Row[Rows], mp::mp_list<Extents...>> =
+    repeats_shape(sizeof(Row[Rows]), sizeof(std::remove_all_extents_t<Row>), Traits::layout::size,
+                  volume<most(value_of<Extents>, 0)...>(0, sizeof...(Extents), -1, 0), Traits::space);
 
 template <class Buffer, class... Arguments>
 constexpr auto find_place_mistake() {
@@ -93,8 +95,7 @@ constexpr auto find_place_mistake() {
     constexpr int rank = Buffer::traits::rank;
     if constexpr (given < rank || given > rank + int{std::rank_v<typename Buffer::traits::element>}) {
       return first_mistake_of<why::wrong_number_of_indices<why::given<given>, why::needs<rank>>>{};
-    } else if constexpr (sizeof...(Arguments) == rank &&
-                         has_its_shape_twice<typename Buffer::traits>(typename Buffer::traits::extents{})) {
+    } else if constexpr (sizeof...(Arguments) == rank && has_its_shape_twice<typename Buffer::traits>) {
       return first_mistake_of<why::an_array_type_and_a_layout_both_give_the_shape_so_name_only_the_element>{};
     } else {
       return first_mistake_of<typename place_of<Buffer, typename step_of<Arguments>::type...>::path::mistake>{};

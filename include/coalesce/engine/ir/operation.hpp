@@ -93,7 +93,7 @@ inline constexpr operation_row operation_table[] = {COALESCE_DETAIL_OPERATIONS(C
 
 constexpr const operation_row& table_row(operation op) { return operation_table[static_cast<int>(op)]; }
 constexpr op_class class_of(operation op) { return operation_table[static_cast<int>(op)].is; }
-constexpr bool is_condition(operation op) { return class_of(op) == op_class::condition; }
+constexpr bool is_condition(operation op) { return operation_table[static_cast<int>(op)].is == op_class::condition; }
 constexpr bool is_arithmetic(operation op) { return class_of(op) >= op_class::ring && class_of(op) <= op_class::bits; }
 
 /// The operations whose result can be larger than their operands.

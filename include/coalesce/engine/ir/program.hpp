@@ -78,9 +78,16 @@ struct program {
   callee callees[max_callees];
 
   constexpr int number(integer value) {
-    return add({operation::number, 0, 0, 0, value, 0, false, value >= 0, false, 1, 0}, 0);
+    for (int at = 0; at < size; ++at)
+      if (nodes[at].op == operation::number && nodes[at].value == value) return at;
+    return add({operation::number, 0, 0, 0, value, 0, false, value >= 0, false, 1, 0});
   }
-  constexpr int lane() { return add({operation::lane, 0, 0, 0, 0, 0, true, true, false, 1, 0}, 0); }
+
+  constexpr int lane() {
+    for (int at = 0; at < size; ++at)
+      if (nodes[at].op == operation::lane) return at;
+    return add({operation::lane, 0, 0, 0, 0, 0, true, true, false, 1, 0});
+  }
 
   /// A new variable. One with a single value is a number.
   constexpr int declare(progression values, role kind, int group = 1) {
@@ -92,8 +99,7 @@ struct program {
     const bool varies = kind == role::data;
     const bool never_negative = values.first >= 0 && values.step > 0;
     return add({varies ? operation::data : operation::variable, 0, 0, 0, index, 1U << index, varies, never_negative,
-                false, 1, 0},
-               size);
+                false, 1, 0});
   }
 
   constexpr bool passes_a_limit() const { return full || too_deep; }
@@ -179,13 +185,7 @@ struct program {
   constexpr int verbatim(operation op, int a, int b) { return link(op, a, b, b); }
 
  private:
-  constexpr int add(const node& wanted, int first_candidate) {
-    for (int at = first_candidate; at < size; ++at) {
-      const node& other = nodes[at];
-      if (other.op == wanted.op && other.value == wanted.value && other.a == wanted.a && other.b == wanted.b &&
-          other.c == wanted.c)
-        return at;
-    }
+  constexpr int add(const node& wanted) {
     full = full || size == max_nodes;
     if (full) return 0;
     nodes[size] = wanted;
@@ -196,6 +196,9 @@ struct program {
   static constexpr integer calls_for_value(const node& it) { return it.nested_calls + (is_condition(it.op) ? 3 : 0); }
 
   constexpr int link(operation op, int a, int b, int c, integer value = 0) {
+    for (int at = (a > b ? a : b) + 1; at < size; ++at)
+      if (const node& it = nodes[at]; it.op == op && it.a == a && it.b == b && it.c == c && it.value == value)
+        return at;
     const node& x = nodes[a];
     const node& y = nodes[b];
     const node& z = nodes[c];
@@ -220,8 +223,7 @@ struct program {
              tests_first && op != operation::select ? y.nested_calls : most(calls_for_value(y), calls_for_value(z)));
     too_deep = too_deep || calls > max_nested_calls;
     return add({op, a, b, c, value, x.variables | y.variables | z.variables, x.varies || y.varies || z.varies,
-                never_negative, partial || x.may_fault || y.may_fault || z.may_fault, comparisons, calls},
-               (a > b ? a : b) + 1);
+                never_negative, partial || x.may_fault || y.may_fault || z.may_fault, comparisons, calls});
   }
 
   constexpr int combine(operation op, int a, int b) {
