@@ -69,7 +69,7 @@ struct advising<mp::mp_list<sequence_of<Items...>>, Restriction> {
   static constexpr auto answer() {
     using failing = mp::mp_remove_if<typename sequence::steps, step_passes>;
     using steps = mp::mp_if_c<length_of<failing> == 0, mp::mp_take_c<typename sequence::steps, 1>, failing>;
-    using memories = mp::mp_unique<mp::mp_transform<memory_at, options<mp::mp_transform<ends_of_step, steps>>>>;
+    using memories = mp::mp_unique<mp::mp_transform<memory_at, options_in<mp::mp_transform<ends_of_step, steps>>>>;
     return advise_on_each<sequence, Restriction, memories>({false, true, no_cost, no_cost, 0});
   }
 };

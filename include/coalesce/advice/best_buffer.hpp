@@ -34,7 +34,7 @@ struct buffer_search<Own, mp::mp_list<Accesses...>, Families, MostBytes, CuresOn
   static constexpr auto best_layout() {
     using jobs = mp::mp_copy_if<mp::mp_append<distinct_jobs<rebound<Buffer, Accesses>>...>, has_costs>;
     using best =
-        proposal<search_of<Buffer, Left, MostBytes, CuresOnly, options<unless<CuresOnly, Own>, Refuted...>, jobs>>;
+        proposal<search_of<Buffer, Left, MostBytes, CuresOnly, options_in<unless<CuresOnly, Own>, Refuted...>, jobs>>;
     if constexpr (best::state.found) {
       using buffer = decltype(buffer_for<Buffer, best>());
       using proposed = choice<buffer, best::state.done>;
@@ -77,7 +77,7 @@ struct buffer_search<Own, mp::mp_list<Accesses...>, Families, MostBytes, CuresOn
                               aos<layout>, soa<layout>, aosoa<32, layout>, aosoa<16, layout>, aosoa<8, layout>>;
     constexpr bool may_change = traits::space != space::constant && !keeps_its_layout<Own> && !layout::in_bytes &&
                                 own.rating.bytes <= integer{1} << 44 && !own.leaves_bounds;
-    return mp::mp_fold<only_where<may_change, mp::mp_unique<options<typename traits::arrangement, others>>>,
+    return mp::mp_fold<only_where<may_change, mp::mp_unique<options_in<typename traits::arrangement, others>>>,
                        choice<Own>, rearranged>{};
   }
   using buffer = typename decltype(find())::buffer;

@@ -99,7 +99,7 @@ struct facts_search {
 
   template <class... Facts>
   static constexpr auto name(mp::mp_list<Facts...> facts) {
-    using rounded = options<typename Facts::rounded...>;
+    using rounded = options_in<typename Facts::rounded...>;
     using kind = mp::mp_if_c<length_of<rounded> == 0, why::only_tiny_sizes_fail<>, why::round_up<>>;
     return rewrite<mp::mp_append<kind, rounded, typename Facts::raised...>, assuming<Access, decltype(facts)>>{};
   }

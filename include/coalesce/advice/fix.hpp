@@ -67,16 +67,16 @@ struct fix_search {
                                 Budgets...>;
     using narrowing = narrower_widths<Access, 16, 8, 4, 2, 1>;
     if constexpr (failed::result == failure::outside && !failed::found.is_torn()) {
-      return options<facts>{};  // no layout or renumbering fixes an index that is out of bounds
+      return options_in<facts>{};  // no layout or renumbering fixes an index that is out of bounds
     } else if constexpr (failed::result == failure::base) {
       // The error itself says to align the base, wherever that can be done.
       return only_where<mp::mp_contains<buffer, fixed_layout>::value, decltype(peeled<Access>()), narrowing>{};
     } else {
       using loops = rewrites_of_loops<Access>;
-      using wider = options<typename loops::vectors, decltype(aligned_element<Access>())>;
+      using wider = options_in<typename loops::vectors, decltype(aligned_element<Access>())>;
       using base = decltype(moved_base<Access, failed>());
-      using swapped = options<decltype(swapped_axes<Access>())>;
-      using last = options<typename loops::apart, aligning_facts<Access>, only_where<has_a_fault, narrowing>>;
+      using swapped = options_in<decltype(swapped_axes<Access>())>;
+      using last = options_in<typename loops::apart, aligning_facts<Access>, only_where<has_a_fault, narrowing>>;
       if constexpr (traits::space == space::global) {
         // Scalars in rows of a run-time length, or in none, have no other layout to search for.
         constexpr bool has_other_layouts =
@@ -85,23 +85,24 @@ struct fix_search {
         using as_soa =
             only_where<may_be_rearranged<Access> && !traits::arrangement::splits && !traits::layout::in_bytes,
                        arranged_as<buffer, soa<layout_of<buffer>>>>;
-        using split = mp::mp_transform<to_layout, options<typename more::reordered, as_soa, typename more::split>>;
-        return options<wider, facts, base, swapped,
-                       only_where<!keeps_its_layout<buffer>, mp::mp_transform<with_rounder_sizes, swapped>>,
-                       decltype(staged_columns<Access>()), only_where<has_other_layouts, searching<layouts, reordered>>,
-                       split, mp::mp_transform<with_rounder_sizes, split>, decltype(peeled<Access>()),
-                       decltype(staged_runs<Access>()), decltype(staged_fields<Access>(others{})), last>{};
+        using split = mp::mp_transform<to_layout, options_in<typename more::reordered, as_soa, typename more::split>>;
+        return options_in<wider, facts, base, swapped,
+                          only_where<!keeps_its_layout<buffer>, mp::mp_transform<with_rounder_sizes, swapped>>,
+                          decltype(staged_columns<Access>()),
+                          only_where<has_other_layouts, searching<layouts, reordered>>, split,
+                          mp::mp_transform<with_rounder_sizes, split>, decltype(peeled<Access>()),
+                          decltype(staged_runs<Access>()), decltype(staged_fields<Access>(others{})), last>{};
       } else {
         // If the buffer already has a swizzle or a skew, its parameters are probably wrong, so try those first.
         using searches = mp::mp_if_c<is_wrapped || prefers_swizzles<buffer>, searching<wrapped, layouts>,
                                      searching<layouts, wrapped>>;
-        return options<wider, base, facts, decltype(without_padding<Access>(typename traits::arrangement{})), searches,
-                       only_where<neighbours<Access, Budgets...>::are_known && !keeps_its_layout<buffer>,
-                                  on_shorter_rows<Access, others>>,
-                       mp::mp_transform<with_a_layout, typename loops::vectors>,
-                       mp::mp_transform<to_engine_layout, typename engine_buffers<buffer>::type>, swapped,
-                       searching<reordered>,
-                       only_where<traits::space == space::constant && !has_a_fault, shared_copy<Access>>, last>{};
+        return options_in<
+            wider, base, facts, decltype(without_padding<Access>(typename traits::arrangement{})), searches,
+            only_where<neighbours<Access, Budgets...>::are_known && !keeps_its_layout<buffer>,
+                       on_shorter_rows<Access, others>>,
+            mp::mp_transform<with_a_layout, typename loops::vectors>,
+            mp::mp_transform<to_engine_layout, typename engine_buffers<buffer>::type>, swapped, searching<reordered>,
+            only_where<traits::space == space::constant && !has_a_fault, shared_copy<Access>>, last>{};
       }
     }
   }

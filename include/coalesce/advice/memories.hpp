@@ -10,7 +10,7 @@ template <class Sequence, class Memory, class Ends = ends_in<Sequence>>
 struct memory_in;
 template <class Sequence, class Memory, class... Ends>
 struct memory_in<Sequence, Memory, mp::mp_list<Ends...>> {
-  using ends = mp::mp_unique<options<unless<!std::is_same_v<memory_at<Ends>, Memory>, Ends>...>>;
+  using ends = mp::mp_unique<options_in<unless<!std::is_same_v<memory_at<Ends>, Memory>, Ends>...>>;
   using own = buffer_of<mp::mp_first<ends>>;
 
   /// False if a step reinterprets the memory as another type, such as `float4` over floats. The layout cannot change

@@ -29,7 +29,7 @@ struct listed<mp::mp_list<Options...>> {
 
 /// One flat `mp_list`, from single options, lists of them, and `void` for none.
 template <class... Options>
-using options = typename listed<mp::mp_list<Options...>>::type;
+using options_in = typename listed<mp::mp_list<Options...>>::type;
 
 template <bool Wanted, class... Options>
 using only_where = typename listed<unless<!Wanted, mp::mp_list<Options...>>>::type;

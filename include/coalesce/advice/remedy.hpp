@@ -58,8 +58,8 @@ struct remedy_search {
       using smaller =
           rewrite<why::give_a_smaller_fixed_grid,
                   decltype(access{}.over(grid < own::kind == grid_kind::any ? 4 : least(own::size.x, 4) >))>;
-      return first_accepted<remedy_search, options<decltype(facts_about<Symbols>())...,
-                                                   unless<own::kind == grid_kind::unstated, smaller>>>();
+      return first_accepted<remedy_search, options_in<decltype(facts_about<Symbols>())...,
+                                                      unless<own::kind == grid_kind::unstated, smaller>>>();
     } else if constexpr (Verdict::result == failure::unproved_cost && has_two_ends<access>) {
       return fix_for<access, Budgets...>{};
     } else {

@@ -87,7 +87,7 @@ struct loop_rewrites<Access, expr<loop_tag<Name, Begin, End, Step>>> {
                          on_aligned_base>{};
     }
   }
-  using vectors = options<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
+  using vectors = options_in<decltype(vectors_of<16>()), decltype(vectors_of<8>()), decltype(vectors_of<4>())>;
 
   /// Iteration `t` of thread `x` takes the element of the old iteration `i % turns` of thread `i / turns`, where `i = t
   /// * block_dim_x + x`. If the threads' runs are contiguous, that is simply element `i`.
@@ -104,8 +104,8 @@ template <class Access, class Symbols = named_symbols<Access>>
 struct rewrites_of_loops;
 template <class Access, class... Symbols>
 struct rewrites_of_loops<Access, mp::mp_list<Symbols...>> {
-  using vectors = options<typename loop_rewrites<Access, Symbols>::vectors...>;
-  using apart = options<typename loop_rewrites<Access, Symbols>::apart...>;
+  using vectors = options_in<typename loop_rewrites<Access, Symbols>::vectors...>;
+  using apart = options_in<typename loop_rewrites<Access, Symbols>::apart...>;
 };
 
 /// An access or a sequence with x and y swapped, both in its indices and in its block shapes.

@@ -115,11 +115,11 @@ using elements_in = typename buffer_sizes<Traits>::elements;
 template <class Access, class... Expressions>
 constexpr auto sizes_to_limit(mp::mp_list<Expressions...> /*expressions*/) {
   using elements = mp::mp_eval_if_c<!has_every_extent<traits_of<Access>>, number<0>, elements_in, traits_of<Access>>;
-  using all =
-      options<unless<!can_be_limited<elements>, elements>,
-              typename products_in<typename without_values<Expressions>::type>::type...,
-              open_axis<Access, builtin::bx, builtin::grid_dim_x>, open_axis<Access, builtin::by, builtin::grid_dim_y>,
-              open_axis<Access, builtin::bz, builtin::grid_dim_z>, named_sizes<Access>>;
+  using all = options_in<unless<!can_be_limited<elements>, elements>,
+                         typename products_in<typename without_values<Expressions>::type>::type...,
+                         open_axis<Access, builtin::bx, builtin::grid_dim_x>,
+                         open_axis<Access, builtin::by, builtin::grid_dim_y>,
+                         open_axis<Access, builtin::bz, builtin::grid_dim_z>, named_sizes<Access>>;
   return mp::mp_transform<tightly, mp::mp_unique<all>>{};
 }
 
@@ -213,7 +213,7 @@ constexpr auto name_limits(mp::mp_list<Limits...> limits) {
   using grid = typename limited::grid;
   using smaller_grid =
       unless<std::is_same_v<grid, typename Access::grid>, why::grid<grid::size.x, grid::size.y, grid::size.z>>;
-  using tag = mp::mp_rename<options<smaller_grid, typename Limits::shown...>, why::limit_the_sizes>;
+  using tag = mp::mp_rename<options_in<smaller_grid, typename Limits::shown...>, why::limit_the_sizes>;
   constexpr bool is_a_cure = sizeof...(Limits) != 0 && is_fine<check_mistake<limited, Budgets...>>;
   return mp::mp_if_c<is_a_cure, rewrite<tag, limited>, rewrite<void, Access>>{};
 }

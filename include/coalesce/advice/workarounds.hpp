@@ -32,7 +32,7 @@ constexpr auto narrower() {
 }
 
 template <class Access, integer... Widths>
-using narrower_widths = options<decltype(narrower<Access, Widths>())...>;
+using narrower_widths = options_in<decltype(narrower<Access, Widths>())...>;
 
 /// Whether `next`, a later value of a symbol, is one that it takes.
 always is_reached(...);

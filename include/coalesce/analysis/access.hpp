@@ -89,7 +89,7 @@ struct access {
   template <class Bytes>
   COALESCE_HOST_DEVICE constexpr auto width(Bytes /*bytes*/) const {
     if constexpr (is_fine<width_mistake<Bytes>>) {
-      constexpr integer bytes = value_of<operand<Bytes>>;
+      constexpr integer bytes = value_of<operand_type<Bytes>>;
       return access<Site, (bytes == 0 ? -1 : bytes), Guard, Blocks, Grid, Targets>{};
     } else {
       return spoiled<access, width_mistake<Bytes>>{};
@@ -102,10 +102,10 @@ struct access {
     if constexpr (!is_fine<operand_mistake<Condition>>) {
       return spoiled<access, operand_mistake<Condition>>{};
     } else if constexpr (std::is_void_v<typename Site::predicate>) {
-      return with<both_guards<Guard, operand<Condition>>, Blocks, Grid>{};
+      return with<both_guards<Guard, operand_type<Condition>>, Blocks, Grid>{};
     } else {
       return at<detail::site<Site::operation, typename Site::place, 0, typename Site::other_end,
-                             both_guards<typename Site::predicate, operand<Condition>>>>{};
+                             both_guards<typename Site::predicate, operand_type<Condition>>>>{};
     }
   }
 

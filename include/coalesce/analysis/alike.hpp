@@ -20,24 +20,24 @@ inline constexpr bool stands_for = is_fine<typename Other::mistake>&& How::targe
                                         : How::rule.basis >= Other::rule.basis);
 
 /// Whether one target stands for another in every part of an access. None stands for a target that has a mistake.
-template <class Transfer, class Target, class Other, class Parts>
+template <class Stated, class Target, class Other, class Parts>
 inline constexpr bool covers = false;
-template <class Transfer, class Target, class Other, class... Parts>
-inline constexpr bool covers<Transfer, Target, Other, mp::mp_list<Parts...>> =
+template <class Stated, class Target, class Other, class... Parts>
+inline constexpr bool covers<Stated, Target, Other, mp::mp_list<Parts...>> =
     ((is_fine<buffer_fit_mistake<typename Parts::traits, Other>> &&
-      stands_for<typename Transfer::template of<Parts, Target>, typename Transfer::template of<Parts, Other>,
+      stands_for<typename Stated::template of<Parts, Target>, typename Stated::template of<Parts, Other>,
                  Parts::traits::space>)&&...);
 
-template <class Transfer, class Parts, class Targets, class Kept = mp::mp_list<>>
+template <class Stated, class Parts, class Targets, class Kept = mp::mp_list<>>
 struct distinct_targets {
   using type = Kept;
 };
-template <class Transfer, class Parts, class Next, class... Rest, class... Kept>
-struct distinct_targets<Transfer, Parts, mp::mp_list<Next, Rest...>, mp::mp_list<Kept...>>
+template <class Stated, class Parts, class Next, class... Rest, class... Kept>
+struct distinct_targets<Stated, Parts, mp::mp_list<Next, Rest...>, mp::mp_list<Kept...>>
     : distinct_targets<
-          Transfer, Parts, mp::mp_list<Rest...>,
-          mp::mp_if_c<(covers<Transfer, Kept, Next, Parts> || ...), mp::mp_list<Kept...>,
-                      mp::mp_append<kept_unless<covers<Transfer, Next, Kept, Parts>, Kept>..., mp::mp_list<Next>>>> {};
+          Stated, Parts, mp::mp_list<Rest...>,
+          mp::mp_if_c<(covers<Stated, Kept, Next, Parts> || ...), mp::mp_list<Kept...>,
+                      mp::mp_append<kept_unless<covers<Stated, Next, Kept, Parts>, Kept>..., mp::mp_list<Next>>>> {};
 
 /// Which bytes a thread touches, and how it computes that, depend on the GPU only through the size of its warps.
 template <class First, class Second>

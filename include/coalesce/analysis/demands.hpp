@@ -31,7 +31,7 @@ using unstated_in =
 // What must be proved.
 
 template <class Pitch>
-mp::mp_identity<operand<std::remove_cv_t<Pitch>>> find_pitch(const pitched_by<Pitch>*);
+mp::mp_identity<operand_type<std::remove_cv_t<Pitch>>> find_pitch(const pitched_by<Pitch>*);
 template <auto Name, class... Facts>
 mp::mp_identity<size_named<Name, Facts...>> find_pitch(const pitched_bytes<Name, Facts...>*);
 mp::mp_identity<void> find_pitch(const void*);

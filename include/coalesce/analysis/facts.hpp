@@ -43,7 +43,7 @@ using fact_mistake_in =
                          why::given_takes_a_fact_about_sizes_so_put_threads_loops_and_data_in_when>>;
 
 template <class Condition>
-using stated_fact = expr<given_tag<typename without_values<operand<Condition>>::type>>;
+using stated_fact = expr<given_tag<typename without_values<operand_type<Condition>>::type>>;
 
 template <class Symbol>
 struct is_fact : std::false_type {};

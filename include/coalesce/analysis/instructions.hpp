@@ -66,15 +66,15 @@ struct instruction_for {
 
 /// What an access says of its instructions.
 template <op Stated, int Matrices, integer StatedWidth>
-struct transfer {
+struct stated_instruction {
   template <class Place, class Target>
   using of = instruction_for<Stated, Matrices, StatedWidth, typename Place::path::type, Place::traits::space, Target>;
 };
 
 template <class Access>
-using transfer_of = transfer<Access::site::operation, Access::site::matrices, Access::stated_width>;
+using stated_by = stated_instruction<Access::site::operation, Access::site::matrices, Access::stated_width>;
 
 template <class Access, class Place, class Target>
-using instruction = typename transfer_of<Access>::template of<Place, Target>;
+using instruction = typename stated_by<Access>::template of<Place, Target>;
 
 }  // namespace coalescing::detail

@@ -6,13 +6,15 @@
 
 namespace coalescing::detail {
 
-template <class Transfer, class Parts, class Targets, class Blocks>
+template <class Stated, class Parts, class Targets, class Blocks>
 struct job_kinds;
-template <class Transfer, class... Parts, integer... Copies, class... Targets, class... Blocks>
-struct job_kinds<Transfer, mp::mp_list<copies_of<Parts, Copies>...>, mp::mp_list<Targets...>, block_shapes<Blocks...>> {
+template <class Stated, class... Parts, integer... Copies, class... Targets, class... Blocks>
+struct job_kinds<Stated, mp::mp_list<copies_of<Parts, Copies>...>, mp::mp_list<Targets...>, block_shapes<Blocks...>> {
   template <class Target, class Block>
-  struct under : mp::joined<with_checks<
-                     job_kind<typename Transfer::template of<Parts, Target>, Parts, Block, duty::costs, Copies>>...> {};
+  struct under
+      : mp::joined<
+            with_checks<job_kind<typename Stated::template of<Parts, Target>, Parts, Block, duty::costs, Copies>>...> {
+  };
   template <class Target>
   using on = mp::mp_list<typename under<Target, Blocks>::type...>;
 
@@ -21,21 +23,21 @@ struct job_kinds<Transfer, mp::mp_list<copies_of<Parts, Copies>...>, mp::mp_list
   using all = mp::mp_apply<mp::mp_append, alternatives>;
 };
 
-template <class Transfer, class Parts, class Targets, class Blocks>
+template <class Stated, class Parts, class Targets, class Blocks>
 struct job_plan;
-template <class Transfer, class... Parts, class Targets, class Blocks>
-struct job_plan<Transfer, mp::mp_list<Parts...>, Targets, Blocks> {
-  using every = job_kinds<Transfer, mp::mp_list<copies_of<Parts>...>, Targets, Blocks>;
-  using targets = typename distinct_targets<Transfer, mp::mp_list<Parts...>, Targets>::type;
+template <class Stated, class... Parts, class Targets, class Blocks>
+struct job_plan<Stated, mp::mp_list<Parts...>, Targets, Blocks> {
+  using every = job_kinds<Stated, mp::mp_list<copies_of<Parts>...>, Targets, Blocks>;
+  using targets = typename distinct_targets<Stated, mp::mp_list<Parts...>, Targets>::type;
   template <class Among>
-  using distinct_on = job_kinds<Transfer, typename distinct_parts<Parts...>::type, Among, Blocks>;
+  using distinct_on = job_kinds<Stated, typename distinct_parts<Parts...>::type, Among, Blocks>;
   using distinct = distinct_on<targets>;
 };
 
 /// Its `every` has the kinds of all the access's jobs, and `distinct` one for all that are sure to have equal findings.
 template <class Access>
 using plan_of =
-    job_plan<transfer_of<Access>,
+    job_plan<stated_by<Access>,
              typename parts_of<typename Access::site::place::template at<mp::mp_list<>>, Access::stated_width>::type,
              typename Access::targets, typename Access::blocks>;
 

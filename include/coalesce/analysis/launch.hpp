@@ -132,12 +132,12 @@ inline constexpr detail::every_grid any_grid{};
 template <class SizeX, class SizeY = detail::number<1>, class SizeZ = detail::number<1>,
           detail::if_fine<detail::operand_mistake<SizeX, SizeY, SizeZ>> = 0>
 COALESCE_HOST_DEVICE constexpr auto grid_of(SizeX x, SizeY y = {}, SizeZ z = {}) {
-  using detail::operand, detail::operand_of, detail::is_number, detail::value_of;
-  if constexpr (is_number<operand<SizeX>> && is_number<operand<SizeY>> && is_number<operand<SizeZ>>) {
-    return detail::grid_shape<detail::grid_kind::fixed, value_of<operand<SizeX>>, value_of<operand<SizeY>>,
-                              value_of<operand<SizeZ>>>{};
+  using detail::operand_type, detail::operand_of, detail::is_number, detail::value_of;
+  if constexpr (is_number<operand_type<SizeX>> && is_number<operand_type<SizeY>> && is_number<operand_type<SizeZ>>) {
+    return detail::grid_shape<detail::grid_kind::fixed, value_of<operand_type<SizeX>>, value_of<operand_type<SizeY>>,
+                              value_of<operand_type<SizeZ>>>{};
   } else {
-    return detail::sized_grid<operand<SizeX>, operand<SizeY>, operand<SizeZ>>{
+    return detail::sized_grid<operand_type<SizeX>, operand_type<SizeY>, operand_type<SizeZ>>{
         detail::as_operand(x), detail::as_operand(y), detail::as_operand(z)};
   }
 }

@@ -184,10 +184,10 @@ struct sequence_of {
     if constexpr (!is_fine<operand_mistake<Condition>>) {
       return sequence_of<mistaken_item<operand_mistake<Condition>>, Items...>{};
     } else if constexpr ((Items::is_control || ...)) {
-      return sequence_of<branch_begin<typename without_values<operand<Condition>>::type>,
-                         typename changed_item<guard_change<operand<Condition>>, Items>::type..., branch_end>{};
+      return sequence_of<branch_begin<typename without_values<operand_type<Condition>>::type>,
+                         typename changed_item<guard_change<operand_type<Condition>>, Items>::type..., branch_end>{};
     } else {
-      return changed<guard_change<operand<Condition>>>{};
+      return changed<guard_change<operand_type<Condition>>>{};
     }
   }
 };

@@ -7,7 +7,7 @@ namespace coalescing::detail {
 
 /// The figures, followed by those of the rest that are not `void`.
 template <class Figures, class... Rest>
-struct followed_by : first_mistake_of<mp::mp_append<Figures, options<Rest...>>> {};
+struct followed_by : first_mistake_of<mp::mp_append<Figures, options_in<Rest...>>> {};
 
 /// `Unmet` is the `verdict_on_demands` that fails.
 template <class Unmet, class Access, class... Budgets>

@@ -166,7 +166,7 @@ std::string spell_by_value(const char* short_form, const char* /*long_form*/,
 
 template <class... Expressions>
 std::string spell_types_of() {
-  return join({("decltype(" + spell<operand<std::remove_cv_t<Expressions>>>() + ")")...});
+  return join({("decltype(" + spell<operand_type<std::remove_cv_t<Expressions>>>() + ")")...});
 }
 
 // clang-format off
@@ -196,9 +196,9 @@ struct spelling<row_major<Extents...>> COALESCE_DETAIL_SPELT("co::row_major<" + 
 template <long long... Extents>
 struct spelling<col_major<Extents...>> COALESCE_DETAIL_SPELT("co::col_major<" + spell_numbers<Extents...>() + ">");
 template <class Pitch>
-struct spelling<pitched_by<Pitch>> COALESCE_DETAIL_SPELT(spell_by_value("co::pitched", "co::pitched_by", operand<std::remove_cv_t<Pitch>>{}));
+struct spelling<pitched_by<Pitch>> COALESCE_DETAIL_SPELT(spell_by_value("co::pitched", "co::pitched_by", operand_type<std::remove_cv_t<Pitch>>{}));
 template <class Size>
-struct spelling<extent_of<Size>> COALESCE_DETAIL_SPELT(spell_by_value("co::extent", "co::extent_of", operand<std::remove_cv_t<Size>>{}));
+struct spelling<extent_of<Size>> COALESCE_DETAIL_SPELT(spell_by_value("co::extent", "co::extent_of", operand_type<std::remove_cv_t<Size>>{}));
 template <class Layout, class... Params>
 struct spelling<from_cute<Layout, Params...>> COALESCE_DETAIL_SPELT(
     "co::from_cute<" + join({spell<Layout>(), spell_types_of<Params...>()}) + ">");

@@ -151,7 +151,7 @@ struct operand_of<
 };
 
 template <class Type>
-using operand = typename operand_of<Type>::type;
+using operand_type = typename operand_of<Type>::type;
 template <class Type, class Otherwise>
 using operand_or = typename mp::mp_if_c<is_fine<typename operand_of<Type>::mistake>, operand_of<Type>,
                                         mp::mp_identity<Otherwise>>::type;
@@ -254,14 +254,14 @@ using operator_argument = Type;
 #endif
 
 template <operation Operation, class... Types>
-using combined = typename combine<Operation, operand<operator_argument<Types>>...>::type;
+using combined = typename combine<Operation, operand_type<operator_argument<Types>>...>::type;
 
 template <class... Types>
 using operator_mistake = operand_mistake<operator_argument<Types>...>;
 
 /// An operand's run-time values, of which a constant has none.
 template <class Type>
-COALESCE_HOST_DEVICE constexpr operand<operator_argument<Type>> as_operand([[maybe_unused]] Type value) {
+COALESCE_HOST_DEVICE constexpr operand_type<operator_argument<Type>> as_operand([[maybe_unused]] Type value) {
   if constexpr (is_expression<Type>) {
     return value;
   } else {

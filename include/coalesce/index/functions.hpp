@@ -16,7 +16,7 @@ COALESCE_HOST_DEVICE constexpr number<0> chain() { return {}; }
 template <class First, class... Rest>
 COALESCE_HOST_DEVICE constexpr auto chain(First first, Rest... rest) {
   auto others = detail::chain(rest...);
-  return expr<operation_tag<operation::argument>, operand<First>, decltype(others)>{
+  return expr<operation_tag<operation::argument>, operand_type<First>, decltype(others)>{
       {}, detail::as_operand(first), others};
 }
 
@@ -179,7 +179,7 @@ COALESCE_FUNCTION_OBJECT detail::caller<detail::table_callee<Table>> lookup{};
 
 /// The number of bits that are set, as `__popc` and `__popcll` count them. A negative value is a mistake.
 /// A function, not an object, so that it overloads with `std::popcount` under a using-directive.
-template <class Type, class = detail::operand<detail::operator_argument<Type>>>
+template <class Type, class = detail::operand_type<detail::operator_argument<Type>>>
 COALESCE_HOST_DEVICE constexpr auto popcount(Type value) {
   return detail::make_call<detail::popcount_callee>(detail::as_operand(value));
 }

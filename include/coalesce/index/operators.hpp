@@ -27,8 +27,9 @@ struct mixed_with_int<expr<Left...>, expr<Right...>> {};
 template <operation Operation, class Left, class Right, class = void>
 struct binary {};
 template <operation Operation, class Left, class Right>
-struct binary<Operation, Left, Right, std::void_t<operand<operator_argument<Left>>, operand<operator_argument<Right>>>>
-    : combine<Operation, operand<operator_argument<Left>>, operand<operator_argument<Right>>> {};
+struct binary<Operation, Left, Right,
+              std::void_t<operand_type<operator_argument<Left>>, operand_type<operator_argument<Right>>>>
+    : combine<Operation, operand_type<operator_argument<Left>>, operand_type<operator_argument<Right>>> {};
 
 /// Replaces `enable_if`, because clang prints a failed condition in full, including the whole expression type.
 template <class Type>

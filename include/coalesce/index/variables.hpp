@@ -193,8 +193,8 @@ inline constexpr detail::loop_expr<Name, Begin, End, Step> loop{};
 
 /// The same with expressions as bounds. They may differ by lane; the lanes of a warp run each iteration in lockstep.
 template <auto Name, class Begin, class End, class Step = detail::number<1>>
-COALESCE_HOST_DEVICE constexpr detail::expr<detail::range_tag<Name>, detail::operand<Begin>, detail::operand<End>,
-                                            detail::operand<Step>>
+COALESCE_HOST_DEVICE constexpr detail::expr<detail::range_tag<Name>, detail::operand_type<Begin>,
+                                            detail::operand_type<End>, detail::operand_type<Step>>
 range(Begin begin, End end, Step step = {}) {
   return {{}, detail::as_operand(begin), detail::as_operand(end), detail::as_operand(step)};
 }

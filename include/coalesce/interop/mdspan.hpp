@@ -95,7 +95,7 @@ struct nested_mapping<Right, mp::mp_list<number<Extents>...>>
                          open_mapping<Right, numbers<Extents...>>> {};
 
 template <class Extents, class... Params>
-using strided_mapping = plain_modes<Extents, mp::mp_list<operand<Params>...>>;
+using strided_mapping = plain_modes<Extents, mp::mp_list<operand_type<Params>...>>;
 
 template <class Policy>
 struct own_layout : mp::mp_identity<mistaken_layout<why::not_a_left_right_or_strided_mapping<Policy>>> {};

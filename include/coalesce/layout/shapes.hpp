@@ -202,7 +202,7 @@ struct pitched_by : detail::layout_defaults {
 
   template <class Row, class Column>
   COALESCE_HOST_DEVICE static constexpr auto offset(Row y, Column x) {
-    return y * detail::operand<std::remove_cv_t<Pitch>>{} + x;
+    return y * detail::operand_type<std::remove_cv_t<Pitch>>{} + x;
   }
 };
 

@@ -15,7 +15,7 @@ inline constexpr const char* toolkit_variable = "COALESCE_AUDIT_TOOLKIT";  // wh
 inline constexpr int protocol_version = 1;
 
 using address = std::uint64_t;
-using extent = std::array<unsigned, 3>;
+using launch_extent = std::array<unsigned, 3>;
 
 enum class topic : int {
   // From either library.
@@ -77,8 +77,8 @@ inline bool is_device_address(address it) { return it >> 47 == 1; }
 inline constexpr std::size_t largest_piece = 1 << 20;
 
 struct launch_shape {
-  extent grid{1, 1, 1}, block{1, 1, 1};
-  extent cluster{};  // zeros if the launch gives none
+  launch_extent grid{1, 1, 1}, block{1, 1, 1};
+  launch_extent cluster{};  // zeros if the launch gives none
   unsigned dynamic_shared = 0;
   unsigned is_cooperative = 0;
 };
@@ -95,7 +95,7 @@ struct kernel_facts {
   int architecture = 0, virtual_architecture = 0;
   int registers = 0, barriers = 0, most_threads = 0;
   std::uint64_t shared_bytes = 0, constant_bytes = 0, local_bytes = 0;
-  extent cluster{};
+  launch_extent cluster{};
 };
 
 }  // namespace coalescing::detail::auditing::programs

@@ -34,7 +34,7 @@ inline std::string parameters_as_text(const kernel& it) {
 }
 
 inline std::string as_recording(const launch_log& log) {
-  const auto sizes = [](extent it) {
+  const auto sizes = [](launch_extent it) {
     return joined({std::to_string(it[0]), std::to_string(it[1]), std::to_string(it[2])}, ",");
   };
   std::string rows, contents;
@@ -135,7 +135,7 @@ class recording_file {
 
   static unsigned small_number(std::string_view text) { return static_cast<unsigned>(number(text, ~0U)); }
 
-  static extent sizes(std::string_view text) {
+  static launch_extent sizes(std::string_view text) {
     const auto parts = split(text, ",");
     return {small_number(parts.at(0)), small_number(parts.at(1)), small_number(parts.at(2))};
   }

@@ -29,7 +29,7 @@ struct scaled_sum<expr<operation_tag<operation::multiply>, Index, number<Bytes>>
   static constexpr integer unit = magnitude(Bytes);
   static constexpr int varying = Bytes == 0 ? 0 : 1;
   template <integer Unit>
-  using in = std::conditional_t<Bytes == Unit, Index, joined<operation::multiply, Index, number<Bytes / Unit>>>;
+  using in = std::conditional_t<Bytes == Unit, Index, node_of<operation::multiply, Index, number<Bytes / Unit>>>;
 };
 template <class Left, class Right>
 struct scaled_sum<expr<operation_tag<operation::add>, Left, Right>> {
@@ -63,7 +63,7 @@ template <class Known, class Given, class Offset,
           bool Together = (scaled_sum<Offset>::varying >= 2 && fits_int<count_of<Offset>, Known>)>
 struct subscripts_of {
   using type =
-      mp::mp_list<subscript<unit_of<Offset>, plan<Known, Given, count_of<Offset>>, scaled_sum<Offset>::constant>>;
+      mp::mp_list<subscript<unit_of<Offset>, plan_for<Known, Given, count_of<Offset>>, scaled_sum<Offset>::constant>>;
 };
 template <class Known, class Given, class Left, class Right>
 struct subscripts_of<Known, Given, expr<operation_tag<operation::add>, Left, Right>, false> {
@@ -75,7 +75,7 @@ template <class Known, class Given, class Groups>
 struct subscripts_by_group;
 template <class Known, class Given, class... Groups>
 struct subscripts_by_group<Known, Given, mp::mp_list<Groups...>> {
-  using type = mp::mp_list<subscript<1, plan<Known, Given, Groups>, 0>...>;
+  using type = mp::mp_list<subscript<1, plan_for<Known, Given, Groups>, 0>...>;
 };
 
 /// The compiler reassociates a plain 32-bit sum well. It needs help with a swizzle, and where it would keep a 64-bit

@@ -78,8 +78,8 @@ class basic_view {
   [[nodiscard]] COALESCE_DETAIL_INLINE auto when(Condition condition) const {
     const auto test = detail::as_operand(condition);
     if (frame.passes()) verify_values<typename Frame::launch>(frame.given, test);
-    return when(
-        guard<operand<Condition>>{test, frame.passes() && value_in<typename Frame::launch>(test, frame.given) != 0});
+    return when(guard<operand_type<Condition>>{
+        test, frame.passes() && value_in<typename Frame::launch>(test, frame.given) != 0});
   }
   template <class Condition, std::enable_if_t<setting_of<Condition> != setting::guard, int> = 0>
   COALESCE_HOST_DEVICE if_mistaken<condition_mistake<Condition>> when(Condition) const;

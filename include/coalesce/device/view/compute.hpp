@@ -67,7 +67,7 @@ struct planned {
   using type = stored_step<integer_for<Known, Node>, decltype(held::tag.value), position_in<Node, Given>, 0>;
 };
 template <class Known, class Given, class Expression>
-using plan = typename planned<Known, Given, Expression>::type;
+using plan_for = typename planned<Known, Given, Expression>::type;
 
 template <class Known, class Given, class Expression, integer Value>
 struct planned<Known, Given, Expression, number<Value>> {
@@ -91,7 +91,8 @@ template <class Known, class Given, class Call, class Chain>
 struct with_arguments : mp::mp_identity<Call> {};
 template <class Known, class Given, class Call, class First, class Rest>
 struct with_arguments<Known, Given, Call, expr<operation_tag<operation::argument>, First, Rest>>
-    : with_arguments<Known, Given, mp::mp_push_back<Call, plan<Known, Given, First>>, typename opened<Rest>::type> {};
+    : with_arguments<Known, Given, mp::mp_push_back<Call, plan_for<Known, Given, First>>, typename opened<Rest>::type> {
+};
 template <class Known, class Given, class Expression, class Callee, class Chain>
 struct planned<Known, Given, Expression, expr<call_tag<Callee>, Chain>>
     : with_arguments<Known, Given, call_step<integer_for<Known, Expression>, Callee>, typename opened<Chain>::type> {};
@@ -99,7 +100,7 @@ struct planned<Known, Given, Expression, expr<call_tag<Callee>, Chain>>
 template <class Known, class Given, class Expression, operation Operation, class... Operands>
 struct planned<Known, Given, Expression, expr<operation_tag<Operation>, Operands...>> {
   using type = operation_step<Operation, integer_for<Known, Expression>, integer_for<Known, Expression, Operands...>,
-                              plan<Known, Given, Operands>...>;
+                              plan_for<Known, Given, Operands>...>;
 };
 
 template <class Known, class Given, class Expression, operation Operation, class First, class Second>
@@ -118,10 +119,10 @@ struct planned<Known, Given, Expression, expr<operation_tag<Operation>, First, S
   using type =
       std::conditional_t<is_plain_division && Operation == operation::divide && shift_for<Second> >= 0,
                          operation_step<operation::shift_right, integer_for<Known, Expression>, wide,
-                                        plan<Known, Given, First>, constant_step<int, shift_for<Second>>>,
+                                        plan_for<Known, Given, First>, constant_step<int, shift_for<Second>>>,
                          operation_step<Operation, integer_for<Known, Expression>,
                                         std::conditional_t<is_plain_division, std::make_unsigned_t<wide>, wide>,
-                                        plan<Known, Given, First>, plan<Known, Given, Second>>>;
+                                        plan_for<Known, Given, First>, plan_for<Known, Given, Second>>>;
 };
 
 /// Runs a plan on the items of `given` and then on these objects.
@@ -136,7 +137,7 @@ template <class Launch, class Expression, class Given>
 COALESCE_DETAIL_INLINE auto value_in(const Expression& expression, const Given& given) {
   using known = typename known_given<Launch, Given>::type;
   return static_cast<integer_for<known, Expression>>(
-      views::run<plan<known, Given, stored<Expression, Given::size>>>(given, expression));
+      views::run<plan_for<known, Given, stored<Expression, Given::size>>>(given, expression));
 }
 
 }  // namespace coalescing::detail::views

@@ -14,7 +14,8 @@ constexpr auto find_value_mistake() {
   if constexpr (!is_fine<operand_mistake<Expression>>) {
     return first_mistake_of<operand_mistake<Expression>>{};
   } else {
-    return first_mistake_of<launch_mistake<Arguments...>, missing_values<pack<Arguments...>, operand<Expression>>>{};
+    return first_mistake_of<view_launch_mistake<Arguments...>,
+                            missing_values<pack<Arguments...>, operand_type<Expression>>>{};
   }
 }
 template <class Expression, class... Arguments>
@@ -56,7 +57,7 @@ struct loop_bounds {
 template <auto Name, integer Begin, integer End, integer Step>
 struct loop_bounds<expr<loop_tag<Name, Begin, End, Step>>> {
   template <class... Arguments>
-  using mistake = first_mistake<unless<Step != 0, why::zero_step<why::name<Name>>>, launch_mistake<Arguments...>>;
+  using mistake = first_mistake<unless<Step != 0, why::zero_step<why::name<Name>>>, view_launch_mistake<Arguments...>>;
 
   COALESCE_DETAIL_INLINE static expr<range_tag<Name>, number<Begin>, number<End>, number<Step>> of(
       expr<loop_tag<Name, Begin, End, Step>> /*loop*/) {
@@ -67,8 +68,9 @@ template <auto Name, class Begin, class End, class Step>
 struct loop_bounds<expr<range_tag<Name>, Begin, End, Step>> {
   using symbol = expr<range_tag<Name>, Begin, End, Step>;
   template <class... Arguments>
-  using mistake = first_mistake<unless<!std::is_same_v<Step, number<0>>, why::zero_step<why::name<Name>>>,
-                                launch_mistake<Arguments...>, missing_values<pack<Arguments...>, Begin, End, Step>>;
+  using mistake =
+      first_mistake<unless<!std::is_same_v<Step, number<0>>, why::zero_step<why::name<Name>>>,
+                    view_launch_mistake<Arguments...>, missing_values<pack<Arguments...>, Begin, End, Step>>;
 
   COALESCE_DETAIL_INLINE static symbol of(symbol range) { return range; }
 };
@@ -89,8 +91,8 @@ COALESCE_HOST_DEVICE detail::if_mistaken<detail::views::value_mistake<Expression
 
 /// A guard for an `if`, and for the `when` of the views that it covers.
 template <class Condition, class... Launch, detail::if_fine<detail::views::value_mistake<Condition, Launch...>> = 0>
-[[nodiscard]] COALESCE_DETAIL_INLINE detail::views::guard<detail::operand<Condition>> when(Condition condition,
-                                                                                           Launch... launch) {
+[[nodiscard]] COALESCE_DETAIL_INLINE detail::views::guard<detail::operand_type<Condition>> when(Condition condition,
+                                                                                                Launch... launch) {
   return {detail::as_operand(condition), coalescing::value_of(condition, launch...) != 0};
 }
 template <class Condition, class... Launch>

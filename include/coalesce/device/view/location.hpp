@@ -74,7 +74,7 @@ struct addressing<location<Frame, Checked, Arguments...>, mp::index_sequence<Axe
       mp::mp_append<stated,
                     mp::mp_list<within_extent<stated, argument<Axes>, mp::mp_at_c<typename traits::extents, Axes>>...>,
                     typename limits_from<typename Frame::condition, typename Frame::launch>::type>>;
-  using steps = address_plan<plan<facts, given, which>, decltype(find_subscripts<facts, given, bytes>()),
+  using steps = address_plan<plan_for<facts, given, which>, decltype(find_subscripts<facts, given, bytes>()),
                              given::size + sizeof...(Arguments)>;
 };
 

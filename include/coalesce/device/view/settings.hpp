@@ -83,7 +83,7 @@ struct settings {
 
 /// For functions that accept only a block, a grid and bound values.
 template <class... Arguments>
-using launch_mistake =
+using view_launch_mistake =
     first_mistake<unless<setting_of<Arguments> <= setting::grid || setting_of<Arguments> == setting::value,
                          why::not_a_block_a_grid_or_a_loop<Arguments>>...,
                   typename settings<Arguments...>::mistake>;

@@ -68,13 +68,13 @@ inline constexpr integer factor_of<expr<operation_tag<Operation>, Left, Right>> 
                                                                       : 1;
 
 template <operation Operation, class Left, class Right>
-using joined = typename combine<Operation, Left, Right>::type;
+using node_of = typename combine<Operation, Left, Right>::type;
 
 /// Leaves out what changes nothing.
 template <class Left, class Right>
-using plus =
-    std::conditional_t<std::is_same_v<Left, number<0>>, Right,
-                       std::conditional_t<std::is_same_v<Right, number<0>>, Left, joined<operation::add, Left, Right>>>;
+using plus = std::conditional_t<
+    std::is_same_v<Left, number<0>>, Right,
+    std::conditional_t<std::is_same_v<Right, number<0>>, Left, node_of<operation::add, Left, Right>>>;
 
 template <class Terms, class Sum = number<0>>
 struct sum_of_terms : mp::mp_identity<Sum> {};
@@ -118,7 +118,7 @@ template <operation Operation, class Terms, class Right>
 struct each_by;
 template <operation Operation, class... Terms, class Right>
 struct each_by<Operation, mp::mp_list<Terms...>, Right>
-    : mp::mp_identity<mp::mp_list<joined<Operation, Terms, Right>...>> {};
+    : mp::mp_identity<mp::mp_list<node_of<Operation, Terms, Right>...>> {};
 
 /// Partitions the terms into thread-independent multiples of `Period`, and the sum of the rest.
 template <class Terms, integer Period>
@@ -148,19 +148,19 @@ constexpr auto split_operation() {
     return typename each_by<Operation, terms_of<Known, Right>, Left>::type{};
   } else if constexpr (Operation == operation::bit_and && is_number<Right> && by > 0) {
     using left = parted<terms_of<Known, Left>, power_of_two_above(by)>;
-    return mp::mp_list<joined<Operation, typename left::rest, Right>>{};
+    return mp::mp_list<node_of<Operation, typename left::rest, Right>>{};
   } else if constexpr (Operation == operation::bit_xor && right.low >= 0 && right.high <= int_max) {
     using left = parted<terms_of<Known, Left>, power_of_two_above(right.high)>;
     return mp::mp_push_back<typename left::whole,
-                            joined<Operation, typename left::rest, sum_of<terms_of<Known, Right>>>>{};
+                            node_of<Operation, typename left::rest, sum_of<terms_of<Known, Right>>>>{};
   } else if constexpr (Operation == operation::shift_right && by > 0 && by < 31) {
     using left = parted<terms_of<Known, Left>, integer{1} << by>;
     return mp::mp_push_back<typename each_by<Operation, typename left::whole, Right>::type,
-                            joined<Operation, typename left::rest, Right>>{};
+                            node_of<Operation, typename left::rest, Right>>{};
   } else if constexpr ((Operation == operation::divide || Operation == operation::remainder) && by > 0) {
     // Division rounds towards zero, so a multiple can be factored out only if nothing is negative.
     using left = parted<terms_of<Known, Left>, by>;
-    using rest = joined<Operation, typename left::rest, Right>;
+    using rest = node_of<Operation, typename left::rest, Right>;
     if constexpr (range_of<Left, Known>.low < 0 || range_of<typename left::rest, Known>.low < 0)
       return mp::mp_list<Expression>{};
     else if constexpr (Operation == operation::remainder)

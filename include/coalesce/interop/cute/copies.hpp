@@ -168,8 +168,8 @@ template <class... Extents, class... Tiles>
 COALESCE_HOST_DEVICE constexpr auto tile_of(cute::tuple<Extents...> /*shape*/, Tiles... /*coordinates*/) {
   static_assert(sizeof...(Extents) == sizeof...(Tiles), "coalesce: tile_of takes one coordinate for each extent");
   return detail::tile_region<
-      detail::mp::mp_list<detail::operand<Extents>...>,
-      detail::mp::mp_list<decltype(detail::operand_or_mistake<Tiles>{} * detail::operand<Extents>{})...>>{};
+      detail::mp::mp_list<detail::operand_type<Extents>...>,
+      detail::mp::mp_list<decltype(detail::operand_or_mistake<Tiles>{} * detail::operand_type<Extents>{})...>>{};
 }
 
 /// What the kernel gives to `get_slice`, where that is not the thread's index: `slice_of(tx - c<128>)`.

@@ -55,7 +55,7 @@ struct spread<Shape, Stride, mp::mp_list<Extents...>, mp::mp_list<Strides...>> {
 };
 
 template <char Name, integer End, integer Step = 1>
-using counter = std::conditional_t<End <= Step, number<0>, loop_expr<Name, 0, End, Step>>;
+using counter_up_to = std::conditional_t<End <= Step, number<0>, loop_expr<Name, 0, End, Step>>;
 
 /// Where the threads of a copy point, in vectors of `Length` values. `Thread` is what the kernel gives to `get_slice`.
 template <class Partition, integer Length, class Thread>
@@ -77,7 +77,7 @@ struct pointers<cute::Layout<cute::tuple<ThreadShape, ValueShape, RepeatShape>,
   static constexpr auto coordinate(Origin origin) {
     const auto own = detail::sum(
         detail::offset_along(typename threads::template along<Dimension>{}, Thread{}),
-        detail::offset_along(typename values::template along<Dimension>{}, counter<'v', values::size, Length>{}));
+        detail::offset_along(typename values::template along<Dimension>{}, counter_up_to<'v', values::size, Length>{}));
     return detail::sum(detail::sum(origin, own), repeated<Dimension>(repeats{}));
   }
 
@@ -88,8 +88,9 @@ struct pointers<cute::Layout<cute::tuple<ThreadShape, ValueShape, RepeatShape>,
   }
   template <int Dimension, char Name = '0', class First, class... Rest>
   static constexpr auto repeated(mp::mp_list<First, Rest...> /*modes*/) {
-    return detail::sum(detail::offset_along(typename First::template along<Dimension>{}, counter<Name, First::size>{}),
-                       repeated<Dimension, Name + 1>(mp::mp_list<Rest...>{}));
+    return detail::sum(
+        detail::offset_along(typename First::template along<Dimension>{}, counter_up_to<Name, First::size>{}),
+        repeated<Dimension, Name + 1>(mp::mp_list<Rest...>{}));
   }
 };
 

@@ -44,7 +44,8 @@ struct global_strides<Layout, Bytes, std::void_t<typename Layout::strides>>
     : mp::mp_identity<decltype(in_bytes<Bytes>(typename Layout::strides{}))> {};
 template <class Pitch, integer Bytes>
 struct global_strides<pitched_by<Pitch>, Bytes>
-    : mp::mp_identity<mp::mp_list<decltype(operand<std::remove_cv_t<Pitch>>{} * number<Bytes>{}), number<Bytes>>> {};
+    : mp::mp_identity<mp::mp_list<decltype(operand_type<std::remove_cv_t<Pitch>>{} * number<Bytes>{}), number<Bytes>>> {
+};
 template <auto Name, class... Facts, integer Bytes>
 struct global_strides<pitched_bytes<Name, Facts...>, Bytes>
     : mp::mp_identity<mp::mp_list<param_expr<Name, Facts...>, number<Bytes>>> {};

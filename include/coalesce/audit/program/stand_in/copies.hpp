@@ -27,12 +27,12 @@ inline bool copy_bytes(address to, address from, std::size_t size) {
 }
 
 /// A box of bytes within pitched memory.
-struct pitched {
+struct pitched_box {
   address start;
   std::size_t pitch, rows;
 
-  pitched(const void* pointer, std::size_t its_pitch) : start(address_of(pointer)), pitch(its_pitch), rows(0) {}
-  pitched(const cudaPitchedPtr& it, cudaPos at)
+  pitched_box(const void* pointer, std::size_t its_pitch) : start(address_of(pointer)), pitch(its_pitch), rows(0) {}
+  pitched_box(const cudaPitchedPtr& it, cudaPos at)
       : start(address_of(it.ptr) + at.x + it.pitch * (at.y + it.ysize * at.z)), pitch(it.pitch), rows(it.ysize) {}
 
   address row(std::size_t y, std::size_t z) const { return start + pitch * (y + rows * z); }
@@ -47,24 +47,24 @@ cudaError_t for_each_row(cudaExtent size, Action action) {
   return cudaSuccess;
 }
 
-inline operation copying(pitched to, pitched from, cudaExtent size) {
+inline stream_work copying(pitched_box to, pitched_box from, cudaExtent size) {
   return [=] {
     if (to.is_too_narrow(size) || from.is_too_narrow(size)) return noted(cudaErrorInvalidPitchValue);
     return for_each_row(size, [&](auto y, auto z) { return copy_bytes(to.row(y, z), from.row(y, z), size.width); });
   };
 }
 
-inline operation copying(void* to, const void* from, std::size_t size) {
+inline stream_work copying(void* to, const void* from, std::size_t size) {
   return copying({to, 0}, {from, 0}, {size, 1, 1});
 }
 
-inline operation copying(const cudaMemcpy3DParms& it) {
+inline stream_work copying(const cudaMemcpy3DParms& it) {
   if (it.dstArray != nullptr) return [] { return cudaSuccess; };
   if (it.srcArray != nullptr) lacks("cudaMemcpy3D from an array");
   return copying({it.dstPtr, it.dstPos}, {it.srcPtr, it.srcPos}, it.extent);
 }
 
-inline operation filling(pitched to, const std::string& pattern, cudaExtent size) {
+inline stream_work filling(pitched_box to, const std::string& pattern, cudaExtent size) {
   return [=] {
     if (to.is_too_narrow(size)) return noted(cudaErrorInvalidValue);
     return for_each_row(size, [&](std::size_t y, std::size_t z) {
@@ -72,22 +72,22 @@ inline operation filling(pitched to, const std::string& pattern, cudaExtent size
     });
   };
 }
-inline operation filling(pitched to, int byte, cudaExtent size) {
+inline stream_work filling(pitched_box to, int byte, cudaExtent size) {
   return filling(to, std::string(1, static_cast<char>(byte)), size);
 }
 
 /// `make` gives the copy, from the address within the variable.
 template <class Make>
-operation at_symbol(const void* symbol, std::size_t offset, std::size_t size, Make make) {
+stream_work at_symbol(const void* symbol, std::size_t offset, std::size_t size, Make make) {
   const range it = variable_at(symbol);
   if (it.size == 0) return [] { return noted(cudaErrorInvalidSymbol); };
   if (!it.holds(it.start + offset, size)) return [] { return noted(cudaErrorInvalidValue); };
   return make(pointer_to(it.start + offset));
 }
-inline operation copying_to_symbol(const void* symbol, const void* from, std::size_t size, std::size_t offset) {
+inline stream_work copying_to_symbol(const void* symbol, const void* from, std::size_t size, std::size_t offset) {
   return at_symbol(symbol, offset, size, [&](void* to) { return copying(to, from, size); });
 }
-inline operation copying_from_symbol(void* to, const void* symbol, std::size_t size, std::size_t offset) {
+inline stream_work copying_from_symbol(void* to, const void* symbol, std::size_t size, std::size_t offset) {
   return at_symbol(symbol, offset, size, [&](void* from) { return copying(to, from, size); });
 }
 

@@ -15,7 +15,7 @@ cudaError_t new_graph(Handle* into, graph contents) {
                          : answer(into, reinterpret_cast<Handle>(new graph(std::move(contents))));
 }
 
-inline operation running(graph it) {
+inline stream_work running(graph it) {
   return [it = std::move(it)] {
     for (const graph::node& node : it.nodes)
       if (const cudaError_t status = node.run(); status != cudaSuccess) return status;
@@ -23,11 +23,11 @@ inline operation running(graph it) {
   };
 }
 
-inline cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t to, operation run) {
+inline cudaError_t add_node(cudaGraphNode_t* node, cudaGraph_t to, stream_work run) {
   return answer(node, graph_of(to).add(std::move(run)));
 }
 
-inline cudaError_t prepare_launch(const cudaKernelNodeParams& it, operation& into) {
+inline cudaError_t prepare_launch(const cudaKernelNodeParams& it, stream_work& into) {
   return prepare_launch(it.func, shape_of(it.gridDim, it.blockDim, it.sharedMemBytes), it.kernelParams, into);
 }
 
@@ -93,7 +93,7 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t it, cudaGraphNode_t* handles, size_t* 
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t to, const cudaGraphNode_t*, size_t,
                                    const cudaKernelNodeParams* it) {
-  operation run;
+  stream_work run;
   return prepare_launch(*it, run) != cudaSuccess ? last_error : add_node(node, to, std::move(run));
 }
 

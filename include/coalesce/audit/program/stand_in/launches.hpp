@@ -36,7 +36,7 @@ inline launch_refusal check_shape(const registered_kernel& it, const launch_shap
 }
 
 /// Checks a launch and copies its arguments, so that a graph can run it later.
-inline cudaError_t prepare_launch(const void* function, launch_shape shape, void** arguments, operation& into) {
+inline cudaError_t prepare_launch(const void* function, launch_shape shape, void** arguments, stream_work& into) {
   return with_kernel(function, [&](registered_kernel& it) {
     shape.cluster = cluster_of(it, shape);
     if (const launch_refusal why = check_shape(it, shape); why.status != cudaSuccess) {
@@ -61,7 +61,7 @@ inline cudaError_t prepare_launch(const void* function, launch_shape shape, void
 }
 
 inline cudaError_t launch(const void* function, const launch_shape& shape, void** arguments, cudaStream_t stream) {
-  operation run;
+  stream_work run;
   const cudaError_t status = prepare_launch(function, shape, arguments, run);
   return status != cudaSuccess ? status : enqueue(stream, std::move(run));
 }

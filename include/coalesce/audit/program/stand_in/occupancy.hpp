@@ -29,7 +29,7 @@ inline int resident_blocks(const registered_kernel& it, int threads, std::size_t
   return result.activeBlocksPerMultiprocessor;
 }
 
-inline unsigned long long product(extent it) { return 1ULL * it[0] * it[1] * it[2]; }
+inline unsigned long long product(launch_extent it) { return 1ULL * it[0] * it[1] * it[2]; }
 
 inline launch_shape shape_of(dim3 grid, dim3 block, std::size_t dynamic_shared) {
   return {{grid.x, grid.y, grid.z},
@@ -50,7 +50,7 @@ inline launch_shape shape_of(const cudaLaunchConfig_t& config) {
 }
 
 /// The launch's cluster size, or else the kernel's own. Zeros if neither has one.
-inline extent cluster_of(const registered_kernel& it, const launch_shape& shape) {
+inline launch_extent cluster_of(const registered_kernel& it, const launch_shape& shape) {
   const cudaFuncAttributes& own = it.attributes;
   if (shape.cluster[0] != 0 || own.requiredClusterWidth == 0) return shape.cluster;
   const auto size = [](int given) { return static_cast<unsigned>(std::max(given, 1)); };

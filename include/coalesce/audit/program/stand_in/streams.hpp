@@ -8,17 +8,17 @@
 
 namespace coalescing::detail::auditing::programs::stand_in {
 
-using operation = std::function<cudaError_t()>;
+using stream_work = std::function<cudaError_t()>;
 
 /// A node's dependencies exist before it, so the order of creation is a valid order of execution.
 struct graph {
   struct node {
     cudaGraphNode_t handle;
-    operation run;
+    stream_work run;
   };
   std::vector<node> nodes;
 
-  cudaGraphNode_t add(operation run) {
+  cudaGraphNode_t add(stream_work run) {
     cudaGraphNode_t handle = nullptr;
     new_handle(&handle);
     nodes.push_back({handle, std::move(run)});
@@ -50,7 +50,7 @@ auto copy_of_state(Handle it) {
   return state_of(it);
 }
 
-inline cudaError_t enqueue(cudaStream_t stream, operation run) {
+inline cudaError_t enqueue(cudaStream_t stream, stream_work run) {
   if (const auto turn = take_turn(); state_of(stream).capture != nullptr) {
     state_of(stream).capture->add(std::move(run));
     return cudaSuccess;
@@ -58,7 +58,7 @@ inline cudaError_t enqueue(cudaStream_t stream, operation run) {
   return run();
 }
 
-inline operation host_call(cudaHostFn_t function, void* data) {
+inline stream_work host_call(cudaHostFn_t function, void* data) {
   return [=] {
     function(data);
     return cudaSuccess;
