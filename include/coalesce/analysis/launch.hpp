@@ -132,7 +132,7 @@ inline constexpr detail::every_grid any_grid{};
 template <class SizeX, class SizeY = detail::number<1>, class SizeZ = detail::number<1>,
           detail::if_fine<detail::operand_mistake<SizeX, SizeY, SizeZ>> = 0>
 COALESCE_HOST_DEVICE constexpr auto grid_of(SizeX x, SizeY y = {}, SizeZ z = {}) {
-  using detail::operand_type, detail::operand_of, detail::is_number, detail::value_of;
+  using detail::operand_type, detail::is_number, detail::value_of;
   if constexpr (is_number<operand_type<SizeX>> && is_number<operand_type<SizeY>> && is_number<operand_type<SizeZ>>) {
     return detail::grid_shape<detail::grid_kind::fixed, value_of<operand_type<SizeX>>, value_of<operand_type<SizeY>>,
                               value_of<operand_type<SizeZ>>>{};
