@@ -85,7 +85,7 @@ constexpr auto operand = co::wgmma_operand<Tile, 128>(co::c<Row>, co::c<Depth>).
 template <class Tile, int Row = 0, int Depth = 0>
 void expect_accepted() {
   const operand_trial<Tile> trial(Row, Depth);
-  constexpr co::wgmma_fields fields = co::fields_of(operand_type<Tile, Row, Depth>);
+  constexpr co::wgmma_fields fields = co::fields_of(operand<Tile, Row, Depth>);
   INFO("from " << Row << ", " << Depth << " under swizzle " << fields.swizzle_bytes << ", transposed "
                << fields.transposed);
   CHECK(trial.is_right(fields, trial.offset(0, 0)));
@@ -93,7 +93,7 @@ void expect_accepted() {
 
 template <class Tile, int Row = 0, int Depth = 0>
 void expect_refused() {
-  static_assert(!std::is_void_v<co::detail::refusal_of<std::remove_const_t<decltype(operand_type<Tile, Row, Depth>)>>>);
+  static_assert(!std::is_void_v<co::detail::refusal_of<std::remove_const_t<decltype(operand<Tile, Row, Depth>)>>>);
   const operand_trial<Tile> trial(Row, Depth);
   const long long start = trial.offset(0, 0);
   const auto distance = [&](int n, int k) { return std::abs(trial.offset(n, k) - start); };

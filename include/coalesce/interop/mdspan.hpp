@@ -76,8 +76,8 @@ struct open_mapping {
   using inner = fastest_first<mp::mp_pop_back<fastest_first<Extents>>>;
   using mistake = params_mistake<mp::mp_count<inner, number<unbounded>>::value, Params...>;
 
-  using filled =
-      typename fill_extents<mp::mp_list<>, inner, mp::mp_list<mp::mp_eval_or<number<1>, operand, Params>...>>::type;
+  using filled = typename fill_extents<mp::mp_list<>, inner,
+                                       mp::mp_list<mp::mp_eval_or<number<1>, operand_type, Params>...>>::type;
   using extents = mp::mp_push_back<fastest_first<filled>, mp::mp_back<fastest_first<Extents>>>;
   using type =
       std::conditional_t<is_fine<mistake>,

@@ -10,14 +10,14 @@ namespace coalescing::detail::views {
 
 /// The word that one instruction moves. A struct of the user's might be moved member by member.
 template <std::size_t Bytes>
-struct alignas(Bytes) vector_word {
+struct alignas(Bytes) word_of {
   unsigned words[Bytes / 4];
 };
 #ifdef __CUDACC__
 template <std::size_t Bytes>
 using vector_word = mp::mp_cond<mp::mp_bool<Bytes == 1>, unsigned char, mp::mp_bool<Bytes == 2>, unsigned short,
                                 mp::mp_bool<Bytes == 4>, unsigned, mp::mp_bool<Bytes == 8>, uint2,
-                                mp::mp_bool<Bytes == 16>, uint4, mp::mp_true, vector_word<Bytes>>;
+                                mp::mp_bool<Bytes == 16>, uint4, mp::mp_true, word_of<Bytes>>;
 #endif
 
 template <class Vector>

@@ -64,7 +64,7 @@ struct take_digits {
 };
 template <class Done, class Extent, class... Extents, class Stride, class... Strides, class Params>
 struct take_digits<Done, mp::mp_list<Extent, Extents...>, mp::mp_list<Stride, Strides...>, Params> {
-  using extent = mp::mp_eval_if<is_dynamic<Extent>, number<unbounded>, operand, Extent>;
+  using extent = mp::mp_eval_if<is_dynamic<Extent>, number<unbounded>, operand_type, Extent>;
   using stride = operand_type<mp::mp_eval_if_not<is_dynamic<Stride>, Stride, mp::mp_first, Params>>;
   using rest = take_digits<
       mp::mp_if<std::is_same<extent, number<1>>, Done, typename with_digit<Done, digit<extent, stride>>::type>,
