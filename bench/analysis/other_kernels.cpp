@@ -1,4 +1,4 @@
-// Thirty more cases for open_sizes.py, in the shapes of kernels from Rodinia, the CUDA samples, HeCBench and inference
+// Sixty more cases for open_sizes.py, in the shapes of kernels from Rodinia, the CUDA samples, HeCBench and inference
 // engines. They were written after the prover, to show what it decides without being tuned to them.
 #include "open_sizes.hpp"
 
@@ -207,4 +207,169 @@ static_assert(CHECK(read(row * width + bx * 32_c + tx, width* height)
                         .when(bx * 32_c < width && by * 16_c < height)
                         .over(co::block<32, 2>, its(co::grid_of(width / 32_c, height / 16_c)))
                         .given(small(width * height))));
+#elif CASE == 31  // true: a Householder update of the trailing columns
+static_assert(CHECK(read((y + k) * n + x + k, m* n)
+                        .when(y + k < m && x + k < n)
+                        .over(wide, its(area(n, m)))
+                        .given(small(m * n + n + k + 8_c)),
+                    max_excess<1>));
+#elif CASE == 32  // true: a banded matrix, one diagonal at a time
+constexpr auto band = co::range<'j'>(0_c, k);
+static_assert(
+    CHECK(read(band * n + x, k* n).when(x < n && x + band >= m).over(line, its(flat(n))).given(small(k * n, m)),
+          max_excess<1>));
+#elif CASE == 33  // true: a step of cyclic reduction
+constexpr auto stride = 2_c << co::loop<'s', 0, 4>;
+constexpr auto at = stride * x + stride - 1_c;
+static_assert(CHECK(read(at, n).when(at < n).over(line, its(flat(n))).given(small(16_c * n)), max_transactions<32>));
+#elif CASE == 34  // true: a scan that adds each block's offset
+static_assert(CHECK(read(x / 1024_c - 1_c, co::ceil_div(n, 1024_c))
+                        .when(x >= 1024_c && x < n)
+                        .over(line, its(flat(n)))
+                        .given(small(n))));
+#elif CASE == 35  // false: the same without the test of the first block
+static_assert(
+    CHECK(read(x / 1024_c - 1_c, co::ceil_div(n, 1024_c)).when(x < n).over(line, its(flat(n))).given(small(n))));
+#elif CASE == 36  // true: a merge of attention outputs over splits
+constexpr auto split = co::range<'s'>(0_c, k);
+static_assert(CHECK(read((bx * k + split) * 128_c + tx, n* k * 128_c)
+                        .when(bx < n)
+                        .over(co::block<128>, its(co::grid_of(n)))
+                        .given(small(n * k * 128_c))));
+#elif CASE == 37  // true: a sliding window of keys in a ring buffer
+constexpr auto slot = (m + co::range<'t'>(0_c, w)) % w;
+static_assert(
+    CHECK(read<half>(slot * 64_c + tx, w * 64_c).over(co::block<64>, its(some_blocks)).given(small(w * 64_c, m + w))));
+#elif CASE == 38  // true: the gates of an LSTM
+constexpr auto gate = co::loop<'g', 0, 4>;
+static_assert(CHECK(read(x / h * 4_c * h + gate * h + x % h, batch * 4_c * h)
+                        .when(x < batch * h)
+                        .over(line, its(flat(batch* h)))
+                        .given(small(batch * 4_c * h) && h >= 32_c),
+                    max_transactions<7>));
+#elif CASE == 39  // true: a causal convolution along time
+constexpr auto tap = co::loop<'j', 0, 4>;
+static_assert(CHECK(read(by * n + x + tap - 3_c, d* n)
+                        .when(by < d && x < n && x + tap >= 3_c)
+                        .over(line, its(area(n, d)))
+                        .given(small(d * n)),
+                    max_excess<1>));
+#elif CASE == 40  // true: the scales of blocks of 32 quantized weights
+constexpr auto columns = size<'c', 32>;
+static_assert(CHECK(read<half>(by * (columns / 32_c) + x / 32_c, m* columns / 32_c)
+                        .when(by < m && x < columns)
+                        .over(line, its(area(columns, m)))
+                        .given(small(m * columns))));
+#elif CASE == 41  // true: the experts' logits of a token, a warp to a token
+constexpr auto token = bx * 8_c + warp;
+static_assert(CHECK(read(token * k + co::range<'e'>(lane, k, 32_c), n* k)
+                        .when(token < n)
+                        .over(line, its(co::grid_of(co::ceil_div(n, 8_c))))
+                        .given(small(n * k)),
+                    max_excess<1>));
+#elif CASE == 42  // true: the label's logit in a cross entropy
+constexpr auto label = co::data<'l'>;
+static_assert(CHECK(read(x * k + label, n* k).when(x < n && label < k).over(line, its(flat(n))).given(small(n * k)),
+                    max_transactions<32>));
+#elif CASE == 43  // false: the same with a label that may equal the count
+constexpr auto label = co::data<'l'>;
+static_assert(CHECK(read(x * k + label, n* k).when(x < n && label <= k).over(line, its(flat(n))).given(small(n * k)),
+                    max_transactions<32>));
+#elif CASE == 44  // true: a dilated convolution along a row
+constexpr auto dilation = co::param<'D', co::at_least<1>, co::at_most<64>>;
+constexpr auto source = x + (co::loop<'j', 0, 3> - 1_c) * dilation;
+static_assert(CHECK(read(y * w + source, h* w)
+                        .when(y < h && source >= 0_c && source < w)
+                        .over(wide, its(area(w, h)))
+                        .given(small(h * w)),
+                    max_excess<1>));
+#elif CASE == 45  // true: bilinear downsampling by 2, clamped at the edge
+constexpr auto right = co::min(2_c * x + 1_c, w - 1_c);
+static_assert(CHECK(
+    read(2_c * y * w + right, h* w).when(2_c * y < h && 2_c * x < w).over(wide, its(area(w, h))).given(small(h * w)),
+    max_transactions<9>));
+#elif CASE == 46  // true: the four corners of an integral image
+static_assert(CHECK(read((y + k) * (w + 1_c) + x + k, (h + 1_c) * (w + 1_c))
+                        .when(y + k <= h && x + k <= w)
+                        .over(wide, its(area(w, h)))
+                        .given(small((h + 1_c) * (w + 1_c), k)),
+                    max_excess<1>));
+#elif CASE == 47  // true: the green pixels of a Bayer mosaic
+static_assert(CHECK(read<unsigned char>(y * w + (x | 1_c), h* w)
+                        .when(y < h && (x | 1_c) < w)
+                        .over(wide, its(area(w, h)))
+                        .given(small(h * w)),
+                    max_transactions<2>));
+#elif CASE == 48  // true: a shift of a spectrum by half its length
+constexpr auto length = size<'N', 64>;
+static_assert(CHECK(
+    read((x + length / 2_c) % length, length).when(x < length).over(line, its(flat(length))).given(small(length))));
+#elif CASE == 49  // true: a staggered grid with one more column of faces
+static_assert(CHECK(read((z * h + y) * (w + 1_c) + x + 1_c, d* h*(w + 1_c))
+                        .when(x < w && y < h && z < d)
+                        .over(co::block<32, 4, 2>, its(volume(w, h, d)))
+                        .given(small(d * h * (w + 1_c))),
+                    max_excess<1>));
+#elif CASE == 50  // true: restriction to a coarser grid
+static_assert(CHECK(read((2_c * y + 1_c) * (2_c * w + 1_c) + 2_c * x + 1_c, (2_c * h + 1_c) * (2_c * w + 1_c))
+                        .when(x < w && y < h)
+                        .over(wide, its(area(w, h)))
+                        .given(small((2_c * h + 1_c) * (2_c * w + 1_c))),
+                    max_transactions<9>));
+#elif CASE == 51  // false: the same with no sector to spare
+static_assert(CHECK(read((2_c * y + 1_c) * (2_c * w + 1_c) + 2_c * x + 1_c, (2_c * h + 1_c) * (2_c * w + 1_c))
+                        .when(x < w && y < h)
+                        .over(wide, its(area(w, h)))
+                        .given(small((2_c * h + 1_c) * (2_c * w + 1_c))),
+                    max_transactions<8>));
+#elif CASE == 52  // true: a list of neighbours, stored by columns
+constexpr auto count = co::data<'c', co::at_most<128>>;
+static_assert(CHECK(read<int>(co::range<'j'>(0_c, count) * n + x, 128_c * n)
+                        .when(x < n)
+                        .over(line, its(flat(n)))
+                        .given(small(128_c * n)),
+                    max_transactions<5>));
+#elif CASE == 53  // true: a row of a knapsack table
+static_assert(CHECK(read(k * (m + 1_c) + x - w, n*(m + 1_c))
+                        .when(x <= m && x >= w)
+                        .over(line, its(flat(m + 1_c)))
+                        .given(k < n && small(n * (m + 1_c), w)),
+                    max_excess<1>));
+#elif CASE == 54  // true: the mask of a non-maximum suppression, in 64-bit words
+constexpr auto words = co::ceil_div(n, 64_c);
+static_assert(CHECK(read<long long>((by * 64_c + tx) * words + bx, n* words)
+                        .when(by * 64_c + tx < n && bx < words)
+                        .over(co::block<64>, its(co::grid_of(words, words)))
+                        .given(small(n, n* words)),
+                    max_transactions<32>));
+#elif CASE == 55  // true: the patches of a vision transformer
+constexpr auto patch = bx;
+static_assert(CHECK(read((patch / w * 16_c + ty) * (w * 16_c) + patch % w * 16_c + tx, h * 16_c * w * 16_c)
+                        .when(patch < h * w)
+                        .over(square, its(co::grid_of(h* w)))
+                        .given(small(h * 16_c * w * 16_c))));
+#elif CASE == 56  // true: the windows of a shifted-window attention
+constexpr auto row = (by * 8_c + ty + 4_c) % (h * 8_c);
+static_assert(CHECK(read((row * w + bx) * 32_c + tx, h * 8_c * w * 32_c)
+                        .when(by < h && bx < w)
+                        .over(wide, its(co::grid_of(w, h)))
+                        .given(small(h * 8_c * w * 32_c))));
+#elif CASE == 57  // true: a symmetric matrix, of which the lower half is stored
+static_assert(CHECK(
+    read(co::max(x, y) * n + co::min(x, y), n* n).when(x < n && y < n).over(wide, its(area(n, n))).given(small(n * n)),
+    max_transactions<32>));
+#elif CASE == 58  // true: a histogram's private copies, merged
+static_assert(
+    CHECK(read<int>(co::range<'p'>(0_c, m) * k + x, m* k).when(x < k).over(line, its(flat(k))).given(small(m * k)),
+          max_excess<1>));
+#elif CASE == 59  // false: an Adam step whose last vector passes the end
+static_assert(
+    CHECK(read(4_c * x, n).width(16_c).when(4_c * x < n).over(line, its(flat(co::ceil_div(n, 4_c)))).given(small(n))));
+#elif CASE == 60  // true: a crop at any offset, through a flat index
+constexpr auto inner = co::param<'c', co::at_least<32>>;
+static_assert(CHECK(read((x / inner + k) * w + x % inner + m, h* w)
+                        .when(x < n * inner)
+                        .over(line, its(flat(n* inner)))
+                        .given(n + k <= h && inner + m <= w && small(h * w)),
+                    max_transactions<7>));
 #endif

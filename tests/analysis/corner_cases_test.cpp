@@ -86,3 +86,23 @@ TEST_CASE("a vector is contiguous or torn, however large its index is") {
   CHECK(co::aligned(co::load<Tiles>(row, 0_c).width(16_c).over(one_warp)));
   CHECK_FALSE(co::aligned(co::load<Tiles>(row, 4_c).width(16_c).over(one_warp)));
 }
+
+TEST_CASE("an index that leaves its bounds only at the largest data is refuted") {
+  constexpr auto n = co::param<'n', co::at_least<1>>;
+  constexpr auto k = co::param<'k', co::at_least<1>>;
+  constexpr auto x = bx * 256_c + tx;
+  const auto failure = [](auto access) {
+    return co::detail::failure_of<decltype(access.over(co::block<256>, co::any_grid)),
+                                  std::remove_const_t<decltype(co::any_cost)>>();
+  };
+  // The last row with a label of k is element n * k.
+  constexpr auto label = co::data<'l'>;
+  using Logits = co::global<float, co::extent_of<decltype(n * k)>>;
+  CHECK(failure(co::load<Logits>(x * k + label).when(x < n && label <= k)) == co::detail::failure::outside);
+  CHECK(failure(co::load<Logits>(x * k + label).when(x < n && label < k)) == co::detail::failure::none);
+  // So is column n of the last neighbour, for 128 * n elements.
+  constexpr auto neighbour = co::range<'j'>(0_c, co::data<'c', co::at_most<128>>);
+  using Lists = co::global<int, co::extent_of<decltype(128_c * n)>>;
+  CHECK(failure(co::load<Lists>(neighbour * n + x).when(x <= n)) == co::detail::failure::outside);
+  CHECK(failure(co::load<Lists>(neighbour * n + x).when(x < n)) == co::detail::failure::none);
+}

@@ -67,6 +67,9 @@ struct launch_probe {
     }
   }
 
+  /// For `set`: all lanes have the point's own data.
+  static constexpr int no_pattern = -1;
+
   /// Gives the interpreter this point, with the data in one of its patterns.
   constexpr void set(interpreter& concrete, int pattern) const {
     const job& task = *form.task;
@@ -76,7 +79,7 @@ struct launch_probe {
       const integer step = magnitude(values.step);
       concrete.set(form.symbols[i].other, point[i] * step + floor_remainder(values.first, step));
     }
-    set_data(concrete, task, pattern);
+    if (pattern != no_pattern) set_data(concrete, task, pattern);
   }
 
  private:

@@ -111,6 +111,12 @@ struct witness_search {
       for (integer ahead = 0; ahead < variants && form.symbols[which].rank == elimination_rank::long_counter; ++ahead)
         try_edge(starts[ahead], bit(which));
     try_edge(starts[0], starts[0].counters);
+    if (!task.has_data() || is_refuted()) return;
+    // A guard may also bound data, as `label <= classes` does, and data may bound a loop. So it moves first.
+    launch_probe& corner = starts[0];
+    corner.move_to_the_edge(corner.variables & ~corner.sizes & ~corner.counters, bounds, bound_count);
+    corner.move_to_the_edge(corner.counters, bounds, bound_count);
+    try_request(corner, launch_probe::no_pattern);
   }
 
   constexpr cost try_request(const launch_probe& probe, int pattern) {
