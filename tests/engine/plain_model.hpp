@@ -88,10 +88,6 @@ struct point {
   std::vector<std::array<long long, 64>> values;
 };
 
-inline bool is_constant(const expression& e) {
-  return !e || (e->a ? is_constant(e->a) && is_constant(e->b) && is_constant(e->c) : e->is == kind::number);
-}
-
 struct undefined {};
 /// A value of 61 bits or more, of which the library promises nothing.
 struct too_large {};
@@ -150,7 +146,6 @@ class thread {
     return result;
   }
 
- private:
   /// Constants are folded in a wider type than the steps of an index.
   bool has_one_value(const expression& e) const {
     if (e && e->is == kind::select && has_one_value(e->a))
@@ -170,6 +165,7 @@ class thread {
     }
   }
 
+ private:
   long long value_of(std::size_t i) const {
     const symbol& it = of_.symbols[i];
     if (it.is == sort::range) return (*this)(it.begin) + at_.values[i][0] * (*this)(it.by);
@@ -217,12 +213,13 @@ class thread {
 };
 
 /// The side of a `select` that is never taken does not count.
-inline bool uses_data(const access& of, const expression& e) {
+inline bool uses_data(const access& of, const point& at, const expression& e) {
   if (!e) return false;
-  if (e->is == kind::select && is_constant(e->a)) return uses_data(of, thread(of, {}, 0)(e->a) != 0 ? e->b : e->c);
-  if (e->is != kind::symbol) return uses_data(of, e->a) || uses_data(of, e->b) || uses_data(of, e->c);
+  if (e->is == kind::select && thread(of, at, 0).has_one_value(e->a))
+    return uses_data(of, at, thread(of, at, 0)(e->a) != 0 ? e->b : e->c);
+  if (e->is != kind::symbol) return uses_data(of, at, e->a) || uses_data(of, at, e->b) || uses_data(of, at, e->c);
   const symbol& it = of.symbols[e->value];
-  return it.is == sort::data || uses_data(of, it.begin) || uses_data(of, it.by);
+  return it.is == sort::data || uses_data(of, at, it.begin) || uses_data(of, at, it.by);
 }
 
 struct outcome {
@@ -253,7 +250,7 @@ inline outcome run(const access& of, const point& at) {
     result.cost = coalescing::detail::checked_cost(*of.gpu, asked);
     // The manual: whatever pattern indices from memory have is chance.
     const auto cause = result.cost.cause;
-    if (cause >= coalescing::cause::off_sector && cause <= coalescing::cause::stride && uses_data(of, of.address))
+    if (cause >= coalescing::cause::off_sector && cause <= coalescing::cause::stride && uses_data(of, at, of.address))
       result.cost.cause = coalescing::cause::scattered;
   } catch (const undefined&) {
     result.is_undefined = true;

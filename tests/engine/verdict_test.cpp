@@ -149,6 +149,7 @@ TEST_CASE("partly used sectors are not bounded by transactions that are larger t
 TEST_CASE("data on the side of a select that is never taken scatters nothing") {
   verdict_counts ignored;
   check_seed(35742, ignored);
+  check_seed(400729, ignored);  // The condition is constant only because the grid is one block wide.
 }
 
 TEST_CASE("a fault in the arithmetic of a check is found, though the check holds by its ranges") {
