@@ -260,13 +260,12 @@ static_assert(CHECK(read<half>(by * (columns / 32_c) + x / 32_c, m* columns / 32
                         .when(by < m && x < columns)
                         .over(line, its(area(columns, m)))
                         .given(small(m * columns))));
-#elif CASE == 41  // true: the experts' logits of a token, a warp to a token
-constexpr auto token = bx * 8_c + warp;
-static_assert(CHECK(read(token * k + co::range<'e'>(lane, k, 32_c), n* k)
-                        .when(token < n)
-                        .over(line, its(co::grid_of(co::ceil_div(n, 8_c))))
-                        .given(small(n * k)),
-                    max_excess<1>));
+#elif CASE == 41  // true: the slots of an expert, whose capacity is rounded up to 8
+constexpr auto capacity = co::ceil_div(n, 8_c) * 8_c;
+static_assert(CHECK(read(by * capacity + x, k* capacity)
+                        .when(by < k && x < n)
+                        .over(line, its(area(n, k)))
+                        .given(small(n, k* capacity))));
 #elif CASE == 42  // true: the label's logit in a cross entropy
 constexpr auto label = co::data<'l'>;
 static_assert(CHECK(read(x * k + label, n* k).when(x < n && label < k).over(line, its(flat(n))).given(small(n * k)),
@@ -358,13 +357,16 @@ static_assert(CHECK(read((row * w + bx) * 32_c + tx, h * 8_c * w * 32_c)
 static_assert(CHECK(
     read(co::max(x, y) * n + co::min(x, y), n* n).when(x < n && y < n).over(wide, its(area(n, n))).given(small(n * n)),
     max_transactions<32>));
-#elif CASE == 58  // true: a histogram's private copies, merged
-static_assert(
-    CHECK(read<int>(co::range<'p'>(0_c, m) * k + x, m* k).when(x < k).over(line, its(flat(k))).given(small(m * k)),
-          max_excess<1>));
-#elif CASE == 59  // false: an Adam step whose last vector passes the end
-static_assert(
-    CHECK(read(4_c * x, n).width(16_c).when(4_c * x < n).over(line, its(flat(co::ceil_div(n, 4_c)))).given(small(n))));
+#elif CASE == 58  // true: the diagonal of each matrix in a batch
+static_assert(CHECK(read(by * n * n + x * (n + 1_c), batch* n* n)
+                        .when(by < batch && x < n)
+                        .over(line, its(area(n, batch)))
+                        .given(small(batch * n * n)),
+                    max_transactions<32>));
+#elif CASE == 59  // false: a second difference along time that keeps one step too many
+static_assert(CHECK(
+    read((by + 2_c) * d + x, m* d).when(by + 1_c < m && x < d).over(line, its(area(d, m))).given(small((m + 1_c) * d)),
+    max_excess<1>));
 #elif CASE == 60  // true: a crop at any offset, through a flat index
 constexpr auto inner = co::param<'c', co::at_least<32>>;
 static_assert(CHECK(read((x / inner + k) * w + x % inner + m, h* w)
