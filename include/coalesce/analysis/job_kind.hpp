@@ -52,7 +52,6 @@ struct job_kind {
   using how = How;
   using part = Part;
   using traits = typename Part::traits;
-  using single = job_kind<How, Part, Block, Duty>;
   static constexpr bool costs = Duty < duty::tears;
   static constexpr bool checks_tears = Duty == duty::tears;
 
